@@ -1,0 +1,55 @@
+# `make help` lists the targets. Each one installs what it needs first, through scripts/setup.
+
+export PNACL_DEV ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pnacl-dev
+export PNACL_DISTDIR ?= $(PNACL_DEV)/dist
+export PATH := $(PNACL_DEV)/bin:$(PATH)
+# The driver is built so everywhere, and the same flags let tests share Go's build cache with it.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath -buildvcs=false
+
+PNACL := build/pnacl
+FUZZTIME ?= 30s
+STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE')
+
+.PHONY: help build setup demo test quick lint format gazelle fuzz clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the driver as build/pnacl
+	go build -o $(PNACL) ./cmd/pnacl
+
+setup: ## Install everything that the tests need
+	scripts/setup
+
+setup-%:
+	@scripts/setup $*
+
+demo: setup-demo build ## Build one program, and run it on five ISAs
+	@PNACL=$(abspath $(PNACL)) examples/demo/run
+
+test: setup lint ## Run the linters and all tests
+	go test -count=1 -timeout=60m ./...
+
+quick: setup-test ## Run the short tests
+	go test -short ./...
+
+lint: setup-lint ## Check Go and Starlark, and that the Go packages' BUILD files are current
+	golangci-lint run ./...
+	buildifier -mode=diff -diff_command='diff -u' -lint=warn $(STARLARK)
+	gazelle -mode=diff
+
+format: setup-lint ## Format Go and Starlark
+	gofmt -w $(shell git ls-files -co --exclude-standard '*.go')
+	buildifier -lint=fix $(STARLARK)
+
+gazelle: setup-lint ## Regenerate the Go packages' BUILD files
+	gazelle
+
+fuzz: setup-test ## Run each fuzz target for FUZZTIME
+	@set -e; git grep -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=: read -r file func; do \
+		(set -x; go test -run '^$$' -fuzz "^$${func#func }\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")"); \
+	done
+
+clean: ## Remove what the other targets built
+	rm -rf build
