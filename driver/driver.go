@@ -1,0 +1,139 @@
+// Package driver is the pnacl command: it turns a command line into a graph of
+// jobs, and runs that graph in parallel.
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// commands lists what "pnacl --help" shows, by group. Each lives in cmd_NAME.go.
+var commands = []struct {
+	title string
+	list  []func(*session) *cobra.Command
+}{
+	{"Compile and link:", []func(*session) *cobra.Command{}},
+	{"Translate, run and release:", []func(*session) *cobra.Command{}},
+	{"Work on objects and archives:", []func(*session) *cobra.Command{}},
+	{"Set up:", []func(*session) *cobra.Command{}},
+}
+
+// toolNames gives the command that the driver is when it is started as pnacl-NAME.
+var toolNames = map[string]string{
+	"cc": "cc", "clang": "cc", "c++": "c++", "clang++": "c++", "ld": "ld", "ar": "ar",
+	"ranlib": "ranlib", "nm": "nm", "strip": "strip", "dis": "dis", "translate": "translate",
+}
+
+const toolPrefix = "pnacl-"
+
+// An exitStatus, as an error, ends the driver with that status and no message:
+// whatever had to be said has been printed.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// An interruption is the cause with which a signal cancels all jobs.
+type interruption struct{ signal syscall.Signal }
+
+func (i interruption) Error() string { return i.signal.String() }
+
+// Main runs the command line args, whose first word is the program's name, and
+// returns the exit status.
+func Main(args []string) int {
+	ctx, stop := cancelOnSignal()
+	defer stop()
+	s := newSession()
+	root := newRoot(s)
+	root.SetArgs(commandWords(args))
+	err := root.ExecuteContext(s.start(ctx))
+	s.finish()
+
+	var status exitStatus
+	var interrupted interruption
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(context.Cause(ctx), &interrupted):
+		return 128 + int(interrupted.signal)
+	case errors.As(err, &status):
+		return int(status)
+	}
+	report(s.stderr, err)
+	return 1
+}
+
+// cancelOnSignal lets the first signal stop the jobs in good order, and a second end the driver at once.
+func cancelOnSignal() (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(sig) { // as under nohup
+			signal.Notify(signals, sig)
+		}
+	}
+	go func() {
+		select {
+		case sig := <-signals:
+			cancel(interruption{sig.(syscall.Signal)})
+		case <-ctx.Done():
+		}
+		signal.Stop(signals)
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+// commandWords turns "pnacl-clang -c a.c" into "cc -c a.c".
+func commandWords(args []string) []string {
+	name, isTool := strings.CutPrefix(filepath.Base(args[0]), toolPrefix)
+	if command, known := toolNames[name]; isTool && known {
+		return slices.Concat([]string{command}, args[1:])
+	}
+	return args[1:]
+}
+
+func newRoot(s *session) *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "pnacl",
+		Short: "Compile C or C++ once, and run it sandboxed on every ISA",
+		Example: `  pnacl cc -O2 hello.c -o hello.pexe
+  pnacl run hello.pexe
+  pnacl bundle -o dist hello.pexe`,
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\n  see '%s --help'", err, cmd.CommandPath())
+	})
+	for _, group := range commands {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, newCommand := range group.list {
+			cmd := newCommand(s)
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	return root
+}
+
+// report prints each of the errors that errors.Join has gathered in err.
+func report(w io.Writer, err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, each := range joined.Unwrap() {
+			report(w, each)
+		}
+		return
+	}
+	_, _ = fmt.Fprintf(w, "pnacl: error: %s\n", strings.TrimRight(err.Error(), "\n"))
+}
