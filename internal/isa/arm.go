@@ -1,0 +1,17 @@
+package isa
+
+import "debug/elf"
+
+var arm = &Target{
+	Name: "arm", GOARCH: "arm", Qemu: "qemu-arm", Machine: elf.EM_ARM, Bits: 32,
+	Triple:     "armv7-unknown-linux-gnueabihf",
+	DataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
+	CPU:        "generic",
+	// NEON flushes denormals to zero.
+	Required:   []string{"+vfp3d16", "+hwdiv-arm", "-neon", "-neonfp", "-strict-align", "-thumb-mode", "+read-tp-tpidruro", "-soft-float"},
+	CodeFlags:  []string{"-relocation-model=static", "-float-abi=hard"},
+	clangFlags: []string{"-march=armv7ve", "-mfpu=vfpv3-d16", "-marm", "-mtp=cp15", "-fno-pic"},
+
+	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: 0x5000_0000,
+	Features: map[string]string{"clz": "", "divide": ""},
+}

@@ -1,0 +1,17 @@
+package isa
+
+import "debug/elf"
+
+var x86_32 = &Target{
+	Name: "x86-32", GOARCH: "386", Qemu: "qemu-i386", Machine: elf.EM_386, Bits: 32,
+	Triple:     "i686-unknown-linux",
+	DataLayout: "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128",
+	CPU:        "pentium4",
+	// The x87 unit rounds twice, and changes a NaN that merely passes through it.
+	Required:   []string{"+sse", "+sse2", "+cmov", "+cx8", "-x87", "-soft-float"},
+	CodeFlags:  []string{"-relocation-model=static"},
+	clangFlags: []string{"-march=pentium4", "-mno-x87", "-fno-pic"},
+
+	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: 0x5000_0000, ProbesStack: true,
+	Features: x86Features,
+}
