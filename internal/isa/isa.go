@@ -31,6 +31,9 @@ type Target struct {
 	Triple     string
 	DataLayout string
 
+	Variant string      // the name of this CPU, if it is one of Variants
+	hostHas func() bool // whether this machine has what the variant adds
+
 	CPU        string
 	Attributes []string // LLVM features that the CPU adds or lacks, as in +avx2
 	Required   []string // features on which identical behaviour rests; they override Attributes
@@ -63,18 +66,23 @@ func Names() []string {
 	return names
 }
 
-// Lookup finds an ISA by its name, or this machine's by "host".
+// Named lists every target that has a name, in the order in which a bundle lists them.
+func Named() []*Target { return slices.Concat(All, Variants) }
+
+// Lookup finds an ISA or a variant by its name, or this machine's ISA by "host".
 func Lookup(name string) (*Target, error) {
-	for _, t := range All {
-		if t.Name == name || name == "host" && t.GOARCH == runtime.GOARCH {
+	var labels []string
+	for _, t := range Named() {
+		if t.Label() == name || name == "host" && t.GOARCH == runtime.GOARCH {
 			return t, nil
 		}
+		labels = append(labels, t.Label())
 	}
 	err := diag.Errorf(diag.Pos{}, "unknown architecture %q", name)
-	if near := diag.Nearest(name, Names()); near != "" {
+	if near := diag.Nearest(name, labels); near != "" {
 		err.Note("did you mean %s?", near)
 	}
-	return nil, err.Note("choose from %s or host", strings.Join(Names(), ", "))
+	return nil, err.Note("choose from %s or host", strings.Join(labels, ", "))
 }
 
 // With returns the target for another CPU ("" keeps it), with more attributes.

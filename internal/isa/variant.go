@@ -1,0 +1,58 @@
+package isa
+
+import (
+	"runtime"
+	"slices"
+
+	"golang.org/x/sys/cpu"
+)
+
+// Variants lists the named CPUs that a bundle can hold beside an ISA's baseline.
+// Of two that a machine runs, the later is the better.
+var Variants = []*Target{
+	x86_64.variant("x86-64-v2", "x86-64-v2", hasX86V2),
+	x86_64.variant("x86-64-v3", "x86-64-v3", hasX86V3),
+	x86_64.variant("x86-64-v4", "x86-64-v4", hasX86V4),
+	aarch64.variant("aarch64-lse", aarch64.CPU, func() bool { return cpu.ARM64.HasATOMICS }, "+lse"),
+	riscv64.variant("riscv64-b", riscv64.CPU, hasRISCVB, "+zba", "+zbb", "+zbs"),
+}
+
+func (t *Target) variant(name, cpu string, hostHas func() bool, attributes ...string) *Target {
+	v := *t
+	v.Variant, v.CPU, v.hostHas, v.Attributes = name, cpu, hostHas, slices.Concat(t.Attributes, attributes)
+	return &v
+}
+
+// Label names the target in a bundle, and to Lookup.
+func (t *Target) Label() string {
+	if t.Variant != "" {
+		return t.Variant
+	}
+	return t.Name
+}
+
+// RunsHere reports whether this machine's CPU runs the target's code.
+func (t *Target) RunsHere() bool {
+	if t.GOARCH == "386" && runtime.GOARCH == "amd64" {
+		return true
+	}
+	return t.GOARCH == runtime.GOARCH && (t.hostHas == nil || t.hostHas())
+}
+
+func hasX86V2() bool {
+	x := &cpu.X86
+	return x.HasCX16 && x.HasPOPCNT && x.HasSSE3 && x.HasSSSE3 && x.HasSSE41 && x.HasSSE42
+}
+
+// The cpu package does not report LZCNT, MOVBE and F16C, which came no later than AVX2.
+func hasX86V3() bool {
+	x := &cpu.X86
+	return hasX86V2() && x.HasAVX && x.HasAVX2 && x.HasBMI1 && x.HasBMI2 && x.HasFMA
+}
+
+func hasX86V4() bool {
+	x := &cpu.X86
+	return hasX86V3() && x.HasAVX512F && x.HasAVX512BW && x.HasAVX512CD && x.HasAVX512DQ && x.HasAVX512VL
+}
+
+func hasRISCVB() bool { return cpu.RISCV64.HasZba && cpu.RISCV64.HasZbb && cpu.RISCV64.HasZbs }
