@@ -161,3 +161,29 @@ func replace(path string, create func(temp string) error) error {
 	}
 	return err
 }
+
+// Get returns what is stored for key, if it is there and undamaged.
+func (c *Cache) Get(kind, key string) ([]byte, bool) {
+	if c == nil {
+		return nil, false
+	}
+	return readFileEntry(c.path(kind, key))
+}
+
+// Put stores data for key, in the place of what was there.
+func (c *Cache) Put(ctx context.Context, kind, key string, data []byte) error {
+	if c == nil {
+		return nil
+	}
+	path := c.path(kind, key)
+	unlock, err := lock(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := writeFileEntry(path, data); err != nil {
+		return err
+	}
+	c.grew(int64(len(data)))
+	return nil
+}

@@ -1,0 +1,4 @@
+
+/* PNaCl: intptr_t is long. */
+#undef __PRIPTR
+#define __PRIPTR "l"

@@ -1,0 +1,1 @@
+typedef unsigned long long __jmp_buf[4];

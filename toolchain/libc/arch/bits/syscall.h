@@ -1,0 +1,1 @@
+/* There are no system-call numbers: programs reach the outside through libc alone. */

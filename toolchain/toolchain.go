@@ -1,0 +1,86 @@
+// Package toolchain finds LLVM, and builds what programs are compiled against and linked with:
+// the sysroot, which holds libc as bitcode, and the service runtime of each ISA.
+package toolchain
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/cache"
+	"github.com/rules-pnacl/pnacl/internal/llvm"
+)
+
+// Triple is the target that objects are compiled for. Its 1 is the object format's version.
+const Triple = "wasm32-pnacl1-unknown"
+
+// Options override what Find would take from the environment.
+type Options struct {
+	// LLVM is the folder of LLVM's programs, or the one above it. The default is
+	// $PNACL_LLVM, and then the machine's own installation.
+	LLVM string
+	// Sysroot is a folder written by Export. The default is $PNACL_SYSROOT. With it,
+	// nothing is built or checked, and neither PATH, HOME nor the cache is read.
+	Sysroot string
+	// Log receives the command line of every LLVM program that is run.
+	Log io.Writer
+}
+
+// A Toolchain is an installation of LLVM together with a sysroot. It is safe for concurrent use.
+type Toolchain struct {
+	LLVM *llvm.Tools
+
+	prebuilt string       // Options.Sysroot
+	cache    *cache.Cache // nil with a prebuilt sysroot, or if noCache
+	noCache  error
+	libc     memo
+}
+
+// Find locates LLVM and checks its version. Only its first use with an installation starts a process.
+func Find(opts Options) (*Toolchain, error) {
+	t := &Toolchain{prebuilt: cmp.Or(opts.Sysroot, os.Getenv("PNACL_SYSROOT"))}
+	named := cmp.Or(opts.LLVM, os.Getenv("PNACL_LLVM"))
+	var err error
+	if t.prebuilt != "" {
+		t.LLVM = trustLLVM(named)
+	} else {
+		t.cache, t.noCache = cache.Open()
+		t.LLVM, err = findLLVM(named, t.cache)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.LLVM.Log = opts.Log
+	return t, nil
+}
+
+// Cache returns the cache that the toolchain builds into. It is nil with a prebuilt sysroot.
+func (t *Toolchain) Cache() *cache.Cache { return t.cache }
+
+var abiFlags = []string{
+	"--target=" + Triple, "-matomics", "-mbulk-memory", "-Xclang", "-mlong-double-64",
+	"-ffp-contract=off", "-fno-vectorize", "-fno-slp-vectorize", "-nostdlibinc",
+	"-D__pnacl__", "-D__unix__", "-D__unix",
+	// No macro may promise WebAssembly, or a type that the portable machine lacks.
+	"-U__wasm", "-U__wasm__", "-U__wasm32", "-U__wasm32__", "-U__wasm_atomics__",
+	"-U__wasm_bulk_memory__", "-U__wasm_bulk_memory_opt__", "-U__wasm_multivalue__",
+	"-U__wasm_mutable_globals__", "-U__wasm_nontrapping_fptoint__",
+	"-U__wasm_reference_types__", "-U__wasm_sign_ext__", "-U__FLOAT128__",
+	// clang refuses these two builtins for its WebAssembly target.
+	`-D__builtin_setjmp(b)=__extension__({extern int __pnacl_builtin_setjmp(void*)__asm__("__pnacl_setjmp")` +
+		`__attribute__((__returns_twice__));__pnacl_builtin_setjmp(b);})`,
+	`-D__builtin_longjmp(b,v)=__extension__({extern void __pnacl_builtin_longjmp(void*,int)__asm__("_longjmp")` +
+		`__attribute__((__noreturn__));__pnacl_builtin_longjmp(b,v);})`,
+}
+
+// CompileFlags returns the flags that make clang compile for the portable machine.
+// They name no headers and no kind of output: add IncludeFlags and -emit-llvm.
+func (t *Toolchain) CompileFlags() []string { return slices.Clone(abiFlags) }
+
+// IncludeFlags returns the flags that give clang a sysroot's C headers.
+// They belong after the user's own -isystem flags.
+func IncludeFlags(sysroot string) []string {
+	return []string{"-isystem", filepath.Join(sysroot, "include")}
+}
