@@ -1,0 +1,58 @@
+package toolchain
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/llvm"
+)
+
+//go:embed runtime/*.c runtime/*.h runtime/arch
+var runtimeFS embed.FS
+
+var runtimeFlags = []string{
+	"-std=gnu17", "-Os", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlibinc", "-fvisibility=hidden",
+	"-fno-stack-protector", "-fno-strict-aliasing", "-ffp-contract=off", "-ffunction-sections", "-fno-ident",
+}
+
+// Runtime returns the relocatable object that holds an ISA's service runtime, and builds it on first use.
+func (t *Toolchain) Runtime(ctx context.Context, arch string) (object string, err error) {
+	target, err := isa.Lookup(arch)
+	if err != nil {
+		return "", err
+	}
+	name := target.Name + ".o"
+	if t.prebuilt != "" {
+		object = filepath.Join(t.prebuilt, "runtime", name)
+		if _, err := os.Stat(object); err != nil {
+			return "", fmt.Errorf("the sysroot has no runtime for %s (`pnacl setup --output DIR` writes one): %w", target.Name, err)
+		}
+		return object, nil
+	}
+	if t.noCache != nil {
+		return "", t.noCache
+	}
+	flags := slices.Concat(target.ClangFlags(), runtimeFlags, []string{
+		fmt.Sprintf(`-DPNACL_ARCH_HEADER="arch/%s.h"`, target.Name), fmt.Sprintf("-DPNACL_RESERVE=%#x", target.Reserve),
+	})
+	key := hashStrings(t.LLVM.Version, hashStrings(flags...), hashEmbedded(runtimeFS, "runtime"))
+	dir, err := t.cache.Dir(ctx, "runtime", key, func(dir string) error {
+		if err := os.CopyFS(dir, runtimeFS); err != nil {
+			return err
+		}
+		args := append(flags, "-c", "runtime/runtime.c", "-o", name)
+		if err := t.LLVM.Run(ctx, llvm.Command{Tool: "clang", Args: args, Dir: dir}); err != nil {
+			return fmt.Errorf("cannot build the runtime for %s: %w", target.Name, err)
+		}
+		return os.RemoveAll(filepath.Join(dir, "runtime"))
+	})
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(dir, name), nil
+}

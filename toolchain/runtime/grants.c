@@ -1,0 +1,160 @@
+/* The absolute paths that mean something to the program. It sees a granted directory at the host's
+ * own path unless the grant names another, and the directories above these paths as empty ones. */
+
+enum kind {
+  WRITABLE,
+  READ_ONLY,
+  ALIAS,  /* how the user spelled a grant, if that was through a symbolic link */
+  DEVICE,
+  STREAM, /* one of the program's descriptors */
+  PLACE,  /* an ungranted working directory */
+};
+
+/* Paths have no ".", "..", or doubled or final slash, so the root is "". */
+static struct name {
+  enum kind kind;
+  const char *path;
+  const char *host_path; /* of a grant, an alias or a device */
+  struct file *directory; /* of a grant */
+  int fd;                 /* of a stream */
+} names[256] = {
+    {DEVICE, "/dev/null", .host_path = "/dev/null"},
+    {DEVICE, "/dev/zero", .host_path = "/dev/zero"},
+    {DEVICE, "/dev/urandom", .host_path = "/dev/urandom"},
+    {DEVICE, "/dev/random", .host_path = "/dev/urandom"},
+    {STREAM, "/dev/stdin", .fd = 0},
+    {STREAM, "/dev/stdout", .fd = 1},
+    {STREAM, "/dev/stderr", .fd = 2},
+};
+static bool any_writable;
+
+#define FOR_EACH_NAME(each) for (struct name *each = names; each->path; each++)
+
+static bool is_grant(const struct name *name) { return name->kind == WRITABLE || name->kind == READ_ONLY; }
+
+static bool is_writable(const struct file *file) { return file->grant && file->grant->kind == WRITABLE; }
+
+/* Skips slashes and "." components. */
+static const char *next_component(const char *path) {
+  while (*path == '/' || (path[0] == '.' && (path[1] == '/' || !path[1]))) path++;
+  return path;
+}
+
+static size_t component_length(const char *path) {
+  size_t length = 0;
+  while (path[length] && path[length] != '/') length++;
+  return length;
+}
+
+static bool is_parent_component(const char *path) { return component_length(path) == 2 && after(path, ".."); }
+
+/* The rest of a path that lies at or below top, or null. */
+static const char *below(const char *path, const char *top) {
+  for (top = next_component(top); *top; top = next_component(top)) {
+    path = next_component(path);
+    size_t length = component_length(top);
+    if (component_length(path) != length) return NULL;
+    while (length--)
+      if (*path++ != *top++) return NULL;
+  }
+  return path;
+}
+
+/* The host's path of a directory. The runtime has no other use for the host's working directory. */
+static int host_path_of(int fd, char path[PNACL_MAX_PATH]) {
+  static mutex host_cwd;
+  HOLD(&host_cwd);
+  TRY(sys(fchdir, fd));
+  TRY(sys(getcwd, path, PNACL_MAX_PATH));
+  return *path == '/' ? 0 : -ENOENT;
+}
+
+/* Stores an absolute path for good, in its plain form. Gives null if it has a "..". */
+static const char *keep_path(const char *path) {
+  static char pool[32 * PNACL_MAX_PATH];
+  static size_t used;
+  char *kept = pool + used;
+  if (length_of(path) >= sizeof pool - used) REFUSE("the granted directories' paths are too long: grant fewer");
+  for (path = next_component(path); *path; path = next_component(path)) {
+    if (is_parent_component(path)) return NULL;
+    pool[used++] = '/';
+    while (*path && *path != '/') pool[used++] = *path++;
+  }
+  pool[used++] = 0;
+  return kept;
+}
+
+static struct name *add_name(enum kind kind, const char *path, const char *host_path) {
+  struct name *name = names;
+  while (name->path) name++;
+  if (name == names + COUNT(names) - 1) REFUSE("too many directories are granted: grant one that holds them");
+  *name = (struct name){kind, path, host_path, NULL, 0};
+  return name;
+}
+
+/* Reads up to an unescaped character of `ends`. */
+static const char *read_field(const char *list, const char ends[2], char field[PNACL_MAX_PATH]) {
+  size_t length = 0;
+  for (; *list && *list != ends[0] && *list != ends[1]; list++) {
+    if (*list == '\\' && list[1]) list++;
+    if (length == PNACL_MAX_PATH - 1) REFUSE("the path of a granted directory is too long");
+    field[length++] = *list;
+  }
+  field[length] = 0;
+  return list;
+}
+
+static const char *why_not_opened(int error) {
+  switch (-error) {
+  case ENOENT: return "it does not exist";
+  case ENOTDIR: return "it is not a directory";
+  case EACCES: return "permission denied";
+  }
+  return "it cannot be opened";
+}
+
+static void grant(enum kind kind, int cwd, const char *given, const char *seen_as) {
+  char real[PNACL_MAX_PATH];
+  int fd = host_open(cwd, given, O_PATH | HOST_DIRECTORY, 0);
+  int error = fd < 0 ? fd : host_path_of(fd, real);
+  if (error) REFUSE("cannot grant the directory ", given, ": ", why_not_opened(error));
+  const char *host_path = keep_path(real), *path = host_path;
+  if (*seen_as && (*seen_as != '/' || !(path = keep_path(seen_as))))
+    REFUSE("cannot show ", given, " as ", seen_as, ": give an absolute path without ..");
+  struct name *name = add_name(kind, path, host_path);
+  adopt(fd, name, &name->directory);
+  any_writable |= kind == WRITABLE;
+
+  const char *spelling = *given == '/' && !*seen_as ? keep_path(given) : NULL;
+  if (spelling && compare(spelling, host_path)) add_name(ALIAS, spelling, host_path);
+}
+
+static void grant_all(enum kind kind, int cwd, const char *list) {
+  char given[PNACL_MAX_PATH], seen_as[PNACL_MAX_PATH];
+  for (; *list; list += *list == ':') {
+    list = read_field(list, ":=", given);
+    list = read_field(list + (*list == '='), "::", seen_as);
+    if (*given || *seen_as) grant(kind, cwd, given, seen_as);
+  }
+}
+
+static bool is_in_place(const struct name *name) { return is_grant(name) && name->path == name->host_path; }
+
+/* The program could rename a directory above a read-only one, and write to it by the new name. */
+static void refuse_unenforceable_grants(void) {
+  FOR_EACH_NAME(inner) FOR_EACH_NAME(outer) {
+    if (inner->kind == READ_ONLY && outer->kind == WRITABLE && is_in_place(inner) && below(inner->host_path, outer->host_path))
+      REFUSE("the read-only directory ", inner->host_path, "/ lies in the writable ", outer->host_path,
+             "/: grant only the parts that may change as writable");
+  }
+}
+
+/* Whether an outer grant already gives the same. Its directory may then be moved like any other. */
+static bool is_redundant(const struct name *inner) {
+  FOR_EACH_NAME(outer) {
+    if (is_in_place(inner) && is_in_place(outer) && outer->kind == inner->kind &&
+        below(inner->path, outer->path) && !below(outer->path, inner->path))
+      return true;
+  }
+  return false;
+}

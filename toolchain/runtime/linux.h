@@ -1,0 +1,177 @@
+/* What the runtime uses of Linux's interface. A file in arch/ adds what depends on the ISA:
+ *
+ *   NR_*                    system call numbers; on 32-bit ISAs those with 64-bit times and offsets
+ *   CONTEXT_PC              the index of the program counter in a ucontext, seen as words
+ *   _start                  calls pnacl_main with the kernel's stack pointer
+ *   pnacl_syscall           makes a system call
+ *   pnacl_clone             starts a thread, which calls entry(stack) on that stack
+ *   pnacl_switch_stack      calls entry(stack) on that stack
+ *   tls_handle, set_tls     make what clone takes for a thread pointer; install it in this thread */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef unsigned long word;
+typedef void thread_entry(void *stack);
+
+#define HIDDEN __attribute__((visibility("hidden")))
+HIDDEN long pnacl_syscall(word a, word b, word c, word d, word e, word f, word number);
+HIDDEN long pnacl_clone(word flags, void *stack, volatile int *id, word tls, thread_entry *entry);
+HIDDEN _Noreturn void pnacl_switch_stack(void *stack, thread_entry *entry);
+
+#define sys(name, ...) SYSCALL(NR_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define SYSCALL(number, a, b, c, d, e, f, ...)                                                     \
+  pnacl_syscall((word)(a), (word)(b), (word)(c), (word)(d), (word)(e), (word)(f), number)
+
+/* Opens a function in a file-level asm statement. */
+#define ASM_FUNCTION(name) ".text\n.p2align 2\n.globl " #name "\n.type " #name ",%function\n" #name ":\n"
+
+#include PNACL_ARCH_HEADER
+
+#define IS_64_BIT (__SIZEOF_LONG__ == 8)
+
+/* WIDE passes a 64-bit argument; ODD_WIDE passes one that would start in an odd register. */
+#if IS_64_BIT
+#define WIDE(x) (x)
+#else
+#define WIDE(x) (uint32_t)(x), (uint32_t)((uint64_t)(x) >> 32)
+#endif
+#ifndef ODD_WIDE
+#define ODD_WIDE WIDE
+#endif
+
+enum {
+  EPERM = 1, ENOENT = 2, EINTR = 4, EBADF = 9, EAGAIN = 11, ENOMEM = 12, EACCES = 13, EFAULT = 14,
+  EBUSY = 16, EEXIST = 17, ENODEV = 19, ENOTDIR = 20, EISDIR = 21, EINVAL = 22, ENFILE = 23,
+  EMFILE = 24, ETXTBSY = 26, EROFS = 30, ERANGE = 34, ENAMETOOLONG = 36, ENOSYS = 38, ELOOP = 40,
+  EOPNOTSUPP = 95,
+};
+
+enum {
+  O_RDONLY = 0, O_RDWR = 2, O_ACCMODE = 3, O_CREAT = 0100, O_EXCL = 0200, O_NOCTTY = 0400,
+  O_TRUNC = 01000, O_APPEND = 02000, O_NONBLOCK = 04000, O_DSYNC = 010000, O_DIRECTORY = 0200000,
+  O_NOFOLLOW = 0400000, O_CLOEXEC = 02000000, O_SYNC = 04010000, O_PATH = 010000000,
+  O_TMPFILE = 020000000,
+#ifdef ARM_OPEN_FLAGS
+  HOST_DIRECTORY = 040000, HOST_NOFOLLOW = 0100000, HOST_LARGEFILE = 0400000,
+#else
+  HOST_DIRECTORY = O_DIRECTORY, HOST_NOFOLLOW = O_NOFOLLOW, HOST_LARGEFILE = 0100000,
+#endif
+};
+
+enum {
+  AT_FDCWD = -100, AT_SYMLINK_NOFOLLOW = 0x100, AT_REMOVEDIR = 0x200, AT_EACCESS = 0x200,
+  AT_SYMLINK_FOLLOW = 0x400, AT_EMPTY_PATH = 0x1000, RENAME_NOREPLACE = 1, W_OK = 2,
+};
+
+enum {
+  F_DUPFD = 0, F_GETFD = 1, F_SETFD = 2, F_GETFL = 3, F_SETFL = 4, F_GETLK = 5, F_SETLKW = 7,
+  F_GETLK64 = 12, F_SETLKW64 = 14, F_OFD_GETLK = 36, F_OFD_SETLKW = 38, F_DUPFD_CLOEXEC = 1030,
+  TCGETS = 0x5401, TCSETS = 0x5402, TCSETSF = 0x5404, TIOCGWINSZ = 0x5413, POLLNVAL = 0x20,
+};
+
+enum { S_IFMT = 0170000, S_IFIFO = 010000, S_IFDIR = 040000, S_IFREG = 0100000, S_IFLNK = 0120000 };
+
+enum {
+  PROT_NONE = 0, PROT_READ = 1, PROT_WRITE = 2, PROT_EXEC = 4, MAP_SHARED = 1, MAP_PRIVATE = 2,
+  MAP_TYPE = 0xf, MAP_FIXED = 0x10, MAP_ANONYMOUS = 0x20, MAP_NORESERVE = 0x4000,
+};
+
+enum {
+  SIGHUP = 1, SIGINT = 2, SIGQUIT = 3, SIGILL = 4, SIGTRAP = 5, SIGBUS = 7, SIGFPE = 8,
+  SIGUSR1 = 10, SIGSEGV = 11, SIGUSR2 = 12, SIGPIPE = 13, SIGALRM = 14, SIGTERM = 15, SIGCHLD = 17,
+  SIGURG = 23, SIGWINCH = 28, SIGRTMAX = 64,
+  SA_SIGINFO = 4, SA_RESTORER = 0x4000000, SA_ONSTACK = 0x8000000, SA_NODEFER = 0x40000000,
+};
+#define SIG_DFL ((void *)0)
+#define SIG_IGN ((void *)1)
+
+enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129, FUTEX_REQUEUE_PRIVATE = 131 };
+
+/* VM, FS, FILES, SIGHAND, THREAD, SYSVSEM, SETTLS, PARENT_SETTID and CHILD_CLEARTID. */
+enum { CLONE_AS_THREAD = 0x3d0f00 };
+
+enum { AUX_PAGE_SIZE = 6, AUX_EUID = 12, AUX_EGID = 14, AUX_EXECUTABLE = 31, AUX_VDSO = 33 };
+enum { RLIMIT_CORE = 4, RLIMIT_NOFILE = 7, PROC_SUPER_MAGIC = 0x9fa0 };
+
+struct sigaction {
+  void *handler;
+  word flags;
+#ifndef NO_SIGNAL_RESTORER
+  void (*restorer)(void);
+#endif
+  uint32_t mask[2];
+};
+
+struct siginfo {
+  int signal, error, code;
+  word fault;
+};
+
+struct signal_stack {
+  void *base;
+  int flags;
+  size_t size;
+};
+
+struct iovec {
+  void *base;
+  size_t length;
+};
+
+struct flock {
+  short type, whence;
+  int64_t start, length;
+  int process;
+};
+
+struct statx {
+  uint32_t mask, block_size;
+  uint64_t attributes;
+  uint32_t links, uid, gid;
+  uint16_t mode, unused;
+  uint64_t inode, size, blocks, attributes_mask;
+  struct statx_time {
+    int64_t seconds;
+    uint32_t nanoseconds, unused;
+  } accessed, born, changed, modified;
+  uint32_t special_major, special_minor, major, minor;
+  uint64_t spare[14];
+};
+
+struct statfs {
+  word type, block_size;
+  uint64_t blocks, free_blocks, available_blocks, files, free_files;
+  int id[2];
+  word name_length, fragment_size, flags, spare[4];
+};
+
+static bool failed(long result) { return (word)result >= (word)-4095; }
+
+static long host_map(word at, word size, int protection, int flags, int fd, uint64_t offset) {
+  if (!IS_64_BIT && (offset % 4096 || offset >> 44)) return -EINVAL;
+  return sys(mmap, at, size, protection, flags, fd, IS_64_BIT ? offset : offset / 4096);
+}
+
+static int host_open(int dir, const char *name, int flags, unsigned mode) {
+  return sys(openat, dir, name, flags | HOST_LARGEFILE | O_NOCTTY, mode);
+}
+
+/* Never follows a last symbolic link. The empty name is dir itself. */
+static int host_stat(int dir, const char *name, struct statx *result) {
+  enum { BASIC_STATS = 0x7ff };
+  return sys(statx, dir, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, BASIC_STATS, result);
+}
+
+static int host_statfs(int fd, struct statfs *result) {
+  return IS_64_BIT ? sys(fstatfs, fd, result) : sys(fstatfs, fd, sizeof *result, result);
+}
+
+static void host_on_signal(int signal, void *handler, word flags) {
+  struct sigaction action = {.handler = handler, .flags = flags | SA_SIGINFO | SA_ONSTACK};
+#ifdef NEEDS_SIGNAL_RESTORER
+  action.flags |= SA_RESTORER;
+  action.restorer = pnacl_signal_return;
+#endif
+  sys(rt_sigaction, signal, &action, 0, sizeof action.mask);
+}

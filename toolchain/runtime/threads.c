@@ -1,0 +1,121 @@
+/* Threads and futexes. Each thread has a native stack outside the sandbox, for return addresses
+ * and spills. From low to high, its mapping holds a guard, that stack, and a stack for signals. */
+
+enum {
+  NATIVE_GUARD = 16 << 20, /* larger than any native frame, since not every ISA probes its stack */
+  SIGNAL_STACK = 64 << 10,
+  LARGEST_NATIVE_STACK = 64 << 20,
+  TLS_WORDS = 32, /* pnacl_thread lies just above the thread pointer or just below, by ISA */
+};
+
+static struct thread {
+  volatile int id; /* not 0 while the stack is in use; the kernel clears it */
+  char *mapping;
+  word stack_size;
+  struct registers initial;
+  address argument;
+  _Alignas(64) word tls[2 * TLS_WORDS];
+} threads[PNACL_MAX_THREADS];
+
+static char *stack_bottom(const struct thread *thread) { return thread->mapping + NATIVE_GUARD; }
+
+static word mapping_size(const struct thread *thread) { return NATIVE_GUARD + thread->stack_size + SIGNAL_STACK; }
+
+/* The stack stays with the slot when its thread ends, and serves the next one if it fits. */
+static bool provide_stack(struct thread *thread, word size) {
+  if (thread->mapping && thread->stack_size == size) return true;
+  if (thread->mapping) sys(munmap, thread->mapping, mapping_size(thread));
+  thread->mapping = NULL;
+  thread->stack_size = size;
+  long mapping = host_map(0, mapping_size(thread), PROT_NONE, ANONYMOUS, -1, 0);
+  if (failed(mapping)) return false;
+  if ((word)mapping < PNACL_RESERVE ||
+      sys(mprotect, mapping + NATIVE_GUARD, size + SIGNAL_STACK, PROT_READ | PROT_WRITE) < 0) {
+    sys(munmap, mapping, mapping_size(thread));
+    return false;
+  }
+  thread->mapping = (char *)mapping;
+  return true;
+}
+
+/* The stack pointer that a thread starts with. It points at the thread's record. */
+static void *first_frame(struct thread *thread) {
+  struct thread **top = (struct thread **)(stack_bottom(thread) + thread->stack_size - 16);
+  *top = thread;
+  return top;
+}
+
+static int service_thread_exit(address clear_word) {
+  if (clear_word && check_futex(clear_word, PROT_WRITE) == 0) {
+    __atomic_store_n((int *)native(clear_word), 0, __ATOMIC_SEQ_CST);
+    sys(futex, clear_word, FUTEX_WAKE_PRIVATE, INT32_MAX);
+  }
+  for (;;) sys(exit, 0);
+}
+
+static void run_thread(void *stack) {
+  struct thread *thread = *(struct thread **)stack;
+  sys(sigaltstack, &((struct signal_stack){stack_bottom(thread) + thread->stack_size, 0, SIGNAL_STACK}));
+  pnacl_thread = thread->initial;
+  if (thread == threads) {
+    pnacl_program.start();
+    leave(0);
+  }
+  pnacl_program.thread_main(thread->argument);
+  service_thread_exit(0);
+}
+
+static _Noreturn void run_main_thread(void) {
+  if (!provide_stack(threads, LARGEST_NATIVE_STACK))
+    REFUSE("cannot make the native stack: lift the limit on virtual memory (ulimit -v)");
+  threads->initial = (struct registers){.stack_pointer = MEMORY_SIZE, .stack_limit = MEMORY_SIZE - STACK_SIZE};
+  pnacl_switch_stack(first_frame(threads), run_thread);
+}
+
+static int service_thread_create(address stack_top, address stack_limit, address thread_pointer, address argument) {
+  stack_top &= -16;
+  if (stack_limit > stack_top || stack_top > MEMORY_SIZE) return -EINVAL;
+  /* Native frames are larger than portable ones, and the sandbox's stack should run out first. */
+  uint32_t portable = stack_top - stack_limit;
+  word size = portable < LARGEST_NATIVE_STACK / 8 ? round_up(4 * portable + 1, 1 << 20) : LARGEST_NATIVE_STACK;
+
+  HOLD(&memory_mutex);
+  struct thread *thread = threads + 1;
+  while (thread->id)
+    if (++thread == threads + PNACL_MAX_THREADS) return -EAGAIN;
+  if (thread->mapping) memory_charged -= thread->stack_size;
+  bool provided = within_limit(size) && provide_stack(thread, size);
+  if (thread->mapping) memory_charged += thread->stack_size;
+  if (!provided) return -EAGAIN;
+
+  thread->initial = (struct registers){stack_top, stack_limit, thread_pointer, 0};
+  thread->argument = argument;
+  word tls = tls_handle(thread->tls + TLS_WORDS);
+  return pnacl_clone(CLONE_AS_THREAD, first_frame(thread), &thread->id, tls, run_thread) < 0 ? -EAGAIN : 0;
+}
+
+static int service_yield(void) { return sys(sched_yield, 0); }
+
+/* Copies a time, and checks it here because 32-bit kernels ignore the top of the nanoseconds. */
+static int copy_time(struct pnacl_time *to, address from) {
+  TRY(copy_in(to, from, sizeof *to));
+  return to->seconds < 0 || (uint64_t)to->nanoseconds >= 1000000000 ? -EINVAL : 0;
+}
+
+static int service_futex_wait(address at, int expected, address timeout) {
+  struct pnacl_time time;
+  TRY(check_futex(at, PROT_READ));
+  if (timeout) TRY(copy_time(&time, timeout));
+  return sys(futex, at, FUTEX_WAIT_PRIVATE, expected, timeout ? &time : NULL);
+}
+
+static int service_futex_wake(address at, int count) {
+  TRY(check_futex(at, PROT_READ));
+  return sys(futex, at, FUTEX_WAKE_PRIVATE, count);
+}
+
+static int service_futex_requeue(address at, int wake, int move, address to) {
+  TRY(check_futex(at, PROT_READ));
+  TRY(check_futex(to, PROT_READ));
+  return sys(futex, at, FUTEX_REQUEUE_PRIVATE, wake, move, to);
+}

@@ -1,0 +1,77 @@
+/* Stopping a program that has gone wrong, or has run out of time. The words never hold an address,
+ * so they are the same on every ISA. */
+
+static const char *cause_of(uint32_t reason) {
+  switch (reason) {
+  case TRAP_EXPLICIT: return "explicit trap";
+  case TRAP_UNREACHABLE: return "unreachable code was reached";
+  case TRAP_DIVIDE_BY_ZERO: return "integer division by zero";
+  case TRAP_STACK_OVERFLOW: return "stack overflow";
+  case TRAP_MEMORY: return "invalid memory access";
+  case TRAP_MISALIGNED_ATOMIC: return "misaligned atomic access";
+  case TRAP_NOT_A_FUNCTION: return "call through a pointer that is not a function";
+  case TRAP_SIGNATURE: return "call with a signature that does not match the function's";
+  case TRAP_LONGJMP: return "longjmp to a setjmp that is not live";
+  }
+  return "unknown reason";
+}
+
+static bool is_translated(word pc) { return pc >= (word)__start_pnacl_text && pc < (word)__stop_pnacl_text; }
+
+static _Noreturn void report(const char *cause, word pc) {
+  const struct function *all = pnacl_program.functions, *found = NULL;
+  for (const struct function *f = all; is_translated(pc) && f < all + pnacl_program.function_count; f++)
+    if ((word)f->code <= pc && (!found || f->code > found->code)) found = f;
+  if (found && found->name && *found->name) STOP(STATUS_TRAP, "trap: ", cause, ", in function ", found->name);
+  STOP(STATUS_TRAP, "trap: ", cause);
+}
+
+_Noreturn void pnacl_trap_from(uint32_t reason, const void *return_address) {
+  report(cause_of(reason), (word)return_address - 1);
+}
+
+_Noreturn void pnacl_trap(uint32_t reason) { pnacl_trap_from(reason, __builtin_return_address(0)); }
+
+/* The innermost translated function on a stack that ran out inside the runtime. */
+static word innermost_caller(const struct thread *thread) {
+  const word *slot = (const word *)stack_bottom(thread);
+  for (const word *end = slot + PAGE / sizeof *slot; slot < end; slot++)
+    if (is_translated(*slot - 1)) return *slot - 1;
+  return 0;
+}
+
+static void on_fault(int signal, struct siginfo *info, word *context) {
+  word pc = context[CONTEXT_PC];
+  if (info->code <= 0) { /* sent by another process */
+    host_on_signal(signal, SIG_DFL, 0);
+    sys(kill, sys(getpid, 0), signal);
+    return;
+  }
+  if (signal == SIGILL) report("an instruction that this CPU lacks", pc);
+  if (signal == SIGFPE) report(cause_of(TRAP_DIVIDE_BY_ZERO), pc);
+  if (signal == SIGTRAP) report(cause_of(TRAP_EXPLICIT), pc);
+  for (const struct thread *thread = threads; thread < threads + PNACL_MAX_THREADS; thread++)
+    if (thread->mapping && info->fault - (word)thread->mapping < NATIVE_GUARD)
+      report(cause_of(TRAP_STACK_OVERFLOW), is_translated(pc) ? pc : innermost_caller(thread));
+  report(cause_of(TRAP_MEMORY), pc);
+}
+
+/* The timer repeats, in case the message blocks on a full pipe. */
+static void on_time_limit(void) {
+  static int expired;
+  if (__atomic_exchange_n(&expired, 1, __ATOMIC_RELAXED)) leave(STATUS_TIME_LIMIT);
+  STOP(STATUS_TIME_LIMIT, "the program ran past its time limit");
+}
+
+static void catch_signals(void) {
+  static const uint8_t faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
+  for (size_t i = 0; i < COUNT(faults); i++) host_on_signal(faults[i], (void *)on_fault, 0);
+  host_on_signal(SIGPIPE, SIG_IGN, 0);
+  enum { SET_MASK = 2 };
+  sys(rt_sigprocmask, SET_MASK, &(uint64_t){0}, 0, sizeof(uint64_t));
+
+  struct { struct timeval repeat, first; } timer = {{.seconds = 1}, time_limit_setting()};
+  if (!timer.first.seconds && !timer.first.microseconds) return;
+  host_on_signal(SIGALRM, (void *)on_time_limit, SA_NODEFER);
+  if (sys(setitimer, 0, &timer) < 0) REFUSE("cannot start the timer for PNACL_TIME_LIMIT");
+}
