@@ -10,8 +10,9 @@ var arm = &Target{
 	// NEON flushes denormals to zero.
 	Required:   []string{"+vfp3d16", "+hwdiv-arm", "-neon", "-neonfp", "-strict-align", "-thumb-mode", "+read-tp-tpidruro", "-soft-float"},
 	CodeFlags:  []string{"-relocation-model=static", "-float-abi=hard"},
+	LinkFlags:  anchorSandbox,
 	clangFlags: []string{"-march=armv7ve", "-mfpu=vfpv3-d16", "-marm", "-mtp=cp15", "-fno-pic"},
 
-	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: 0x5000_0000,
+	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase,
 	Features: map[string]string{"clz": "", "divide": ""},
 }

@@ -10,8 +10,9 @@ var x86_32 = &Target{
 	// The x87 unit rounds twice, and changes a NaN that merely passes through it.
 	Required:   []string{"+sse", "+sse2", "+cmov", "+cx8", "-x87", "-soft-float"},
 	CodeFlags:  []string{"-relocation-model=static"},
+	LinkFlags:  anchorSandbox,
 	clangFlags: []string{"-march=pentium4", "-mno-x87", "-fno-pic"},
 
-	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: 0x5000_0000, ProbesStack: true,
+	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, ProbesStack: true,
 	Features: x86Features,
 }
