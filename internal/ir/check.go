@@ -149,8 +149,8 @@ func (c *checker) body(g *Global) error {
 		return err
 	}
 	preds := g.Preds()
-	if len(preds[g.Blocks[0].ID]) > 0 {
-		return errors.New("a branch leads to the entry block")
+	if entry := g.Blocks[0]; len(preds[entry.ID]) > 0 || len(entry.Phis()) > 0 {
+		return errors.New("the entry block has a predecessor or a phi")
 	}
 	for v := range g.Instructions() {
 		for _, a := range v.Args {

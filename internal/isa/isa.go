@@ -115,3 +115,11 @@ func (t *Target) LLVMFeatures() string {
 func (t *Target) ClangFlags() []string {
 	return append([]string{"--target=" + t.Triple}, t.clangFlags...)
 }
+
+// CPUFlags makes clang assume the target's CPU.
+func (t *Target) CPUFlags() []string {
+	if t.Machine == elf.EM_386 || t.Machine == elf.EM_X86_64 {
+		return []string{"--target=" + t.Triple, "-march=" + t.CPU}
+	}
+	return []string{"--target=" + t.Triple, "-mcpu=" + t.CPU}
+}

@@ -12,7 +12,7 @@ var x86_64 = &Target{
 	clangFlags: []string{"-march=x86-64", "-fPIE"},
 
 	// The guard covers base + 8 * index, so that an array access is one instruction.
-	Confinement: ZeroExtend, MaxScale: 8, Reserve: 9<<32 + Guard, ImageBase: 16 << 32, ProbesStack: true,
+	Confinement: ZeroExtend, MaxScale: 8, Reserve: 1<<32 + 8<<31 + Guard, ImageBase: 16 << 32, ProbesStack: true,
 	Features: x86Features,
 }
 
