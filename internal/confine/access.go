@@ -1,0 +1,52 @@
+package confine
+
+import (
+	"errors"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+func (f *function) checkAccess(v *ir.Value) error {
+	pointer, t := v.Args[v.PointerIndex()], v.AccessType()
+	switch {
+	case isThreadWord(pointer) && t == ir.I32 && v.Align() == 4:
+		return nil
+	case pointer.Op == ir.OpAlloca && v.Op == ir.OpStore && t == pointer.Elem && v.Align() <= pointer.Align(): // for a debugger
+		return nil
+	case t == ir.Ptr && v.Op == ir.OpLoad:
+		_, _, err := f.loadedFunction(v)
+		return err
+	case t.Width() == 0 || t.Width()%8 != 0 || t.Scalar() == ir.Ptr || t.Scalar() == ir.I1:
+		return errors.New("memory does not define every bit of this type")
+	case v.Align() != 1 && (v.Order == ir.NotAtomic || v.Align() != t.StoreSize() || !f.isAligned(v)):
+		return errors.New("it relies on an alignment that was not checked")
+	}
+	const longestChain = 4
+	reach := f.ranges.ofAddress(pointer, longestChain)
+	// Below zero a 64-bit process has only the kernel's addresses, and a 32-bit one has its own.
+	if !reach.known() || reach.low < 0 && f.target.Bits == 32 || reach.high+int64(t.StoreSize()) > int64(f.target.Reserve) {
+		return errors.New("the address may lie outside the sandbox")
+	}
+	return nil
+}
+
+func isThreadWord(pointer *ir.Value) bool {
+	if pointer.Op == ir.OpGEP && pointer.Elem == ir.I8 && len(pointer.Args) == 2 {
+		if at := pointer.Args[1]; at.Op != ir.OpConst || at.Int%4 != 0 || at.Int > 12 {
+			return false
+		}
+		pointer = pointer.Args[0]
+	}
+	return pointer.Op == ir.OpGlobal && pointer.Global.Name == threadName
+}
+
+// isAligned looks for a test of the low bits just before an atomic. Confinement does not rest on it:
+// a misaligned atomic faults or works, at the same address.
+func (f *function) isAligned(v *ir.Value) bool {
+	test := f.guard(v.Block)
+	if test == nil || test.Pred != ir.NE || !test.Args[1].IsZero() || test.Args[0].Op != ir.OpAnd {
+		return false
+	}
+	mask := test.Args[0].Args[1]
+	return mask.Op == ir.OpConst && mask.Int == v.Align()-1
+}

@@ -1,0 +1,168 @@
+// Package confine checks the IR that is about to become machine code, and refuses whatever it cannot show to stay
+// inside the sandbox. It shares no code with the pass that made that IR, so one mistake cannot be in both.
+//
+// It shows three things. Every access lies in the sandbox and its guard, or is one of a few fixed native words.
+// Every call goes to one of the program's functions, with its type, or to the runtime. And nothing is undefined
+// for LLVM, which would void the other two.
+package confine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/isa"
+)
+
+// What the runtime defines, and what it looks for.
+const (
+	threadName     = "pnacl_thread"
+	servicesName   = "pnacl_services"
+	descriptorName = "pnacl_program"
+	section        = "pnacl_text"
+)
+
+var trapTypes = map[string]*ir.Type{
+	"pnacl_trap":      ir.Func(ir.Void, ir.I32),
+	"pnacl_trap_from": ir.Func(ir.Void, ir.I32, ir.Ptr),
+}
+
+// Check returns an error unless m is confined on target.
+func Check(m *ir.Module, target *isa.Target) error {
+	if err := ir.Check(m); err != nil {
+		return err
+	}
+	if m.Asm != "" {
+		return errors.New("not confined: the module holds assembly")
+	}
+	tables := map[*ir.Global]*ir.Global{}
+	for _, g := range m.Globals {
+		err := checkSymbol(g)
+		if err == nil && len(g.Blocks) > 0 {
+			err = checkFunction(g, target, tables)
+		}
+		if err != nil {
+			return fmt.Errorf("not confined: in %s, %w", g.Name, err)
+		}
+	}
+	return nil
+}
+
+func checkSymbol(g *ir.Global) error {
+	switch {
+	case g.Kind == ir.Alias || g.Linkage != ir.External || g.Comdat != nil || g.Personality != nil:
+		return errors.New("the symbol is of a kind that is not allowed")
+	case g.IsDeclaration():
+		return checkImport(g)
+	case g.Name != descriptorName && !isPrivateName(g.Name):
+		return errors.New("the name could mean something to the runtime or the linker")
+	case g.Kind == ir.Variable && (!g.Constant || g.Section != "" || g.ThreadLocal != 0):
+		return errors.New("a native variable is not a plain constant")
+	case g.Kind == ir.Function && (g.Section != section || g.Type.Variadic):
+		return errors.New("the function lies outside the program's section, or is variadic")
+	case g.Kind == ir.Function && !g.Attrs.OfFunc().Has(ir.AttrNullPointerIsValid):
+		return errors.New("LLVM may assume that address zero is never used")
+	}
+	return checkAttributes(g.Attrs, ir.AttrNoInline, ir.AttrCold, ir.AttrOptSize, ir.AttrMinSize, ir.AttrOptNone,
+		ir.AttrNoUnwind, ir.AttrNullPointerIsValid)
+}
+
+func isPrivateName(name string) bool {
+	plain := strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.") == ""
+	return plain && name != "" && name[0] != '.' && !strings.HasPrefix(name, "llvm.") && (strings.HasPrefix(name, "pnacl.") || strings.HasSuffix(name, ".pnacl"))
+}
+
+func checkImport(g *ir.Global) error {
+	switch {
+	case g.Name == threadName && g.ThreadLocal == ir.LocalExec && !g.Constant,
+		g.Name == servicesName && g.Type == ir.Array(uint64(len(abi.Services)), ir.Ptr):
+		return nil
+	case g.Kind == ir.Function && trapTypes[g.Name] == g.Type:
+		return checkAttributes(g.Attrs, ir.AttrNoReturn, ir.AttrNoUnwind, ir.AttrCold)
+	case g.Kind == ir.Function && intrinsicOf(g) != "":
+		return checkAttributes(g.Attrs)
+	}
+	return errors.New("the program may not use this symbol")
+}
+
+// checkAttributes allows nothing that makes a promise about values.
+func checkAttributes(list *ir.AttrList, onFunction ...ir.AttrKind) error {
+	if list == nil {
+		return nil
+	}
+	for _, a := range list.Func {
+		if !slices.Contains(onFunction, a.Kind) && a.Key != "probe-stack" && a.Key != "warn-stack-size" {
+			return fmt.Errorf("the attribute %d %s is not allowed", a.Kind, a.Key)
+		}
+	}
+	for _, a := range slices.Concat(list.Result, slices.Concat(list.Params...)) {
+		if a.Kind != ir.AttrSExt {
+			return fmt.Errorf("the attribute %d %s is not allowed on a value", a.Kind, a.Key)
+		}
+	}
+	return nil
+}
+
+// function is the state of checking one body.
+type function struct {
+	target *isa.Target
+	preds  [][]*ir.Block
+	ranges ranges
+	tables map[*ir.Global]*ir.Global // for each table that has been checked, one of its functions
+}
+
+func checkFunction(g *ir.Global, target *isa.Target, tables map[*ir.Global]*ir.Global) error {
+	f := &function{target, g.Preds(), findRanges(g, ir.Int(target.Bits)), tables}
+	for _, b := range g.Blocks {
+		for i, v := range b.Values {
+			if v.Op.IsDebug() {
+				continue
+			}
+			err := errors.Join(f.checkDefined(v, b.Values[:i]), checkNativePointers(v))
+			if v.PointerIndex() >= 0 {
+				err = errors.Join(err, f.checkAccess(v))
+			} else if v.Op == ir.OpCall {
+				err = errors.Join(err, f.checkCall(v))
+			}
+			if err != nil {
+				return fmt.Errorf("%v: %w", v.Op, err)
+			}
+		}
+	}
+	return nil
+}
+
+// checkNativePointers keeps native addresses from becoming data.
+func checkNativePointers(v *ir.Value) error {
+	for i, a := range v.Args {
+		switch {
+		case a.Type.Scalar() != ir.Ptr, i == v.PointerIndex(), i == 0 && (v.Op == ir.OpGEP || v.Op == ir.OpCall):
+		case trapTypes[v.CalleeName()] == nil:
+			return errors.New("a native address is used as data")
+		}
+	}
+	return nil
+}
+
+// guard returns the comparison that is known to be false whenever b runs, or nil.
+func (f *function) guard(b *ir.Block) *ir.Value {
+	if len(f.preds[b.ID]) != 1 {
+		return nil
+	}
+	branch := f.preds[b.ID][0].Terminator()
+	if branch.Op != ir.OpBr || len(branch.Args) == 0 || branch.Targets[1] != b || branch.Args[0].Op != ir.OpICmp {
+		return nil
+	}
+	return branch.Args[0]
+}
+
+// compares reports whether test is "x pred limit" for a constant limit, and returns that.
+func compares(test *ir.Value, pred ir.Pred, x *ir.Value) (limit uint64, ok bool) {
+	if test == nil || test.Pred != pred || test.Args[0] != x || test.Args[1].Op != ir.OpConst || x.Type.Bits > 64 {
+		return 0, false
+	}
+	return test.Args[1].Int, true
+}
