@@ -9,7 +9,7 @@ export GOFLAGS := -trimpath -buildvcs=false
 
 PNACL := build/pnacl
 FUZZTIME ?= 30s
-STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE')
+STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
 .PHONY: help build setup demo test quick lint format gazelle fuzz clean
 

@@ -1,0 +1,30 @@
+load("@rules_cc//cc:cc_library.bzl", "cc_library")
+load("@rules_pnacl//rules:defs.bzl", "pnacl_library")
+
+package(default_visibility = ["//visibility:public"])
+
+exports_files(["test/example.c"])
+
+SOURCES = glob([
+    "*.c",
+    "*.h",
+])
+
+# The two take the same attributes, and either serves as a dependency.
+pnacl_library(
+    name = "z",
+    srcs = SOURCES,
+    hdrs = ["zlib.h"],
+    copts = ["-Wno-deprecated-non-prototype"],
+    defines = ["HAVE_UNISTD_H"],
+    includes = ["."],
+)
+
+cc_library(
+    name = "z_cc",
+    srcs = SOURCES,
+    hdrs = ["zlib.h"],
+    copts = ["-Wno-deprecated-non-prototype"],
+    defines = ["HAVE_UNISTD_H"],
+    includes = ["."],
+)

@@ -1,0 +1,111 @@
+package bazel
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Where a program finds things, whatever the machine and the ISA.
+const (
+	runfilesMount = "/runfiles"
+	tmpMount      = "/tmp"
+	outputsMount  = "/outputs"
+)
+
+// Run runs the plan's program, and returns its exit status. The program sees its data, and
+// the folders that PNACL_DIRS and PNACL_READONLY_DIRS grant.
+func (p *Plan) Run(ctx context.Context, args []string, streams Streams) (status int, err error) {
+	scratch, err := os.MkdirTemp("", "pnacl-run-")
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	flags, dir, err := p.stage(scratch)
+	if err != nil {
+		return 0, err
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return 0, err
+	}
+	if userDir := os.Getenv("BUILD_WORKING_DIRECTORY"); userDir != "" {
+		here = userDir
+	} else if !sameFile(here, filepath.Join(p.root, p.Workspace)) {
+		dir = here // as the tool of a build action, whose paths are relative
+	}
+	for _, grant := range [][2]string{{"PNACL_DIRS", "--dir="}, {"PNACL_READONLY_DIRS", "--read-only-dir="}} {
+		for _, folder := range filepath.SplitList(os.Getenv(grant[0])) {
+			if !filepath.IsAbs(folder) {
+				folder = filepath.Join(here, folder)
+			}
+			flags = append(flags, grant[1]+folder)
+		}
+	}
+	for _, name := range slices.Concat(p.Env, strings.FieldsFunc(os.Getenv("PNACL_ENV"), isListSeparator)) {
+		flags = append(flags, "--env="+name)
+	}
+	return p.start(ctx, "run", p.Nexes[0], flags, args, dir, streams)
+}
+
+func isListSeparator(r rune) bool { return r == filepath.ListSeparator }
+
+func sameFile(a, b string) bool {
+	first, err1 := os.Stat(a)
+	second, err2 := os.Stat(b)
+	return err1 == nil && err2 == nil && os.SameFile(first, second)
+}
+
+func (p *Plan) start(ctx context.Context, command string, nexe Nexe, flags, args []string, dir string, streams Streams) (int, error) {
+	var env []string
+	if p.Qemu != "" {
+		env = append(env, "PATH="+p.locate(p.Qemu))
+	}
+	words := slices.Concat([]string{command, "--arch=" + nexe.Arch}, flags, []string{p.locate(nexe.Path)}, args)
+	return runDriver(ctx, words, dir, env, streams)
+}
+
+// stage copies the data files under scratch, and returns the flags that grant them and the folder
+// to start in. Runfiles are symbolic links out of their folder, which the sandbox would not follow.
+func (p *Plan) stage(scratch string) (flags []string, dir string, err error) {
+	root := filepath.Join(scratch, "runfiles")
+	dir = filepath.Join(root, p.Workspace)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, "", err
+	}
+	for _, path := range p.Data {
+		if err := copyTree(p.locate(path), filepath.Join(root, path)); err != nil {
+			return nil, "", err
+		}
+	}
+	return []string{"--dir=" + root + "=" + runfilesMount, "--env=RUNFILES_DIR=" + runfilesMount}, dir, nil
+}
+
+// copyTree copies a file or a folder, following symbolic links.
+func copyTree(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	if names, err := source.Readdirnames(0); err == nil {
+		err = os.MkdirAll(to, 0o777)
+		for _, name := range names {
+			err = errors.Join(err, copyTree(filepath.Join(from, name), filepath.Join(to, name)))
+		}
+		return err
+	}
+	copied, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, copied.Close())
+}

@@ -1,0 +1,29 @@
+"""Rules that build C and C++ into portable executables. docs/bazel.md describes them."""
+
+load("//rules/private:archs.bzl", _ARCHS = "ARCHS")
+load("//rules/private:library.bzl", _pnacl_library = "pnacl_library")
+load(
+    "//rules/private:macros.bzl",
+    _pnacl_binary = "pnacl_binary",
+    _pnacl_bundle = "pnacl_bundle",
+    _pnacl_import = "pnacl_import",
+    _pnacl_test = "pnacl_test",
+)
+load(
+    "//rules/private:providers.bzl",
+    _PnaclBinaryInfo = "PnaclBinaryInfo",
+    _PnaclBundleInfo = "PnaclBundleInfo",
+    _PnaclInfo = "PnaclInfo",
+)
+
+pnacl_binary = _pnacl_binary
+pnacl_bundle = _pnacl_bundle
+pnacl_import = _pnacl_import
+pnacl_library = _pnacl_library
+pnacl_test = _pnacl_test
+
+PnaclBinaryInfo = _PnaclBinaryInfo
+PnaclBundleInfo = _PnaclBundleInfo
+PnaclInfo = _PnaclInfo
+
+PNACL_ARCHS = _ARCHS

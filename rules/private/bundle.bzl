@@ -1,0 +1,84 @@
+"""The rule that bundles programs."""
+
+load(":actions.bzl", "TOOLCHAIN_TYPE", "command_line", "mode", "run_driver", "translate_pexe")
+load(":archs.bzl", "ARCHS", "HOST_ATTRS", "resolve_archs")
+load(":providers.bzl", "PnaclBinaryInfo", "PnaclBundleInfo")
+
+visibility("//rules/...")
+
+def _nexes(ctx, program, targets, opt_level):
+    """Takes the program's own nexes where they fit, and translates the rest."""
+    own = program.nexes if program.opt_level == opt_level else {}
+    name = "_nexes/%s/%s" % (ctx.label.name, _program_name(program))
+    return {target: own.get(target) or translate_pexe(ctx, program.pexe, target, opt_level, name) for target in targets}
+
+def _program_name(program):
+    return program.pexe.basename.removesuffix(".pexe")
+
+def _data_arg(file):
+    return "--data=%s=%s" % (file.short_path.replace("../", "external/", 1), file.path)
+
+def _bundle_impl(ctx):
+    programs = [target[PnaclBinaryInfo] for target in [ctx.attr.binary] + ctx.attr.more_binaries]
+    if len({_program_name(program): None for program in programs}) < len(programs):
+        fail("%s: two of its binaries have the same name. Rename one." % ctx.label)
+    archs = resolve_archs(ctx)
+    opt_level = int(ctx.attr.opt_level) if ctx.attr.opt_level else mode(ctx).opt_level
+    data = depset(ctx.files.data, transitive = [program.data for program in programs])
+
+    flags = ["--arch=" + ",".join(archs), "-O%d" % opt_level]
+    flags += ["--variant=" + variant for variant in ctx.attr.variants]
+    flags += ["--notice=" + notice.path for notice in ctx.files.notices]
+    flags += ["--name=" + ctx.attr.bundle_name] if ctx.attr.bundle_name else []
+    flags += ["--version=" + ctx.expand_make_variables("version", ctx.attr.version, {})] if ctx.attr.version else []
+    flags += ["--split-debug"] if ctx.attr.split_debug else []
+    flags += [] if ctx.attr.libc_notices else ["--libc-notices=false"]
+    inputs = list(ctx.files.notices)
+    for program in programs:
+        name = _program_name(program)
+        for target, nexe in _nexes(ctx, program, archs + ctx.attr.variants, opt_level).items():
+            flags.append("--nexe=%s/%s=%s" % (name, target, nexe.path))
+            inputs.append(nexe)
+        flags.append("%s=%s" % (name, program.pexe.path))
+        inputs.append(program.pexe)
+
+    folder = ctx.actions.declare_directory(ctx.label.name)
+    archive = ctx.actions.declare_file("%s.%s" % (ctx.label.name, ctx.attr.format))
+    for output in (folder, archive):
+        args = command_line(ctx, "bundle", "-o", output.path)
+        args.add_all(data, map_each = _data_arg)
+        args.add_all(flags)
+        run_driver(
+            ctx,
+            args,
+            llvm = ["opt", "backend"],
+            sysroot = ["runtime", "share"],
+            inputs = [depset(inputs), data],
+            outputs = [output],
+            mnemonic = "PnaclBundle",
+            progress_message = "Bundling %{output}",
+        )
+    return [
+        DefaultInfo(files = depset([folder, archive])),
+        OutputGroupInfo(folder = [folder], archive = [archive]),
+        PnaclBundleInfo(folder = folder, archive = archive),
+    ]
+
+pnacl_bundle = rule(
+    implementation = _bundle_impl,
+    attrs = HOST_ATTRS | {
+        "archs": attr.string_list(default = ARCHS),
+        "binary": attr.label(mandatory = True, providers = [PnaclBinaryInfo]),
+        "bundle_name": attr.string(),
+        "data": attr.label_list(allow_files = True),
+        "format": attr.string(values = ["tar.gz", "zip"]),
+        "libc_notices": attr.bool(default = True),
+        "more_binaries": attr.label_list(providers = [PnaclBinaryInfo]),
+        "notices": attr.label_list(allow_files = True),
+        "opt_level": attr.string(values = ["", "0", "1", "2", "3"]),
+        "split_debug": attr.bool(),
+        "variants": attr.string_list(),
+        "version": attr.string(),
+    },
+    toolchains = [TOOLCHAIN_TYPE],
+)

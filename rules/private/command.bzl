@@ -1,0 +1,34 @@
+"""A `bazel run` target that runs a driver command in the user's own folder."""
+
+load("//toolchain/bazel:flags.bzl", "toolchain_env")
+load(":actions.bzl", "TOOLCHAIN_TYPE")
+load(":providers.bzl", "PnaclBundleInfo")
+load(":script.bzl", "driver_script", "runfile")
+
+visibility("//rules/...")
+
+def _command_impl(ctx):
+    toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
+    files = [ctx.attr.bundle[PnaclBundleInfo].archive] if ctx.attr.bundle else []
+    env = toolchain_env(toolchain.llvm, toolchain.sysroot, root = "short_root")
+    script = driver_script(
+        ctx,
+        "command",
+        plan = {
+            "args": ctx.attr.command,
+            "files": [runfile(ctx, file.short_path) for file in files],
+            "paths": {name: runfile(ctx, path) for name, path in env.items()},
+        },
+        runfiles = ctx.runfiles(files, transitive_files = depset(transitive = toolchain.llvm.parts.values() + toolchain.sysroot.parts.values())),
+    )
+    return [DefaultInfo(executable = script.executable, runfiles = script.runfiles)]
+
+driver_command = rule(
+    implementation = _command_impl,
+    attrs = {
+        "bundle": attr.label(providers = [PnaclBundleInfo], doc = "Its archive follows the command."),
+        "command": attr.string_list(doc = "What goes before the user's arguments."),
+    },
+    executable = True,
+    toolchains = [TOOLCHAIN_TYPE],
+)

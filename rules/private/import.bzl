@@ -1,0 +1,32 @@
+"""The rule that takes a prebuilt archive."""
+
+load("//toolchain/bazel:tree.bzl", "TreeInfo")
+load(":actions.bzl", "TOOLCHAIN_TYPE")
+load(":info.bzl", "INTERFACE_ATTRS", "data_runfiles", "interface", "to_portable")
+load(":providers.bzl", "PnaclInfo")
+
+visibility("//rules/...")
+
+def _archive_impl(ctx):
+    libcxx = ctx.attr._libcxx[TreeInfo] if ctx.attr.cxx else None
+    return [
+        DefaultInfo(files = depset([ctx.file.archive]), runfiles = data_runfiles(ctx, ctx.attr.deps)),
+        interface(ctx, ctx.files.hdrs, ctx.file.archive, libcxx),
+    ]
+
+def _libcxx_if_needed(cxx):
+    return Label("@pnacl_libcxx//:tree") if cxx else None
+
+pnacl_import = rule(
+    implementation = _archive_impl,
+    attrs = INTERFACE_ATTRS | {
+        "alwayslink": attr.bool(),
+        "archive": attr.label(mandatory = True, allow_single_file = [".a"]),
+        "cxx": attr.bool(),
+        "hdrs": attr.label_list(allow_files = True),
+        "_libcxx": attr.label(default = _libcxx_if_needed, cfg = "exec"),
+    },
+    cfg = to_portable,
+    provides = [PnaclInfo],
+    toolchains = [TOOLCHAIN_TYPE],
+)

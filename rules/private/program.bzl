@@ -1,0 +1,83 @@
+"""The rules that translate a pexe and run it."""
+
+load(":actions.bzl", "TOOLCHAIN_TYPE", "mode", "translate_pexe")
+load(":archs.bzl", "ALL_ARCHS", "HOST_ATTRS", "host_arch", "resolve_archs")
+load(":info.bzl", "data_runfiles")
+load(":providers.bzl", "PnaclBinaryInfo")
+load(":script.bzl", "driver_script", "runfile")
+
+visibility("//rules/...")
+
+_ATTRS = HOST_ATTRS | {
+    "archs": attr.string_list(default = ["host"]),
+    "data": attr.label_list(allow_files = True),
+    "env": attr.string_dict(),
+    "pexe": attr.label(mandatory = True, allow_single_file = [".pexe"]),
+}
+
+def _program(ctx, command, run_archs, tools = depset(), **options):
+    """Translates the pexe, and returns the providers of a program that runs on run_archs."""
+    pexe = ctx.actions.declare_file(ctx.label.name + ".pexe")
+    ctx.actions.symlink(output = pexe, target_file = ctx.file.pexe)
+
+    # Bazel runs only the translations that something asks for, and bundles share them.
+    opt_level = mode(ctx).opt_level
+    nexes = {arch: translate_pexe(ctx, pexe, arch, opt_level, ctx.label.name) for arch in ALL_ARCHS}
+    chosen = [nexes[arch] for arch in resolve_archs(ctx)]
+
+    data = data_runfiles(ctx, [ctx.attr.pexe])
+    env = {
+        name: ctx.expand_make_variables("env", ctx.expand_location(value, ctx.attr.data), {})
+        for name, value in ctx.attr.env.items()
+    }
+    script = driver_script(
+        ctx,
+        command,
+        plan = options | {
+            "data": [runfile(ctx, file.short_path) for file in data.files.to_list()],
+            "env": env.keys(),
+            "label": str(ctx.label).lstrip("@"),
+            "nexes": [{"arch": arch, "path": runfile(ctx, nexes[arch].short_path)} for arch in run_archs],
+            "workspace": ctx.workspace_name,
+        },
+        runfiles = data.merge(ctx.runfiles([nexes[arch] for arch in run_archs], transitive_files = tools)),
+    )
+    return [
+        DefaultInfo(executable = script.executable, files = depset([script.executable, pexe] + chosen), runfiles = script.runfiles),
+        OutputGroupInfo(pexe = [pexe], nexes = chosen, **{"nexe_" + arch.replace("-", "_"): [nexe] for arch, nexe in nexes.items()}),
+        PnaclBinaryInfo(pexe = pexe, nexes = nexes, opt_level = opt_level, data = data.files),
+        RunEnvironmentInfo(environment = env, inherited_environment = getattr(ctx.attr, "env_inherit", [])),
+    ]
+
+def _binary_impl(ctx):
+    return _program(ctx, "run", [host_arch(ctx)])
+
+def _test_impl(ctx):
+    qemu = ctx.toolchains[TOOLCHAIN_TYPE].qemu
+    return _program(
+        ctx,
+        "test",
+        resolve_archs(ctx),
+        tools = qemu.parts["bin"],
+        qemu = runfile(ctx, qemu.short_root + "/bin"),
+        sameOutput = ctx.attr.same_output,
+        checkAnnotations = ctx.attr.check_annotations,
+    )
+
+pnacl_binary = rule(
+    implementation = _binary_impl,
+    attrs = _ATTRS,
+    executable = True,
+    toolchains = [TOOLCHAIN_TYPE],
+)
+
+pnacl_test = rule(
+    implementation = _test_impl,
+    attrs = _ATTRS | {
+        "check_annotations": attr.bool(),
+        "env_inherit": attr.string_list(),
+        "same_output": attr.bool(),
+    },
+    test = True,
+    toolchains = [TOOLCHAIN_TYPE],
+)

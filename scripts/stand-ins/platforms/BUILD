@@ -1,0 +1,9 @@
+# The real one also names its licence, through another module.
+package(default_visibility = ["//visibility:public"])
+
+constraint_setting(name = "incompatible_setting")
+
+constraint_value(
+    name = "incompatible",
+    constraint_setting = ":incompatible_setting",
+)

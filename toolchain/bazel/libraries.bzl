@@ -1,0 +1,46 @@
+"""Builds the sysroot and libc++. They are ordinary actions, so caches share them like any other."""
+
+load(":flags.bzl", "toolchain_env")
+load(":tree.bzl", "TreeInfo")
+
+def _all_cores(_os, _inputs):
+    return {"cpu": 8, "memory": 2048}
+
+def _library_tree_impl(ctx):
+    parts = {part: ctx.actions.declare_directory("%s/%s" % (ctx.label.name, part)) for part in ctx.attr.parts}
+    some = parts.values()[0]
+    llvm = ctx.attr._llvm[TreeInfo]
+    sysroot = ctx.attr.sysroot[TreeInfo] if ctx.attr.sysroot else None
+    tools = [llvm.parts["clang"], sysroot.parts["include"]] if sysroot else llvm.parts.values()
+    ctx.actions.run(
+        executable = ctx.executable._driver,
+        arguments = ["setup", "%s=%s" % (ctx.attr.output_flag, some.dirname)],
+        env = toolchain_env(llvm, sysroot) | {"PNACL_DISTDIR": ctx.file.source.dirname},
+        inputs = depset([ctx.file.source], transitive = tools),
+        outputs = parts.values(),
+        resource_set = _all_cores,
+        mnemonic = ctx.attr.mnemonic,
+        progress_message = "Building %s as portable bitcode" % ctx.attr.title,
+    )
+    return [
+        DefaultInfo(files = depset(parts.values())),
+        TreeInfo(
+            parts = {part: depset([folder]) for part, folder in parts.items()},
+            root = some.dirname,
+            short_root = some.short_path.rpartition("/")[0],
+        ),
+    ]
+
+library_tree = rule(
+    implementation = _library_tree_impl,
+    attrs = {
+        "mnemonic": attr.string(mandatory = True),
+        "output_flag": attr.string(mandatory = True, doc = "The flag of `pnacl setup` that writes the tree."),
+        "parts": attr.string_list(mandatory = True, doc = "Its top folders."),
+        "source": attr.label(mandatory = True, allow_single_file = True),
+        "sysroot": attr.label(providers = [TreeInfo], cfg = "exec"),
+        "title": attr.string(mandatory = True),
+        "_driver": attr.label(default = "@pnacl_driver//:driver", allow_files = True, executable = True, cfg = "exec"),
+        "_llvm": attr.label(default = "@pnacl_llvm//:tree", cfg = "exec"),
+    },
+)
