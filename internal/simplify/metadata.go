@@ -1,0 +1,87 @@
+package simplify
+
+import (
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// keepAllowedMetadata leaves debug information and branch weights, and states the ABI's version.
+func keepAllowedMetadata(p *program) {
+	units := p.NamedNodes("llvm.dbg.cu")
+	flags := slices.DeleteFunc(slices.Clone(p.NamedNodes("llvm.module.flags")), func(flag *ir.MD) bool {
+		return len(units) == 0 || !abi.IsModuleFlag(flag)
+	})
+	p.Named = nil
+	p.SetNamed("llvm.dbg.cu", units...)
+	p.SetNamed("llvm.module.flags", flags...)
+	p.SetNamed(abi.VersionMetadata, ir.Tuple(ir.Wrap(ir.Const32(abi.Version))))
+
+	for _, g := range p.Globals {
+		g.Meta = slices.DeleteFunc(slices.Clone(g.Meta), func(a ir.Attachment) bool { return a.Kind != "dbg" || g.IsDeclaration() })
+		if len(g.Blocks) == 0 {
+			continue
+		}
+		untrackAssignments(g)
+		subprogram := ir.FindMeta(g.Meta, "dbg")
+		for v := range g.Instructions() {
+			v.Meta = branchWeights(v)
+			if v.Op == ir.OpCall && v.Loc == nil && subprogram != nil { // LLVM needs a scope for what it may inline
+				v.Loc = &ir.Loc{Scope: subprogram}
+			}
+			for i, a := range v.Args {
+				if v.Op.IsDebug() && !abi.IsDebugOperand(a) {
+					v.Args[i] = ir.Poison(ir.I32)
+				}
+			}
+		}
+	}
+	// Debug information names globals, as template arguments, that may be gone.
+	abi.EachMetadata(p.Module, func(md *ir.MD) {
+		for i, field := range md.Fields {
+			if field.Ref != nil && field.Ref.Kind == ir.MDValue && field.Ref.Value.Op != ir.OpConst {
+				md.Fields[i].Ref = nil
+			}
+		}
+	})
+}
+
+// branchWeights is the attachments that v may keep.
+func branchWeights(v *ir.Value) []ir.Attachment {
+	weights := ir.FindMeta(v.Meta, "prof")
+	if weights.Ref(1).Text() == "expected" {
+		weights = &ir.MD{Kind: ir.MDTuple, Fields: slices.Delete(slices.Clone(weights.Fields), 1, 2)}
+	}
+	if !abi.AreBranchWeights(v, weights) {
+		return nil
+	}
+	return []ir.Attachment{{Kind: "prof", MD: weights}}
+}
+
+// untrackAssignments rewrites dbg_assign records, which depend on marks that lowering does not carry over.
+// A variable that still has an alloca is declared to live there; the others get plain values.
+func untrackAssignments(f *ir.Global) {
+	if !contains(f, is(ir.OpDbgAssign)) {
+		return
+	}
+	type instance struct{ variable, inlinedAt *ir.MD }
+	inMemory := map[instance]bool{}
+	for v := range f.Instructions() {
+		if v.Op != ir.OpDbgAssign {
+			continue
+		}
+		if place := v.Args[len(v.Args)-1]; place.Op == ir.OpAlloca && ir.FindMeta(place.Meta, "DIAssignID") == v.Extra.MD[2] {
+			v.Op, v.Flags, v.Args, v.Extra = ir.OpDbgDeclare, 0, []*ir.Value{place}, &ir.Extra{MD: v.Extra.MD[:2]}
+			inMemory[instance{v.Extra.MD[0], v.Loc.InlinedAt}] = true
+		}
+	}
+	f.RemoveValues(func(v *ir.Value) bool {
+		return (v.Op == ir.OpDbgAssign || v.Op == ir.OpDbgValue) && inMemory[instance{v.Extra.MD[0], v.Loc.InlinedAt}]
+	})
+	for v := range f.Instructions() {
+		if v.Op == ir.OpDbgAssign {
+			v.Op, v.Args, v.Extra = ir.OpDbgValue, v.Args[:len(v.Args)-1], &ir.Extra{MD: v.Extra.MD[:2]}
+		}
+	}
+}

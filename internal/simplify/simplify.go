@@ -1,0 +1,106 @@
+// Package simplify lowers a linked, optimized program to the subset of LLVM IR that a pexe may hold (docs/abi.md).
+package simplify
+
+import (
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// A pass changes the program in place, and reports what it cannot lower with program.refuse.
+type pass struct {
+	name string
+	run  func(*program)
+}
+
+// passes is the pipeline. ordering says why it runs in this order.
+var passes = []pass{
+	{"aliases", resolveAliases},
+	{"constructors", gatherConstructors},
+	{"sections", gatherSections},
+	{"reachable", keepReachableAndHelpers},
+	{"computed-goto", lowerComputedGoto},
+	{"hints", dropHints},
+	{"unsupported", refuseUnsupported},
+	{"features", lowerFeatures},
+	{"calls", adaptCalls},
+	{"allocas", lowerAllocas},
+	{"setjmp", lowerSetjmp},
+	{"unwinding", lowerUnwinding},
+	{"constant-expressions", expandConstantExpressions},
+	{"thread-locals", lowerThreadLocals},
+	{"byval", copyByVal},
+	{"varargs", lowerVarargs},
+	{"by-reference", passByReference},
+	{"atomics", lowerAtomics},
+	{"intrinsics", lowerIntrinsics},
+	{"accesses", widenAccesses},
+	{"scalarize", scalarize},
+	{"aggregates", splitAggregates},
+	{"arithmetic", lowerArithmetic},
+	{"parameters", widenParameters},
+	{"addresses", lowerAddresses},
+	{"promises", dropPromises},
+	{"dead-strip", keepReachable},
+	{"data", flattenData},
+	{"metadata", keepAllowedMetadata},
+	{"symbols", plainSymbols},
+}
+
+// ordering lists the passes that must come before others. A test holds passes to it.
+var ordering = []struct{ first, then, because string }{
+	{"aliases", "calls", "a call through an alias is a direct call"},
+	{"constructors", "reachable", "only the arrays keep constructors alive"},
+	{"sections", "reachable", "only the section's bounds keep its members alive"},
+	{"reachable", "unsupported", "dead code may hold anything"},
+	{"reachable", "unwinding", "a longjmp in dead code must cost nothing"},
+	{"computed-goto", "constant-expressions", "differences of labels fold to numbers"},
+	{"hints", "unsupported", "hints take tokens and metadata"},
+	{"hints", "unwinding", "a hint between a call and a return would hide that the call needs no test"},
+	{"features", "constant-expressions", "the name must still be a constant"},
+	{"calls", "varargs", "the callee's type says which arguments are variadic"},
+	{"allocas", "setjmp", "splitting the entry block would make its later allocas dynamic"},
+	{"setjmp", "unwinding", "unwinding branches to the places that setjmp marks"},
+	{"unwinding", "constant-expressions", "no code can follow an invoke in its block"},
+	{"unwinding", "thread-locals", "the exception in flight is a thread-local"},
+	{"unwinding", "aggregates", "a landing pad yields a struct"},
+	{"constant-expressions", "thread-locals", "a thread-local's address is no constant"},
+	{"byval", "varargs", "the buffer holds the address of the copy"},
+	{"byval", "intrinsics", "the copy is an llvm.memcpy"},
+	{"varargs", "by-reference", "a variadic aggregate goes into the buffer itself"},
+	{"by-reference", "aggregates", "only values inside a function are split"},
+	{"atomics", "intrinsics", "a floating-point atomicrmw may need llvm.minnum"},
+	{"intrinsics", "scalarize", "expansions work on vectors of any type"},
+	{"intrinsics", "arithmetic", "saturating conversions become plain ones, perhaps wide"},
+	{"accesses", "scalarize", "a vector of odd lanes is loaded as an integer, then cast"},
+	{"scalarize", "aggregates", "a vector that the ABI lacks is split once nothing computes on it"},
+	{"scalarize", "arithmetic", "library functions take scalars"},
+	{"scalarize", "addresses", "a getelementptr may be a vector"},
+	{"parameters", "promises", "signext and zeroext say how to widen"},
+	{"arithmetic", "dead-strip", "it is the last pass that calls into libc"},
+	{"dead-strip", "data", "dead initializers may hold anything"},
+}
+
+// Run lowers m. Its result passes abi.Verify.
+func Run(m *ir.Module) error { return run(m, passes) }
+
+// Prepare does what must precede the optimizer, which would otherwise guess at the meaning of mismatched calls,
+// merge calls of pnacl_has_feature, and take it that no exception passes through C.
+func Prepare(m *ir.Module) error { return run(m, preparation) }
+
+var preparation = []pass{
+	{"features", lowerFeatures},
+	{"calls", adaptCalls},
+	{"open-frames", openFrames},
+}
+
+func run(m *ir.Module, pipeline []pass) error {
+	if err := m.Load(); err != nil {
+		return err
+	}
+	p := newProgram(m)
+	for _, pass := range pipeline {
+		if pass.run(p); p.err != nil {
+			return p.err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package simplify
+
+import (
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// varargSlot is the least size and alignment of an argument in the buffer. clang's va_arg counts on it.
+const varargSlot = 4
+
+// lowerVarargs passes variadic arguments in a buffer on the caller's stack, whose address is one more parameter.
+// A va_list is a pointer into that buffer.
+func lowerVarargs(p *program) {
+	var buffer scratch
+	for _, f := range p.Functions() {
+		incoming := ir.Zero(ir.Ptr)
+		if f.Type.Variadic {
+			incoming = f.AddParam(ir.Ptr)
+			setType(f, f.Type.Elem)
+		}
+		rewriteFunction(f, usesVarargs, func(b *ir.Builder, v *ir.Value) *ir.Value {
+			switch {
+			case v.Op == ir.OpVAArg:
+				return nextVararg(b, v.Args[0], v.Type)
+			case calledIntrinsic(v) == "va_start":
+				b.Store(incoming, v.Args[1], 4)
+			case calledIntrinsic(v) == "va_copy":
+				b.Store(b.Load(ir.Ptr, v.Args[2], 4), v.Args[1], 4)
+			default:
+				fillBuffer(b, v, &buffer)
+				return v
+			}
+			return nil
+		})
+	}
+}
+
+func usesVarargs(v *ir.Value) bool {
+	if v.Op != ir.OpCall {
+		return v.Op == ir.OpVAArg
+	}
+	name := calledIntrinsic(v)
+	return v.Elem.Variadic && name == "" || name == "va_start" || name == "va_copy"
+}
+
+func fillBuffer(b *ir.Builder, call *ir.Value, buffer *scratch) {
+	fixed, start := len(call.Elem.Fields), ir.Zero(ir.Ptr)
+	var area layout
+	for _, arg := range call.CallArgs()[fixed:] {
+		align := max(arg.Type.Align(), varargSlot)
+		offset := area.place(ir.AlignUp(arg.Type.Size(), varargSlot), align)
+		start = buffer.reserve(b.Block.Func, area.size, area.align)
+		b.Store(arg, b.Offset(start, int64(offset)), align)
+	}
+	setArgs(call, call.Type, append(slices.Clone(call.CallArgs()[:fixed]), start))
+}
+
+func nextVararg(b *ir.Builder, list *ir.Value, t *ir.Type) *ir.Value {
+	next, align := b.Load(ir.Ptr, list, 4), max(t.Align(), varargSlot)
+	if align > varargSlot {
+		negated := b.Binary(ir.OpSub, ir.Const32(0), b.Cast(ir.OpPtrToInt, next, ir.I32))
+		next = b.GEP(ir.I8, next, b.BinaryConst(ir.OpAnd, negated, int64(align-1)))
+	}
+	b.Store(b.Offset(next, int64(ir.AlignUp(t.Size(), varargSlot))), list, 4)
+	return b.Load(t, next, align)
+}
