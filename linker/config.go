@@ -1,0 +1,73 @@
+package linker
+
+import (
+	"io"
+
+	llir "github.com/llir/llvm/ir"
+
+	"github.com/rules-pnacl/pnacl/toolchain"
+)
+
+// Config describes one link.
+type Config struct {
+	// Toolchain supplies LLVM and libc. If it is nil, Link finds the default one.
+	Toolchain *toolchain.Toolchain
+	// Inputs are linked in order. The place of an archive matters only when
+	// several archives define the same name: the first one wins.
+	Inputs []Input
+	// NoLibc leaves out libc, which otherwise follows the inputs (-nostdlib).
+	NoLibc bool
+	// OptLevel is 0 to 3. At 0, LLVM's optimizer is not run.
+	OptLevel int
+	// Relocatable asks for one merged object instead of a pexe (-r).
+	Relocatable bool
+	// Wrap sends references to each NAME to __wrap_NAME, and references to
+	// __real_NAME to NAME (--wrap).
+	Wrap []string
+	// Undefined lists symbols to take from archives and keep, used or not (-u).
+	Undefined []string
+	// Defsym makes each key another name for the symbol that is its value (--defsym).
+	Defsym map[string]string
+	// AllowMultipleDefinition keeps the first of two strong definitions
+	// instead of failing (-z muldefs).
+	AllowMultipleDefinition bool
+	// GCSections excuses undefined symbols that only unreachable functions and
+	// variables refer to (--gc-sections). What is unreachable is dropped anyway.
+	GCSections bool
+	// Strip says what to leave out of the result.
+	Strip Strip
+	// Map, if set, receives the link map (-Map).
+	Map io.Writer
+	// WhyLive lists symbols, or patterns as for path.Match, whose presence in
+	// the program is explained on Log (--why-live).
+	WhyLive []string
+	// Log, if set, receives warnings and explanations.
+	Log io.Writer
+}
+
+// An Input is a bitcode object, an archive of such, LLVM IR as text, or a
+// module built in Go.
+type Input struct {
+	// Name stands for the input in messages. Text is recognized by the suffix
+	// ".ll", and the members of a thin archive are looked for beside Name.
+	Name string
+	// Data is the content of the file. It is ignored if Module is set.
+	Data []byte
+	// Module is a program built with github.com/llir/llvm.
+	Module *llir.Module
+	// WholeArchive links every member of an archive, needed or not.
+	WholeArchive bool
+}
+
+// Strip says what a link leaves out.
+type Strip int
+
+const (
+	// StripNone keeps everything.
+	StripNone Strip = iota
+	// StripDebug drops debug information (-S).
+	StripDebug
+	// StripAll also drops the names of functions and variables (-s), so a trap
+	// cannot name its function.
+	StripAll
+)

@@ -1,0 +1,216 @@
+package linker
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rules-pnacl/pnacl/archive"
+	"github.com/rules-pnacl/pnacl/internal/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/irimport"
+	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/toolchain"
+)
+
+const (
+	objectTriple = "wasm32-pnacl1-unknown"
+	objectLayout = "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20"
+	libcName     = "libc.a"
+)
+
+// An object is an input, or a member of an archive, that takes part in the link.
+type object struct {
+	name     string // as in main.o or libz.a(inflate.o)
+	position int    // of its input on the command line
+	libc     bool
+	source   Input
+	module   *ir.Module
+	asm      irimport.Expander
+	// fetchedFor is the symbol that took it out of its archive, if any.
+	fetchedFor *symbol
+}
+
+// A member is an object that waits in an archive until one of its symbols is needed.
+type member struct {
+	object
+	defines []string
+}
+
+// readInputs reads the objects, and the indexes of the archives.
+func (l *link) readInputs(ctx context.Context) error {
+	for i, in := range l.Inputs {
+		if err := l.addInput(i, in); err != nil {
+			return err
+		}
+	}
+	for _, o := range l.objects {
+		if in := o.source; in.Module == nil && strings.HasSuffix(in.Name, ".ll") && !bitcode.Is(in.Data) {
+			if err := l.parseText(ctx, o); err != nil {
+				return err
+			}
+		}
+	}
+	if err := readObjects(l.objects); err != nil {
+		return err
+	}
+	if l.NoLibc || l.Relocatable {
+		return nil
+	}
+	libc, err := l.readLibc(ctx)
+	if err != nil {
+		return err
+	}
+	return l.addInput(len(l.Inputs), Input{Name: libcName, Data: libc})
+}
+
+func (l *link) readLibc(ctx context.Context) ([]byte, error) {
+	tools, err := l.toolchain()
+	if err != nil {
+		return nil, err
+	}
+	sysroot, err := tools.Sysroot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(sysroot, "lib", libcName))
+}
+
+func (l *link) toolchain() (_ *toolchain.Toolchain, err error) {
+	if l.Toolchain == nil {
+		l.Toolchain, err = toolchain.Find(toolchain.Options{})
+	}
+	return l.Toolchain, err
+}
+
+func (l *link) addInput(position int, in Input) error {
+	if in.Module != nil || !archive.Is(in.Data) {
+		l.objects = append(l.objects, &object{name: in.Name, position: position, source: in})
+		return nil
+	}
+	a, err := archive.Parse(in.Data)
+	if err == nil {
+		err = a.LoadThin(filepath.Dir(in.Name))
+	}
+	if err == nil && !a.Indexed && !in.WholeArchive {
+		err = a.Index()
+	}
+	if err != nil {
+		return diag.Errorf(diag.Pos{File: in.Name}, "%v", err)
+	}
+	libc := filepath.Base(in.Name) == libcName
+	for _, m := range a.Members {
+		o := object{name: in.Name + "(" + m.Name + ")", position: position, libc: libc, source: Input{Data: m.Data}}
+		if in.WholeArchive {
+			l.objects = append(l.objects, &o)
+		} else {
+			l.members = append(l.members, &member{o, m.Symbols})
+		}
+	}
+	return nil
+}
+
+// readObjects reads in parallel, and returns the error of the first object that has one.
+func readObjects(objects []*object) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	failures := make([]error, len(objects))
+	for i, o := range objects {
+		group.Go(func() error {
+			failures[i] = o.read()
+			return nil
+		})
+	}
+	_ = group.Wait()
+	for _, err := range failures {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// read decodes all of the object but its functions' bodies.
+func (o *object) read() error {
+	switch {
+	case o.module != nil: // it was text
+		return o.accept(o.module, nil)
+	case o.source.Module != nil:
+		return o.accept(irimport.Module(o.source.Module))
+	}
+	return o.accept(bitcode.ReadLazy(o.source.Data))
+}
+
+// accept takes the result of decoding the object.
+func (o *object) accept(m *ir.Module, err error) error {
+	if err != nil {
+		return diag.Errorf(diag.Pos{File: o.name}, "%v", err)
+	}
+	o.module, o.asm.Module = m, m
+	for _, g := range m.Globals {
+		g.Origin = o.name
+	}
+	return o.checkModule()
+}
+
+// parseText reads a .ll file. llir reads the dialect of LLVM 14, without debug information. LLVM itself reads the
+// rest, and says better what is wrong with a file that neither takes.
+func (l *link) parseText(ctx context.Context, o *object) error {
+	text := bytes.TrimPrefix(o.source.Data, []byte("\ufeff"))
+	if !bytes.Contains(text, []byte("!llvm.dbg.cu")) {
+		if m, err := irimport.Parse(o.name, string(text)); err == nil {
+			o.module = m
+			return nil
+		}
+	}
+	tools, err := l.toolchain()
+	if err != nil {
+		return err
+	}
+	var messages strings.Builder
+	command := llvm.Command{Tool: "opt", Args: []string{"-passes=verify", "-data-layout=" + objectLayout}, Stderr: &messages}
+	if o.source.Data, err = tools.LLVM.Filter(ctx, command, text); err == nil || messages.Len() == 0 {
+		return err
+	}
+	message, _ := strings.CutPrefix(strings.TrimSpace(messages.String()), tools.LLVM.Path("opt")+": ")
+	message = strings.Replace(message, " error:", "", 1)
+	if rest, located := strings.CutPrefix(message, "<stdin>"); located {
+		return errors.New(o.name + rest)
+	}
+	return diag.Errorf(diag.Pos{File: o.name}, "%s", strings.ReplaceAll(message, "<stdin>", o.name))
+}
+
+func (o *object) checkModule() error {
+	m, here := o.module, diag.Pos{File: o.name}
+	arch, rest, _ := strings.Cut(m.Triple, "-")
+	vendor, _, _ := strings.Cut(rest, "-")
+	switch {
+	case isPexe(m):
+		return diag.Errorf(here, "this is a finished portable executable, which cannot be linked again").
+			Note("link the objects that it was made from")
+	case m.Triple != "" && arch != "wasm32":
+		return diag.Errorf(here, "this is LLVM IR for %s, not for the portable machine", m.Triple).
+			Note("compile its source again with pnacl cc, or have its compiler target %s", objectTriple)
+	case strings.HasPrefix(vendor, "pnacl") && !strings.Contains(objectTriple, "-"+vendor+"-"):
+		return diag.Errorf(here, "this object is for %s, and this toolchain reads %s", m.Triple, objectTriple).
+			Note("compile its source again with this toolchain")
+	case strings.TrimSpace(m.Asm) != "":
+		return diag.Errorf(diag.Pos{File: o.sourceFile()}, "assembly outside a function is not portable").
+			Note("write it in C, or leave it out with #ifndef __pnacl__")
+	}
+	return nil
+}
+
+func (o *object) sourceFile() string {
+	if o.module.Source == "" {
+		return o.name
+	}
+	return o.module.Source
+}

@@ -1,0 +1,116 @@
+// Package linker turns bitcode objects, archives and LLVM IR into a portable executable.
+//
+// Symbols resolve as in a static ELF link, but that archives may come in any order. Only the functions that the
+// program can reach are decoded. They are merged into one module, optimized as a whole, and simplified to the ABI.
+package linker
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/irimport"
+	"github.com/rules-pnacl/pnacl/internal/simplify"
+	"github.com/rules-pnacl/pnacl/internal/timing"
+	"github.com/rules-pnacl/pnacl/linker/internal/optimize"
+)
+
+// phases is the whole link, in order. Up to "merge" a phase works on objects and symbols, then on link.module.
+var phases = []struct {
+	name string
+	when func(*Config) bool
+	run  func(*link, context.Context) error
+}{
+	{"read", always, (*link).readInputs},
+	{"resolve", always, (*link).resolve},
+	{"mark live", always, (*link).markLive},
+	{"check symbols", always, (*link).checkSymbols},
+	{"explain", always, (*link).explain},
+	{"merge", always, (*link).merge},
+	{"strip debug", stripping(StripDebug), edit((*ir.Module).StripDebug)},
+	{"check", executable, onModule(ir.Check)},
+
+	// A pass that must see the whole program as its source wrote it goes here.
+	{"prepare", executable, onModule(simplify.Prepare)},
+	{"optimize", executable, (*link).optimize},
+	{"opt", optimizing, (*link).runOpt},
+	{"lower barriers", executable, onModule(irimport.LowerBarriers)},
+
+	// A pass that must see the final code, with LLVM's types and intrinsics still in it, goes here.
+	{"simplify", executable, onModule(simplify.Run)},
+	{"strip names", stripping(StripAll), edit(stripNames)},
+	{"verify", executable, onModule(abi.Verify)},
+	{"write", always, (*link).write},
+}
+
+func always(*Config) bool       { return true }
+func executable(c *Config) bool { return !c.Relocatable }
+func optimizing(c *Config) bool { return !c.Relocatable && c.OptLevel > 0 }
+
+func stripping(level Strip) func(*Config) bool {
+	return func(c *Config) bool { return c.Strip >= level }
+}
+
+func onModule(pass func(*ir.Module) error) func(*link, context.Context) error {
+	return func(l *link, _ context.Context) error { return pass(l.module) }
+}
+
+func edit(pass func(*ir.Module)) func(*link, context.Context) error {
+	return onModule(func(m *ir.Module) error {
+		pass(m)
+		return nil
+	})
+}
+
+// link is the state of one link.
+type link struct {
+	Config
+	objects  []*object
+	members  []*member
+	symbols  *symbolTable
+	live     *liveness
+	exported map[string]bool // the names that stay visible through optimization
+	module   *ir.Module
+	output   []byte
+}
+
+// Link returns the portable executable, or the merged object, that config describes. If several things are wrong,
+// the error joins them as errors.Join does.
+func Link(ctx context.Context, config Config) ([]byte, error) {
+	if config.OptLevel < 0 || config.OptLevel > 3 {
+		return nil, fmt.Errorf("the optimization level is %d, not one of 0 to 3", config.OptLevel)
+	}
+	l := &link{Config: config, exported: map[string]bool{}}
+	for _, phase := range phases {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if !phase.when(&l.Config) {
+			continue
+		}
+		end := timing.Phase(ctx, "link: "+phase.name)
+		err := phase.run(l, ctx)
+		end()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return l.output, nil
+}
+
+func (l *link) optimize(context.Context) error {
+	return optimize.Run(l.module, optimize.Options{Exported: l.exported, Level: l.OptLevel})
+}
+
+func (l *link) write(context.Context) (err error) {
+	l.output, err = bitcode.Write(l.module)
+	return err
+}
+
+func (l *link) warn(format string, args ...any) {
+	if l.Log != nil {
+		_, _ = fmt.Fprintf(l.Log, "pnacl: warning: "+format+"\n", args...)
+	}
+}

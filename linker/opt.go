@@ -1,0 +1,63 @@
+package linker
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/llvm"
+)
+
+// runOpt passes the whole program through LLVM's link-time pipeline.
+func (l *link) runOpt(ctx context.Context) error {
+	tools, err := l.toolchain()
+	if err != nil {
+		return err
+	}
+	dropTargetAttributes(l.module)
+	input, err := bitcode.Write(l.module)
+	if err != nil {
+		return err
+	}
+	origins := make(map[string]string, len(l.module.Globals))
+	for _, g := range l.module.Globals {
+		origins[g.Name] = g.Origin
+	}
+	l.module = nil
+	output, err := tools.LLVM.Filter(ctx, llvm.Command{Tool: "opt", Args: []string{
+		fmt.Sprintf("-passes=lto<O%d>", l.OptLevel),
+		// A call that opt invented would find its function already dropped.
+		"-disable-simplify-libcalls",
+		// Vectors are chosen for each ISA, at translation.
+		"-vectorize-loops=false", "-interleave-loops=false", "-vectorize-slp=false",
+		"-preserve-bc-uselistorder=false",
+	}}, input)
+	if err != nil {
+		return err
+	}
+	if l.module, err = bitcode.Read(output); err != nil {
+		return fmt.Errorf("reading the output of opt: %w", err)
+	}
+	l.module.Source = ""
+	for _, g := range l.module.Globals {
+		g.Origin = origins[g.Name]
+	}
+	return nil
+}
+
+// dropTargetAttributes removes what describes how one object was compiled. LLVM inlines only between functions
+// that agree on these, and libc never agrees with a program.
+func dropTargetAttributes(m *ir.Module) {
+	cleaned := map[*ir.AttrList]*ir.AttrList{nil: nil}
+	for _, g := range m.Globals {
+		if _, done := cleaned[g.Attrs]; !done {
+			cleaned[g.Attrs] = g.Attrs.WithFunc(g.Attrs.Func.Without(func(a ir.Attr) bool {
+				return a.Key == "target-cpu" || a.Key == "target-features" || a.Key == "tune-cpu" ||
+					strings.HasPrefix(a.Key, "no-builtin")
+			}))
+		}
+		g.Attrs = cleaned[g.Attrs]
+	}
+}

@@ -1,0 +1,37 @@
+package linker
+
+import (
+	"strconv"
+
+	"github.com/rules-pnacl/pnacl/internal/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// StripBitcode returns an object or a portable executable without what level says. An object keeps its names.
+func StripBitcode(data []byte, level Strip) ([]byte, error) {
+	m, err := bitcode.Read(data)
+	if err != nil {
+		return nil, err
+	}
+	if level >= StripDebug {
+		m.StripDebug()
+	}
+	if level >= StripAll {
+		stripNames(m)
+	}
+	return bitcode.Write(m)
+}
+
+func isPexe(m *ir.Module) bool { return m.NamedNodes("pnacl.abi") != nil }
+
+// stripNames numbers the internal globals of a pexe.
+func stripNames(m *ir.Module) {
+	if !isPexe(m) {
+		return
+	}
+	for i, g := range m.Globals {
+		if g.Linkage.IsLocal() {
+			g.Name = "." + strconv.Itoa(i)
+		}
+	}
+}
