@@ -31,8 +31,10 @@ type Command struct {
 	Stdin  io.Reader
 	Stdout io.Writer
 	Stderr io.Writer // if nil, what the tool prints there becomes part of the error
-	// Confine marks a run on untrusted input, which needs no file outside Dir.
+	// Confine marks a run on untrusted input. It gets limited memory and time, and
+	// of the user's files only those in Dir and, to read, Reads.
 	Confine bool
+	Reads   []string
 }
 
 // Path is where a tool lies.
@@ -58,7 +60,11 @@ func (t *Tools) Run(ctx context.Context, c Command) error {
 		cmd.Stderr = &messages
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	err = cmd.Run()
+	if c.Confine {
+		err = runConfined(ctx, cmd, c.Reads, &messages)
+	} else {
+		err = cmd.Run()
+	}
 	switch {
 	case err == nil:
 		return nil
