@@ -1,0 +1,155 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rules-pnacl/pnacl/internal/testenv"
+)
+
+// workload is a program of testdata/workloads, and the library that it drives.
+type workload struct {
+	name    string
+	scale   int // for a timed run: about half a second
+	library func(b testing.TB) (sourcesAndFlags []string)
+}
+
+var workloads = []workload{
+	{"zlib", 100, func(b testing.TB) []string {
+		dir := testenv.Source(b, "zlib")
+		return append(files(b, dir, "adler32.c compress.c crc32.c deflate.c inf[fl]a*.c inftrees.c trees.c uncompr.c zutil.c"), "-I"+dir)
+	}},
+	{"bzip2", 130, func(b testing.TB) []string {
+		dir := testenv.Source(b, "bzip2")
+		return append(files(b, dir, "blocksort.c bzlib.c *compress.c crctable.c huffman.c randtable.c"), "-I"+dir, "-DBZ_NO_STDIO")
+	}},
+	{"lua", 120, func(b testing.TB) []string {
+		dir := filepath.Join(testenv.Source(b, "lua"), "src")
+		unused := regexp.MustCompile(`/(lua|luac|linit|liolib|loslib|loadlib|ldblib)\.c$`)
+		return append(slices.DeleteFunc(files(b, dir, "*.c"), unused.MatchString), "-I"+dir, "-Dluai_makeseed(L)=0", "-Dl_randomizePivot()=0")
+	}},
+	{"sqlite", 100, func(b testing.TB) []string {
+		dir := amalgamation(b)
+		return append(files(b, dir, "sqlite3.c"), "-I"+dir, "-DSQLITE_THREADSAFE=0", "-DSQLITE_OS_OTHER", "-DSQLITE_TEMP_STORE=3",
+			"-DSQLITE_OMIT_LOAD_EXTENSION", "-DLONGDOUBLE_TYPE=double")
+	}},
+	{"libsodium", 150, func(b testing.TB) []string {
+		dir := filepath.Join(testenv.Source(b, "libsodium"), "src", "libsodium")
+		return append(files(b, dir, "sodium/utils.c crypto_verify/sodium/*.c crypto_stream/chacha20/*.c crypto_stream/chacha20/ref/*.c "+
+			"crypto_onetimeauth/poly1305/*.c crypto_onetimeauth/poly1305/donna/*.c crypto_hash/sha512/cp/*.c crypto_generichash/blake2b/ref/*.c "+
+			"crypto_scalarmult/curve25519/*.c crypto_scalarmult/curve25519/ref10/*.c crypto_core/ed25519/ref10/*.c"),
+			"-I"+filepath.Join(dir, "include", "sodium"), "-DCONFIGURED=1", "-DNATIVE_LITTLE_ENDIAN")
+	}},
+	{"floats", 100, nil},
+	{"malloc", 200, nil},
+	{"cxx", 150, nil},
+}
+
+func files(b testing.TB, dir, patterns string) (paths []string) {
+	b.Helper()
+	for pattern := range strings.FieldsSeq(patterns) {
+		matches, err := filepath.Glob(filepath.Join(dir, pattern))
+		if err != nil || len(matches) == 0 {
+			b.Fatalf("no file in %s matches %s", dir, pattern)
+		}
+		paths = append(paths, matches...)
+	}
+	return paths
+}
+
+// amalgamation returns a folder that holds sqlite3.c and sqlite3.h.
+func amalgamation(b testing.TB) string {
+	dir := testenv.Source(b, "sqlite")
+	run(b, dir, "sh", "-c", "./configure --disable-tcl && make sqlite3.c")
+	return dir
+}
+
+func testdata(b testing.TB, path string) string {
+	return filepath.Join(testenv.Root(b), "tests", "bench", "testdata", path)
+}
+
+// program is a workload that is ready to build, in a folder of its own.
+type program struct {
+	workload
+	b         testing.TB
+	dir       string
+	arguments []string
+}
+
+func (w workload) unpack(b testing.TB) *program {
+	p := &program{workload: w, b: b, dir: b.TempDir()}
+	p.arguments = append(files(b, testdata(b, "workloads"), w.name+".c*"), "-O2", "-w", "-ffp-contract=off")
+	if w.library != nil {
+		p.arguments = append(p.arguments, w.library(b)...)
+	}
+	return p
+}
+
+func (p *program) isCxx() bool { return strings.HasSuffix(p.arguments[0], ".cc") }
+
+func (p *program) build(output string, compiler ...string) string {
+	run(p.b, p.dir, slices.Concat(compiler, p.arguments, []string{"-o", output, "-lm"})...)
+	return filepath.Join(p.dir, output)
+}
+
+func (p *program) clang(flags ...string) []string {
+	return append([]string{testenv.Tool(p.b, map[bool]string{false: "clang", true: "clang++"}[p.isCxx()]), "-flto"}, flags...)
+}
+
+func (p *program) main() []string {
+	return []string{"-x", "c", testdata(p.b, "workloads/main.c"), "-x", "none"}
+}
+
+// native builds with clang and glibc. Without flags that is for this machine.
+func (p *program) native(flags ...string) string {
+	return p.build("native", slices.Concat(p.clang("-fuse-ld=lld"), flags, p.main())...)
+}
+
+func (p *program) pexe(flags ...string) string {
+	driver := []string{testenv.Driver(p.b), map[bool]string{false: "cc", true: "c++"}[p.isCxx()]}
+	return p.build("program"+strings.Join(flags, "")+".pexe", slices.Concat(driver, flags, p.main())...)
+}
+
+func (p *program) nexe(pexe, arch string) string {
+	nexe := pexe + "." + arch
+	run(p.b, p.dir, testenv.Driver(p.b), "translate", "--arch", arch, "-o", nexe, pexe)
+	return nexe
+}
+
+// wasm builds with wasi-libc. It has neither exceptions nor setjmp, so it pays for neither.
+func (p *program) wasm() string {
+	return p.build("module.wasm", p.clang("--target=wasm32-wasi", "-mexec-model=reactor", "-Wl,--export=work,-z,stack-size=1048576", "-s",
+		"-mcpu=mvp", "-mbulk-memory", "-msign-ext", "-mnontrapping-fptoint", "-fno-exceptions", "-D_WASI_EMULATED_SIGNAL", "-I"+testdata(p.b, "wasm/include"))...)
+}
+
+var wasiImport = regexp.MustCompile(`(?m)^\w+ (Z_wasi_snapshot_preview1Z_\w+)\(`)
+
+// wasm2c turns a module into C, and builds that as native does. Each system call fails, as in wasm/run.js.
+func (p *program) wasm2c(module string) string {
+	run(p.b, p.dir, testenv.Tool(p.b, "wasm2c"), module, "-n", "module", "-o", "module.c")
+	header, err := os.ReadFile(filepath.Join(p.dir, "module.h"))
+	if err != nil {
+		p.b.Fatal(err)
+	}
+	words := []string{
+		testenv.Tool(p.b, "clang"), "-O2", "-flto", "-fuse-ld=lld", "-w", "-I.", "-I/usr/share/wabt/wasm2c", "-lm", "-o", "wasm2c",
+		"module.c", "imports.c", "/usr/share/wabt/wasm2c/wasm-rt-impl.c", testdata(p.b, "wasm/host.c"), testdata(p.b, "workloads/main.c"),
+	}
+	var imports strings.Builder
+	for _, match := range wasiImport.FindAllSubmatch(header, -1) {
+		fmt.Fprintf(&imports, "int %s(void) { return 8; }\n", match[1])
+	}
+	if imports.Len() > 0 {
+		words = append(words, "-DHAS_IMPORTS")
+	}
+	if err := os.WriteFile(filepath.Join(p.dir, "imports.c"), []byte(imports.String()), 0o644); err != nil {
+		p.b.Fatal(err)
+	}
+	run(p.b, p.dir, words...)
+	return filepath.Join(p.dir, "wasm2c")
+}
