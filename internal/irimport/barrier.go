@@ -15,7 +15,9 @@ import (
 // onlyComments matches a body with nothing but comments, as assemblers and LLVM write them.
 var onlyComments = regexp.MustCompile(`^(\s|(;|#|//)[^\n]*(\n|$)|/\*([^*]|\*+[^*/])*\*+/)*$`)
 
-func isBarrier(v *ir.Value) bool { return isAsm(v) && onlyComments.MatchString(v.Args[0].Extra.Asm.Text) }
+func isBarrier(v *ir.Value) bool {
+	return isAsm(v) && onlyComments.MatchString(v.Args[0].Extra.Asm.Text)
+}
 
 // memoryBarrier appends asm volatile("" ::: "memory").
 func memoryBarrier(b *ir.Builder) {

@@ -1,0 +1,91 @@
+package sandbox
+
+import (
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// The DWARF operations that locate a variable in the sandbox.
+const (
+	dwDeref      = 0x06
+	dwConstU     = 0x10
+	dwAnd        = 0x1a
+	dwPlusUConst = 0x23
+)
+
+// reserveDebugSlot gives the frame's base a fixed place on the native stack, so that a debugger finds the
+// variables in the frame at every instruction, whatever the register allocator does.
+func (f *function) reserveDebugSlot() {
+	for v := range f.source.Instructions() {
+		if v.Op == ir.OpDbgDeclare {
+			f.frame.slot = f.Alloca(f.word, ir.Const32(1), f.word.Size())
+			return
+		}
+	}
+}
+
+func (f *function) fillDebugSlot() {
+	if f.frame.slot != nil {
+		f.Store(f.frame.base, f.frame.slot, f.word.Size()).Flags = ir.Volatile
+	}
+}
+
+func (f *function) debugRecord(v *ir.Value) {
+	record := &ir.Value{Op: v.Op, Type: ir.Void, Flags: v.Flags & ir.ArgList, Extra: v.Extra}
+	located := v.Args
+	if v.Op == ir.OpDbgAssign { // the store that it follows is not tracked here
+		record.Op, record.Extra, located = ir.OpDbgValue, &ir.Extra{MD: v.Extra.MD[:2]}, located[:len(located)-1]
+	}
+	if len(located) == 1 && v.Op == ir.OpDbgDeclare {
+		if at, inFrame := f.frame.offsets[located[0]]; inFrame {
+			where := slices.Concat([]uint64{dwDeref, dwPlusUConst, uint64(at)}, v.Extra.MD[1].ExpressionOps())
+			record.Args, record.Extra = []*ir.Value{f.frame.slot}, &ir.Extra{MD: []*ir.MD{v.Extra.MD[0], ir.NewExpression(where...)}}
+			f.Emit(record)
+			return
+		}
+	}
+	record.Args = f.each(located, f.debugValue)
+	if v.Op == ir.OpDbgDeclare && len(located) == 1 { // LLVM wants a pointer here, which an integer is not
+		record.Op = ir.OpDbgValue
+		record.Extra = &ir.Extra{MD: []*ir.MD{v.Extra.MD[0], ir.NewExpression(slices.Concat([]uint64{dwDeref}, v.Extra.MD[1].ExpressionOps())...)}}
+	}
+	f.Emit(record)
+}
+
+// debugValue is the translation of a located value. It emits nothing, so that debug records change no code.
+func (f *function) debugValue(v *ir.Value) *ir.Value {
+	switch address, known := f.layout.pointer(v); {
+	case v.IsLocal() && f.values[v.ID] != nil:
+		return f.values[v.ID]
+	case v.Op == ir.OpConst:
+		return v
+	case known && v.Type == ir.Ptr && !v.IsLocal():
+		return ir.Const32(int64(address))
+	}
+	return ir.Poison(ir.I32)
+}
+
+// describeVariables carries over the debug information. LLVM locates a global only by a symbol, and the
+// program's variables have none: so each hangs on the descriptor, with an expression that ignores its address.
+func (p *program) describeVariables(pexe *ir.Module, descriptor *ir.Global) {
+	units := pexe.NamedNodes("llvm.dbg.cu")
+	if len(units) == 0 {
+		return
+	}
+	const warning, dwarfVersion, debugInfoVersion = 2, 5, 3
+	flag := func(name string, value int64) *ir.MD {
+		return ir.Tuple(ir.Wrap(ir.Const32(warning)), ir.Text(name), ir.Wrap(ir.Const32(value)))
+	}
+	p.out.SetNamed("llvm.dbg.cu", units...)
+	p.out.SetNamed("llvm.module.flags", flag("Dwarf Version", dwarfVersion), flag("Debug Info Version", debugInfoVersion))
+	for _, g := range p.layout.variables {
+		for _, a := range g.Meta {
+			if a.Kind == "dbg" {
+				variable, expression := a.MD.Get(ir.FieldVar), a.MD.Get(ir.FieldExpr)
+				where := slices.Concat([]uint64{dwConstU, 0, dwAnd, dwPlusUConst, uint64(p.layout.address[g])}, expression.ExpressionOps())
+				descriptor.Meta = append(descriptor.Meta, ir.Attachment{Kind: "dbg", MD: ir.NewDI(ir.DIGlobalExpression, ir.DI{ir.FieldVar: variable, ir.FieldExpr: ir.NewExpression(where...)})})
+			}
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// Layout gives every variable and address-taken function of a pexe its address. It is the same on every ISA.
+type Layout struct {
+	address     map[*ir.Global]uint32
+	variables   []*ir.Global
+	groups      []*group
+	bySignature map[*ir.Type]*group
+
+	readOnlyEnd, initializedEnd, dataEnd uint64
+}
+
+// group is the address-taken functions of one signature. Their pointers are consecutive, so that one
+// comparison checks both that a pointer is a function's and that its type fits.
+type group struct {
+	signature *ir.Type
+	first     uint32
+	functions []*ir.Global
+}
+
+// LayOut places a verified pexe's globals. It must see the pexe before anything is done for one ISA.
+func LayOut(pexe *ir.Module) (*Layout, error) {
+	l := &Layout{address: map[*ir.Global]uint32{}, bySignature: map[*ir.Type]*group{}}
+	l.numberFunctions(pexe)
+
+	var constant, initialized, zero []*ir.Global
+	for _, g := range pexe.Globals {
+		switch {
+		case g.Kind != ir.Variable:
+		case g.Constant:
+			constant = append(constant, g)
+		case g.Init.IsZero():
+			zero = append(zero, g)
+		default:
+			initialized = append(initialized, g)
+		}
+	}
+	l.variables = slices.Concat(constant, initialized, zero)
+	l.readOnlyEnd = ir.AlignUp(l.place(constant, abi.DataStart), abi.PageSize)
+	l.initializedEnd = l.place(initialized, l.readOnlyEnd)
+	l.dataEnd = ir.AlignUp(l.place(zero, l.initializedEnd), abi.PageSize)
+
+	if room := uint64(abi.MemorySize - abi.StackSize - abi.PageSize); l.dataEnd > room {
+		largest := slices.MaxFunc(l.variables, func(a, b *ir.Global) int { return int(a.Type.Size()>>10) - int(b.Type.Size()>>10) })
+		return nil, diag.Errorf(diag.Pos{}, "the program's variables do not fit in its %d MiB of memory", room>>20).
+			Note("the largest is %s, with %d MiB; make it smaller", largest.Name, largest.Type.Size()>>20)
+	}
+	return l, nil
+}
+
+func (l *Layout) place(variables []*ir.Global, next uint64) (end uint64) {
+	for _, g := range variables {
+		next = ir.AlignUp(next, max(g.Align, 1))
+		l.address[g] = uint32(next)
+		next = min(next+g.Type.Size(), ir.HugeSize)
+	}
+	return next
+}
+
+func (l *Layout) numberFunctions(pexe *ir.Module) {
+	taken := addressTaken(pexe)
+	for _, f := range pexe.Functions() {
+		if !taken[f] {
+			continue
+		}
+		s := signature(f.Type)
+		if l.bySignature[s] == nil {
+			l.bySignature[s] = &group{signature: s}
+			l.groups = append(l.groups, l.bySignature[s])
+		}
+		l.bySignature[s].functions = append(l.bySignature[s].functions, f)
+	}
+	next := uint32(abi.FirstFunction)
+	for _, g := range l.groups {
+		g.first = next
+		for _, f := range g.functions {
+			l.address[f] = next
+			next++
+		}
+	}
+}
+
+func addressTaken(pexe *ir.Module) map[*ir.Global]bool {
+	taken := map[*ir.Global]bool{}
+	for _, g := range pexe.Globals {
+		if g.Kind == ir.Variable {
+			g.References(func(used *ir.Global) { taken[used] = true })
+		}
+		for v := range g.Instructions() {
+			for i, a := range v.Args {
+				if a.Op == ir.OpGlobal && !v.Op.IsDebug() && (v.Op != ir.OpCall || i > 0) {
+					taken[a.Global] = true
+				}
+			}
+		}
+	}
+	return taken
+}
+
+// signature is a function type in which pointers are i32, as they are in memory and between functions.
+func signature(t *ir.Type) *ir.Type {
+	params := make([]*ir.Type, len(t.Fields))
+	for i, p := range t.Fields {
+		params[i] = stored(p)
+	}
+	return ir.Func(stored(t.Elem), params...)
+}
+
+func stored(t *ir.Type) *ir.Type {
+	if t == ir.Ptr {
+		return ir.I32
+	}
+	return t
+}
+
+// pointer is the value of a constant pointer. Only a debug record can hold one that has none.
+func (l *Layout) pointer(c *ir.Value) (address uint32, ok bool) {
+	switch c.Op {
+	case ir.OpZero:
+		return 0, true
+	case ir.OpGlobal:
+		address, ok = l.address[c.Global]
+		return address, ok
+	case ir.OpGEP:
+		if len(c.Args) == 2 && c.Args[1].Op == ir.OpConst {
+			address, ok = l.pointer(c.Args[0])
+			return address + uint32(c.Args[1].Int*c.Elem.Size()), ok
+		}
+	}
+	return 0, false
+}
+
+// image is the memory from abi.DataStart, up to its last byte that is not zero.
+func (l *Layout) image() []byte {
+	var image []byte
+	var write func(at uint64, c *ir.Value)
+	write = func(at uint64, c *ir.Value) {
+		var data []byte
+		switch {
+		case c.Op == ir.OpAggregate:
+			for i, member := range c.Args {
+				if c.Type.Kind == ir.StructKind {
+					write(at+c.Type.Offset(i), member)
+				} else {
+					write(at+uint64(i)*member.Type.Size(), member)
+				}
+			}
+		case c.Op == ir.OpData:
+			data = c.Extra.Data
+		case c.Op == ir.OpConst:
+			data = []byte{byte(c.Int)}
+		case c.Type == ir.Ptr:
+			address, _ := l.pointer(c)
+			data = binary.LittleEndian.AppendUint32(nil, address)
+		}
+		if data = bytes.TrimRight(data, "\x00"); len(data) > 0 {
+			image = append(append(image, make([]byte, int(at)-len(image))...), data...)
+		}
+	}
+	for _, g := range l.variables {
+		write(uint64(l.address[g])-abi.DataStart, g.Init)
+	}
+	return image
+}

@@ -1,0 +1,128 @@
+package sandbox
+
+import (
+	"math"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// ISAs disagree on the bits of a NaN that arithmetic makes, and the ABI says that it is the one positive
+// quiet NaN. More arithmetic cannot tell the difference, so a NaN is put right only where its bits can be seen:
+// in a store, a call, a return, a bitcast or copysign. A NaN that is only moved must keep its bits.
+
+// origin says where a NaN in a value may have come from.
+type origin uint8
+
+const (
+	never    origin = 0
+	moved    origin = 1 // its bits are right
+	computed origin = 2 // its bits must be replaced
+	// A value that may be either is computed twice: plainly for arithmetic, and as a twin whose bits are right.
+	// Whichever is not needed is dead.
+	mixed = moved | computed
+)
+
+type nans struct {
+	origins []origin    // by source ID
+	twins   []*ir.Value // by source ID
+}
+
+func findNaNs(f *ir.Global, uses [][]*ir.Value) nans {
+	n := nans{make([]origin, f.NumValues), make([]*ir.Value, f.NumValues)}
+	var work []*ir.Value
+	raise := func(v *ir.Value, by origin) {
+		if changesSign(v) && by&computed != 0 {
+			by = mixed
+		}
+		if v.Type.Scalar().Kind == ir.FloatKind && n.origins[v.ID]|by != n.origins[v.ID] {
+			n.origins[v.ID] |= by
+			work = append(work, v)
+		}
+	}
+	for _, p := range f.Params {
+		raise(p, moved)
+	}
+	for v := range f.Instructions() {
+		switch {
+		case v.Op == ir.OpSIToFP, v.Op == ir.OpUIToFP:
+		case v.Op.IsBinary(), v.Op == ir.OpFPExt, v.Op == ir.OpFPTrunc, strings.HasPrefix(v.CalleeName(), "llvm.sqrt."):
+			raise(v, computed)
+		case passesOn(v):
+			for _, a := range v.Args {
+				if !a.IsLocal() {
+					raise(v, n.origin(a))
+				}
+			}
+		default:
+			raise(v, moved)
+		}
+	}
+	for len(work) > 0 {
+		v := work[len(work)-1]
+		work = work[:len(work)-1]
+		for _, user := range uses[v.ID] {
+			if passesOn(user) {
+				raise(user, n.origins[v.ID])
+			}
+		}
+	}
+	return n
+}
+
+func changesSign(v *ir.Value) bool {
+	name := v.CalleeName()
+	return v.Op == ir.OpFNeg || strings.HasPrefix(name, "llvm.fabs.") || strings.HasPrefix(name, "llvm.copysign.")
+}
+
+// passesOn reports whether v's NaNs are those of its operands.
+func passesOn(v *ir.Value) bool {
+	switch v.Op {
+	case ir.OpPhi, ir.OpSelect, ir.OpExtractElement, ir.OpInsertElement, ir.OpShuffle:
+		return true
+	}
+	return changesSign(v)
+}
+
+func (n nans) origin(v *ir.Value) origin {
+	switch {
+	case v.IsLocal():
+		return n.origins[v.ID]
+	case v.Type.Scalar().Kind != ir.FloatKind:
+		return never
+	case v.Type.Kind == ir.VectorKind:
+		all := never
+		for lane := range v.Type.Len {
+			all |= n.origin(v.Member(lane))
+		}
+		return all
+	case v.Type == ir.F32 && math.IsNaN(float64(math.Float32frombits(uint32(v.Int)))), v.Type == ir.F64 && math.IsNaN(math.Float64frombits(v.Int)):
+		return moved
+	}
+	return never
+}
+
+func (f *function) computeTwin(v *ir.Value) {
+	if f.nans.origin(v) == mixed {
+		f.nans.twins[v.ID] = f.compute(v, f.visible)
+	}
+}
+
+// visible is the translation of an operand whose bits can be seen.
+func (f *function) visible(v *ir.Value) *ir.Value {
+	switch f.nans.origin(v) {
+	case mixed:
+		return f.nans.twins[v.ID]
+	case computed:
+		plain, nan := f.value(v), uint64(0x7ff8<<48)
+		if v.Type.Scalar() == ir.F32 {
+			nan = 0x7fc0 << 16
+		}
+		fixed := f.Select(f.Compare(ir.FUNO, plain, plain), ir.ConstBits(v.Type, nan), plain)
+		if v.Type.Kind != ir.VectorKind {
+			fixed.Meta = ir.Rarely
+		}
+		return fixed
+	}
+	return f.value(v)
+}

@@ -1,0 +1,64 @@
+package sandbox
+
+import (
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/isa"
+)
+
+// On a 64-bit ISA a pointer is extended once, where it is made, and lives in its register ready for use.
+// Taking its low half back costs nothing.
+
+func (f *function) inRegister(t *ir.Type) *ir.Type {
+	if t == ir.Ptr {
+		return f.word
+	}
+	return t
+}
+
+func (f *function) widen(pointer *ir.Value) *ir.Value {
+	signed := f.target.Confinement == isa.SignExtend
+	switch {
+	case pointer.Op == ir.OpConst && signed:
+		return ir.Const(f.word, pointer.Signed())
+	case pointer.Op == ir.OpConst:
+		return ir.ConstBits(f.word, pointer.Int)
+	case signed:
+		return f.Cast(ir.OpSExt, pointer, f.word)
+	}
+	return f.Cast(ir.OpZExt, pointer, f.word)
+}
+
+// narrow is a pointer of the source as an i32.
+func (f *function) narrow(v *ir.Value) *ir.Value {
+	if !v.IsLocal() {
+		address, _ := f.layout.pointer(v)
+		return ir.Const32(int64(address))
+	}
+	word := f.values[v.ID]
+	if word == nil {
+		return f.frameAddress(v)
+	}
+	if word.Op == ir.OpConst {
+		return ir.ConstBits(ir.I32, word.Int)
+	}
+	return f.Cast(ir.OpTrunc, word, ir.I32)
+}
+
+func (f *function) pointerArithmetic(v *ir.Value) {
+	base, index, scale := v.Args[0], v.Args[1], int64(v.Elem.Size())
+	if index.Op != ir.OpConst {
+		offset := f.value(index)
+		if scale != 1 {
+			offset = f.BinaryConst(ir.OpMul, offset, scale)
+		}
+		f.define(v, f.Binary(ir.OpAdd, f.narrow(base), offset))
+		return
+	}
+	if at, ok := f.frame.offsets[base]; ok {
+		f.frame.offsets[v] = at + int32(index.Signed()*scale)
+	} else if from := f.narrow(base); from.Op == ir.OpConst {
+		f.define(v, ir.Const32(from.Signed()+index.Signed()*scale))
+	} else {
+		f.define(v, f.BinaryConst(ir.OpAdd, from, index.Signed()*scale))
+	}
+}

@@ -1,0 +1,90 @@
+package translate
+
+import (
+	"context"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/confine"
+	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/timing"
+)
+
+// unit is one pexe on its way to one ISA.
+type unit struct {
+	Options
+	llvm   *llvm.Tools
+	pexe   []byte
+	module *ir.Module // the pexe's, until the sandbox pass; then the native one
+	layout *sandbox.Layout
+}
+
+// passes lead from a pexe to the IR that llc gets. No opt runs here: the pexe is optimized already, and
+// without it the checker sees exactly what the sandbox pass wrote.
+var passes = []struct {
+	name string
+	run  func(*unit, context.Context) error
+}{
+	{"read and verify", (*unit).read},
+	{"lay out", (*unit).layOut}, // before anything that depends on the ISA, so that addresses do not
+	{"fold features", (*unit).foldFeatures},
+	{"sandbox", (*unit).sandbox},
+	{"check confinement", (*unit).checkConfinement}, // last: nothing may change the IR after it
+}
+
+// finishes change the linked nexe. None may touch what is loaded into memory.
+var finishes = []struct {
+	name string
+	run  func(*unit, []byte) ([]byte, error)
+}{
+	{"size pointers in DWARF", (*unit).sizePointers},
+}
+
+func (u *unit) runPasses(ctx context.Context) error {
+	for _, p := range passes {
+		end := timing.Phase(ctx, "translate: "+p.name)
+		err := p.run(u, ctx)
+		end()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *unit) finish(ctx context.Context, nexe []byte) (_ []byte, err error) {
+	for _, f := range finishes {
+		end := timing.Phase(ctx, "translate: "+f.name)
+		nexe, err = f.run(u, nexe)
+		end()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nexe, nil
+}
+
+func (u *unit) read(context.Context) (err error) {
+	u.module, err = abi.ReadPexe(u.pexe)
+	return err
+}
+
+func (u *unit) layOut(context.Context) (err error) {
+	u.layout, err = sandbox.LayOut(u.module)
+	return err
+}
+
+func (u *unit) sandbox(context.Context) error {
+	u.module = sandbox.Apply(u.module, u.layout, u.Target)
+	return nil
+}
+
+func (u *unit) checkConfinement(context.Context) error {
+	if err := confine.Check(u.module, u.Target); err != nil {
+		return diag.Errorf(diag.Pos{}, "the translation for %s was refused: %v", u.Target.Name, err).
+			Note("this is a fault in the translator; please report it, with the pexe")
+	}
+	return nil
+}

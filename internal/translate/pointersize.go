@@ -1,0 +1,56 @@
+package translate
+
+import (
+	"bytes"
+	"debug/dwarf"
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+
+	"github.com/rules-pnacl/pnacl/internal/elfedit"
+)
+
+const formImplicitConst = 0x21
+
+// sizePointers tells debuggers that the program's pointers have 4 bytes. LLVM never says how large a pointer
+// is, so on a 64-bit ISA they would read 8. The size goes into the abbreviations, where it moves no entry.
+func (u *unit) sizePointers(nexe []byte) ([]byte, error) {
+	f, err := elf.NewFile(bytes.NewReader(nexe))
+	if err != nil {
+		return nil, err
+	}
+	section := f.Section(".debug_abbrev")
+	if section == nil || u.Target.Bits == 32 {
+		return nexe, nil
+	}
+	in, err := section.Data()
+	if err != nil {
+		return nil, err
+	}
+	var out []byte
+	next := func() uint64 { // copies one number
+		n, size := binary.Uvarint(in)
+		if size <= 0 {
+			err = errors.New("llc wrote DWARF abbreviations that end early")
+			return 0
+		}
+		out, in = append(out, in[:size]...), in[size:]
+		return n
+	}
+	for next() != 0 { // the code; a program with debug information is one shard, and so has one table
+		tag := dwarf.Tag(next())
+		next() // whether it has children
+		if tag == dwarf.TagPointerType || tag == dwarf.TagReferenceType || tag == dwarf.TagRvalueReferenceType {
+			out = append(out, byte(dwarf.AttrByteSize), formImplicitConst, 4)
+		}
+		for attribute, form := next(), next(); attribute != 0; attribute, form = next(), next() {
+			if form == formImplicitConst {
+				next()
+			}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return elfedit.Replace(nexe, section.Name, out)
+}

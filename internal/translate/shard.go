@@ -1,0 +1,54 @@
+package translate
+
+import (
+	"hash/fnv"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// A shard has about this many instructions: enough that starting llc does not matter, and few enough that
+// an edit recompiles little.
+const shardSize = 6000
+
+// split cuts a module into parts that compile on their own. Whether a function ends a shard depends on its
+// own name and size alone, so an edit moves no other boundary. The data is a shard of its own.
+func split(m *ir.Module) []*ir.Module {
+	if len(m.NamedNodes("llvm.dbg.cu")) > 0 { // each shard would repeat the types and variables
+		return []*ir.Module{m}
+	}
+	part := func() *ir.Module {
+		return &ir.Module{Source: m.Source, Triple: m.Triple, DataLayout: m.DataLayout, Named: m.Named}
+	}
+	data := part()
+	shards, size := []*ir.Module{part()}, 0
+	for _, g := range m.Globals {
+		switch {
+		case g.IsDeclaration():
+		case g.Kind == ir.Variable:
+			data.Add(g)
+		default:
+			shards[len(shards)-1].Add(g)
+			own := instructions(g)
+			if size += own; size >= shardSize/4 && draw(g.Name) < own {
+				shards, size = append(shards, part()), 0
+			}
+		}
+	}
+	if size == 0 {
+		shards = shards[:len(shards)-1]
+	}
+	return append(shards, data)
+}
+
+func instructions(f *ir.Global) (n int) {
+	for _, b := range f.Blocks {
+		n += len(b.Values)
+	}
+	return n
+}
+
+func draw(name string) int {
+	h := fnv.New32a()
+	_, _ = h.Write([]byte(name))
+	return int(h.Sum32() % shardSize)
+}
