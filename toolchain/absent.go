@@ -9,11 +9,12 @@ var muslLeftOut = strings.Fields(muslReplaced + muslUnusable)
 const muslReplaced = `
 	env/__init_tls env/__libc_start_main env/__reset_tls exit/abort exit/abort_lock
 	internal/vdso internal/version
-	malloc/* !malloc/reallocarray
+	malloc/* !malloc/memalign !malloc/posix_memalign !malloc/reallocarray
 	math/ceil math/ceilf math/copysign math/copysignf math/fabs math/fabsf math/floor math/floorf
 	math/rint math/rintf math/sqrt math/sqrtf math/sqrt_data math/trunc math/truncf
-	misc/getrlimit misc/setrlimit mman/* passwd/getgr_a passwd/getpw_a process/system
+	misc/getrlimit misc/getrusage misc/setrlimit mman/* passwd/getgr_a passwd/getpw_a process/system
 	setjmp/* signal/siglongjmp signal/sigsetjmp* signal/sigaction signal/raise signal/restore signal/sigaltstack
+	select/pselect select/select signal/[gs]etitimer thread/pthread_kill unistd/faccessat
 	stat/fchmodat stdio/popen stdio/pclose stdio/tmpfile stdlib/qsort stdlib/qsort_nr
 	string/bcmp string/explicit_bzero string/memchr string/memcmp string/memcpy string/memmove string/memset
 	string/stpcpy string/strchrnul string/strcmp string/strlen string/strncmp

@@ -1,0 +1,156 @@
+/* System calls on open files. */
+#include "interrupt.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <termios.h>
+
+static int await(int fd, int events)
+{
+	return __await_descriptor ? __await_descriptor(fd, events) : 0;
+}
+
+/* The runtime leaves SIGPIPE to libc. */
+static int written(int result)
+{
+	if (result == -EPIPE && __raise_now)
+		__raise_now(SIGPIPE);
+	else if (result == -EPIPE && !(__interrupts.blocked & SIGNAL_BIT(SIGPIPE)))
+		__pnacl_die(SIGPIPE);
+	return result;
+}
+
+LINUX(read, int, fd, void *, buffer, size_t, size)
+{
+	return (size ? await(fd, POLLIN) : 0) ?: RESTARTING(__pnacl_read(fd, buffer, size));
+}
+
+LINUX(readv, int, fd, const struct pnacl_iovec *, parts, int, count)
+{
+	return await(fd, POLLIN) ?: RESTARTING(__pnacl_readv(fd, parts, count));
+}
+
+LINUX(write, int, fd, const void *, buffer, size_t, size)
+{
+	return written(RESTARTING(__pnacl_write(fd, buffer, size)));
+}
+
+LINUX(writev, int, fd, const struct pnacl_iovec *, parts, int, count)
+{
+	return written(RESTARTING(__pnacl_writev(fd, parts, count)));
+}
+
+LINUX(pread64, int, fd, void *, buffer, size_t, size, unsigned, low, unsigned, high)
+{
+	return __pnacl_pread(fd, buffer, size, from_halves(low, high));
+}
+
+LINUX(pwrite64, int, fd, const void *, buffer, size_t, size, unsigned, low, unsigned, high)
+{
+	return __pnacl_pwrite(fd, buffer, size, from_halves(low, high));
+}
+
+static long transfer_parts(int writing, int fd, const struct iovec *parts, int count, long long offset)
+{
+	if (count < 0 || count > IOV_MAX)
+		return -EINVAL;
+	long total = 0;
+	for (const struct iovec *part = parts; part < parts + count; part++) {
+		int done = writing ? __pnacl_pwrite(fd, part->iov_base, part->iov_len, offset + total)
+				   : __pnacl_pread(fd, part->iov_base, part->iov_len, offset + total);
+		if (done < 0)
+			return total ?: done;
+		total += done;
+		if ((size_t)done < part->iov_len)
+			break;
+	}
+	return total;
+}
+
+LINUX(preadv, int, fd, const struct iovec *, parts, int, count, unsigned, low, unsigned, high)
+{
+	return transfer_parts(0, fd, parts, count, from_halves(low, high));
+}
+
+LINUX(pwritev, int, fd, const struct iovec *, parts, int, count, unsigned, low, unsigned, high)
+{
+	return transfer_parts(1, fd, parts, count, from_halves(low, high));
+}
+
+LINUX(llseek, int, fd, unsigned, high, unsigned, low, long long *, position, int, whence)
+{
+	return __pnacl_seek(fd, from_halves(low, high), whence, position);
+}
+
+LINUX(ftruncate, int, fd, unsigned, low, unsigned, high)
+{
+	return __pnacl_truncate(fd, from_halves(low, high));
+}
+
+LINUX(fallocate, int, fd, int, mode, unsigned, low, unsigned, high, unsigned, size_low, unsigned, size_high)
+{
+	return __pnacl_allocate(fd, from_halves(low, high), from_halves(size_low, size_high));
+}
+
+/* Advice may be ignored. */
+LINUX(fadvise64, int, fd)
+{
+	return __pnacl_control(fd, F_GETFD, 0) < 0 ? -EBADF : 0;
+}
+
+LINUX(close, int, fd) { return __pnacl_close(fd); }
+LINUX(fsync, int, fd) { return __pnacl_sync(fd, 0); }
+LINUX(fdatasync, int, fd) { return __pnacl_sync(fd, 1); }
+LINUX(dup, int, fd) { return __pnacl_control(fd, F_DUPFD, 0); }
+LINUX(dup3, int, fd, int, to, int, flags) { return fd == to ? -EINVAL : __pnacl_dup(fd, to, flags); }
+LINUX(pipe2, int *, fds, int, flags) { return __pnacl_pipe(fds, flags); }
+LINUX(flock, int, fd, int, operation) { return RESTARTING(__pnacl_lock_file(fd, operation)); }
+LINUX(getdents64, int, fd, void *, buffer, size_t, size) { return __pnacl_read_dir(fd, buffer, size); }
+
+_Static_assert(sizeof(struct flock) == sizeof(struct pnacl_lock), "fcntl passes it on as it is");
+
+LINUX(fcntl, int, fd, int, command, long, argument)
+{
+	switch (command) {
+	case F_GETLK:
+	case F_SETLK:
+	case F_SETLKW:
+	case F_OFD_GETLK:
+	case F_OFD_SETLK:
+	case F_OFD_SETLKW:
+		return RESTARTING(__pnacl_lock_range(fd, command, (struct pnacl_lock *)argument));
+	default:
+		return __pnacl_control(fd, command, argument);
+	}
+}
+
+static int set_nonblocking(int fd, int on)
+{
+	int flags = __pnacl_control(fd, F_GETFL, 0);
+	return flags < 0 ? flags : __pnacl_control(fd, F_SETFL, on ? flags | O_NONBLOCK : flags & ~O_NONBLOCK);
+}
+
+LINUX(ioctl, int, fd, int, request, void *, argument)
+{
+	struct pnacl_winsize size;
+	switch (request) {
+	case TIOCGWINSZ:
+		return __pnacl_terminal_size(fd, argument);
+	case TCGETS:
+		return __pnacl_terminal_get(fd, argument);
+	case TCSETS:
+	case TCSETSW:
+	case TCSETSF:
+		return __pnacl_terminal_set(fd, request - TCSETS, argument);
+	case FIONBIO:
+		return set_nonblocking(fd, *(int *)argument);
+	case FIOCLEX:
+	case FIONCLEX:
+		return __pnacl_control(fd, F_SETFD, request == FIOCLEX ? FD_CLOEXEC : 0);
+	default:
+		return __pnacl_terminal_size(fd, &size) ?: -EINVAL;
+	}
+}

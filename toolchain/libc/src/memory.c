@@ -1,0 +1,172 @@
+/* memcpy, memmove, memset and memcmp. Short runs are done as two overlapping pieces, with no loop.
+   The vectors have 64-bit lanes, which every ISA moves well; byte lanes it may split. */
+#include "port.h"
+
+typedef uint64_t vector __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint64_t u64 __attribute__((aligned(1), may_alias));
+typedef uint32_t u32 __attribute__((aligned(1), may_alias));
+
+#define AT(T, pointer, offset) (*(T *)((char *)(pointer) + (offset)))
+#define always_inline inline __attribute__((__always_inline__))
+
+#define MOVE_ENDS(T)                                                          \
+	do {                                                                  \
+		T head = AT(T, from, 0), tail = AT(T, from, size - sizeof(T)); \
+		AT(T, to, 0) = head;                                          \
+		AT(T, to, size - sizeof(T)) = tail;                           \
+	} while (0)
+
+/* Moves up to 32 bytes. All is read before anything is written, so the runs may overlap. */
+static always_inline void move_short(void *to, const void *from, size_t size)
+{
+	if (size >= 16) {
+		MOVE_ENDS(vector);
+	} else if (size >= 8) {
+		MOVE_ENDS(u64);
+	} else if (size >= 4) {
+		MOVE_ENDS(u32);
+	} else if (size) {
+		char middle = AT(char, from, size / 2);
+		MOVE_ENDS(char);
+		AT(char, to, size / 2) = middle;
+	}
+}
+
+struct line {
+	vector a, b, c, d;
+};
+
+static always_inline struct line load_line(const char *from)
+{
+	return (struct line){AT(vector, from, 0), AT(vector, from, 16), AT(vector, from, 32), AT(vector, from, 48)};
+}
+
+static always_inline void store_line(char *to, struct line line)
+{
+	AT(vector, to, 0) = line.a;
+	AT(vector, to, 16) = line.b;
+	AT(vector, to, 32) = line.c;
+	AT(vector, to, 48) = line.d;
+}
+
+/* The loops store to aligned addresses; the ragged ends are read first and written last. */
+static noinline void *move_long(char *to, const char *from, size_t size)
+{
+	if (size <= 64) {
+		vector a = AT(vector, from, 0), b = AT(vector, from, 16);
+		vector c = AT(vector, from, size - 32), d = AT(vector, from, size - 16);
+		AT(vector, to, 0) = a;
+		AT(vector, to, 16) = b;
+		AT(vector, to, size - 32) = c;
+		AT(vector, to, size - 16) = d;
+	} else if (likely((uintptr_t)to - (uintptr_t)from >= size)) {
+		vector head = AT(vector, from, 0);
+		struct line tail = load_line(from + size - 64);
+#pragma nounroll
+		for (size_t done = 16 - (uintptr_t)to % 16; done < size - 64; done += 64)
+			store_line(to + done, load_line(from + done));
+		store_line(to + size - 64, tail);
+		AT(vector, to, 0) = head;
+	} else {
+		struct line head = load_line(from);
+		vector tail = AT(vector, from, size - 16);
+#pragma nounroll
+		for (size_t left = size - (uintptr_t)(to + size) % 16; left > 64; left -= 64)
+			store_line(to + left - 64, load_line(from + left - 64));
+		store_line(to, head);
+		AT(vector, to, size - 16) = tail;
+	}
+	return to;
+}
+
+/* Weak, so that a program may define one of these and still use the others. */
+weak void *memmove(void *to, const void *from, size_t size)
+{
+	if (size > 32)
+		return move_long(to, from, size);
+	move_short(to, from, size);
+	return to;
+}
+
+weak void *memcpy(void *to, const void *from, size_t size)
+{
+	if (size > 32)
+		return move_long(to, from, size);
+	move_short(to, from, size);
+	return to;
+}
+
+weak void *memset(void *to, int byte, size_t size)
+{
+	uint64_t word = (unsigned char)byte * 0x0101010101010101u;
+	vector fill = {word, word};
+	if (size > 64) {
+		char *end = (char *)to + size - 64;
+		struct line line = {fill, fill, fill, fill};
+		AT(vector, to, 0) = fill;
+#pragma nounroll
+		for (char *next = (char *)to + 16 - (uintptr_t)to % 16; next < end; next += 64)
+			store_line(next, line);
+		store_line(end, line);
+	} else if (size >= 16) {
+		size_t inner = size > 32 ? 16 : 0;
+		AT(vector, to, 0) = AT(vector, to, inner) = fill;
+		AT(vector, to, size - 16 - inner) = AT(vector, to, size - 16) = fill;
+	} else if (size >= 8) {
+		AT(u64, to, 0) = AT(u64, to, size - 8) = word;
+	} else if (size >= 4) {
+		AT(u32, to, 0) = AT(u32, to, size - 4) = word;
+	} else if (size) {
+		AT(char, to, 0) = AT(char, to, size / 2) = AT(char, to, size - 1) = byte;
+	}
+	return to;
+}
+
+static int first_difference(uint64_t a, uint64_t b)
+{
+	if (a == b)
+		return 0;
+	int shift = __builtin_ctzll(a ^ b) & 56;
+	return (uint8_t)(a >> shift) - (uint8_t)(b >> shift);
+}
+
+/* Up to 8 bytes, in order, though some perhaps twice. */
+static always_inline uint64_t gather(const unsigned char *bytes, size_t size)
+{
+	if (size >= 4)
+		return (uint64_t)AT(u32, bytes, size - 4) << 32 | AT(u32, bytes, 0);
+	return bytes[0] | bytes[size / 2] << 8 | bytes[size - 1] << 16;
+}
+
+weak int memcmp(const void *left, const void *right, size_t size)
+{
+	if (size <= 8)
+		return size ? first_difference(gather(left, size), gather(right, size)) : 0;
+	size_t done = 0;
+#pragma nounroll
+	for (; size - done > 32; done += 32) {
+		const char *l = (const char *)left + done, *r = (const char *)right + done;
+		vector differences = (AT(vector, l, 0) ^ AT(vector, r, 0)) | (AT(vector, l, 16) ^ AT(vector, r, 16));
+		if (differences[0] | differences[1])
+			break;
+	}
+#pragma nounroll
+	for (; size - done > 8; done += 8)
+		if (AT(u64, left, done) != AT(u64, right, done))
+			return first_difference(AT(u64, left, done), AT(u64, right, done));
+	return first_difference(AT(u64, left, size - 8), AT(u64, right, size - 8));
+}
+
+weak int bcmp(const void *left, const void *right, size_t size)
+{
+	return memcmp(left, right, size);
+}
+
+weak void explicit_bzero(void *to, size_t size)
+{
+	volatile char *bytes = to;
+	for (; size >= sizeof(u64); size -= sizeof(u64), bytes += sizeof(u64))
+		*(volatile u64 *)bytes = 0;
+	while (size--)
+		*bytes++ = 0;
+}

@@ -1,0 +1,90 @@
+/* What the files of the port share. musl's own internal headers are on the path too. */
+#ifndef PNACL_PORT_H
+#define PNACL_PORT_H
+
+#define _GNU_SOURCE
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "lock.h"
+#include "pthread_impl.h"
+#include "services.h"
+
+#define likely(x) __builtin_expect(!!(x), 1)
+#define unlikely(x) __builtin_expect(!!(x), 0)
+#define noinline __attribute__((__noinline__))
+#define unused __attribute__((__unused__))
+
+/* LINUX(close, int, fd) { ... } defines the system call that musl makes as SYS_close.
+   It returns a result or -errno. */
+#define LINUX(name, ...) \
+	LINUX_(name, __VA_OPT__(__VA_ARGS__,) long, _1, long, _2, long, _3, long, _4, long, _5, long, _6, )
+#define LINUX_(name, A, a, B, b, C, c, D, d, E, e, F, f, ...)                           \
+	static long linux_##name(A, B, C, D, E, F);                                     \
+	long __linux_##name(long p, long q, long r, long s, long t, long u)             \
+	{                                                                               \
+		return linux_##name((A)p, (B)q, (C)r, (D)s, (E)t, (F)u);                \
+	}                                                                               \
+	static long linux_##name(A a unused, B b unused, C c unused, D d unused, E e unused, F f unused)
+
+static inline long long from_halves(unsigned low, unsigned high)
+{
+	return (unsigned long long)high << 32 | low;
+}
+
+/* From the bottom: the program's data, the first thread's TLS, the heap growing up, mappings
+   growing down, the arguments and environment, a guard, and the main stack. */
+enum {
+	MEMORY_END = 1 << 30,
+	MAIN_STACK_SIZE = 8 << 20,
+	ARGUMENTS_END = MEMORY_END - MAIN_STACK_SIZE - PAGE_SIZE,
+	ARGUMENTS_START = MEMORY_END - 2 * MAIN_STACK_SIZE,
+	MAIN_THREAD_ID = 1,
+};
+
+/* `unit` is a power of two. */
+static inline size_t round_up(size_t size, size_t unit)
+{
+	return (size + unit - 1) & -unit;
+}
+
+hidden extern uintptr_t __heap_start;
+/* Map or unmap whole pages at the end of the heap. The first returns 0 or -errno. */
+hidden int __heap_pages_claim(uintptr_t address, size_t size);
+hidden void __heap_pages_release(uintptr_t address, size_t size);
+
+/* What __pnacl_thread_main is given. */
+struct thread_start {
+	int (*function)(void *);
+	void *argument;
+};
+
+/* Times, in nanoseconds. Durations too long for this are taken as FOREVER. */
+#define SECOND 1000000000LL
+#define FOREVER INT64_MAX
+
+static inline int valid_time(const struct timespec *t)
+{
+	return t->tv_sec >= 0 && t->tv_nsec >= 0 && t->tv_nsec < SECOND;
+}
+
+static inline int64_t nanoseconds(const struct timespec *t)
+{
+	return !t || t->tv_sec >= FOREVER / SECOND ? FOREVER : t->tv_sec * SECOND + t->tv_nsec;
+}
+
+/* Returns what a service takes for a timeout: `storage`, or null for FOREVER. */
+static inline const struct pnacl_time *service_timeout(int64_t duration, struct pnacl_time *storage)
+{
+	*storage = (struct pnacl_time){duration / SECOND, duration % SECOND};
+	return duration == FOREVER ? 0 : storage;
+}
+
+/* Deadlines are on the monotonic clock. */
+hidden int64_t __deadline_after(int64_t duration);
+hidden int64_t __time_until(int64_t deadline);
+/* Returns 0, or -EINTR. */
+hidden int __sleep_until(int64_t deadline);
+
+#endif

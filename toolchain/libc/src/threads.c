@@ -1,0 +1,77 @@
+/* What musl's pthreads need underneath. */
+#include "interrupt.h"
+
+#include <stdarg.h>
+
+/* Only locals whose address is taken live on this stack. */
+unsigned __default_stacksize = 2 << 20;
+unsigned __default_guardsize = PAGE_SIZE;
+
+enum { NAME_SIZE = 16 };
+
+static _Thread_local char own_name[NAME_SIZE];
+
+/* Only pthread_create calls this, and it holds the thread list's lock. */
+int __clone(int (*function)(void *), void *stack, int flags unused, void *argument, ...)
+{
+	static int last_id = MAIN_THREAD_ID;
+	enum { ID_LIMIT = 0x3ffffff0 }; /* a mutex holds its owner's id in 30 bits */
+
+	va_list rest;
+	va_start(rest, argument);
+	int *id = va_arg(rest, int *);
+	char *thread_pointer = va_arg(rest, char *);
+	va_end(rest);
+
+	pthread_t thread = (pthread_t)thread_pointer - 1;
+	struct interrupts *interrupts = thread_variable(thread, &__interrupts);
+	interrupts->blocked = __interrupts.blocked;
+	*id = last_id = last_id < ID_LIMIT ? last_id + 1 : MAIN_THREAD_ID + 1;
+
+	struct thread_start *start = (struct thread_start *)(((uintptr_t)stack - sizeof *start) & -16);
+	*start = (struct thread_start){function, argument};
+	return __pnacl_thread_create(start, (char *)thread->stack - thread->stack_size, thread_pointer, start);
+}
+
+/* Ends a detached thread, which holds the thread list's lock until it is gone. It still stands on
+   its stack, so it frees that of the one before it. */
+void __unmapself(void *base, size_t size)
+{
+	static void *previous_base;
+	static size_t previous_size;
+	if (previous_base)
+		__munmap(previous_base, previous_size);
+	previous_base = base;
+	previous_size = size;
+	__pnacl_thread_exit(&__thread_list_lock);
+}
+
+/* musl keeps robust mutexes itself, and asks the kernel's help only between processes. */
+LINUX(get_robust_list) { return 0; }
+LINUX(set_robust_list) { return 0; }
+
+int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
+{
+	*attributes = (pthread_attr_t){0};
+	attributes->_a_detach = thread->detach_state >= DT_DETACHED;
+	attributes->_a_guardsize = thread->stack ? thread->guard_size : PAGE_SIZE;
+	attributes->_a_stackaddr = thread->stack ? (uintptr_t)thread->stack : MEMORY_END;
+	attributes->_a_stacksize = thread->stack ? thread->stack_size : MAIN_STACK_SIZE;
+	return 0;
+}
+
+int pthread_setname_np(pthread_t thread, const char *name)
+{
+	if (strnlen(name, NAME_SIZE) == NAME_SIZE)
+		return ERANGE;
+	strcpy(thread_variable(thread, own_name), name);
+	return 0;
+}
+
+int pthread_getname_np(pthread_t thread, char *name, size_t size)
+{
+	if (size < NAME_SIZE)
+		return ERANGE;
+	strcpy(name, thread_variable(thread, own_name));
+	return 0;
+}
