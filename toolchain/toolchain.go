@@ -61,7 +61,8 @@ func (t *Toolchain) Cache() *cache.Cache { return t.cache }
 
 var abiFlags = []string{
 	"--target=" + Triple, "-matomics", "-mbulk-memory", "-Xclang", "-mlong-double-64",
-	"-ffp-contract=off", "-fno-vectorize", "-fno-slp-vectorize", "-nostdlibinc",
+	"-ffp-contract=off", "-fno-vectorize", "-fno-slp-vectorize",
+	"--start-no-unused-arguments", "-nostdlibinc", "--end-no-unused-arguments", // -nostdinc makes it unused
 	"-D__pnacl__", "-D__unix__", "-D__unix",
 	// No macro may promise WebAssembly, or a type that the portable machine lacks.
 	"-U__wasm", "-U__wasm__", "-U__wasm32", "-U__wasm32__", "-U__wasm_atomics__",

@@ -63,6 +63,9 @@ func (w *workspace) library(ctx context.Context, title string, batches []batch) 
 		return nil, err
 	}
 	whole := &archive.Archive{Members: slices.Concat(objects...)}
+	if err := whole.Index(); err != nil {
+		return nil, err
+	}
 	return whole.Bytes()
 }
 

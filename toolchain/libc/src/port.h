@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <unistd.h> /* before musl makes `syscall` a macro */
 
 #include "lock.h"
 #include "pthread_impl.h"

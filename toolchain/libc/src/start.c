@@ -1,8 +1,6 @@
 /* Start-up: the first thread's descriptor and TLS, the arguments, constructors, main. */
 #include "port.h"
 
-#include <unistd.h>
-
 /* The linker defines these. */
 extern const struct {
 	const void *image;

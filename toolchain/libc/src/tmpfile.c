@@ -1,7 +1,6 @@
 #include "port.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 static int open_nameless(const char *folder)
 {
@@ -32,5 +31,3 @@ FILE *tmpfile(void)
 	}
 	return 0;
 }
-
-weak_alias(tmpfile, tmpfile64);

@@ -1,0 +1,53 @@
+package toolchain
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/rules-pnacl/pnacl/internal/cache"
+	"github.com/rules-pnacl/pnacl/internal/isa"
+)
+
+// Export writes a sysroot for Options.Sysroot into dir: include, lib and share as in Sysroot,
+// and runtime/ARCH.o for every ISA. It can be moved, and its bytes do not depend on dir.
+func (t *Toolchain) Export(ctx context.Context, dir string) error {
+	return t.withCache(func(t *Toolchain) error {
+		sysroot, err := t.Sysroot(ctx)
+		if err != nil {
+			return err
+		}
+		files := tree{}
+		for _, part := range []string{"include", "lib", "share"} {
+			if err := files.add(part, os.DirFS(sysroot), part); err != nil {
+				return err
+			}
+		}
+		for _, target := range isa.All {
+			object, err := t.Runtime(ctx, target.Name)
+			if err != nil {
+				return err
+			}
+			if files["runtime/"+target.Name+".o"], err = os.ReadFile(object); err != nil {
+				return err
+			}
+		}
+		return files.write(dir)
+	})
+}
+
+// withCache lends a temporary cache where there is none, as in a build system's action.
+func (t *Toolchain) withCache(do func(*Toolchain) error) error {
+	if t.cache != nil {
+		return do(t)
+	}
+	root, err := os.MkdirTemp("", "pnacl-cache-")
+	if err != nil {
+		return err
+	}
+	temporary, err := cache.OpenAt(root)
+	if err == nil {
+		err = do(&Toolchain{LLVM: t.LLVM, prebuilt: t.prebuilt, cache: temporary})
+	}
+	return errors.Join(err, os.RemoveAll(root))
+}
