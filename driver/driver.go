@@ -22,10 +22,10 @@ var commands = []struct {
 	title string
 	list  []func(*session) *cobra.Command
 }{
-	{"Compile and link:", []func(*session) *cobra.Command{}},
-	{"Translate, run and release:", []func(*session) *cobra.Command{}},
-	{"Work on objects and archives:", []func(*session) *cobra.Command{}},
-	{"Set up:", []func(*session) *cobra.Command{}},
+	{"Compile and link:", []func(*session) *cobra.Command{newCCCommand, newCXXCommand, newLDCommand}},
+	{"Translate, run and release:", []func(*session) *cobra.Command{newTranslateCommand}},
+	{"Work on objects and archives:", []func(*session) *cobra.Command{newARCommand, newRanlibCommand, newNMCommand, newStripCommand, newDisCommand}},
+	{"Set up:", []func(*session) *cobra.Command{newSetupCommand, newDoctorCommand, newEnvCommand}},
 }
 
 // toolNames gives the command that the driver is when it is started as pnacl-NAME.
@@ -94,11 +94,15 @@ func cancelOnSignal() (context.Context, func()) {
 
 // commandWords turns "pnacl-clang -c a.c" into "cc -c a.c".
 func commandWords(args []string) []string {
+	words := args[1:]
 	name, isTool := strings.CutPrefix(filepath.Base(args[0]), toolPrefix)
 	if command, known := toolNames[name]; isTool && known {
-		return slices.Concat([]string{command}, args[1:])
+		words = slices.Concat([]string{command}, words)
 	}
-	return args[1:]
+	if len(words) > 0 && words[0] == "translate" {
+		return respellTranslateFlags(words)
+	}
+	return words
 }
 
 func newRoot(s *session) *cobra.Command {
@@ -112,6 +116,8 @@ func newRoot(s *session) *cobra.Command {
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: func(*cobra.Command, []string) error { return s.checkJobs() },
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\n  see '%s --help'", err, cmd.CommandPath())

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
 )
 
@@ -86,20 +85,14 @@ func splitWords(text string) []string {
 	return words
 }
 
-// shellQuote makes one word of text for a POSIX shell.
-func shellQuote(text string) string {
-	if plain, _ := regexp.MatchString(`^[\w@%+=:,./-]+$`, text); plain {
-		return text
+// joinWords is the reverse of splitWords.
+func joinWords(words []string) []byte {
+	var text []byte
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	for _, word := range words {
+		text = fmt.Appendf(text, "\"%s\"\n", escape.Replace(word))
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-func shellJoin(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = shellQuote(word)
-	}
-	return strings.Join(quoted, " ")
+	return text
 }
 
 // A wordList is a command line that is being parsed.

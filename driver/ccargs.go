@@ -1,0 +1,288 @@
+package driver
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A stage says where "pnacl cc" stops. An earlier one wins, as in clang.
+type stage int
+
+const (
+	stageFrontEnd stage = iota // -E, -M, -fsyntax-only: clang makes no code
+	stageText                  // -S
+	stageObject                // -c
+	stageLink
+)
+
+// A source is an input that has to be compiled.
+type source struct{ path, language string }
+
+// A ccLine is clang's command line, sorted by who needs each word.
+type ccLine struct {
+	cxx      bool
+	stage    stage
+	output   string
+	sources  []source
+	objects  []string // inputs for the linker alone
+	compile  []string // flags for clang
+	link     []string // words for the linker, the paths of all inputs among them
+	queries  []string // -dumpmachine and its kind
+	optLevel int
+	arch     string
+
+	language                        string // the -x in force
+	depends, depFile, depTarget     bool   // -MD or -MMD; -MF; -MT or -MQ
+	emitLLVM, portability           bool
+	portabilityError                string // the last of -Werror=portability and -Wno-error=portability
+	noStdInc, noStdIncCXX, noLibCXX bool
+}
+
+// languages gives the language of a file by its suffix, in the words of -x.
+var languages = map[string]string{
+	".c": "c", ".i": "cpp-output", ".h": "c-header",
+	".cc": "c++", ".cpp": "c++", ".cxx": "c++", ".c++": "c++", ".cp": "c++", ".C": "c++", ".CC": "c++", ".CPP": "c++",
+	".ii": "c++-cpp-output", ".hh": "c++-header", ".hpp": "c++-header", ".hxx": "c++-header", ".H": "c++-header",
+	".ll": "ir", ".s": "assembler", ".S": "assembler-with-cpp", ".sx": "assembler-with-cpp",
+}
+
+// separateValue lists clang's flags whose value may be the next word.
+var separateValue = strings.Fields(`
+	-o -x -l -L -u -z -e -T -rpath -Xlinker -target -arch -j --arch --sysroot --output --language
+	-MF -MT -MQ -MJ -D -U -I -A -B -F -include -imacros -include-pch -isystem -isystem-after -iquote
+	-idirafter -iprefix -iwithprefix -iwithprefixbefore -iwithsysroot -isysroot -cxx-isystem -ivfsoverlay
+	-Xclang -Xpreprocessor -Xassembler -Xanalyzer -mllvm -resource-dir -dumpdir --param --std --config
+	--include --imacros --include-directory --define-macro --undefine-macro
+	-serialize-diagnostics --serialize-diagnostics`)
+
+// Flags that ask for what is always so here, or that steer a native code generator.
+var (
+	harmlessFlags = strings.Fields(`
+		-m32 -pipe -static -static-pie -pie -no-pie -nopie -rdynamic -nostartfiles -static-libgcc -static-libstdc++
+		-shared-libgcc -fPIC -fpic -fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie -fplt -fno-plt -flto -fno-lto
+		-ffat-lto-objects -fno-fat-lto-objects -fuse-linker-plugin -fstack-protector -fstack-protector-all
+		-fstack-protector-strong -fstack-clash-protection -fcf-protection -gsplit-dwarf -stdlib=libc++
+		-Xassembler --target=` + machine)
+	harmlessPrefixes = strings.Fields(`-flto= -fuse-ld= --ld-path= -fcf-protection= -Wa, -rtlib= --rtlib= -unwindlib= --unwindlib=`)
+)
+
+// refusals gives the reason for refusing each flag that clang would take, by prefix.
+var refusals = []struct{ prefixes, why string }{
+	{"-shared -dynamiclib -bundle", noSharedLibraries},
+	{"-march= -mcpu= -mtune= -mattr= -arch", "bitcode is for no particular CPU; choose one with 'pnacl translate --arch ARCH -mcpu=CPU'"},
+	{"-m64 -mx32 -m16", "pointers have 32 bits on every ISA; leave the flag out"},
+	{"--target= -target", "the target is always the portable machine; choose an ISA with --arch"},
+	{"-fopenmp", "there is no OpenMP library; use pthreads"},
+	{"-pg --coverage -coverage -fprofile-arcs -fprofile-generate -fprofile-instr-generate -ftest-coverage", "there is no profiling library; profile the nexe with perf"},
+	{"-fwasm-exceptions -fsjlj-exceptions -fseh-exceptions", "exceptions need no flag here"},
+	{"-stdlib=", "the C++ library is libc++"},
+}
+
+const noSharedLibraries = "shared libraries are not supported, since a pexe is a whole program; build a static library with 'pnacl ar'"
+
+func hasAnyPrefix(word string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+}
+
+// parseCC sorts clang's command line. Flags that it does not know go to clang, which judges them.
+func (s *session) parseCC(args []string, cxx bool) (*ccLine, error) {
+	args, err := expandResponseFiles(args)
+	if err != nil {
+		return nil, err
+	}
+	line := &ccLine{cxx: cxx, stage: stageLink, optLevel: -1}
+	for words := wordList(args); len(words) > 0; {
+		flag := words.next()
+		if flag == standardStream || !strings.HasPrefix(flag, "-") {
+			line.addInput(flag)
+			continue
+		}
+		whole := []string{flag}
+		name, value := splitJoined(flag)
+		if slices.Contains(separateValue, flag) {
+			if value, err = words.value(flag); err != nil {
+				return nil, err
+			}
+			whole = append(whole, value)
+		}
+		if taken, err := s.takeCommonFlag(name, value); err != nil {
+			return nil, err
+		} else if !taken {
+			if err := line.addFlag(name, value, whole); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if s.verbose {
+		line.compile = append(line.compile, "-v") // CMake reads the include paths from it
+	}
+	return line, nil
+}
+
+// splitJoined parts a flag that the driver acts on from the value that is joined to it.
+func splitJoined(flag string) (name, value string) {
+	if name, value, found := strings.Cut(flag, "="); found && strings.HasPrefix(name, "--") {
+		return name, value
+	}
+	if flag == "-undef" || strings.HasPrefix(flag, "-unwindlib") {
+		return flag, ""
+	}
+	for _, name := range []string{"-MF", "-MT", "-MQ", "-Wl,", "-Wp,", "-o", "-x", "-l", "-L", "-u", "-O", "-j"} {
+		if value, found := strings.CutPrefix(flag, name); found {
+			return name, value
+		}
+	}
+	return flag, ""
+}
+
+// takeCommonFlag reads the flags of addBuildFlags, for the commands that parse their own line.
+func (s *session) takeCommonFlag(name, value string) (taken bool, err error) {
+	switch name {
+	case "-j", "--jobs":
+		if s.jobs, err = strconv.Atoi(value); err != nil || s.jobs < 1 {
+			return true, fmt.Errorf("-j needs a positive number, not %q", value)
+		}
+	case "-v", "--verbose":
+		s.verbose = true
+	case "-###":
+		s.dryRun = true
+	case "--time-report":
+		s.timeReport = true
+	case "--sysroot":
+		s.sysroot = value
+	default:
+		return false, nil
+	}
+	return true, nil
+}
+
+func (l *ccLine) addInput(path string) {
+	language := l.language
+	if language == "" {
+		language = languages[filepath.Ext(path)]
+		if l.cxx && (language == "c" || language == "c-header") {
+			language = "c++" + language[1:]
+		}
+	}
+	if language == "" && path != standardStream {
+		l.objects = append(l.objects, path)
+	} else {
+		l.sources = append(l.sources, source{path, language})
+	}
+	l.link = append(l.link, path)
+}
+
+// addFlag files one flag, whose words are whole.
+func (l *ccLine) addFlag(name, value string, whole []string) error {
+	flag := whole[0]
+	if slices.Contains(harmlessFlags, flag) || hasAnyPrefix(flag, harmlessPrefixes...) || name == "-target" && value == machine {
+		return nil
+	}
+	for _, refusal := range refusals {
+		if hasAnyPrefix(flag, strings.Fields(refusal.prefixes)...) {
+			return fmt.Errorf("%s: %s", strings.Join(whole, " "), refusal.why)
+		}
+	}
+	if hasAnyPrefix(flag, "-print-", "--print-") || slices.Contains([]string{"--version", "-dumpmachine", "-dumpversion"}, flag) {
+		l.queries = append(l.queries, flag)
+		return nil
+	}
+	if l.takeOwnFlag(name, value) || l.takeLinkFlag(name, value) {
+		return nil
+	}
+	l.noteCompileFlag(name, value)
+	l.compile = append(l.compile, whole...)
+	return nil
+}
+
+// takeOwnFlag reads the flags that neither clang nor the linker sees.
+func (l *ccLine) takeOwnFlag(name, value string) bool {
+	switch name {
+	case "-c", "--compile":
+		l.stage = min(l.stage, stageObject)
+	case "-S", "--assemble":
+		l.stage = min(l.stage, stageText)
+	case "-o", "--output":
+		l.output = value
+	case "-x", "--language":
+		if l.language = value; value == "none" {
+			l.language = ""
+		}
+	case "--arch":
+		l.arch = value
+	case "-emit-llvm":
+		l.emitLLVM = true
+	case "-pthread", "-pthreads":
+		l.compile = append(l.compile, "-D_REENTRANT")
+	case "-Wportability", "-Wno-portability":
+		l.portability = name == "-Wportability"
+	case "-Werror=portability", "-Wno-error=portability":
+		l.portability = l.portability || name == "-Werror=portability"
+		l.portabilityError = name
+	case "-nostdinc++":
+		l.noStdIncCXX = true
+	case "-nostdlib++":
+		l.noLibCXX = true
+	default:
+		return false
+	}
+	return true
+}
+
+func (l *ccLine) takeLinkFlag(name, value string) bool {
+	switch name {
+	case "-Wl,":
+		l.link = append(l.link, strings.FieldsFunc(value, func(r rune) bool { return r == ',' })...)
+	case "-Xlinker":
+		l.link = append(l.link, value)
+	case "-l", "-L", "-u", "-z", "-e", "-T", "-rpath":
+		l.link = append(l.link, name, value)
+	case "-r", "-s":
+		l.link = append(l.link, name)
+	case "-nostdlib", "-nodefaultlibs", "-nolibc":
+		l.link = append(l.link, "-nostdlib")
+		l.noLibCXX = l.noLibCXX || name != "-nolibc"
+	default:
+		return false
+	}
+	return true
+}
+
+// noteCompileFlag records what the driver has to know of a flag that goes to clang.
+func (l *ccLine) noteCompileFlag(name, value string) {
+	switch name {
+	case "-E", "--preprocess", "-M", "-MM", "-fsyntax-only", "--analyze":
+		l.stage = stageFrontEnd
+	case "-O":
+		l.optLevel = optLevelOf(value)
+	case "-MD", "-MMD":
+		l.depends = true
+	case "-MF":
+		l.depFile = true
+	case "-MT", "-MQ":
+		l.depTarget = true
+	case "-Wp,":
+		if hasAnyPrefix(value, "-MD,", "-MMD,") {
+			l.depends, l.depFile = true, true
+		}
+		l.depTarget = l.depTarget || strings.Contains(value, "-MT,")
+	case "-nostdinc", "-nostdlibinc":
+		l.noStdInc = true
+	}
+}
+
+// optLevelOf gives the level of the link for what follows -O. Clang refuses what is no level.
+func optLevelOf(value string) int {
+	switch value {
+	case "0":
+		return 0
+	case "", "1", "g":
+		return 1
+	case "2", "s", "z":
+		return 2
+	}
+	return 3
+}

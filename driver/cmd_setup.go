@@ -1,0 +1,55 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rules-pnacl/pnacl/internal/isa"
+)
+
+func newSetupCommand(s *session) *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use:   "setup [--output DIR]",
+		Short: "Build libc and the runtimes now, and not on first use",
+		Long: `Build libc and each ISA's runtime into the cache, and print the sysroot's folder.
+
+With --output, also write them to DIR. That folder may be moved, and serves as
+--sysroot or PNACL_SYSROOT, with which the driver keeps no state of its own.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			tc, err := s.toolchain()
+			if err != nil {
+				return err
+			}
+			var g graph
+			var dir string
+			g.add("build libc", func(ctx context.Context) (err error) {
+				dir, err = tc.Sysroot(ctx)
+				return err
+			})
+			for _, arch := range isa.Names() {
+				g.add("build the runtime for "+arch, func(ctx context.Context) error {
+					_, err := tc.Runtime(ctx, arch)
+					return err
+				})
+			}
+			if output != "" {
+				g.add("write "+output, func(ctx context.Context) error {
+					dir = output
+					return tc.Export(ctx, output)
+				}, g...)
+			}
+			if err := s.runGraph(cmd.Context(), g); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(s.stdout, dir)
+			return err
+		},
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write a prebuilt sysroot to `DIR`")
+	s.addBuildFlags(cmd)
+	return cmd
+}

@@ -1,0 +1,259 @@
+package driver
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+
+	"github.com/rules-pnacl/pnacl/internal/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/timing"
+	"github.com/rules-pnacl/pnacl/linker"
+	"github.com/rules-pnacl/pnacl/toolchain"
+)
+
+// Longer command lines reach clang through a response file.
+const maxCommandBytes = 64 << 10
+
+// A compiler turns the sources of one command line into objects.
+type compiler struct {
+	*session
+	line *ccLine
+
+	stdinOnce sync.Once
+	stdinText []byte
+	stdinErr  error
+}
+
+// addJob adds run, which compiles src to output. Its title is clang's command.
+func (c *compiler) addJob(ctx context.Context, g *graph, src source, output string, run func(context.Context) error, needs ...*job) error {
+	title := "assemble " + src.path
+	if c.dryRun && src.isC() {
+		tc, args, err := c.clangArgs(ctx, src, c.outputFlags(src, output))
+		if err != nil {
+			return err
+		}
+		title = llvm.Quote(append([]string{tc.LLVM.Path("clang")}, args...))
+	}
+	g.add(title, run, needs...)
+	return nil
+}
+
+// compileTo compiles src into the file output.
+func (c *compiler) compileTo(ctx context.Context, src source, output string) error {
+	// Clang itself replaces a file whole, and a second copy would only cost time.
+	if c.line.stage == stageFrontEnd || src.isC() && !isStream(output) {
+		_, err := c.compile(ctx, src, output)
+		return err
+	}
+	object, err := c.compile(ctx, src, standardStream)
+	if err != nil {
+		return err
+	}
+	return c.writeOutput(output, object, dataFile)
+}
+
+func (src source) isC() bool {
+	return src.language != "ir" && !strings.HasPrefix(src.language, "assembler")
+}
+
+// compile returns what it makes of src, and also leaves that in output, unless output is "-".
+func (c *compiler) compile(ctx context.Context, src source, output string) ([]byte, error) {
+	defer timing.Phase(ctx, "compile")()
+	if c.line.portability && src.isC() {
+		if err := c.checkPortability(ctx, src); err != nil {
+			return nil, err
+		}
+	}
+	if c.line.stage == stageFrontEnd {
+		return nil, c.clang(ctx, src, c.stdout, c.outputFlags(src, output)...)
+	}
+	if !src.isC() {
+		return c.assemble(ctx, src)
+	}
+	var stdout bytes.Buffer
+	if err := c.clang(ctx, src, &stdout, c.outputFlags(src, output)...); err != nil {
+		return nil, err
+	}
+	if output == standardStream {
+		return stdout.Bytes(), c.checkObject(ctx, src, stdout.Bytes())
+	}
+	if _, err := stdout.WriteTo(c.stdout); err != nil { // as with -MF -
+		return nil, err
+	}
+	object, err := os.ReadFile(output)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.checkObject(ctx, src, object); err != nil {
+		return nil, errors.Join(err, os.Remove(output))
+	}
+	return object, nil
+}
+
+// outputFlags says what clang is to make of src, and where.
+func (c *compiler) outputFlags(src source, output string) []string {
+	line := c.line
+	if line.stage == stageFrontEnd {
+		if line.output == "" {
+			return nil
+		}
+		return []string{"-o", output}
+	}
+	flags := []string{"-c", "-emit-llvm", "-o", output}
+	if line.stage == stageText {
+		flags[0] = "-S"
+	}
+	if !src.isCode() {
+		flags = flags[2:]
+	}
+	if src.isC() {
+		flags = append(flags, c.dependencyFlags(src)...)
+	}
+	return flags
+}
+
+// dependencyFlags names the dependency file and its target after the user's
+// output, which is not always the one that clang sees.
+func (c *compiler) dependencyFlags(src source) (flags []string) {
+	target := c.line.output
+	if target == "" {
+		target = withSuffix(filepath.Base(src.path), ".o")
+	}
+	if c.line.depends && !c.line.depFile {
+		flags = append(flags, "-MF", withSuffix(target, ".d"))
+	}
+	if c.line.depends && !c.line.depTarget {
+		flags = append(flags, "-MQ", target)
+	}
+	return flags
+}
+
+// checkObject refuses CPU assembly now and not at the link, since configure scripts probe for it with -c.
+func (c *compiler) checkObject(ctx context.Context, src source, object []byte) error {
+	if !bitcode.Is(object) {
+		return nil
+	}
+	err := linker.CheckObject(src.path, object)
+	if err == nil {
+		return nil
+	}
+	// Only debug information knows the line, so compile once more with it.
+	var located bytes.Buffer
+	flags := slices.Concat([]string{"-c", "-emit-llvm", "-o", "-", "-gline-tables-only", "-w"}, c.dependencyFlags(src))
+	if c.runClang(ctx, src, &located, io.Discard, flags) == nil {
+		if better := linker.CheckObject(src.path, located.Bytes()); better != nil {
+			return better
+		}
+	}
+	return err
+}
+
+// checkFlags has clang judge the flags of a link that compiles nothing.
+func (c *compiler) checkFlags(ctx context.Context) error {
+	src := source{os.DevNull, "c"}
+	if c.line.cxx {
+		src.language = "c++"
+	}
+	var messages bytes.Buffer
+	// With -### clang reads its flags and runs nothing.
+	err := c.runClang(ctx, src, io.Discard, &messages, []string{"-###", "-fsyntax-only", "-Qunused-arguments"})
+	for message := range strings.Lines(messages.String()) {
+		if strings.HasPrefix(message, "clang: ") {
+			c.logf("%s", strings.TrimSpace(message))
+		}
+	}
+	return err
+}
+
+// clang runs clang on src with the user's flags and then extra, and shows its messages.
+func (c *compiler) clang(ctx context.Context, src source, stdout io.Writer, extra ...string) error {
+	if len(c.line.sources) == 1 {
+		return c.runClang(ctx, src, stdout, c.stderr, extra)
+	}
+	// Held back, so that those of parallel jobs do not mix.
+	var messages bytes.Buffer
+	colourChosen := func(flag string) bool { return strings.Contains(flag, "color") }
+	if term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("NO_COLOR") == "" && !slices.ContainsFunc(c.line.compile, colourChosen) {
+		extra = append(extra, "-fcolor-diagnostics")
+	}
+	err := c.runClang(ctx, src, stdout, &messages, extra)
+	_, _ = messages.WriteTo(c.stderr)
+	return err
+}
+
+func (c *compiler) clangArgs(ctx context.Context, src source, extra []string) (*toolchain.Toolchain, []string, error) {
+	tc, err := c.toolchain()
+	if err != nil {
+		return nil, nil, err
+	}
+	headers, err := c.headerFlags(ctx, src)
+	// An -O turns the vectorizers back on, so they are turned off after it.
+	return tc, slices.Concat(tc.CompileFlags(), []string{"-fdebug-compilation-dir=."}, c.line.compile, headers,
+		[]string{"-fno-vectorize", "-fno-slp-vectorize"}, extra, []string{"-x", src.language, src.path}), err
+}
+
+func (c *compiler) runClang(ctx context.Context, src source, stdout, stderr io.Writer, extra []string) error {
+	tc, args, err := c.clangArgs(ctx, src, extra)
+	if err != nil {
+		return err
+	}
+	command := llvm.Command{Tool: "clang", Args: args, Stdout: stdout, Stderr: stderr}
+	if src.path == standardStream {
+		text, err := c.readSource(src)
+		if err != nil {
+			return err
+		}
+		command.Stdin = bytes.NewReader(text)
+	}
+	if text := joinWords(args); len(text) > maxCommandBytes {
+		dir, err := os.MkdirTemp("", "pnacl-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(dir) }()
+		path := filepath.Join(dir, "flags")
+		if err := os.WriteFile(path, text, dataFile); err != nil {
+			return err
+		}
+		command.Args = []string{"@" + path}
+	}
+	err = tc.LLVM.Run(ctx, command)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		return exitStatus(exit.ExitCode()) // clang has said why
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", src.path, err)
+	}
+	return nil
+}
+
+// headerFlags finds the standard headers after all of the user's.
+func (c *compiler) headerFlags(ctx context.Context, _ source) ([]string, error) {
+	if c.line.noStdInc {
+		return nil, nil
+	}
+	sysroot, err := c.sysrootDir(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return append(toolchain.IncludeFlags(sysroot), "-ffile-prefix-map="+sysroot+"=/pnacl"), nil
+}
+
+// readSource keeps standard input, which may be needed more than once.
+func (c *compiler) readSource(src source) ([]byte, error) {
+	if src.path != standardStream {
+		return c.readInput(src.path)
+	}
+	c.stdinOnce.Do(func() { c.stdinText, c.stdinErr = c.readInput(src.path) })
+	return c.stdinText, c.stdinErr
+}

@@ -1,0 +1,90 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/llvm"
+)
+
+// machine is the portable machine as a GNU triplet, in words that config.sub
+// takes and that no project mistakes for WebAssembly or Linux.
+const machine = "le32-unknown-none"
+
+// answer prints what flags such as -dumpmachine and -print-file-name ask for.
+func (s *session) answer(ctx context.Context, queries []string) error {
+	for _, query := range queries {
+		if query == "--version" {
+			return s.printCCVersion(s.stdout)
+		}
+		text, err := s.answerOne(ctx, query)
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintln(s.stdout, text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) answerOne(ctx context.Context, query string) (string, error) {
+	name, value, _ := strings.Cut(strings.TrimLeft(query, "-"), "=")
+	switch name {
+	case "dumpmachine", "print-target-triple", "print-effective-triple":
+		return machine, nil
+	case "print-multiarch":
+		return "", nil
+	case "print-multi-directory", "print-multi-os-directory":
+		return ".", nil
+	case "print-multi-lib":
+		return ".;", nil
+	case "print-prog-name":
+		if toolNames[value] == "" {
+			return value, nil
+		}
+		dir, err := installTools()
+		return filepath.Join(dir, toolPrefix+value), err
+	case "print-sysroot", "print-search-dirs", "print-libgcc-file-name", "print-file-name":
+		sysroot, err := s.sysrootDir(ctx)
+		lib := filepath.Join(sysroot, "lib")
+		switch name {
+		case "print-sysroot":
+			return sysroot, err
+		case "print-search-dirs":
+			return fmt.Sprintf("install: %s\nprograms: =\nlibraries: =%s", sysroot, lib), err
+		case "print-libgcc-file-name":
+			return filepath.Join(lib, "libc.a"), err
+		}
+		if _, missing := os.Stat(filepath.Join(lib, value)); missing == nil {
+			return filepath.Join(lib, value), err
+		} else if value != "include" { // which is clang's own
+			return value, err
+		}
+	}
+	tc, err := s.toolchain()
+	if err != nil {
+		return "", err
+	}
+	text, err := tc.LLVM.Filter(ctx, llvm.Command{Tool: "clang", Args: append(tc.CompileFlags(), query)}, nil)
+	return strings.TrimSpace(string(text)), err
+}
+
+// printCCVersion says "clang version", by which build systems know the dialect of flags.
+func (s *session) printCCVersion(w io.Writer) error {
+	tc, err := s.toolchain()
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "pnacl %s, clang version %s\nTarget: %s\nThread model: posix\n", version, tc.LLVM.Version, machine)
+	return err
+}
+
+func (s *session) printToolVersion(tool string) error {
+	_, err := fmt.Fprintf(s.stdout, "pnacl %s %s\n", tool, version)
+	return err
+}
