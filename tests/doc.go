@@ -1,0 +1,25 @@
+// Package tests holds the end-to-end tests: each testdata/script/NAME.txtar is
+// a script in the language of github.com/rogpeppe/go-internal/testscript,
+// followed by its files. Run one with
+//
+//	PNACL_TEST_ARCH=host go test ./tests -run Script/NAME
+//
+// PNACL_TEST_ARCH lists the ISAs to use, with commas. The default is all five,
+// and under -short the host's alone. The flag -update rewrites the files that a
+// failed cmp expected.
+//
+// The driver, under all its names, and LLVM's tools are on PATH. $ARCHES lists
+// the ISAs in use, and $ROOT is the checkout. Scripts have these commands too:
+//
+//	[!] pnacl ARG...
+//		The same as "exec pnacl".
+//	[!] sh SCRIPT
+//		Runs one word with "sh -ec".
+//	[!] everywhere [-O0...3] [-status=N] [-stdin=FILE] [-nostderr] NAME.pexe [ARG...]
+//		Translates the pexe to NAME.ARCH.nexe for each ISA, and runs each. All must
+//		have the same standard output, standard error (but with -nostderr) and exit
+//		status, which stdout, stderr and cmp then see. The status must be N, or 0;
+//		after "!", anything but 0. Grant folders with "env PNACL_DIRS=.".
+//	native ARG...
+//		Runs the host's clang, for a program to compare with.
+package tests
