@@ -1,0 +1,11 @@
+// Package ports builds other people's libraries, unpatched and by their own
+// build systems, and runs their own tests on every ISA.
+//
+// Each testdata/NAME.sh defines two shell functions, which run in the unpacked
+// source. "build" runs once, under "pnacl env". Every pexe that it made is then
+// replaced by a script that runs it on $ARCH, and "check" runs for each ISA.
+// The first line, "# source: NAME", names the pinned archive. $DATA is the
+// folder testdata, and $CLANG the host's compiler.
+//
+// "make ports" runs them all and prints a table; "make test" runs a share.
+package ports
