@@ -137,16 +137,20 @@ HELPER(float, __floatdisf, __aeabi_l2f, (int64_t x)) {
   return x < 0 ? -size : size;
 }
 
-/* Translated code discards the result for a value out of range. */
-HELPER(int64_t, __fixdfdi, __aeabi_d2lz, (double x)) {
-  union { double value; uint64_t bits; } parts = {x};
-  int exponent = (parts.bits >> 52 & 0x7ff) - 1023;
-  if (exponent < 0 || exponent > 63) return 0;
-  return negated_if(parts.bits >> 63, (parts.bits << 11 | 1ull << 63) >> (63 - exponent));
+/* These saturate and take NaN to 0, as the portable machine does. */
+HELPER(uint64_t, __fixunsdfdi, __aeabi_d2ulz, (double x)) {
+  if (!(x >= 1)) return 0;
+  if (x >= 0x1p64) return UINT64_MAX;
+  uint64_t bits = __builtin_bit_cast(uint64_t, x);
+  return (bits << 11 | 1ull << 63) >> (1023 + 63 - (bits >> 52));
 }
 
-HELPER(uint64_t, __fixunsdfdi, __aeabi_d2ulz, (double x)) { return helper__fixdfdi(x); }
+HELPER(int64_t, __fixdfdi, __aeabi_d2lz, (double x)) {
+  if (x >= 0x1p63) return INT64_MAX;
+  return x <= -0x1p63 ? INT64_MIN : negated_if(x < 0, helper__fixunsdfdi(__builtin_fabs(x)));
+}
+
 HELPER(int64_t, __fixsfdi, __aeabi_f2lz, (float x)) { return helper__fixdfdi(x); }
-HELPER(uint64_t, __fixunssfdi, __aeabi_f2ulz, (float x)) { return helper__fixdfdi(x); }
+HELPER(uint64_t, __fixunssfdi, __aeabi_f2ulz, (float x)) { return helper__fixunsdfdi(x); }
 
 #endif

@@ -89,7 +89,8 @@ static void create_sandbox(void) {
       map_zeros(MEMORY_SIZE - STACK_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE) < 0)
     REFUSE("cannot reserve the sandbox's addresses: lift the limit on virtual memory (ulimit -v)");
   memcpy(native(DATA_START), pnacl_program.data, pnacl_program.data_size);
-  if (sys(mprotect, DATA_START, readonly_size, PROT_READ) < 0) REFUSE("cannot protect the program's constants");
+  if (readonly_size && sys(mprotect, DATA_START, readonly_size, PROT_READ) < 0)
+    REFUSE("cannot protect the program's constants");
   mark(DATA_START, data_size, MAPPED | PROT_READ | PROT_WRITE, 0);
   mark(DATA_START, readonly_size, MAPPED | PROT_READ, 0);
   mark(MEMORY_SIZE - STACK_SIZE, STACK_SIZE, MAPPED | PROT_READ | PROT_WRITE, 0);
