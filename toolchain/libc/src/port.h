@@ -19,15 +19,16 @@
 
 /* LINUX(close, int, fd) { ... } defines the system call that musl makes as SYS_close.
    It returns a result or -errno. */
-#define LINUX(name, ...) \
-	LINUX_(name, __VA_OPT__(__VA_ARGS__,) long, _1, long, _2, long, _3, long, _4, long, _5, long, _6, )
-#define LINUX_(name, A, a, B, b, C, c, D, d, E, e, F, f, ...)                           \
-	static long linux_##name(A, B, C, D, E, F);                                     \
-	long __linux_##name(long p, long q, long r, long s, long t, long u)             \
-	{                                                                               \
-		return linux_##name((A)p, (B)q, (C)r, (D)s, (E)t, (F)u);                \
-	}                                                                               \
-	static long linux_##name(A a unused, B b unused, C c unused, D d unused, E e unused, F f unused)
+#define LINUX(name, ...)                                                \
+	LINUX_(__linux_##name, linux_##name, __VA_OPT__(__VA_ARGS__,)   \
+	       long, _1, long, _2, long, _3, long, _4, long, _5, long, _6, )
+#define LINUX_(entry, body, A, a, B, b, C, c, D, d, E, e, F, f, ...)    \
+	static long body(A, B, C, D, E, F);                             \
+	long entry(long p, long q, long r, long s, long t, long u)      \
+	{                                                               \
+		return body((A)p, (B)q, (C)r, (D)s, (E)t, (F)u);        \
+	}                                                               \
+	static long body(A a unused, B b unused, C c unused, D d unused, E e unused, F f unused)
 
 static inline long long from_halves(unsigned low, unsigned high)
 {

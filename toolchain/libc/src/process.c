@@ -11,7 +11,6 @@
 _Thread_local struct interrupts __interrupts;
 
 LINUX(exit_group, int, status) { return __pnacl_exit(status); }
-LINUX(exit) { return __pnacl_thread_exit(&__thread_list_lock); }
 
 _Noreturn void abort(void)
 {

@@ -33,8 +33,19 @@ int __clone(int (*function)(void *), void *stack, int flags unused, void *argume
 	return __pnacl_thread_create(start, (char *)thread->stack - thread->stack_size, thread_pointer, start);
 }
 
-/* Ends a detached thread, which holds the thread list's lock until it is gone. It still stands on
-   its stack, so it frees that of the one before it. */
+/* An exiting thread holds the thread list's lock, and the runtime clears it once the thread is gone.
+   One that failed to start has another word cleared. */
+static _Thread_local volatile int *cleared_at_exit = &__thread_list_lock;
+
+LINUX(set_tid_address, volatile int *, word)
+{
+	cleared_at_exit = word;
+	return __pthread_self()->tid;
+}
+
+LINUX(exit) { return __pnacl_thread_exit(cleared_at_exit); }
+
+/* Ends a detached thread. It still stands on its stack, so it frees that of the one before it. */
 void __unmapself(void *base, size_t size)
 {
 	static void *previous_base;
