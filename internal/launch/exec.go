@@ -1,0 +1,170 @@
+// Package launch finds, fetches or translates the nexe that this machine should run, and starts it.
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/isa"
+)
+
+// dataMount is where a program finds its bundle's data files.
+const dataMount = "/data"
+
+// Program is a nexe that is ready to start.
+type Program struct {
+	Name    string // argv[0]
+	Target  *isa.Target
+	Nexe    []byte
+	Path    string // of the nexe, if the user named one
+	DataDir string
+}
+
+// Grants is what a program may use. It gets nothing else, whatever PNACL_DIRS and its kin say.
+type Grants struct {
+	Dirs, ReadOnlyDirs []string // HOST, or HOST=GUEST
+	Env                []string // NAME, NAME=VALUE, or * for all
+	MaxMemory          uint64   // in bytes; 0 for no limit
+	Timeout            time.Duration
+}
+
+// Exec replaces this process with the program, which so gets its streams and
+// signals, and gives it its exit status. It returns only if that fails.
+func (p *Program) Exec(args []string, grants Grants) error {
+	env, err := p.Environment(grants)
+	if err != nil {
+		return err
+	}
+	path, err := p.executable()
+	if err != nil {
+		return err
+	}
+	if p.Target.RunsHere() {
+		// An x86-64 kernel may be built without x86-32.
+		if err := syscall.Exec(path, slices.Concat([]string{p.Name}, args), env); !errors.Is(err, syscall.ENOEXEC) {
+			return fmt.Errorf("cannot start %s: %w", p.Name, err)
+		}
+	}
+	qemu, err := exec.LookPath(p.Target.Qemu)
+	if err != nil {
+		return diag.Errorf(diag.Pos{}, "this machine cannot run %s code without %s", p.Target.Label(), p.Target.Qemu).
+			Note("install the package qemu-user")
+	}
+	command := []string{qemu}
+	if p.Target.Variant != "" {
+		command = append(command, "-cpu", "max")
+	}
+	return fmt.Errorf("cannot start %s: %w", qemu, syscall.Exec(qemu, slices.Concat(command, []string{"--", path}, args), env))
+}
+
+// executable returns a path from which the nexe can be started. A copy in memory
+// is the very bytes that were checked, and needs no folder that allows execution.
+func (p *Program) executable() (string, error) {
+	if info, err := os.Stat(p.Path); err == nil && info.Mode().IsRegular() && unix.Access(p.Path, unix.X_OK) == nil {
+		return p.Path, nil
+	}
+	fd, err := unix.MemfdCreate("nexe", 0)
+	for rest := p.Nexe; err == nil && len(rest) > 0; {
+		var n int
+		if n, err = unix.Write(fd, rest); err == nil {
+			rest = rest[n:]
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot hold %s in memory: %w", p.Name, err)
+	}
+	return "/proc/self/fd/" + strconv.Itoa(fd), nil
+}
+
+// Environment returns the variables that tell the nexe's runtime about the grants.
+func (p *Program) Environment(g Grants) ([]string, error) {
+	env, err := passedVariables(g.Env)
+	if err != nil {
+		return nil, err
+	}
+	writable, err := grantList(g.Dirs)
+	if err != nil {
+		return nil, err
+	}
+	readOnly, err := grantList(g.ReadOnlyDirs)
+	if err != nil {
+		return nil, err
+	}
+	if p.DataDir != "" {
+		readOnly = append(readOnly, escape(p.DataDir)+"="+dataMount)
+	}
+	set := func(name, value string) {
+		if value != "" && value != "0" {
+			env = append(env, name+"="+value)
+		}
+	}
+	env = append(env, "PNACL_ARGV0="+p.Name, "PNACL_DIRS="+strings.Join(writable, ":"),
+		"PNACL_READONLY_DIRS="+strings.Join(readOnly, ":"), "PNACL_ENV=*")
+	set("PNACL_MEMORY_LIMIT", strconv.FormatUint(g.MaxMemory, 10))
+	set("PNACL_TIME_LIMIT", strconv.FormatFloat(g.Timeout.Seconds(), 'f', -1, 64))
+	return env, nil
+}
+
+var escape = strings.NewReplacer(`\`, `\\`, ":", `\:`, "=", `\=`).Replace
+
+// settings are the variables that the runtime reads for itself.
+var settings = []string{"PNACL_ARGV0", "PNACL_DIRS", "PNACL_READONLY_DIRS", "PNACL_ENV", "PNACL_MEMORY_LIMIT", "PNACL_TIME_LIMIT"}
+
+// passedVariables returns the requested variables, sorted.
+func passedVariables(requests []string) (env []string, err error) {
+	values := map[string]string{}
+	for _, request := range requests {
+		name, value, found := strings.Cut(request, "=")
+		if !found {
+			value, found = os.LookupEnv(name)
+		}
+		switch {
+		case request == "*":
+			for _, entry := range os.Environ() {
+				name, value, _ := strings.Cut(entry, "=")
+				if _, given := values[name]; !given {
+					values[name] = value
+				}
+			}
+		case name == "" || slices.Contains(settings, name):
+			return nil, fmt.Errorf("--env %s: a program cannot be given a variable named %q", request, name)
+		case found:
+			values[name] = value
+		}
+	}
+	for name, value := range values {
+		if !slices.Contains(settings, name) {
+			env = append(env, name+"="+value)
+		}
+	}
+	slices.Sort(env)
+	return env, nil
+}
+
+func grantList(grants []string) ([]string, error) {
+	var list []string
+	for _, grant := range grants {
+		host, guest := grant, ""
+		if _, err := os.Stat(grant); err != nil && strings.Contains(grant, "=/") {
+			i := strings.LastIndex(grant, "=/")
+			host, guest = grant[:i], "="+escape(grant[i+1:])
+		}
+		if info, err := os.Stat(host); err != nil {
+			return nil, fmt.Errorf("cannot grant %s: %w", host, errors.Unwrap(err))
+		} else if !info.IsDir() {
+			return nil, fmt.Errorf("cannot grant %s: it is not a folder; grant the folder that holds it", host)
+		}
+		list = append(list, escape(host)+guest)
+	}
+	return list, nil
+}
