@@ -23,9 +23,11 @@ var commands = []struct {
 	list  []func(*session) *cobra.Command
 }{
 	{"Compile and link:", []func(*session) *cobra.Command{newCCCommand, newCXXCommand, newLDCommand}},
-	{"Translate, run and release:", []func(*session) *cobra.Command{newTranslateCommand}},
+	{"Translate, run and release:", []func(*session) *cobra.Command{
+		newTranslateCommand, newRunCommand, newBundleCommand, newSignCommand, newVerifyCommand, newInspectCommand,
+	}},
 	{"Work on objects and archives:", []func(*session) *cobra.Command{newARCommand, newRanlibCommand, newNMCommand, newStripCommand, newDisCommand}},
-	{"Set up:", []func(*session) *cobra.Command{newSetupCommand, newDoctorCommand, newEnvCommand}},
+	{"Set up:", []func(*session) *cobra.Command{newSetupCommand, newDoctorCommand, newEnvCommand, newCacheCommand}},
 }
 
 // toolNames gives the command that the driver is when it is started as pnacl-NAME.

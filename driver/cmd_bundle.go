@@ -1,0 +1,226 @@
+package driver
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rules-pnacl/pnacl/internal/bundle"
+	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/llvm"
+)
+
+type bundleOptions struct {
+	config                  bundle.Config // as the flags set it
+	configFile, output, key string
+	data, nexes, addArch    []string
+}
+
+func newBundleCommand(s *session) *cobra.Command {
+	var o bundleOptions
+	cmd := &cobra.Command{
+		Use:   "bundle [--arch A,B...] -o OUT [[NAME=]PEXE...]",
+		Short: "Translate pexes for every ISA, and pack them for release",
+		Long: `Translate pexes for every ISA, and pack them for release.
+
+OUT is a folder that any static web server can serve, or a .tar.gz or .zip file. With no
+PEXE, the settings come from ./pnacl.yaml. Flags override that file's values and lists.`,
+		Example: `  pnacl bundle -o dist app.pexe
+  pnacl bundle --version 1.10 --variant x86-64-v3 --data assets --sign release.key -o app.tar.gz app.pexe
+  pnacl bundle --add-arch riscv64 dist`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("add-arch") {
+				return s.extendBundle(cmd, &o, args)
+			}
+			return s.makeBundle(cmd, &o, args)
+		},
+	}
+	var variants []string
+	for _, v := range isa.Variants {
+		variants = append(variants, v.Label())
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&o.output, "output", "o", "", "write the bundle to `OUT`")
+	flags.StringVar(&o.configFile, "config", "", "read the settings from `FILE`")
+	flags.StringVar(&o.config.Name, "name", "", "the bundle's `NAME` (default: the first program's)")
+	flags.StringVar(&o.config.Version, "version", "", "the bundle's `VERSION`")
+	flags.StringSliceVar(&o.config.ISAs, "arch", nil, "translate for these `ISAS` (default "+strings.Join(isa.Names(), ",")+")")
+	flags.StringSliceVar(&o.config.Variants, "variant", nil, "also translate for these `CPUS`: "+strings.Join(variants, ", "))
+	flags.IntVarP(&o.config.Optimization, "optimize", "O", defaultOptLevel(), "translate at `LEVEL` 0 to 3")
+	flags.StringArrayVar(&o.data, "data", nil, "ship the file or folder `[TO=]PATH`, which programs read as /data/TO")
+	flags.StringArrayVar(&o.config.Notices, "notice", nil, "ship `FILE` under licenses/")
+	flags.BoolVar(&o.config.LibcNotices, "libc-notices", true, "ship the licence notices of libc")
+	flags.BoolVar(&o.config.SplitDebug, "split-debug", false, "move the nexes' debug information to debug/.build-id/")
+	flags.StringVar(&o.key, "sign", "", "sign with the minisign secret key in `FILE`")
+	flags.StringSliceVar(&o.addArch, "add-arch", nil, "add these `ISAS` or variants to an existing bundle")
+	flags.StringArrayVar(&o.nexes, "nexe", nil, "take `PROGRAM/TARGET=FILE`, from pnacl translate, in place of translating")
+	s.addBuildFlags(cmd)
+	return cmd
+}
+
+// configFlags gives, for each flag that stands for a key of pnacl.yaml, the way to set that key.
+var configFlags = []struct {
+	name string
+	set  func(c, flags *bundle.Config)
+}{
+	{"name", func(c, f *bundle.Config) { c.Name = f.Name }},
+	{"version", func(c, f *bundle.Config) { c.Version = f.Version }},
+	{"arch", func(c, f *bundle.Config) { c.ISAs = f.ISAs }},
+	{"variant", func(c, f *bundle.Config) { c.Variants = f.Variants }},
+	{"optimize", func(c, f *bundle.Config) { c.Optimization = f.Optimization }},
+	{"data", func(c, f *bundle.Config) { c.Data = f.Data }},
+	{"notice", func(c, f *bundle.Config) { c.Notices = f.Notices }},
+	{"libc-notices", func(c, f *bundle.Config) { c.LibcNotices = f.LibcNotices }},
+	{"split-debug", func(c, f *bundle.Config) { c.SplitDebug = f.SplitDebug }},
+}
+
+func (o *bundleOptions) resolveConfig(cmd *cobra.Command, pexes []string) (*bundle.Config, error) {
+	c := &bundle.Config{Optimization: defaultOptLevel(), LibcNotices: true}
+	if _, err := os.Stat(bundle.ConfigName); err == nil && len(pexes) == 0 {
+		o.configFile = cmp.Or(o.configFile, bundle.ConfigName)
+	}
+	if o.configFile != "" {
+		if err := c.Load(o.configFile); err != nil {
+			return nil, err
+		}
+	}
+	for _, arg := range o.data {
+		to, from := splitNamedPath(arg)
+		o.config.Data = append(o.config.Data, bundle.DataConfig{From: from, To: to})
+	}
+	for _, flag := range configFlags {
+		if cmd.Flags().Changed(flag.name) {
+			flag.set(c, &o.config)
+		}
+	}
+	if len(pexes) > 0 {
+		c.Programs = nil
+	}
+	for _, arg := range pexes {
+		name, pexe := splitNamedPath(arg)
+		c.Programs = append(c.Programs, bundle.ProgramConfig{Name: name, Pexe: pexe})
+	}
+	return c, nil
+}
+
+// splitNamedPath splits NAME=PATH at the first "=" that leaves the path of something. A path needs no name.
+func splitNamedPath(arg string) (name, path string) {
+	for start := 0; ; {
+		if _, err := os.Stat(arg[start:]); err == nil {
+			return arg[:max(start-1, 0)], arg[start:]
+		}
+		next := strings.IndexByte(arg[start:], '=')
+		if next < 0 {
+			return arg[:max(start-1, 0)], arg[start:]
+		}
+		start += next + 1
+	}
+}
+
+func (s *session) makeBundle(cmd *cobra.Command, o *bundleOptions, pexes []string) error {
+	config, err := o.resolveConfig(cmd, pexes)
+	if err != nil {
+		return err
+	}
+	if o.output == "" {
+		return errors.New("say where the bundle goes: -o DIR, -o FILE.tar.gz or -o FILE.zip")
+	}
+	return s.withBuilder(cmd.Context(), o, func(b *bundle.Builder, out bundle.Output) error {
+		return b.Build(cmd.Context(), config, out)
+	})
+}
+
+func (s *session) extendBundle(cmd *cobra.Command, o *bundleOptions, args []string) error {
+	for _, flag := range configFlags {
+		if cmd.Flags().Changed(flag.name) {
+			return fmt.Errorf("--add-arch keeps the bundle's settings, so it takes no --%s", flag.name)
+		}
+	}
+	if len(args) == 0 && o.output != "" {
+		args = []string{o.output}
+	}
+	if len(args) != 1 || !bundle.Is(args[0]) || o.configFile != "" {
+		return errors.New("--add-arch takes one existing bundle, and no --config: pnacl bundle --add-arch ISA BUNDLE")
+	}
+	unsigned := false
+	err := s.withBuilder(cmd.Context(), o, func(b *bundle.Builder, out bundle.Output) (err error) {
+		unsigned, err = b.AddTargets(cmd.Context(), args[0], o.addArch, out)
+		return err
+	})
+	if err == nil && unsigned {
+		s.logf("pnacl: warning: the new manifest is not signed; sign it with pnacl sign")
+	}
+	return err
+}
+
+func (s *session) withBuilder(ctx context.Context, o *bundleOptions, use func(*bundle.Builder, bundle.Output) error) error {
+	builder, err := s.newBuilder(ctx)
+	if err != nil {
+		return err
+	}
+	for _, arg := range o.nexes {
+		label, file := splitNamedPath(arg)
+		if !strings.Contains(label, "/") || builder.Translated[label] != "" {
+			return fmt.Errorf("--nexe %s: give PROGRAM/TARGET=FILE, once for each nexe", arg)
+		}
+		builder.Translated[label] = file
+	}
+	out := bundle.Output{Path: o.output}
+	if o.key != "" {
+		if out.Key, err = bundle.ReadSecretKey(o.key, s.askPassword); err != nil {
+			return err
+		}
+	}
+	defer s.showProgress(builder)()
+	return use(builder, out)
+}
+
+func (s *session) newBuilder(ctx context.Context) (*bundle.Builder, error) {
+	tc, err := s.toolchain()
+	if err != nil {
+		return nil, err
+	}
+	release, err := fullVersion(ctx, tc.LLVM)
+	return &bundle.Builder{
+		Toolchain: bundle.Toolchain{PNaCl: version, LLVM: release}, LLVM: tc.LLVM,
+		Translate: s.translateForBundle, Translated: map[string]string{}, LibcNotices: s.libcNotices,
+	}, err
+}
+
+// fullVersion asks an LLVM that came with a prebuilt sysroot, of which only the major version is known.
+func fullVersion(ctx context.Context, tools *llvm.Tools) (string, error) {
+	if strings.Contains(tools.Version, ".") {
+		return tools.Version, nil
+	}
+	banner, err := tools.Filter(ctx, llvm.Command{Tool: "llc", Args: []string{"--version"}}, nil)
+	if err != nil {
+		return "", err
+	}
+	match := regexp.MustCompile(`LLVM version (\d+\.\d+\.\d+)`).FindSubmatch(banner)
+	if match == nil {
+		return "", fmt.Errorf("%s prints no LLVM version, but: %s", tools.Path("llc"), bytes.TrimSpace(banner))
+	}
+	return string(match[1]), nil
+}
+
+func (s *session) libcNotices(ctx context.Context) ([]string, error) {
+	sysroot, err := s.sysrootDir(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(sysroot, "share", "licenses")
+	entries, err := os.ReadDir(dir)
+	var files []string
+	for _, e := range entries {
+		files = append(files, filepath.Join(dir, e.Name()))
+	}
+	return files, err
+}

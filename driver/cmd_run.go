@@ -1,0 +1,168 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rules-pnacl/pnacl/internal/bundle"
+	"github.com/rules-pnacl/pnacl/internal/cache"
+	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/launch"
+	"github.com/rules-pnacl/pnacl/internal/translate"
+)
+
+// runOptions says which nexe to start, and what it may use.
+type runOptions struct {
+	arch, program  string
+	optLevel       int
+	trust          []string
+	networkTimeout time.Duration
+	grants         launch.Grants
+}
+
+func newRunCommand(s *session) *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use:   "run [--arch ARCH] [--dir DIR]... FILE|URL [ARG...]",
+		Short: "Run a pexe, a nexe or a bundle in its sandbox",
+		Long: `Run a pexe, a nexe or a bundle in its sandbox, with this command's streams and exit status.
+
+A bundle is a folder, an archive, a manifest.yaml or an .nmf, here or on a server. Its nexe
+runs if a key that you trust signed it. Otherwise its pexe is verified and translated here.
+The program sees no file and no variable that you do not grant. Flags go before FILE.`,
+		Example: `  pnacl run app.pexe --its-flag
+  pnacl run --arch riscv64 --dir . --env TZ app.pexe input.txt
+  pnacl run --trust publisher.pub https://example.com/app/manifest.yaml`,
+		Args: needArguments("the program to run"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			program, err := s.prepare(cmd.Context(), &o, args[0])
+			if err = errors.Join(err, context.Cause(cmd.Context())); err != nil {
+				return err
+			}
+			s.finish()
+			return program.Exec(args[1:], o.grants)
+		},
+	}
+	cmd.Flags().SetInterspersed(false)
+	o.addFlags(cmd)
+	s.addBuildFlags(cmd)
+	return cmd
+}
+
+func (o *runOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.arch, "arch", "host", "the `ISA` or CPU variant; a foreign one runs under qemu-user")
+	flags.StringArrayVar(&o.grants.Dirs, "dir", nil, "let the program read and write under `DIR`; DIR=/PATH shows it as /PATH")
+	flags.StringArrayVar(&o.grants.ReadOnlyDirs, "read-only-dir", nil, "let the program only read under `DIR`")
+	flags.StringArrayVar(&o.grants.Env, "env", nil, "pass the variable `NAME`, or set NAME=VALUE; '*' passes all")
+	flags.Var((*byteCount)(&o.grants.MaxMemory), "max-memory", "let the program have at most `SIZE` bytes, as in 64M")
+	flags.Var((*timeLimit)(&o.grants.Timeout), "timeout", "stop the program, with status 124, after `TIME`, as in 1.5s")
+	flags.IntVarP(&o.optLevel, "optimize", "O", defaultOptLevel(), "translate a pexe that is in no bundle at `LEVEL` 0 to 3")
+	flags.StringVar(&o.program, "program", "", "run the bundle's program `NAME`")
+	addTrustFlag(cmd, &o.trust)
+	o.networkTimeout = 20 * time.Second
+	flags.Var((*timeLimit)(&o.networkTimeout), "network-timeout", "give up on a server that stalls for `TIME`")
+}
+
+// prepare finds, fetches or translates the nexe for name.
+func (s *session) prepare(ctx context.Context, o *runOptions, name string) (program *launch.Program, err error) {
+	client := &launch.Client{
+		OptLevel: o.optLevel, Program: o.program, Timeout: o.networkTimeout,
+		Toolchain: s.translatorIdentity, Translate: s.translateForBundle,
+		Warnf: s.logf, Tracef: func(string, ...any) {},
+	}
+	if s.verbose {
+		client.Tracef = s.logf
+	}
+	if o.optLevel < 0 || o.optLevel > 3 {
+		return nil, fmt.Errorf("-O%d: the levels are 0 to 3", o.optLevel)
+	}
+	if o.arch != "host" {
+		if client.Target, err = isa.Lookup(o.arch); err != nil {
+			return nil, err
+		}
+	}
+	if client.Trust, err = readTrust(o.trust); err != nil {
+		return nil, err
+	}
+	client.Cache, _ = cache.Open() // without one, each run does all its work again
+	return client.Prepare(ctx, name)
+}
+
+func (s *session) translateForBundle(ctx context.Context, t bundle.Translation) ([]byte, error) {
+	return s.translate(ctx, t.Pexe, translateOptions(t))
+}
+
+func translateOptions(t bundle.Translation) translate.Options {
+	return translate.Options{Target: t.Target, OptLevel: t.OptLevel, Name: t.Program}
+}
+
+// translatorIdentity changes whenever a translation might. It is empty with a prebuilt sysroot, which rules out a cache.
+func (s *session) translatorIdentity() (string, error) {
+	tc, err := s.toolchain()
+	if err != nil || tc.Cache() == nil {
+		return "", err
+	}
+	self, err := os.Stat("/proc/self/exe")
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprint(version, " ", tc.LLVM.Version, " ", self.Size(), self.ModTime().UnixNano()), nil
+}
+
+func needArguments(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("name %s\n  see '%s --help'", what, cmd.CommandPath())
+		}
+		return nil
+	}
+}
+
+// A byteCount is a flag such as 64M, 64MiB or 65536.
+type byteCount uint64
+
+func (b *byteCount) Type() string   { return "size" }
+func (b *byteCount) String() string { return strconv.FormatUint(uint64(*b), 10) }
+
+func (b *byteCount) Set(text string) error {
+	unit := strings.TrimLeft(text, "0123456789")
+	number, err := strconv.ParseUint(strings.TrimSuffix(text, unit), 10, 33)
+	shift, known := map[string]int{"": 0, "K": 10, "M": 20, "G": 30}[strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(unit), "B"), "I")]
+	if err != nil || !known || number == 0 {
+		return errors.New("give a positive whole number of bytes, or of K, M or G, as in 64M")
+	}
+	*b = byteCount(number << shift)
+	return nil
+}
+
+// A timeLimit is a flag such as 500ms or 2m. A bare number counts seconds.
+type timeLimit time.Duration
+
+func (t *timeLimit) Type() string { return "duration" }
+
+func (t *timeLimit) String() string {
+	if *t == 0 {
+		return ""
+	}
+	return time.Duration(*t).String()
+}
+
+func (t *timeLimit) Set(text string) error {
+	if strings.Trim(text, "0123456789.") == "" {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 {
+		return errors.New("give a positive time, as in 10s, 500ms or 2m")
+	}
+	*t = timeLimit(duration)
+	return nil
+}

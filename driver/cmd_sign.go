@@ -1,0 +1,90 @@
+package driver
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/rules-pnacl/pnacl/internal/bundle"
+)
+
+func newSignCommand(s *session) *cobra.Command {
+	var key string
+	var out bundle.Output
+	cmd := &cobra.Command{
+		Use:   "sign --key FILE [-o OUT] BUNDLE",
+		Short: "Sign a bundle with a minisign key",
+		Long: `Sign a bundle with a minisign key, after checking every file against the manifest.
+
+The key's password is asked for on the terminal, or else read from standard input.`,
+		Example: `  minisign -G -s release.key -p release.pub
+  pnacl sign --key release.key dist`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if key == "" {
+				return errors.New("name a secret key with --key; minisign -G makes one")
+			}
+			if !bundle.Is(args[0]) {
+				return fmt.Errorf("%s is no bundle: name a folder or an archive from pnacl bundle", args[0])
+			}
+			if out.Key, err = bundle.ReadSecretKey(key, s.askPassword); err != nil {
+				return err
+			}
+			return bundle.Sign(cmd.Context(), args[0], out)
+		},
+	}
+	cmd.Flags().StringVar(&key, "key", "", "the minisign secret key in `FILE`")
+	cmd.Flags().StringVarP(&out.Path, "output", "o", "", "write a signed copy to the folder or archive `OUT` (default: in place)")
+	return cmd
+}
+
+func (s *session) askPassword() (string, error) {
+	if terminal, ok := s.stdin.(*os.File); ok && term.IsTerminal(int(terminal.Fd())) {
+		_, _ = fmt.Fprint(s.stderr, "Password of the secret key: ")
+		password, err := term.ReadPassword(int(terminal.Fd()))
+		s.logf("")
+		return string(password), err
+	}
+	line, err := bufio.NewReader(s.stdin).ReadString('\n')
+	if line == "" {
+		return "", fmt.Errorf("the secret key needs its password on standard input: %w", err)
+	}
+	return strings.TrimRight(line, "\r\n"), nil
+}
+
+func addTrustFlag(cmd *cobra.Command, keys *[]string) {
+	cmd.Flags().StringArrayVar(keys, "trust", nil, "require a signature by the minisign public `KEY`, a file or its base64 line")
+}
+
+// readTrust requires a signature by one of the named keys. With none named, it
+// accepts, but does not require, one by a key in the user's trusted-keys folder.
+func readTrust(named []string) (bundle.Trust, error) {
+	trust := bundle.Trust{Required: len(named) > 0}
+	if config, err := os.UserConfigDir(); err == nil && !trust.Required {
+		dir := filepath.Join(config, "pnacl", "trusted-keys")
+		entries, err := os.ReadDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return trust, err
+		}
+		for _, e := range entries {
+			if filepath.Ext(e.Name()) == ".pub" {
+				named = append(named, filepath.Join(dir, e.Name()))
+			}
+		}
+	}
+	for _, name := range named {
+		key, err := bundle.ReadPublicKey(name)
+		if err != nil {
+			return trust, err
+		}
+		trust.Keys = append(trust.Keys, key)
+	}
+	return trust, nil
+}

@@ -1,0 +1,124 @@
+package driver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/bundle"
+)
+
+func newVerifyCommand(s *session) *cobra.Command {
+	var keys []string
+	var retranslate, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "verify [--trust KEY] [--retranslate] [--json] PATH",
+		Short: "Check a pexe against the ABI, or a bundle against its manifest",
+		Example: `  pnacl verify app.pexe
+  pnacl verify --trust release.pub --retranslate app.tar.gz`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			ctx, path, verdict := cmd.Context(), args[0], bundle.NewVerdict()
+			switch {
+			case bundle.Is(path):
+				err = s.verifyBundle(ctx, path, keys, retranslate, verdict)
+			case retranslate || len(keys) > 0:
+				err = fmt.Errorf("%s is no bundle, which --trust and --retranslate need", path)
+			default:
+				verdict.Record("abi", path, s.verifyPexe(path))
+			}
+			switch err = errors.Join(err, context.Cause(ctx)); {
+			case err != nil:
+				return err
+			case asJSON && !verdict.OK:
+				return errors.Join(s.printJSON(verdict), exitStatus(1))
+			case asJSON:
+				return s.printJSON(verdict)
+			case !verdict.OK:
+				return verdict.Err()
+			}
+			_, err = fmt.Fprintf(s.stdout, "%s: ok: %s\n", path, summarize(verdict))
+			return err
+		},
+	}
+	addTrustFlag(cmd, &keys)
+	cmd.Flags().BoolVar(&retranslate, "retranslate", false, "prove that each nexe is exactly what its pexe translates to")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print every check as JSON")
+	s.addBuildFlags(cmd)
+	return cmd
+}
+
+func (s *session) verifyPexe(path string) error {
+	pexe, err := s.readInput(path)
+	if err != nil {
+		return err
+	}
+	if bundle.IsELF(pexe) {
+		return fmt.Errorf("%s is native code, which cannot be verified on its own\n  verify its pexe, or its bundle with --retranslate", path)
+	}
+	if _, err := abi.ReadPexe(pexe); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// verifyBundle returns an error only if it cannot tell whether the bundle is sound.
+func (s *session) verifyBundle(ctx context.Context, path string, keys []string, retranslate bool, verdict *bundle.Verdict) error {
+	trust, err := readTrust(keys)
+	if err != nil {
+		return err
+	}
+	var again *bundle.Builder
+	if retranslate {
+		if again, err = s.newBuilder(ctx); err != nil {
+			return err
+		}
+		translator, err := s.translator()
+		if err != nil {
+			return err
+		}
+		translator.Cache = nil // a cached nexe would prove nothing
+		defer s.showProgress(again)()
+	}
+	err = bundle.With(ctx, path, func(b *bundle.Bundle) error {
+		verdict.Record("manifest", bundle.ManifestName, nil)
+		b.Verify(ctx, verdict, trust, again)
+		return nil
+	})
+	if err != nil {
+		verdict.Record("manifest", bundle.ManifestName, err)
+	}
+	return nil
+}
+
+func summarize(v *bundle.Verdict) string {
+	if v.Name == "" {
+		return fmt.Sprintf("a pexe of ABI %d", abi.Version)
+	}
+	counts := map[string]int{}
+	for _, c := range v.Checks {
+		counts[c.Kind]++
+	}
+	summary := fmt.Sprintf("%d files match the manifest, ", counts["hash"])
+	if counts["retranslate"] > 0 {
+		summary += "each nexe is what its pexe translates to, "
+	}
+	switch {
+	case v.Signature == nil:
+		return summary + "not signed"
+	case v.Signature.Trusted:
+		return summary + "signed by the trusted key " + v.Signature.KeyID
+	}
+	return summary + "signature NOT checked (give the key " + v.Signature.KeyID + " with --trust)"
+}
+
+func (s *session) printJSON(value any) error {
+	encoder := json.NewEncoder(s.stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
