@@ -26,7 +26,7 @@ func (t *Translator) compile(ctx context.Context, scratch string, shard *ir.Modu
 	}
 	args := append([]string{
 		fmt.Sprint("-O", o.OptLevel), "-filetype=obj", "-mcpu=" + o.Target.CPU, "-mattr=" + o.Target.LLVMFeatures(),
-		"-fp-contract=off", "-global-isel=0", "-o", "-",
+		"-global-isel=0", "-o", "-",
 	}, o.Target.CodeFlags...)
 	key := cache.Key([]byte(t.LLVM.Version), []byte(llvm.Quote(args)), input)
 	return t.Cache.Bytes(ctx, "shard", key, func() ([]byte, error) {
