@@ -17,3 +17,4 @@ issues:
   max-same-issues: 0
 run:
   timeout: 20m
+  build-tags: [large]

@@ -11,7 +11,7 @@ PNACL := build/pnacl
 FUZZTIME ?= 30s
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint format gazelle fuzz clean
+.PHONY: help build setup demo test quick lint format gazelle bazel-large fuzz clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -45,6 +45,9 @@ format: setup-lint ## Format Go and Starlark
 
 gazelle: setup-lint ## Regenerate the Go packages' BUILD files
 	gazelle
+
+bazel-large: setup-bazel ## Have Bazel link 2,000 sources, and build libc++
+	go test -count=1 -timeout=60m -tags=large -run 'TwoThousand|AllFromSource' ./tests/bazel
 
 fuzz: setup-test ## Run each fuzz target for FUZZTIME
 	@set -e; git grep -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=: read -r file func; do \

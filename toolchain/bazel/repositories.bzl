@@ -49,6 +49,7 @@ def _hub_impl(ctx):
 _hub = repository_rule(implementation = _hub_impl, attrs = {"cc_library_cxx": attr.bool()})
 
 # buildifier: disable=unnamed-macro
+# buildifier: disable=function-docstring-args
 def declare_repositories(
         cc_library_cxx = False,
         driver = None,

@@ -1,0 +1,2 @@
+int left(void);
+int right(void);

@@ -1,0 +1,3 @@
+#include <parts.h>
+
+int left(void) { return PRIVATE; }

@@ -1,0 +1,3 @@
+extern int registrations;
+
+__attribute__((constructor)) static void enrol(void) { registrations++; }

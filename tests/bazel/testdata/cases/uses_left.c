@@ -1,0 +1,3 @@
+int left(void);
+
+int main(void) { return left() != 2; }
