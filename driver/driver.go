@@ -132,6 +132,7 @@ func newRoot(s *session) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
+	root.AddCommand(newBazelCommand(s))
 	return root
 }
 
