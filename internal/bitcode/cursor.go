@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // The abbreviation ids that every block shares.
@@ -262,10 +263,7 @@ func (c *cursor) readRecord(id uint64) {
 	c.blob, c.at = nil, 0
 	if id == idUnabbreviated {
 		c.code = c.vbr(6)
-		for range c.length(6) {
-			ops = append(ops, c.vbr(6))
-		}
-		c.ops = ops
+		c.ops = c.readArray(ops, abbrevOperand{encVBR, 6})
 		return
 	}
 
@@ -286,9 +284,7 @@ func (c *cursor) readRecord(id uint64) {
 			ops = append(ops, op.value)
 		case encArray:
 			i++
-			for range c.length(a[i].value) {
-				ops = append(ops, c.scalar(a[i]))
-			}
+			ops = c.readArray(ops, a[i])
 		case encBlob:
 			c.readBlob()
 		default:
@@ -299,6 +295,23 @@ func (c *cursor) readRecord(id uint64) {
 		malformed("a record of %d bits stands for %d operands", c.pos-start, len(ops))
 	}
 	c.ops = ops
+}
+
+// readArray puts the characters of a string constant in c.blob, since there can be many millions of them.
+func (c *cursor) readArray(ops []uint64, element abbrevOperand) []uint64 {
+	n := c.length(element.value)
+	if c.block == blockConstants && (c.code == constString || c.code == constCString) {
+		c.blob = make([]byte, n)
+		for i := range c.blob {
+			c.blob[i] = byte(c.scalar(element))
+		}
+		return ops
+	}
+	ops = slices.Grow(ops, int(n))
+	for range n {
+		ops = append(ops, c.scalar(element))
+	}
+	return ops
 }
 
 func (c *cursor) readBlob() {

@@ -62,11 +62,14 @@ func (b *body) bindAddresses(blocks []ir.Block, addresses ...*ir.Value) {
 
 func (d *decoder) readBody(b *body, g *ir.Global) (err error) {
 	defer func() {
-		if pos := d.location.Pos(); err != nil && pos.Line != 0 {
-			err = fmt.Errorf("in function %s, after %s: %w", b.name, pos, err)
-		} else if err != nil {
-			err = fmt.Errorf("in function %s: %w", b.name, err)
+		if err == nil {
+			return
 		}
+		place := b.name
+		if pos := d.followingLocation().Pos(); pos.Line != 0 {
+			place += ", at " + pos.String()
+		}
+		err = fmt.Errorf("in function %s: %w", place, err)
 	}()
 	defer catch(&err)
 
@@ -105,6 +108,18 @@ func (d *decoder) readBody(b *body, g *ir.Global) (err error) {
 	}
 	d.finishBody()
 	return nil
+}
+
+// followingLocation is where an instruction that was refused came from, or nil.
+func (d *decoder) followingLocation() *ir.Loc {
+	defer catch(new(error))
+	if d.block != blockFunction || !d.nextRecord() || d.code != funcLocation && d.code != funcSameLocation {
+		return nil
+	}
+	if d.code == funcLocation {
+		d.readLocation()
+	}
+	return d.location
 }
 
 func (d *decoder) finishBody() {

@@ -78,12 +78,19 @@ func requireSameText(t testing.TB, name, want, got string) {
 	}
 }
 
+// requireRoundTrip has LLVM judge what we write for a file.
+func requireRoundTrip(t testing.TB, data []byte) (written []byte) {
+	t.Helper()
+	written = rewrite(t, data)
+	irtest.Filter(t, written, "opt", "-passes=verify", "-disable-output")
+	requireSameText(t, "the disassembly", irtest.Disassemble(t, data), irtest.Disassemble(t, written))
+	return written
+}
+
 func TestRoundTrip(t *testing.T) {
 	for _, s := range samples(t) {
 		t.Run(s.name, func(t *testing.T) {
-			written := rewrite(t, s.data)
-			irtest.Filter(t, written, "opt", "-passes=verify", "-disable-output")
-			requireSameText(t, s.name, irtest.Disassemble(t, s.data), irtest.Disassemble(t, written))
+			written := requireRoundTrip(t, s.data)
 			if len(written) >= len(s.data) {
 				t.Errorf("our file has %d bytes, and LLVM's only %d", len(written), len(s.data))
 			}

@@ -1,6 +1,7 @@
 package bitcode
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"slices"
 
@@ -101,6 +102,9 @@ func (w *writer) contentKey(v *ir.Value) string {
 	case v.Op == ir.OpAsm:
 		asm := v.Extra.Asm
 		return string(appendNumbers(key, asmFlags(asm), uint64(len(asm.Text)))) + asm.Text + asm.Constraints
+	case v.Op == ir.OpData && len(v.Extra.Data) > 1024: // not worth a copy
+		sum := sha256.Sum256(v.Extra.Data)
+		return string(append(key, sum[:]...))
 	case v.Extra != nil:
 		return string(appendNumbers(key, v.Extra.Words...)) + string(v.Extra.Data)
 	}
