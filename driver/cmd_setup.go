@@ -25,22 +25,20 @@ With --output, also write them to DIR. That folder may be moved, and serves as
 				return err
 			}
 			var g graph
-			var dir string
-			g.add("build libc", func(ctx context.Context) (err error) {
-				dir, err = tc.Sysroot(ctx)
-				return err
-			})
-			for _, arch := range isa.Names() {
-				g.add("build the runtime for "+arch, func(ctx context.Context) error {
-					_, err := tc.Runtime(ctx, arch)
+			dir := output
+			if output != "" { // Export needs no cache, as in a Bazel action.
+				g.add("write "+output, func(ctx context.Context) error { return tc.Export(ctx, output) })
+			} else {
+				g.add("build libc", func(ctx context.Context) (err error) {
+					dir, err = tc.Sysroot(ctx)
 					return err
 				})
-			}
-			if output != "" {
-				g.add("write "+output, func(ctx context.Context) error {
-					dir = output
-					return tc.Export(ctx, output)
-				}, g...)
+				for _, arch := range isa.Names() {
+					g.add("build the runtime for "+arch, func(ctx context.Context) error {
+						_, err := tc.Runtime(ctx, arch)
+						return err
+					})
+				}
 			}
 			if err := s.runGraph(cmd.Context(), g); err != nil {
 				return err
