@@ -8,13 +8,12 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
-// debugKinds are the bitcode records of debug information for C and C++.
-var debugKinds = map[ir.MDKind]string{
-	7: "DILocation", 13: "DISubrange", 14: "DIEnumerator", 15: "DIBasicType", 16: "DIFile", 17: "DIDerivedType",
-	18: "DICompositeType", 19: "DISubroutineType", 20: "DICompileUnit", 21: "DISubprogram", 22: "DILexicalBlock",
-	23: "DILexicalBlockFile", 24: "DINamespace", 25: "DITemplateTypeParameter", 26: "DITemplateValueParameter",
-	27: "DIGlobalVariable", 28: "DILocalVariable", 29: "DIExpression", 31: "DIImportedEntity", 32: "DIModule",
-	33: "DIMacro", 34: "DIMacroFile", 37: "DIGlobalVariableExpression", 40: "DILabel",
+// debugKinds are the nodes of debug information for C and C++.
+var debugKinds = []ir.MDKind{
+	ir.DILocation, ir.DISubrange, ir.DIEnumerator, ir.DIBasicType, ir.DIFile, ir.DIDerivedType, ir.DICompositeType,
+	ir.DISubroutineType, ir.DICompileUnit, ir.DISubprogram, ir.DILexicalBlock, ir.DILexicalBlockFile, ir.DINamespace,
+	ir.DITemplateType, ir.DITemplateValue, ir.DIGlobalVariable, ir.DILocalVariable, ir.DIExpression, ir.DIImportedEntity,
+	ir.DIModule, ir.DIMacro, ir.DIMacroFile, ir.DIGlobalExpression, ir.DILabel,
 }
 
 func verifyMetadata(m *ir.Module) (err error) {
@@ -37,7 +36,7 @@ func verifyMetadata(m *ir.Module) (err error) {
 		switch {
 		case md.Kind == ir.MDValue && (md.Value == nil || md.Value.Op != ir.OpConst):
 			err = errors.New("the only values in metadata are numbers")
-		case md.Kind > ir.MDTuple && debugKinds[md.Kind] == "":
+		case md.Kind > ir.MDTuple && !slices.Contains(debugKinds, md.Kind):
 			err = fmt.Errorf("metadata of kind %d is not allowed", md.Kind)
 		}
 	})

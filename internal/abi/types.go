@@ -20,7 +20,7 @@ const (
 	MaxGlobals      = 1 << 22
 	MaxNameLength   = 1 << 20
 	MaxParameters   = 1 << 12
-	MaxInstructions = 1 << 24 // in one function
+	MaxInstructions = 1 << 22 // in one function
 )
 
 // IsValueType reports whether an instruction may take or yield a value of type t.

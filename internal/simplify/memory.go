@@ -47,16 +47,20 @@ func copyMemory(p *program, b *ir.Builder, v *ir.Value) *ir.Value {
 		p.callHelper(b, name, ir.Ptr, to, from, b.Resize(ir.OpZExt, v.Args[3], ir.I32))
 		return nil
 	}
-	// All loads come first, so the two may overlap.
-	var chunks []*ir.Value
+	var stores []*ir.Value
 	eachChunk(length, func(t *ir.Type, offset int64) {
 		chunk := b.Load(t, b.Offset(from, offset), 1)
-		chunk.Flags, chunks = volatility(v), append(chunks, chunk)
+		store := (&ir.Value{Op: ir.OpStore, Type: ir.Void, Args: []*ir.Value{chunk, b.Offset(to, offset)}}).SetAlign(1)
+		chunk.Flags, store.Flags = volatility(v), volatility(v)
+		if name == "memcpy" {
+			b.Emit(store)
+		} else { // the two may overlap, so all loads come first
+			stores = append(stores, store)
+		}
 	})
-	eachChunk(length, func(_ *ir.Type, offset int64) {
-		b.Store(chunks[0], b.Offset(to, offset), 1).Flags = volatility(v)
-		chunks = chunks[1:]
-	})
+	for _, store := range stores {
+		b.Emit(store)
+	}
 	return nil
 }
 

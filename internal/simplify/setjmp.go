@@ -37,6 +37,7 @@ type setjmps struct {
 type setjmpSite struct {
 	result *ir.Value // a phi, at the start of the code after the setjmp
 	stack  *ir.Value // the stack pointer at the setjmp; nil if the function never moves it
+	saved  []savedValue
 }
 
 // lowerSetjmp makes each setjmp fill its buffer and yield 0. The unwinding pass adds its second return.
@@ -111,6 +112,9 @@ func (s *setjmps) dispatch(p *program, b *ir.Builder, onward *ir.Block) {
 		p.setUnwinding(land, 0)
 		if site.stack != nil {
 			p.callMachine(land, "llvm.stackrestore.p0", ir.Void, site.stack)
+		}
+		for _, v := range site.saved {
+			v.move(land, v.atSetjmp, v.latest)
 		}
 		site.result.AddIncoming(p.callHelper(land, valueHelper, ir.I32), land.Block)
 		land.Jump(site.result.Block)

@@ -106,6 +106,9 @@ func (u *unwinder) lower(f *ir.Global) {
 		return v
 	})
 	f.Blocks = append(f.Blocks, fr.dispatch, fr.exit)
+	if marks != nil {
+		marks.saveRedefined(f)
+	}
 	fr.fillDispatch(marks)
 	fr.fillExit(f)
 	f.Prune()
