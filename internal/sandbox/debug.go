@@ -12,6 +12,8 @@ const (
 	dwConstU     = 0x10
 	dwAnd        = 0x1a
 	dwPlusUConst = 0x23
+	dwStackValue = 0x9f
+	dwFragment   = 0x1000
 )
 
 // reserveDebugSlot gives the frame's base a fixed place on the native stack, so that a debugger finds the
@@ -33,35 +35,34 @@ func (f *function) fillDebugSlot() {
 
 func (f *function) debugRecord(v *ir.Value) {
 	record := &ir.Value{Op: v.Op, Type: ir.Void, Flags: v.Flags & ir.ArgList, Extra: v.Extra}
-	located := v.Args
-	if v.Op == ir.OpDbgAssign { // the store that it follows is not tracked here
-		record.Op, record.Extra, located = ir.OpDbgValue, &ir.Extra{MD: v.Extra.MD[:2]}, located[:len(located)-1]
-	}
-	if len(located) == 1 && v.Op == ir.OpDbgDeclare {
-		if at, inFrame := f.frame.offsets[located[0]]; inFrame {
-			where := slices.Concat([]uint64{dwDeref, dwPlusUConst, uint64(at)}, v.Extra.MD[1].ExpressionOps())
-			record.Args, record.Extra = []*ir.Value{f.frame.slot}, &ir.Extra{MD: []*ir.MD{v.Extra.MD[0], ir.NewExpression(where...)}}
-			f.Emit(record)
-			return
+	record.Args = f.each(v.Args, f.debugValue)
+	if len(v.Args) == 1 && len(v.Extra.MD) == 2 && v.Flags&ir.ArgList == 0 {
+		var prefix []uint64
+		switch at, inFrame := f.frame.offsets[v.Args[0]]; {
+		case inFrame && v.Op == ir.OpDbgDeclare:
+			record.Args[0], prefix = f.frame.slot, []uint64{dwDeref, dwPlusUConst, uint64(at)}
+		case inFrame:
+			record.Args[0], prefix = f.frame.base, []uint64{dwPlusUConst, uint64(at)}
 		}
-	}
-	record.Args = f.each(located, f.debugValue)
-	if v.Op == ir.OpDbgDeclare && len(located) == 1 { // LLVM wants a pointer here, which an integer is not
-		record.Op = ir.OpDbgValue
-		record.Extra = &ir.Extra{MD: []*ir.MD{v.Extra.MD[0], ir.NewExpression(slices.Concat([]uint64{dwDeref}, v.Extra.MD[1].ExpressionOps())...)}}
+		if where := v.Extra.MD[1].ExpressionOps(); prefix != nil {
+			if v.Op == ir.OpDbgValue && (len(where) == 0 || where[0] == dwFragment) { // the address is itself the value
+				prefix = append(prefix, dwStackValue)
+			}
+			record.Extra = &ir.Extra{MD: []*ir.MD{v.Extra.MD[0], ir.NewExpression(append(prefix, where...)...)}}
+		}
 	}
 	f.Emit(record)
 }
 
 // debugValue is the translation of a located value. It emits nothing, so that debug records change no code.
 func (f *function) debugValue(v *ir.Value) *ir.Value {
-	switch address, known := f.layout.pointer(v); {
+	switch {
 	case v.IsLocal() && f.values[v.ID] != nil:
 		return f.values[v.ID]
 	case v.Op == ir.OpConst:
 		return v
-	case known && v.Type == ir.Ptr && !v.IsLocal():
-		return ir.Const32(int64(address))
+	case v.Op == ir.OpZero && v.Type == ir.Ptr:
+		return ir.Const32(0)
 	}
 	return ir.Poison(ir.I32)
 }

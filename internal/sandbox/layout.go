@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
@@ -29,7 +28,7 @@ type group struct {
 }
 
 // LayOut places a verified pexe's globals. It must see the pexe before anything is done for one ISA.
-func LayOut(pexe *ir.Module) (*Layout, error) {
+func LayOut(pexe *ir.Module) *Layout {
 	l := &Layout{address: map[*ir.Global]uint32{}, bySignature: map[*ir.Type]*group{}}
 	l.numberFunctions(pexe)
 
@@ -49,20 +48,14 @@ func LayOut(pexe *ir.Module) (*Layout, error) {
 	l.readOnlyEnd = ir.AlignUp(l.place(constant, abi.DataStart), abi.PageSize)
 	l.initializedEnd = l.place(initialized, l.readOnlyEnd)
 	l.dataEnd = ir.AlignUp(l.place(zero, l.initializedEnd), abi.PageSize)
-
-	if room := uint64(abi.MemorySize - abi.StackSize - abi.PageSize); l.dataEnd > room {
-		largest := slices.MaxFunc(l.variables, func(a, b *ir.Global) int { return int(a.Type.Size()>>10) - int(b.Type.Size()>>10) })
-		return nil, diag.Errorf(diag.Pos{}, "the program's variables do not fit in its %d MiB of memory", room>>20).
-			Note("the largest is %s, with %d MiB; make it smaller", largest.Name, largest.Type.Size()>>20)
-	}
-	return l, nil
+	return l
 }
 
 func (l *Layout) place(variables []*ir.Global, next uint64) (end uint64) {
 	for _, g := range variables {
 		next = ir.AlignUp(next, max(g.Align, 1))
 		l.address[g] = uint32(next)
-		next = min(next+g.Type.Size(), ir.HugeSize)
+		next += g.Type.Size()
 	}
 	return next
 }
@@ -123,21 +116,12 @@ func stored(t *ir.Type) *ir.Type {
 	return t
 }
 
-// pointer is the value of a constant pointer. Only a debug record can hold one that has none.
-func (l *Layout) pointer(c *ir.Value) (address uint32, ok bool) {
-	switch c.Op {
-	case ir.OpZero:
-		return 0, true
-	case ir.OpGlobal:
-		address, ok = l.address[c.Global]
-		return address, ok
-	case ir.OpGEP:
-		if len(c.Args) == 2 && c.Args[1].Op == ir.OpConst {
-			address, ok = l.pointer(c.Args[0])
-			return address + uint32(c.Args[1].Int*c.Elem.Size()), ok
-		}
+// pointer is the value of a constant pointer: null, or a global with or without an offset.
+func (l *Layout) pointer(c *ir.Value) uint32 {
+	if c.Op == ir.OpGEP {
+		return l.address[c.Args[0].Global] + uint32(c.Args[1].Int)
 	}
-	return 0, false
+	return l.address[c.Global]
 }
 
 // image is the memory from abi.DataStart, up to its last byte that is not zero.
@@ -149,19 +133,12 @@ func (l *Layout) image() []byte {
 		switch {
 		case c.Op == ir.OpAggregate:
 			for i, member := range c.Args {
-				if c.Type.Kind == ir.StructKind {
-					write(at+c.Type.Offset(i), member)
-				} else {
-					write(at+uint64(i)*member.Type.Size(), member)
-				}
+				write(at+c.Type.Offset(i), member)
 			}
 		case c.Op == ir.OpData:
 			data = c.Extra.Data
-		case c.Op == ir.OpConst:
-			data = []byte{byte(c.Int)}
 		case c.Type == ir.Ptr:
-			address, _ := l.pointer(c)
-			data = binary.LittleEndian.AppendUint32(nil, address)
+			data = binary.LittleEndian.AppendUint32(nil, l.pointer(c))
 		}
 		if data = bytes.TrimRight(data, "\x00"); len(data) > 0 {
 			image = append(append(image, make([]byte, int(at)-len(image))...), data...)

@@ -31,8 +31,7 @@ func (f *function) widen(pointer *ir.Value) *ir.Value {
 // narrow is a pointer of the source as an i32.
 func (f *function) narrow(v *ir.Value) *ir.Value {
 	if !v.IsLocal() {
-		address, _ := f.layout.pointer(v)
-		return ir.Const32(int64(address))
+		return ir.Const32(int64(f.layout.pointer(v)))
 	}
 	word := f.values[v.ID]
 	if word == nil {

@@ -60,12 +60,16 @@ func (p *program) callService(b *ir.Builder, slot int, args []*ir.Value) *ir.Val
 	return call
 }
 
-// entry lets the runtime call f with the C convention.
-func (p *program) entry(f *ir.Global) *ir.Global {
-	wrapper := p.out.Add(p.newFunction("pnacl.enter."+f.Name, signature(f.Type), nil))
+// entry lets the runtime call one of the pexe's entry points with the C convention. A missing one traps.
+func (p *program) entry(pexe *ir.Module, name string, params ...*ir.Type) *ir.Global {
+	wrapper := p.out.Add(p.newFunction("pnacl.enter."+name, ir.Func(ir.Void, params...), nil))
 	wrapper.CallConv = ir.CallC
 	b := &ir.Builder{Block: wrapper.Define()}
-	b.Return(p.call(b, p.function(f).Ref(), wrapper.Type, wrapper.Params))
+	if f := pexe.Find(name); f != nil {
+		b.Return(p.call(b, p.function(f).Ref(), wrapper.Type, wrapper.Params))
+	} else {
+		p.stop(b, "pnacl_trap", ir.Const32(int64(abi.TrapNotAFunction)))
+	}
 	return wrapper
 }
 

@@ -51,7 +51,7 @@ func Apply(pexe *ir.Module, layout *Layout, target *isa.Target) *ir.Module {
 		adapters: map[*ir.Type]*ir.Global{}, services: map[string]int{},
 	}
 	p.declareRuntime()
-	entries := []*ir.Global{p.entry(pexe.Find(abi.EntryStart)), p.entry(pexe.Find(abi.EntryThread))}
+	entries := []*ir.Global{p.entry(pexe, abi.EntryStart), p.entry(pexe, abi.EntryThread, ir.I32)}
 	for i := 0; i < len(p.queue); i++ { // the queue grows
 		translateFunction(p, p.queue[i])
 	}

@@ -71,9 +71,9 @@ func (u *unit) read(context.Context) (err error) {
 	return err
 }
 
-func (u *unit) layOut(context.Context) (err error) {
-	u.layout, err = sandbox.LayOut(u.module)
-	return err
+func (u *unit) layOut(context.Context) error {
+	u.layout = sandbox.LayOut(u.module)
+	return nil
 }
 
 func (u *unit) sandbox(context.Context) error {

@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/confine"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
+	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/testenv"
+)
+
+func everything(t *testing.T) (*ir.Module, *Layout) {
+	t.Helper()
+	text, err := os.ReadFile("testdata/everything.ll")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pexe, err := abi.ReadPexe(irtest.Assemble(t, string(text)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pexe, LayOut(pexe)
+}
+
+func TestLayoutFollowsTheABI(t *testing.T) {
+	pexe, layout := everything(t)
+	for name, want := range map[string]uint32{"table": 0x10000, "counter": 0x20000, "zeros": 0x20010, "add": 16, "negate": 17} {
+		if got := layout.address[pexe.Find(name)]; got != want {
+			t.Errorf("%s is at %#x, want %#x", name, got, want)
+		}
+	}
+	want := make([]byte, 0x10002)
+	copy(want, []byte{16, 0, 0, 0, 17, 0, 0, 0, 1, 0, 2, 0})
+	copy(want[0x10000:], []byte{1, 2})
+	if !bytes.Equal(layout.image(), want) || layout.readOnlyEnd != 0x20000 || layout.dataEnd != 0x40000 {
+		t.Errorf("the image or its bounds (%#x, %#x) are wrong", layout.readOnlyEnd, layout.dataEnd)
+	}
+}
+
+func TestEverythingIsConfined(t *testing.T) {
+	pexe, layout := everything(t)
+	for _, target := range isa.All {
+		if err := confine.Check(Apply(pexe, layout, target), target); err != nil {
+			t.Errorf("%s: %v", target.Name, err)
+		}
+	}
+}
+
+func TestGoldens(t *testing.T) {
+	for _, name := range []string{"x86-64", "arm"} {
+		target, err := isa.Lookup(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		irtest.Golden(t, filepath.Join("testdata", name), func(m *ir.Module) error {
+			*m = *Apply(m, LayOut(m), target)
+			m.Find("pnacl.data").Init, m.Find("pnacl.names").Init = nil, nil // too long to read
+			return nil
+		})
+	}
+}
+
+// Each fault is compiled into this package, and the checker must then refuse the pass's output.
+func TestCheckerCatchesPlantedFaults(t *testing.T) {
+	testenv.Long(t)
+	for _, fault := range []struct{ name, file, right, wrong, refusal string }{
+		{"no mask", "access.go", "return f.BinaryConst(ir.OpAnd, pointer, abi.MemorySize-1)", "return pointer", "outside the sandbox"},
+		{"offset past the guard", "access.go", "offset >= lowest && offset+size <= isa.Guard", "offset >= lowest", "outside the sandbox"},
+		{"offset below zero", "access.go", "lowest = 0", "lowest++", "outside the sandbox"},
+		{"any scale", "access.go", "scale <= f.target.MaxScale", "f.target.MaxScale > 0", "outside the sandbox"},
+		{"believed alignment", "access.go", "v.PointerIndex(), uint64(1)", "v.PointerIndex(), v.Align()", "alignment"},
+		{"wrong extension", "pointer.go", "signed := f.target.Confinement == isa.SignExtend", "signed := f.target.Confinement == isa.Mask", "outside the sandbox"},
+		{"table one too long", "indirect.go", "b.Compare(ir.UGE, index,", "b.Compare(ir.UGT, index,", "index is not checked"},
+		{"unbounded shift", "arithmetic.go", "ir.OpAnd, n, int64(limit-1)", "ir.OpAnd, n, int64(limit)", "may be undefined"},
+		{"division by -1", "arithmetic.go", "if !signed {", "if true {", "may be undefined"},
+		{"bare unreachable", "function.go", `f.stop(&f.Builder, "pnacl_trap", ir.Const32(int64(abi.TrapUnreachable)))`, "f.Unreachable()", "may be undefined"},
+		{"promise kept", "function.go", "v.Flags&ir.Volatile\n", "v.Flags|ir.NSW\n", "makes a promise"},
+		{"name of the runtime", "sandbox.go", "return name + Suffix", "return name", "could mean something"},
+	} {
+		t.Run(fault.name, func(t *testing.T) {
+			source, err := os.ReadFile(fault.file)
+			if err != nil || bytes.Count(source, []byte(fault.right)) != 1 {
+				t.Fatalf("%s does not hold %q once (%v)", fault.file, fault.right, err)
+			}
+			faulty, overlay := filepath.Join(t.TempDir(), "faulty.go"), filepath.Join(t.TempDir(), "overlay.json")
+			replace, _ := json.Marshal(map[string]any{"Replace": map[string]string{fault.file: faulty}})
+			for path, data := range map[string][]byte{faulty: bytes.Replace(source, []byte(fault.right), []byte(fault.wrong), 1), overlay: replace} {
+				if err := os.WriteFile(path, data, 0o644); err != nil {
+					t.Fatal(err)
+				}
+			}
+			out, _ := exec.Command("go", "test", "-vet=off", "-count=1", "-overlay", overlay, "-run", "TestEverythingIsConfined", ".").CombinedOutput()
+			if !strings.Contains(string(out), "not confined") || !strings.Contains(string(out), fault.refusal) {
+				t.Errorf("want a refusal with %q, got:\n%s", fault.refusal, out)
+			}
+		})
+	}
+}
