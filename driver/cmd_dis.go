@@ -9,6 +9,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/sandbox"
 )
 
 func newDisCommand(s *session) *cobra.Command {
@@ -56,7 +57,10 @@ func (s *session) disassemble(ctx context.Context, data []byte, function string)
 	}
 	found := function == ""
 	for _, sym := range symbols {
-		found = found || sym.name == function && !sym.undefined()
+		found = found || !sym.undefined() && sym.name == function
+		if isELF(data) && sym.name == function+sandbox.Suffix {
+			found, function = true, sym.name // the program's, though the runtime may have one too
+		}
 	}
 	if !found {
 		return nil, nil

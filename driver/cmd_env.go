@@ -92,6 +92,8 @@ func buildVariables(arch string) ([]variable, error) {
 		{"CC", prefix + "clang" + archFlag}, {"CXX", prefix + "clang++" + archFlag}, {"LD", prefix + "ld"},
 		{"AR", prefix + "ar"}, {"RANLIB", prefix + "ranlib"}, {"NM", prefix + "nm"}, {"STRIP", prefix + "strip"},
 		{"CMAKE_TOOLCHAIN_FILE", cmakeFile},
+		// For generators that run during the build. Without it, config.guess would ask our compiler about this machine.
+		{"CC_FOR_BUILD", cmp.Or(os.Getenv("CC_FOR_BUILD"), "cc")},
 		// This hides the host's packages. Those in PKG_CONFIG_PATH are still found.
 		{"PKG_CONFIG_LIBDIR", dir},
 	}...)

@@ -185,7 +185,7 @@ func elfSymbols(data []byte) ([]symbol, error) {
 		} else if elf.ST_BIND(sym.Info) == elf.STB_LOCAL {
 			kind += 'a' - 'A'
 		}
-		if listed {
+		if listed && !strings.HasPrefix(sym.Name, ".L") {
 			symbols = append(symbols, symbol{sym.Name, kind, sym.Value})
 		}
 	}
