@@ -17,7 +17,7 @@ type Config struct {
 	Inputs []Input
 	// NoLibc leaves out libc, which otherwise follows the inputs (-nostdlib).
 	NoLibc bool
-	// OptLevel is 0 to 3. At 0, LLVM's optimizer is not run.
+	// OptLevel is 0 to 3. At 0, only what is unreachable is removed.
 	OptLevel int
 	// Relocatable asks for one merged object instead of a pexe (-r).
 	Relocatable bool

@@ -156,7 +156,10 @@ func (l *link) describeUse(u use) string {
 	if u.global.Kind == ir.Function {
 		kind = "function"
 	}
-	return fmt.Sprintf("%s (%s, in %s %s)", u.position(), u.object.name, kind, readable(u.global.Name))
+	if pos := u.position(); pos.File != u.object.name {
+		return fmt.Sprintf("%s (%s, in %s %s)", pos, u.object.name, kind, readable(u.global.Name))
+	}
+	return fmt.Sprintf("%s (in %s %s)", u.position(), kind, readable(u.global.Name))
 }
 
 // position is the line of the use, or else of the global, or else just the source file.
@@ -194,8 +197,8 @@ func (l *link) checkThreadLocals() error {
 				continue
 			}
 			return diag.Errorf(diag.Pos{}, "objects disagree about symbol: %s", readable(s.name)).
-				Note("it is %s in %s (%s)", kinds[s.global.ThreadLocal != 0], s.object.sourceFile(), s.object.name).
-				Note("it is %s in %s (%s)", kinds[g.ThreadLocal != 0], o.sourceFile(), o.name).
+				Note("it is %s in %s", kinds[s.global.ThreadLocal != 0], s.object.name).
+				Note("it is %s in %s", kinds[g.ThreadLocal != 0], o.name).
 				Note("declare it in one header that both include")
 		}
 	}

@@ -31,6 +31,7 @@ type object struct {
 	name     string // as in main.o or libz.a(inflate.o)
 	position int    // of its input on the command line
 	libc     bool
+	imported bool // by llir
 	source   Input
 	module   *ir.Module
 	asm      irimport.Expander
@@ -139,6 +140,7 @@ func readObjects(objects []*object) error {
 
 // read decodes all of the object but its functions' bodies.
 func (o *object) read() error {
+	o.imported = o.module != nil || o.source.Module != nil
 	switch {
 	case o.module != nil: // it was text
 		return o.accept(o.module, nil)

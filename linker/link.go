@@ -17,12 +17,14 @@ import (
 	"github.com/rules-pnacl/pnacl/linker/internal/optimize"
 )
 
-// phases is the whole link, in order. Up to "merge" a phase works on objects and symbols, then on link.module.
-var phases = []struct {
+type phase struct {
 	name string
-	when func(*Config) bool
+	when func(*link) bool
 	run  func(*link, context.Context) error
-}{
+}
+
+// phases is the whole link, in order. Up to "merge" a phase works on objects and symbols, then on link.module.
+var phases = []phase{
 	{"read", always, (*link).readInputs},
 	{"resolve", always, (*link).resolve},
 	{"mark live", always, (*link).markLive},
@@ -33,9 +35,9 @@ var phases = []struct {
 	{"check", executable, onModule(ir.Check)},
 
 	// A pass that must see the whole program as its source wrote it goes here.
-	{"prepare", executable, onModule(simplify.Prepare)},
 	{"optimize", executable, (*link).optimize},
-	{"opt", optimizing, (*link).runOpt},
+	{"prepare", executable, onModule(simplify.Prepare)}, // with aliases gone, it sees every direct call
+	{"opt", needsOpt, (*link).runOpt},
 	{"lower barriers", executable, onModule(irimport.LowerBarriers)},
 
 	// A pass that must see the final code, with LLVM's types and intrinsics still in it, goes here.
@@ -45,12 +47,12 @@ var phases = []struct {
 	{"write", always, (*link).write},
 }
 
-func always(*Config) bool       { return true }
-func executable(c *Config) bool { return !c.Relocatable }
-func optimizing(c *Config) bool { return !c.Relocatable && c.OptLevel > 0 }
+func always(*link) bool       { return true }
+func executable(l *link) bool { return !l.Relocatable }
+func needsOpt(l *link) bool   { return !l.Relocatable && (l.OptLevel > 0 || l.unvetted) }
 
-func stripping(level Strip) func(*Config) bool {
-	return func(c *Config) bool { return c.Strip >= level }
+func stripping(level Strip) func(*link) bool {
+	return func(l *link) bool { return l.Strip >= level }
 }
 
 func onModule(pass func(*ir.Module) error) func(*link, context.Context) error {
@@ -72,6 +74,8 @@ type link struct {
 	symbols  *symbolTable
 	live     *liveness
 	exported map[string]bool // the names that stay visible through optimization
+	// unvetted says that some IR has never been through LLVM, which alone knows the types of its intrinsics.
+	unvetted bool
 	module   *ir.Module
 	output   []byte
 }
@@ -82,12 +86,16 @@ func Link(ctx context.Context, config Config) ([]byte, error) {
 	if config.OptLevel < 0 || config.OptLevel > 3 {
 		return nil, fmt.Errorf("the optimization level is %d, not one of 0 to 3", config.OptLevel)
 	}
+	return run(ctx, config, phases)
+}
+
+func run(ctx context.Context, config Config, phases []phase) ([]byte, error) {
 	l := &link{Config: config, exported: map[string]bool{}}
 	for _, phase := range phases {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		if !phase.when(&l.Config) {
+		if !phase.when(l) {
 			continue
 		}
 		end := timing.Phase(ctx, "link: "+phase.name)

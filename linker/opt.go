@@ -10,7 +10,8 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/llvm"
 )
 
-// runOpt passes the whole program through LLVM's link-time pipeline.
+// runOpt passes the whole program through LLVM's link-time pipeline, or at level 0 only through its verifier
+// and the inliner of asm expressions.
 func (l *link) runOpt(ctx context.Context) error {
 	tools, err := l.toolchain()
 	if err != nil {
@@ -26,8 +27,12 @@ func (l *link) runOpt(ctx context.Context) error {
 		origins[g.Name] = g.Origin
 	}
 	l.module = nil
+	pipeline := fmt.Sprintf("lto<O%d>", l.OptLevel)
+	if l.OptLevel == 0 {
+		pipeline = "always-inline"
+	}
 	output, err := tools.LLVM.Filter(ctx, llvm.Command{Tool: "opt", Args: []string{
-		fmt.Sprintf("-passes=lto<O%d>", l.OptLevel),
+		"-passes=" + pipeline,
 		// A call that opt invented would find its function already dropped.
 		"-disable-simplify-libcalls",
 		// Vectors are chosen for each ISA, at translation.

@@ -13,8 +13,10 @@ import (
 	"github.com/llir/llvm/asm"
 	llir "github.com/llir/llvm/ir"
 
+	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/simplify"
 )
 
 // Expander replaces the asm expressions in the functions of one module.
@@ -57,7 +59,7 @@ func (e *Expander) explain(f *ir.Global, call *ir.Value, cause error) error {
 	if !errors.Is(cause, errCPUAssembly) {
 		return diag.Errorf(pos, "the LLVM IR of an asm expression%s is wrong: %v", where, cause)
 	}
-	first, _, _ := strings.Cut(strings.TrimSpace(call.Args[0].Extra.Asm.Text), "\n")
+	first, _, _ := strings.Cut(strings.TrimSpace(asWritten(call.Args[0].Extra.Asm.Text)), "\n")
 	return diag.Errorf(pos, "%v: %q%s", cause, strings.TrimSpace(first), where).
 		Note("write it in C, leave it out with #ifndef __pnacl__, or make its body LLVM IR, as in").
 		Note(`asm("%%0 = call i32 @llvm.ctpop.i32(i32 %%1)" : "=r"(n) : "r"(x))`)
@@ -151,13 +153,19 @@ func typeCallees(f *ir.Global, undeclared map[*ir.Global]bool) {
 		}
 		g.Kind, g.Type = ir.Function, v.Elem
 		if g.IsIntrinsic() {
-			checkOverload(g)
+			checkIntrinsic(g)
 		}
 	}
 }
 
-// checkOverload checks that the type at the end of an intrinsic's name is one that it is called with.
-func checkOverload(g *ir.Global) {
+// checkIntrinsic checks an intrinsic's name, and its type as far as that is known without LLVM.
+func checkIntrinsic(g *ir.Global) {
+	if !simplify.Lowers(g.Name) {
+		fail("the portable machine has no intrinsic @%s", g.Name)
+	}
+	if t := abi.ImportType(g.Name); t != nil && t != g.Type {
+		fail("@%s has the type %v, but is called as %v", g.Name, t, g.Type)
+	}
 	suffix := g.Name[strings.LastIndex(g.Name, ".")+1:]
 	used := slices.ContainsFunc(append([]*ir.Type{g.Type.Elem}, g.Type.Fields...), func(t *ir.Type) bool { return t.Suffix() == suffix })
 	if typeSuffix.MatchString(suffix) && !used {

@@ -79,8 +79,19 @@ func users(instructions []llir.Instruction) (list []value.User) {
 }
 
 func (im *importer) resultType(from value.Value) *ir.Type {
-	if rmw, ok := from.(*llir.InstAtomicRMW); ok { // llir goes by the pointer, which in an asm body is always i8*
-		return im.typeOf(rmw.X.Type())
+	switch from := from.(type) {
+	case *llir.InstAtomicRMW: // llir goes by the pointer, which in an asm body is always i8*
+		return im.typeOf(from.X.Type())
+	case *llir.InstCmpXchg: // llir takes the flag for an i8
+		return ir.Struct(im.typeOf(from.New.Type()), ir.I1)
+	case *llir.InstInsertValue:
+		if pair, ok := from.X.(*llir.InstCmpXchg); ok {
+			return im.resultType(pair)
+		}
+	case *llir.InstExtractValue:
+		if pair, ok := from.X.(*llir.InstCmpXchg); ok && len(from.Indices) == 1 && from.Indices[0] < 2 {
+			return im.resultType(pair).Member(from.Indices[0])
+		}
 	}
 	return im.typeOf(from.Type())
 }

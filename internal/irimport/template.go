@@ -19,17 +19,20 @@ const (
 
 var (
 	// looksLikeIR finds what IR has and CPU assembly lacks: an assignment, a type, or an atomic ordering.
-	looksLikeIR = regexp.MustCompile(`(?m)^\s*[$%]` + identifier + `\s*=[^=]|\b(i\d+|float|double|void|label|store ptr)[ *,>]|` +
+	looksLikeIR = regexp.MustCompile(`(?m)^\s*[$%]` + identifier + `\s*=[^=]|\b(i\d+|float|double|void|label|store ptr)([ *,>]|$)|` +
 		`\b(seq_cst|acq_rel|acquire|release|unreachable)\s*$`)
 	// In clang's form of the body, $N is an operand, and $$ ${:uid} $( $| $) stand for $ %= { | }.
-	escape       = regexp.MustCompile(`\$(\d+|\{[^}]*\}|[$(|)])`)
-	assignment   = regexp.MustCompile(`^\s*\$(\d+)\s*=`)
-	opaquePtr    = regexp.MustCompile(`(^|[^-\w$.%@])ptr\b`)
-	globalName   = regexp.MustCompile(`(?:\(([^()]*\.\.\.)\)\s*)?@(` + identifier + `)`)
-	typedLocal   = regexp.MustCompile(`(` + simpleType + `)[ \t]+%(` + identifier + `)[ \t]*([(=]?)`)
-	typeSuffix   = regexp.MustCompile(`^(v\d+)?[if]\d+$`)
-	operandNames = regexp.MustCompile(`pnacl\.(?:in|out)\.(\d+)`)
+	escape        = regexp.MustCompile(`\$(\d+|\{[^}]*\}|[$(|)])`)
+	assignment    = regexp.MustCompile(`^\s*\$(\d+)\s*=`)
+	opaquePtr     = regexp.MustCompile(`(^|[^-\w$.%@])ptr\b`)
+	globalName    = regexp.MustCompile(`(?:\(([^()]*\.\.\.)\)\s*)?@(` + identifier + `)`)
+	typedLocal    = regexp.MustCompile(`(` + simpleType + `)[ \t]+%(` + identifier + `)[ \t]*([(=]?)`)
+	typeSuffix    = regexp.MustCompile(`^(v\d+)?[if]\d+$`)
+	undefinedName = regexp.MustCompile(`unable to locate local identifier "([^"]*)".*`)
+	operandNames  = regexp.MustCompile(`pnacl\.(?:in|out)\.(\d+)`)
 )
+
+var plainEscapes = map[string]string{"$$": "$", "${:uid}": "0", "$(": "{", "$|": "|", "$)": "}"}
 
 // A template is the body of an asm call, on its way to being the text of a module.
 type template struct {
@@ -75,7 +78,7 @@ func (t *template) number(digits string) int {
 }
 
 func (t *template) unescape(sequence string) string {
-	if plain, ok := map[string]string{"$$": "$", "${:uid}": "0", "$(": "{", "$|": "|", "$)": "}"}[sequence]; ok {
+	if plain, ok := plainEscapes[sequence]; ok {
 		return plain
 	}
 	i := t.number(sequence[1:])
@@ -129,7 +132,18 @@ func (t *template) sourceLine(moduleLine int) string {
 }
 
 func (t *template) restoreNames(text string) string {
-	return strings.ReplaceAll(operandNames.ReplaceAllString(text, "$1"), ` of "@pnacl.asm"`, "")
+	return undefinedName.ReplaceAllString(operandNames.ReplaceAllString(text, "$1"), "$1 is not defined")
+}
+
+// asWritten turns clang's form of a body back into that of the C source, nearly.
+func asWritten(text string) string {
+	return escape.ReplaceAllStringFunc(text, func(sequence string) string {
+		if plain, ok := plainEscapes[sequence]; ok {
+			return plain
+		}
+		number, modifier, _ := strings.Cut(strings.Trim(sequence, "${}"), ":")
+		return "%" + modifier + number
+	})
 }
 
 // checkWrittenTypes compares the type written before each name with that name's type, which llir does not do.

@@ -26,6 +26,8 @@ type pass struct {
 var passes = []pass{
 	// First: only what is internal has all its uses in view.
 	{"internalize", 0, internalize},
+	// Before constants: libc tests for its optional parts this way.
+	{"null-absent", 1, nullAbsent},
 	{"constant-propagation", 1, eachFunction(fold.Constants)},
 	// It acts on the constants just found.
 	{"branch-folding", 1, eachFunction(fold.Branches)},
