@@ -27,14 +27,19 @@ def _features(env):
         feature(name = "archive_param_file", enabled = True),
     ]
 
+def _tool_names_impl(ctx):
+    links = [ctx.actions.declare_file("bin/pnacl-" + name) for name in ["clang", "clang++", "ar"]]
+    for link in links:
+        ctx.actions.symlink(output = link, target_file = ctx.attr.toolchain[platform_common.ToolchainInfo].driver, is_executable = True)
+    return [DefaultInfo(files = depset(links))]
+
+# The driver is whichever tool it is started as.
+_tool_names = rule(implementation = _tool_names_impl, attrs = {"toolchain": attr.label(mandatory = True)})
+
 def _config_impl(ctx):
     toolchain = ctx.attr.toolchain[platform_common.ToolchainInfo]
     libcxx = toolchain.cc_library_libcxx
-    tools = {}
-    for name in ["clang", "clang++", "ar"]:
-        tools[name] = ctx.actions.declare_file("bin/pnacl-" + name)
-        ctx.actions.symlink(output = tools[name], target_file = toolchain.driver, is_executable = True)
-
+    tools = {file.basename.removeprefix("pnacl-"): file for file in ctx.files.tools}
     configs = [
         action_config(action, enabled = True, tools = [tool(tool = tools["clang++" if action == ACTION_NAMES.cpp_compile else "clang"])])
         for action in _COMPILES
@@ -63,7 +68,13 @@ def _config_impl(ctx):
         ),
     ]
 
-_config = rule(implementation = _config_impl, attrs = {"toolchain": attr.label(mandatory = True)})
+_config = rule(
+    implementation = _config_impl,
+    attrs = {
+        "toolchain": attr.label(mandatory = True),
+        "tools": attr.label(mandatory = True, cfg = "exec"),
+    },
+)
 
 def portable_cc_toolchain(name, toolchain):
     """Defines the cc_toolchain.
@@ -72,8 +83,9 @@ def portable_cc_toolchain(name, toolchain):
       name: Its name.
       toolchain: The pnacl toolchain whose tools it runs.
     """
-    config, ar, compiler, nothing = [name + "_" + part for part in ("config", "ar", "compiler", "nothing")]
-    _config(name = config, toolchain = toolchain)
+    tools, config, ar, compiler, nothing = [name + "_" + part for part in ("tools", "config", "ar", "compiler", "nothing")]
+    _tool_names(name = tools, toolchain = toolchain)
+    _config(name = config, toolchain = toolchain, tools = tools)
     native.filegroup(name = ar, srcs = [config], output_group = "ar")
     native.filegroup(name = compiler, srcs = [config], output_group = "compiler")
     native.filegroup(name = nothing)

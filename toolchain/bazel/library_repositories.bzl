@@ -58,7 +58,12 @@ def _library_repository_impl(ctx):
             folder = user_path(ctx, ctx.attr.prebuilt).get_child(part)
             if not folder.exists:
                 fail("%s_path: %s is missing. `pnacl setup %s DIR` writes the folder." % (ctx.attr.library, folder, library.attrs["output_flag"]))
-            ctx.symlink(folder, part)
+
+            # A link would dangle in Bazel's sandbox if the folder is under /tmp.
+            ctx.watch_tree(folder)
+            copy = ctx.execute(["cp", "-RL", folder, part])
+            if copy.return_code:
+                fail(copy.stderr)
         ctx.file("BUILD.bazel", _PREBUILT.format(bzl = repr(str(Label(":tree.bzl"))), parts = library.attrs["parts"]))
         return
     for archive in library.archives:
