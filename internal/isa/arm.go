@@ -7,8 +7,8 @@ var arm = &Target{
 	Triple:     "armv7-unknown-linux-gnueabihf",
 	DataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
 	CPU:        "generic",
-	// NEON flushes denormals to zero.
-	Required:   []string{"+vfp3d16", "+hwdiv-arm", "-neon", "-neonfp", "-strict-align", "-thumb-mode", "+read-tp-tpidruro", "-soft-float"},
+	// NEON flushes denormals to zero. At -O0, llc looks only at Thumb's hwdiv.
+	Required:   []string{"+vfp3d16", "+hwdiv", "+hwdiv-arm", "-neon", "-neonfp", "-strict-align", "-thumb-mode", "+read-tp-tpidruro", "-soft-float"},
 	CodeFlags:  []string{"-relocation-model=static", "-float-abi=hard"},
 	LinkFlags:  anchorSandbox,
 	clangFlags: []string{"-march=armv7ve", "-mfpu=vfpv3-d16", "-marm", "-mtp=cp15", "-fno-pic"},
