@@ -10,6 +10,8 @@ export GOFLAGS := -trimpath -buildvcs=false
 PNACL := build/pnacl
 FUZZTIME ?= 30s
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
+# Told the modules in go.mod, gazelle asks no server about an import.
+GAZELLE = gazelle -external=static $(shell awk '/^\t/ { print "-known_import=" $$1 }' go.mod)
 
 .PHONY: help build setup demo test quick lint format gazelle bazel-large fuzz clean
 
@@ -37,14 +39,14 @@ quick: setup-test ## Run the short tests
 lint: setup-lint ## Check Go and Starlark, and that the Go packages' BUILD files are current
 	golangci-lint run ./...
 	buildifier -mode=diff -diff_command='diff -u' -lint=warn $(STARLARK)
-	gazelle -mode=diff
+	@echo gazelle -mode=diff; $(GAZELLE) -mode=diff || { echo "run make gazelle"; exit 1; }
 
 format: setup-lint ## Format Go and Starlark
 	gofmt -w $(shell git ls-files -co --exclude-standard '*.go')
 	buildifier -lint=fix $(STARLARK)
 
 gazelle: setup-lint ## Regenerate the Go packages' BUILD files
-	gazelle
+	@$(GAZELLE)
 
 bazel-large: setup-bazel ## Have Bazel link 2,000 sources, and build libc++
 	go test -count=1 -timeout=60m -tags=large -run 'TwoThousand|AllFromSource' ./tests/bazel

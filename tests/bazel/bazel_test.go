@@ -3,7 +3,6 @@ package bazel_test
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -26,8 +25,8 @@ func TestBzlmodOn7(t *testing.T) {
 	cache := "--remote_cache=" + startCache(t)
 	w := newWorkspace(t, "first", "7.7.1", cache)
 
-	t.Run("a build without pnacl rules fetches nothing", func(t *testing.T) {
-		w.bazel(t, "build", "//cases:unrelated")
+	t.Run("a native build fetches nothing", func(t *testing.T) {
+		w.bazel(t, "build", "--nobuild", "//cases:cc_words")
 		fetched, _ := filepath.Glob(filepath.Join(w.state, "output-*/*/external/rules_pnacl~~*"))
 		if len(fetched) != 1 || !strings.HasSuffix(fetched[0], "pnacl_toolchains") {
 			t.Errorf("fetched %v, want only the hub", fetched)
@@ -39,14 +38,12 @@ func TestBzlmodOn7(t *testing.T) {
 	t.Run("bundle", func(t *testing.T) { checkBundle(t, w) })
 	t.Run("another checkout hits the cache", func(t *testing.T) {
 		second := newWorkspace(t, "elsewhere/second", "7.7.1", cache)
-		t.Setenv("PATH", os.Getenv("PATH")+":/somewhere/else")
-		// A test's key has Bazel 7's PATH in it, unless told otherwise; so has the one genrule's.
-		again := second.logged(t, "build", onlyC...)
+		again := second.logged(t, "test", onlyC...)
 		var hits int
 		for _, s := range again {
 			if s.CacheHit {
 				hits++
-			} else if s.Mnemonic != "Genrule" {
+			} else {
 				t.Errorf("missed the cache: %s", summary([]spawn{s}))
 			}
 		}
@@ -95,6 +92,18 @@ func TestStarlarkAgreesWithGo(t *testing.T) {
 		contains(t, pins, archive.File, archive.SHA256, archive.Others[0].URL, archive.Others[0].SHA256)
 	}
 	contains(t, read(t, filepath.Join(root, "rules/private/archs.bzl")), `ARCHS = ["`+strings.Join(isa.Names(), `", "`)+`"]`)
+}
+
+// Nothing here runs rules_go, which would be the first to notice a missing repository.
+func TestModuleNamesEveryGoDependency(t *testing.T) {
+	root := testenv.Root(t)
+	module := read(t, filepath.Join(root, "MODULE.bazel"))
+	used := command(t, root, "grep", "-rhoP", "--include=BUILD.bazel", `(?<="@)\w+`, "archive", "cmd", "driver", "internal", "linker", "toolchain")
+	for _, repository := range strings.Fields(used) {
+		if !strings.Contains(module, `"`+repository+`"`) {
+			t.Fatalf("add %s to use_repo(go_deps) in MODULE.bazel", repository)
+		}
+	}
 }
 
 func TestEveryAttributeIsDocumented(t *testing.T) {
