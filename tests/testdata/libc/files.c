@@ -97,7 +97,10 @@ SUITE(pipes) {
   struct pollfd waiting = {ends[0], POLLIN, 0};
   double start = seconds();
   CHECK(poll(&waiting, 1, 30) == 0 && seconds() - start >= 0.03);
-  FD_ZERO(&readable), FD_ZERO(&writable), FD_SET(ends[0], &readable), FD_SET(ends[1], &writable);
+  FD_ZERO(&readable);
+  FD_ZERO(&writable);
+  FD_SET(ends[0], &readable);
+  FD_SET(ends[1], &writable);
   CHECK(select(ends[1] + 1, &readable, &writable, 0, 0) == 1 && !FD_ISSET(ends[0], &readable) && FD_ISSET(ends[1], &writable));
   CHECK(write(ends[1], "x", 1) == 1 && poll(&waiting, 1, -1) == 1 && waiting.revents == POLLIN);
   CHECK(read(ends[0], &byte, 1) == 1 && !close(ends[1]) && read(ends[0], &byte, 1) == 0);

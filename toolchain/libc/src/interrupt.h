@@ -88,7 +88,5 @@ hidden int __claim_signal(signal_set signals);
 hidden int __signal_is_ignored(int signal);
 /* Gets a thread, which the caller keeps from exiting, out of a wait if it has an interrupt to take. */
 hidden void __wake_thread(pthread_t);
-/* Wakes a thread that accepts one of the signals. Returns those that any thread accepts. */
-hidden signal_set __route_signals(signal_set signals);
 
 #endif

@@ -135,8 +135,7 @@ static void empty_caches(void)
 	}
 }
 
-/* musl calls this as a thread exits. Its owner there, the dynamic linker, does not exist here. */
-void __dl_thread_cleanup(void)
+void __release_thread_cache(void)
 {
 	LOCK(__heap_lock);
 	empty_caches();

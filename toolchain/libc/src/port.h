@@ -56,6 +56,11 @@ hidden extern uintptr_t __heap_start;
 hidden int __heap_pages_claim(uintptr_t address, size_t size);
 hidden void __heap_pages_release(uintptr_t address, size_t size);
 
+/* A way into musl's ring of threads, under __tl_lock. */
+hidden extern pthread_t __living_thread;
+/* Returns the calling thread's cached blocks. Null in a program without malloc. */
+hidden weak void __release_thread_cache(void);
+
 /* What __pnacl_thread_main is given. */
 struct thread_start {
 	int (*function)(void *);

@@ -12,6 +12,7 @@ int main(int, char **, char **);
 void __pnacl_set_thread_pointer(void *);
 
 uintptr_t __heap_start;
+pthread_t __living_thread;
 volatile int __thread_list_lock;
 
 static size_t tls_alignment(void)
@@ -45,7 +46,7 @@ static void adopt_main_thread(void)
 	libc.tls_size = round_up(sizeof(struct pthread) + tls_alignment() + __pnacl_tls.size, 16);
 	__heap_start = start + round_up(libc.tls_size, PAGE_SIZE);
 	pthread_t self = __copy_tls(map_at(start, libc.tls_size));
-	self->self = self->next = self->prev = self;
+	__living_thread = self->self = self->next = self->prev = self;
 	self->tid = MAIN_THREAD_ID;
 	self->detach_state = DT_JOINABLE;
 	self->locale = &libc.global_locale;

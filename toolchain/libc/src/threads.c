@@ -33,6 +33,14 @@ int __clone(int (*function)(void *), void *stack, int flags unused, void *argume
 	return __pnacl_thread_create(start, (char *)thread->stack - thread->stack_size, thread_pointer, start);
 }
 
+/* musl calls this just before a thread leaves the ring. It is meant for the dynamic linker. */
+void __dl_thread_cleanup(void)
+{
+	if (__release_thread_cache)
+		__release_thread_cache();
+	__living_thread = __pthread_self()->next;
+}
+
 /* An exiting thread holds the thread list's lock, and the runtime clears it once the thread is gone.
    One that failed to start has another word cleared. */
 static _Thread_local volatile int *cleared_at_exit = &__thread_list_lock;

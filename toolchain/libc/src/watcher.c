@@ -17,30 +17,22 @@ enum { WATCHER_STACK_SIZE = 256 << 10, WATCHER_ID = 0x3ffffff8 };
 
 volatile int __eintr_valid_flag = 1; /* tells musl's timed waits to believe EINTR */
 
-static pthread_t main_thread;
 static _Atomic signal_set recorded;
 static _Atomic int64_t timer_interval;
 
-/* Detached threads come and go, so the list is entered at the main thread. Once that has
-   exited, no thread is woken, and the watcher takes what no other thread does. */
-__attribute__((constructor(0))) static void remember_main_thread(void)
+/* Wakes the threads that have an interrupt to take. Returns the signals that any thread accepts. */
+static signal_set wake_threads(void)
 {
-	main_thread = __pthread_self();
-}
-
-signal_set __route_signals(signal_set signals)
-{
-	signal_set accepted = 0, blocked = __c11_atomic_exchange(&__interrupts.blocked, ~(signal_set)0, __ATOMIC_SEQ_CST);
+	signal_set accepted = 0;
 	__tl_lock();
-	pthread_t thread = main_thread;
+	pthread_t thread = __living_thread;
 	do {
 		struct interrupts *state = thread_variable(thread, &__interrupts);
-		accepted |= signals & (~state->blocked | state->awaited);
+		accepted |= ~state->blocked | state->awaited;
 		__wake_thread(thread);
 		thread = thread->next;
-	} while (thread != main_thread);
+	} while (thread != __living_thread);
 	__tl_unlock();
-	__interrupts.blocked = blocked;
 	return accepted;
 }
 
@@ -70,7 +62,7 @@ static int watch(void *argument unused)
 		a_fetch_and(__process_signals, ~TIMER_CHANGED);
 		int64_t wait = run_timer();
 		unsigned seen = __process_signals[0] & ~TIMER_CHANGED;
-		signal_set pending = __pending_signals(&__interrupts), accepted = pending ? __route_signals(pending) : 0;
+		signal_set pending = __pending_signals(&__interrupts), accepted = pending ? pending & wake_threads() : 0;
 		if (!accepted) {
 			grace_end = 0;
 		} else if (!grace_end) {
