@@ -162,15 +162,13 @@ func (o *object) accept(m *ir.Module, err error) error {
 	return o.checkModule()
 }
 
-// parseText reads a .ll file. llir reads the dialect of LLVM 14, without debug information. LLVM itself reads the
-// rest, and says better what is wrong with a file that neither takes.
+// parseText reads a .ll file. llir reads the dialect of LLVM 14. LLVM itself reads the rest, and says
+// better what is wrong with a file that neither takes.
 func (l *link) parseText(ctx context.Context, o *object) error {
 	text := bytes.TrimPrefix(o.source.Data, []byte("\ufeff"))
-	if !bytes.Contains(text, []byte("!llvm.dbg.cu")) {
-		if m, err := irimport.Parse(o.name, string(text)); err == nil {
-			o.module = m
-			return nil
-		}
+	if m, err := irimport.Parse(o.name, string(text)); err == nil {
+		o.module = m
+		return nil
 	}
 	tools, err := l.toolchain()
 	if err != nil {
@@ -203,6 +201,9 @@ func (o *object) checkModule() error {
 	case strings.HasPrefix(vendor, "pnacl") && !strings.Contains(objectTriple, "-"+vendor+"-"):
 		return diag.Errorf(here, "this object is for %s, and this toolchain reads %s", m.Triple, objectTriple).
 			Note("compile its source again with this toolchain")
+	case m.DataLayout != "" && !strings.Contains(m.DataLayout+"-", "-p:32:32-"):
+		return diag.Errorf(here, "this is LLVM IR for the data layout %s, not for the portable machine", m.DataLayout).
+			Note("have its compiler use %s", objectLayout)
 	case strings.TrimSpace(m.Asm) != "":
 		return diag.Errorf(diag.Pos{File: o.sourceFile()}, "assembly outside a function is not portable").
 			Note("write it in C, or leave it out with #ifndef __pnacl__")

@@ -73,6 +73,7 @@ func (e *Expander) compile(call *ir.Value) (_ *ir.Global, err error) {
 	if !looksLikeIR.MatchString(text) {
 		return nil, errCPUAssembly
 	}
+	refuseNaNPayloads(text)
 	t := newTemplate(call)
 	parsed, err := asm.ParseString("asm", t.module())
 	if syntax := (ll.SyntaxError{}); errors.As(err, &syntax) {

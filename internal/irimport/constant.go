@@ -2,7 +2,9 @@ package irimport
 
 import (
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 
 	llir "github.com/llir/llvm/ir"
 	"github.com/llir/llvm/ir/constant"
@@ -155,6 +157,16 @@ func (im *importer) constants(from ...constant.Constant) []*ir.Value {
 		list[i] = im.value(c)
 	}
 	return list
+}
+
+var notFinite = regexp.MustCompile(`\b0x[7Ff][Ff]{2}([[:xdigit:]]{13})\b`)
+
+func refuseNaNPayloads(text string) {
+	for _, match := range notFinite.FindAllStringSubmatch(text, -1) {
+		if fraction := strings.TrimRight(match[1], "0"); fraction != "" && fraction != "8" {
+			fail("the NaN %s would lose its payload; bitcast it from an integer", match[0])
+		}
+	}
 }
 
 // floatConstant gives a NaN its sign only: llir has lost the payload.

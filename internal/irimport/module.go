@@ -47,12 +47,17 @@ func (im *importer) guard(err *error) {
 	}
 }
 
-// Parse imports a module written in llir's dialect, which is that of LLVM 14.
+// Parse imports a module written in llir's dialect, which is that of LLVM 14. It refuses to lose debug
+// information or the payload of a NaN.
 func Parse(name, text string) (_ *ir.Module, err error) {
 	defer newImporter().guard(&err)
+	refuseNaNPayloads(text)
 	parsed, err := asm.ParseString(name, text)
 	if err != nil {
 		return nil, err
+	}
+	if parsed.NamedMetadataDefs["llvm.dbg.cu"] != nil {
+		fail("debug information is not imported")
 	}
 	return Module(parsed)
 }

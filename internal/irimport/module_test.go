@@ -41,6 +41,7 @@ func TestRefusals(t *testing.T) {
 		"@x = global x86_fp80 zeroinitializer":                             "in @x: the portable machine has no type x86_fp80",
 		"@x = global i8 addrspace(1)* null":                                "no type i8 addrspace(1)*",
 		"%t = type { %t }\n@x = external global %t":                        "the type t contains itself",
+		"@x = global double 0x7FF8000000000001":                            "the NaN 0x7FF8000000000001 would lose its payload",
 		"declare x86_stdcallcc void @f()":                                  "the calling convention x86_stdcallcc is not portable",
 		"@x = global i32 mul (i32 1, i32 2)":                               "LLVM no longer has the constant mul (i32 1, i32 2)",
 		"define i32 @f() { ret i64 1 }":                                    "malformed IR in f: ret",
