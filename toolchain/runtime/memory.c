@@ -74,6 +74,12 @@ static void clear(address at, uint32_t size) {
   mark(at, size, 0, 0);
 }
 
+static bool reserve_sandbox(void) {
+  /* A 32-bit image has its header here, as a placeholder. With a 64-bit one, qemu itself could be here. */
+  int placement = IS_64_BIT ? MAP_FIXED_NOREPLACE : MAP_FIXED;
+  return host_map(DATA_START, PNACL_RESERVE - DATA_START, PROT_NONE, ANONYMOUS | placement, -1, 0) == DATA_START;
+}
+
 static void create_sandbox(void) {
   /* A static program has nothing mapped but its image, its stack and the vDSO with its data. */
   word lowest = (word)host.arguments;
@@ -84,7 +90,7 @@ static void create_sandbox(void) {
   uint32_t data_size = pnacl_program.data_end - DATA_START;
   uint32_t readonly_size = pnacl_program.readonly_end - DATA_START;
   if (pnacl_program.data_end > MEMORY_SIZE - STACK_SIZE) REFUSE("the program's data does not fit in its memory");
-  if (map_zeros(DATA_START, PNACL_RESERVE - DATA_START, PROT_NONE) < 0 ||
+  if (!reserve_sandbox() ||
       (data_size && map_zeros(DATA_START, data_size, PROT_READ | PROT_WRITE) < 0) ||
       map_zeros(MEMORY_SIZE - STACK_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE) < 0)
     REFUSE("cannot reserve the sandbox's addresses: lift the limit on virtual memory (ulimit -v)");

@@ -10,7 +10,7 @@ static int check_changeable(const struct location *at) {
 
 /* Declares the location of a name that is about to be created. */
 #define RESOLVE_NEW(at, dir, path)                                                                 \
-  RESOLVE(at, dir, path, ENTRY);                                                                   \
+  RESOLVE(at, dir, path, NEW_ENTRY);                                                               \
   TRY(check_creatable(&at))
 
 static int stat_location(const struct location *at, struct statx *status) {
@@ -67,7 +67,7 @@ static int service_open(int dir, address path, int flags, unsigned mode) {
   if (flags & O_PATH) flags &= O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
   if (!(flags & O_ACCMODE)) flags &= ~O_TRUNC;
   bool exclusive = flags & O_CREAT && flags & O_EXCL;
-  RESOLVE(at, dir, path, exclusive ? ENTRY : flags & O_NOFOLLOW ? NO_FOLLOW : FOLLOW);
+  RESOLVE(at, dir, path, exclusive ? NEW_ENTRY : flags & O_NOFOLLOW ? NO_FOLLOW : FOLLOW);
   if (exclusive) TRY(check_creatable(&at));
   HELD struct file *file = NULL;
   TRY(open_location(&at, flags, mode, &file));
@@ -131,7 +131,7 @@ static int service_chmod(int dir, address path, unsigned mode, int flags) {
   TRY(host_stat(file->host, "", &status));
   if ((status.mode & S_IFMT) == S_IFLNK) return -EOPNOTSUPP;
   /* fchmodat would follow a link that has just taken the name, and fchmod refuses such a handle. */
-  char handle[32] = "/proc/self/fd/", *digit = handle + length_of(handle);
+  char handle[40] = "/proc/thread-self/fd/", *digit = handle + length_of(handle);
   for (int rest = file->host; rest >= 10; rest /= 10) digit++;
   for (int rest = file->host; digit[0] != '/'; rest /= 10) *digit-- = '0' + rest % 10;
   return sys(fchmodat, AT_FDCWD, handle, mode & PERMISSIONS);
@@ -207,15 +207,15 @@ static int service_mkfifo(int dir, address path, unsigned mode) {
 
 static int service_unlink(int dir, address path, int flags) {
   if (flags & ~AT_REMOVEDIR) return -EINVAL;
-  RESOLVE(at, dir, path, ENTRY);
+  RESOLVE(at, dir, path, OLD_ENTRY);
   TRY(check_changeable(&at));
   return sys(unlinkat, at.directory->host, at.name, flags);
 }
 
 static int service_rename(int dir, address path, int to_dir, address to_path, int flags) {
   if (flags & ~RENAME_NOREPLACE) return -EINVAL;
-  RESOLVE(from, dir, path, ENTRY);
-  RESOLVE(to, to_dir, to_path, ENTRY);
+  RESOLVE(from, dir, path, OLD_ENTRY);
+  RESOLVE(to, to_dir, to_path, OLD_ENTRY);
   TRY(check_changeable(&from));
   TRY(check_changeable(&to));
   return sys(renameat2, from.directory->host, from.name, to.directory->host, to.name, flags);

@@ -11,7 +11,8 @@ enum { MAX_LINKS = 40 };
 enum last {
   FOLLOW,
   NO_FOLLOW, /* unless a slash comes after it */
-  ENTRY,     /* the name itself is to be made or removed */
+  OLD_ENTRY, /* the name itself is to be removed or replaced */
+  NEW_ENTRY, /* it is to be made */
 };
 
 /* One of: a name in a granted directory; a device or stream; an empty directory above the grants. */
@@ -98,7 +99,7 @@ static int walk_outside(struct location *at, enum last last) {
     reached[used++] = '/';
     while (*rest && *rest != '/') reached[used++] = *rest++;
     reached[used] = 0;
-    if (!is_empty_directory(reached)) return last == ENTRY && !*next_component(rest) ? -EACCES : -ENOENT;
+    if (!is_empty_directory(reached)) return last >= OLD_ENTRY && !*next_component(rest) ? -EACCES : -ENOENT;
   }
   at->name = memcpy(at->text, reached, used + 1);
   return FOUND;
@@ -135,7 +136,8 @@ static int walk_inside(struct location *at, char *rest, enum last last, int *lin
       struct statx status;
       at->name = name;
       at->wants_directory = separator;
-      return separator && host_stat(dir, name, &status) == 0 && (status.mode & S_IFMT) != S_IFDIR ? -ENOTDIR : FOUND;
+      if (!separator || last == NEW_ENTRY || host_stat(dir, name, &status) < 0) return FOUND;
+      return (status.mode & S_IFMT) == S_IFDIR ? FOUND : -ENOTDIR;
     }
     struct file *inner;
     TRY(adopt(opened, at->directory->grant, &inner));

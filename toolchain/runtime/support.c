@@ -57,12 +57,15 @@ static _Noreturn void leave(int status) {
 #define REFUSE(...) STOP(STATUS_RUNTIME, "error: ", __VA_ARGS__)
 
 static _Noreturn void stop(int status, const char **texts) {
-  static mutex speaking;
+  static int speaking;
   struct iovec parts[12];
   size_t count = 0;
   for (; texts[count] && count < COUNT(parts); count++)
     parts[count] = (struct iovec){(void *)texts[count], length_of(texts[count])};
-  lock(&speaking);
-  sys(writev, 2, parts, count);
+  /* The wait has an end, since the speaker may be this very thread, interrupted or stuck on a full pipe. */
+  if (__atomic_exchange_n(&speaking, 1, __ATOMIC_RELAXED))
+    sys(clock_nanosleep, 1, 0, &(struct pnacl_time){.seconds = 2});
+  else
+    sys(writev, 2, parts, count);
   leave(status);
 }
