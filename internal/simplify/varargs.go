@@ -2,6 +2,7 @@ package simplify
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
@@ -13,6 +14,12 @@ const varargSlot = 4
 // A va_list is a pointer into that buffer.
 func lowerVarargs(p *program) {
 	var buffer scratch
+	// Functions such as fcntl read an optional argument before they know whether it was given.
+	nothing := sync.OnceValue(func() *ir.Global {
+		zeros := p.define("pnacl.no_varargs", ir.Zero(ir.Array(64, ir.I8)), true)
+		zeros.Align = 16
+		return zeros
+	})
 	for _, f := range p.Functions() {
 		incoming := ir.Zero(ir.Ptr)
 		if f.Type.Variadic {
@@ -28,7 +35,7 @@ func lowerVarargs(p *program) {
 			case calledIntrinsic(v) == "va_copy":
 				b.Store(b.Load(ir.Ptr, v.Args[2], 4), v.Args[1], 4)
 			default:
-				fillBuffer(b, v, &buffer)
+				fillBuffer(b, v, &buffer, nothing)
 				return v
 			}
 			return nil
@@ -44,8 +51,12 @@ func usesVarargs(v *ir.Value) bool {
 	return v.Elem.Variadic && name == "" || name == "va_start" || name == "va_copy"
 }
 
-func fillBuffer(b *ir.Builder, call *ir.Value, buffer *scratch) {
-	fixed, start := len(call.Elem.Fields), ir.Zero(ir.Ptr)
+func fillBuffer(b *ir.Builder, call *ir.Value, buffer *scratch, nothing func() *ir.Global) {
+	fixed := len(call.Elem.Fields)
+	var start *ir.Value
+	if len(call.CallArgs()) == fixed {
+		start = nothing().Ref()
+	}
 	var area layout
 	for _, arg := range call.CallArgs()[fixed:] {
 		align := max(arg.Type.Align(), varargSlot)
