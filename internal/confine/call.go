@@ -7,6 +7,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/isa"
 )
 
 // These touch no memory, and are defined for every operand once their flag, if they have one, is false.
@@ -45,6 +46,25 @@ func (f *function) checkCall(v *ir.Value) error {
 	}
 	if v.Elem != t || v.Int != convention {
 		return errors.New("the callee has another type or convention")
+	}
+	if callee := v.Callee(); callee != nil && callee.IsIntrinsic() {
+		return nil
+	}
+	return checkExtension(v.Attrs, t, f.target)
+}
+
+// checkExtension makes both ends of every call agree on the top half of a register that holds an i32.
+// An end that wrongly believed it extended would use all 64 bits as an address.
+func checkExtension(list *ir.AttrList, t *ir.Type, target *isa.Target) error {
+	isRight := func(set ir.AttrSet, t *ir.Type) bool {
+		return set.Has(ir.AttrSExt) == (t == ir.I32 && target.Confinement == isa.SignExtend)
+	}
+	ok := isRight(list.OfResult(), t.Elem)
+	for i, param := range t.Fields {
+		ok = ok && isRight(list.OfParam(i), param)
+	}
+	if !ok {
+		return errors.New("a value is not extended as the ISA's calls require")
 	}
 	return nil
 }

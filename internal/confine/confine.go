@@ -30,6 +30,13 @@ var trapTypes = map[string]*ir.Type{
 	"pnacl_trap_from": ir.Func(ir.Void, ir.I32, ir.Ptr),
 }
 
+// helperTypes lists the runtime's conversions, which touch no memory and are defined for every operand.
+var helperTypes = map[string]*ir.Type{
+	"__fixdfdi": ir.Func(ir.I64, ir.F64), "__fixunsdfdi": ir.Func(ir.I64, ir.F64),
+	"__fixsfdi": ir.Func(ir.I64, ir.F32), "__fixunssfdi": ir.Func(ir.I64, ir.F32),
+	"__floatundisf": ir.Func(ir.F32, ir.I64),
+}
+
 // Check returns an error unless m is confined on target.
 func Check(m *ir.Module, target *isa.Target) error {
 	if err := ir.Check(m); err != nil {
@@ -42,7 +49,7 @@ func Check(m *ir.Module, target *isa.Target) error {
 	for _, g := range m.Globals {
 		err := checkSymbol(g)
 		if err == nil && len(g.Blocks) > 0 {
-			err = checkFunction(g, target, tables)
+			err = errors.Join(checkExtension(g.Attrs, g.Type, target), checkFunction(g, target, tables))
 		}
 		if err != nil {
 			return fmt.Errorf("not confined: in %s, %w", g.Name, err)
@@ -82,7 +89,7 @@ func checkImport(g *ir.Global) error {
 		return nil
 	case g.Kind == ir.Function && trapTypes[g.Name] == g.Type:
 		return checkAttributes(g.Attrs, ir.AttrNoReturn, ir.AttrNoUnwind, ir.AttrCold)
-	case g.Kind == ir.Function && intrinsicOf(g) != "":
+	case g.Kind == ir.Function && (intrinsicOf(g) != "" || helperTypes[g.Name] == g.Type):
 		return checkAttributes(g.Attrs)
 	}
 	return errors.New("the program may not use this symbol")

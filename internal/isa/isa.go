@@ -46,6 +46,8 @@ type Target struct {
 	Reserve     uint64 // native addresses below this are the sandbox and its guard
 	ImageBase   uint64
 	ProbesStack bool // whether llc can touch each page of a large native frame
+	// ConvertsInRuntime says that llc cannot convert a float to 64 bits, or 64 unsigned bits to a float.
+	ConvertsInRuntime bool
 
 	// Features maps each name of pnacl_has_feature to the LLVM feature behind it, or to "" if it always holds.
 	Features map[string]string

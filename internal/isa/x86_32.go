@@ -13,6 +13,6 @@ var x86_32 = &Target{
 	LinkFlags:  anchorSandbox,
 	clangFlags: []string{"-march=pentium4", "-mno-x87", "-fno-pic"},
 
-	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, ProbesStack: true,
+	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, ProbesStack: true, ConvertsInRuntime: true,
 	Features: x86Features,
 }

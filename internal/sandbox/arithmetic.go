@@ -39,8 +39,8 @@ func (f *function) compute(v *ir.Value, operand func(*ir.Value) *ir.Value) *ir.V
 		return f.divide(v.Op, args[0], args[1])
 	case v.Op == ir.OpExtractElement, v.Op == ir.OpInsertElement:
 		args[last] = f.laneIndex(args[last], args[0].Type.Len)
-	case v.Op == ir.OpFPToSI, v.Op == ir.OpFPToUI:
-		return f.Call(f.intrinsic("llvm."+v.Op.String()+".sat", ir.Func(v.Type, args[0].Type), v.Type, args[0].Type), args[0])
+	case v.Op == ir.OpFPToSI, v.Op == ir.OpFPToUI, v.Op == ir.OpUIToFP:
+		return f.convert(v.Op, args[0], v.Type)
 	}
 	return f.like(v, f.inRegister(v.Type), args...)
 }

@@ -191,3 +191,19 @@ CASE(allocate_everything, "ok") {
   while (mmap(NULL, 16 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED) blocks++;
   HOLDS(blocks > 55 && blocks < 64);
 }
+
+CASE(convert_what_does_not_fit, "ok") {
+  typedef float floats __attribute__((vector_size(8)));
+  typedef long long longs __attribute__((vector_size(16)));
+  EQUAL((long long)OPAQUE(-1e30), LLONG_MIN);
+  EQUAL((long long)OPAQUE(__builtin_nanf("")), 0);
+  EQUAL((unsigned long long)OPAQUE(1e30f), ULLONG_MAX);
+  EQUAL((unsigned long long)OPAQUE(-1.0), 0);
+  EQUAL((unsigned)OPAQUE(1e10), UINT_MAX);
+  EQUAL((_BitInt(40))OPAQUE(-1e30), -(1ll << 39));
+  EQUAL((_BitInt(40))OPAQUE(1e30f), (1ll << 39) - 1);
+  EQUAL((unsigned _BitInt(33))OPAQUE(1e30), (1ll << 33) - 1);
+  HOLDS((float)OPAQUE(0x8000008000000001) == 0x1.000002p63f);
+  volatile longs lanes = __builtin_convertvector(OPAQUE(((floats){-3.5f, 1e30f})), longs);
+  HOLDS(lanes[0] == -3 && lanes[1] == LLONG_MAX);
+}

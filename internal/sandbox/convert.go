@@ -1,0 +1,50 @@
+package sandbox
+
+import (
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// convert translates a float to an integer, saturating, or an unsigned integer to a float.
+func (f *function) convert(op ir.Op, x *ir.Value, to *ir.Type) *ir.Value {
+	viaRuntime := to.Scalar().Bits > 32
+	if op == ir.OpUIToFP {
+		viaRuntime = to.Scalar() == ir.F32 && x.Type.Scalar().Bits > 32
+	}
+	switch viaRuntime = viaRuntime && f.target.ConvertsInRuntime; {
+	case !viaRuntime && op == ir.OpUIToFP:
+		return f.Op(op, to, x)
+	case !viaRuntime:
+		return f.Call(f.intrinsic("llvm."+op.String()+".sat", ir.Func(to, x.Type), to, x.Type), x)
+	case to.Kind == ir.VectorKind:
+		result := ir.Zero(to)
+		for lane := range to.Len {
+			result = f.InsertElement(result, f.convert(op, f.ExtractElement(x, lane), to.Elem), lane)
+		}
+		return result
+	case op == ir.OpUIToFP:
+		return f.callHelper("__floatundisf", to, f.Cast(ir.OpZExt, x, ir.I64))
+	}
+	suffix := "dfdi"
+	if x.Type == ir.F32 {
+		suffix = "sfdi"
+	}
+	if op == ir.OpFPToUI {
+		return f.Cast(ir.OpTrunc, f.clamp("llvm.umin", f.callHelper("__fixuns"+suffix, ir.I64, x), 1<<to.Bits-1, to), to)
+	}
+	wide := f.clamp("llvm.smin", f.callHelper("__fix"+suffix, ir.I64, x), 1<<(to.Bits-1)-1, to)
+	return f.Cast(ir.OpTrunc, f.clamp("llvm.smax", wide, -1<<(to.Bits-1), to), to)
+}
+
+func (f *function) callHelper(name string, result *ir.Type, x *ir.Value) *ir.Value {
+	helper := f.symbols.Declare(name, ir.Func(result, x.Type))
+	helper.DSOLocal = true
+	return f.Call(helper, x)
+}
+
+// clamp applies one bound of a type that is narrower than the helper's result.
+func (f *function) clamp(intrinsic string, wide *ir.Value, bound int64, to *ir.Type) *ir.Value {
+	if to == ir.I64 {
+		return wide
+	}
+	return f.Call(f.intrinsic(intrinsic, ir.Func(ir.I64, ir.I64, ir.I64), ir.I64), wide, ir.Const(ir.I64, bound))
+}
