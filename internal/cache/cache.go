@@ -1,7 +1,8 @@
 // Package cache stores build results under a hash of everything they depend on.
 //
 // An entry is a file or a folder at ROOT/v1/KIND/KEY. Readers take no lock: an
-// entry appears by rename, and carries checksums that are verified on every use.
+// entry appears by rename, and carries checksums that are verified on every use
+// (in a folder, those of the files that have been written to).
 // A missing or damaged entry is built under a lock on KEY.lock, in KEY.tmp, so
 // concurrent callers build it once, and whatever a killed builder left is
 // replaced by the next one. The entries used longest ago go when the cache

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // manifestName is a file entry, inside a folder entry, that lists its files' checksums.
@@ -68,8 +69,11 @@ func writeManifest(dir string) error {
 			return err
 		}
 		sum, err := sums.file(filepath.Join(dir, name))
+		if err != nil {
+			return err
+		}
 		manifest = fmt.Appendf(manifest, "%s %s\x00", sum, name)
-		return err
+		return os.Chtimes(filepath.Join(dir, name), storedTime, storedTime)
 	})
 	if err != nil {
 		return err
@@ -86,7 +90,11 @@ func intact(dir string) bool {
 	var sums checksummer
 	for record := range strings.FieldsFuncSeq(string(manifest), func(r rune) bool { return r == 0 }) {
 		want, name, _ := strings.Cut(record, " ")
-		if sum, err := sums.file(filepath.Join(dir, name)); err != nil || sum != want {
+		path := dir + "/" + name
+		if unwritten(path, want) {
+			continue
+		}
+		if sum, err := sums.file(path); err != nil || sum != want {
 			return false
 		}
 	}
@@ -94,7 +102,18 @@ func intact(dir string) bool {
 	return true
 }
 
-// A checksummer is cheap enough to check all of libc's headers before every compilation.
+// storedTime is the date of every file in a folder entry. Any write changes it.
+var storedTime = time.Unix(1e9, 0)
+
+// unwritten reports whether a file still has the date and the size that it was stored with. Such a file is not
+// read, since reading the whole sysroot would add a fifth to the time of a small compilation.
+func unwritten(path, sum string) bool {
+	info, err := os.Stat(path)
+	sizeAndCRC, _ := strconv.ParseUint(sum, 16, 64)
+	return err == nil && info.ModTime().Equal(storedTime) && uint64(info.Size()) == sizeAndCRC>>32
+}
+
+// A checksummer gives a file's size and CRC as one number.
 type checksummer struct{ buffer [64 << 10]byte }
 
 func (c *checksummer) file(path string) (string, error) {
