@@ -1,0 +1,29 @@
+package abi
+
+import "github.com/rules-pnacl/pnacl/internal/ir"
+
+// MarkPrefix starts the names of T @pnacl.secret.T(T, i32 mark), which return their first argument.
+const MarkPrefix = "pnacl.secret."
+
+// SecretMetadata names the list that holds the choice of -fsecret, in a pexe that has secrets.
+const SecretMetadata = "pnacl.secret"
+
+// Mark says what a call of pnacl.secret.T means for the tracking of secrets.
+type Mark uint32
+
+// The marks. Their numbers are part of the ABI.
+const (
+	MarkPublic        Mark = iota // the result, and what is read through it, is not secret
+	MarkValue                     // the result is secret
+	MarkPointee                   // what is read through the result is secret
+	MarkObject                    // the variable at this address is secret
+	MarkPointerObject             // what is read through the pointer at this address is secret
+	MarkCondition                 // the source branches on this value; only in objects
+
+	MarkScoped Mark = 8 // added to a mark that holds only until its function returns
+)
+
+var markTypes = map[string]*ir.Type{MarkPrefix + "i32": ir.I32, MarkPrefix + "i64": ir.I64, MarkPrefix + "p0": ir.Ptr}
+
+// IsMark reports whether a function's name is that of a mark.
+func IsMark(name string) bool { return markTypes[name] != nil }
