@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -74,14 +75,17 @@ func (b *Bundle) errorf(path, format string, args ...any) *diag.Error {
 }
 
 // ReadAtMost reads all of r, which holds size bytes, or an unknown number if size is negative.
-func ReadAtMost(r io.Reader, size, limit int64) (data []byte, err error) {
+func ReadAtMost(r io.Reader, size, limit int64) (_ []byte, err error) {
+	const believed = 64 << 20 // of a claimed size, so much is allocated before the bytes arrive
+	var data bytes.Buffer
 	if size <= limit {
-		data, err = io.ReadAll(io.LimitReader(r, limit+1))
+		data.Grow(int(min(max(size, 0), believed)) + bytes.MinRead)
+		_, err = data.ReadFrom(io.LimitReader(r, limit+1))
 	}
-	if size > limit || int64(len(data)) > limit {
+	if size > limit || int64(data.Len()) > limit {
 		return nil, fmt.Errorf("it is larger than the %d bytes that it may have", limit)
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 // Folder is a Source on disk. No link leads out of it.

@@ -62,7 +62,7 @@ func (c *Client) Prepare(ctx context.Context, name string) (*Program, error) {
 	case bundle.IsELF(data):
 		return c.fromNexe(name, data)
 	}
-	return c.fromPexe(ctx, name, data, c.OptLevel)
+	return c.fromPexe(ctx, name, name, data, c.OptLevel)
 }
 
 func (c *Client) fromURL(ctx context.Context, link string) (*Program, error) {
@@ -107,7 +107,7 @@ func (c *Client) fromServer(ctx context.Context, v *visit, file string) (*Progra
 	if bundle.IsArchive(file) {
 		return c.fromArchive(ctx, v.url(file).Host+v.entry.Path, data)
 	}
-	return c.fromPexe(ctx, v.Locate(file), data, c.OptLevel)
+	return c.fromPexe(ctx, file, v.Locate(file), data, c.OptLevel)
 }
 
 func (c *Client) fromFolder(ctx context.Context, folder bundle.Folder) (*Program, error) {
@@ -166,7 +166,7 @@ func (c *Client) fromNMF(ctx context.Context, index, content bundle.Source, file
 	if err != nil {
 		return nil, err
 	}
-	return c.fromPexe(ctx, index.Locate(pexePath), pexe, optLevel)
+	return c.fromPexe(ctx, pexePath, index.Locate(pexePath), pexe, optLevel)
 }
 
 func (c *Client) fromNexe(name string, nexe []byte) (*Program, error) {
@@ -180,16 +180,16 @@ func (c *Client) fromNexe(name string, nexe []byte) (*Program, error) {
 	return &Program{Name: programName(name), Target: cmp.Or(c.Target, target), Nexe: nexe, Path: name}, c.refuseBundleOptions(name)
 }
 
-func (c *Client) fromPexe(ctx context.Context, name string, pexe []byte, optLevel int) (*Program, error) {
-	if err := c.refuseBundleOptions(name); err != nil {
+func (c *Client) fromPexe(ctx context.Context, file, location string, pexe []byte, optLevel int) (*Program, error) {
+	if err := c.refuseBundleOptions(location); err != nil {
 		return nil, err
 	}
 	target, err := c.choose(&bundle.Program{})
 	if err != nil {
 		return nil, err
 	}
-	nexe, err := c.translate(ctx, bundle.Describe(name, pexe), target, optLevel, func() ([]byte, error) { return pexe, nil })
-	return &Program{Name: programName(name), Target: target, Nexe: nexe}, err
+	nexe, err := c.translate(ctx, bundle.Describe(location, pexe), target, optLevel, func() ([]byte, error) { return pexe, nil })
+	return &Program{Name: programName(file), Target: target, Nexe: nexe}, err
 }
 
 // programName is the same for a pexe and each of its nexes.

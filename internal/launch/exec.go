@@ -60,11 +60,7 @@ func (p *Program) Exec(args []string, grants Grants) error {
 		return diag.Errorf(diag.Pos{}, "this machine cannot run %s code without %s", p.Target.Label(), p.Target.Qemu).
 			Note("install the package qemu-user")
 	}
-	command := []string{qemu}
-	if p.Target.Variant != "" {
-		command = append(command, "-cpu", "max")
-	}
-	return fmt.Errorf("cannot start %s: %w", qemu, syscall.Exec(qemu, slices.Concat(command, []string{"--", path}, args), env))
+	return fmt.Errorf("cannot start %s: %w", qemu, syscall.Exec(qemu, slices.Concat([]string{qemu, "--", path}, args), env))
 }
 
 // executable returns a path from which the nexe can be started. A copy in memory
