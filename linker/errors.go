@@ -54,8 +54,9 @@ func (l *link) checkSymbols(context.Context) error {
 	return errors.Join(errs...)
 }
 
+// isMissing is false while a member still offers s, as one may if only unreachable asm names it.
 func (s *symbol) isMissing() bool {
-	return s != nil && s.strength == undefined && s.needed && !strings.HasPrefix(s.name, "llvm.") && !simplify.Provides(s.name)
+	return s != nil && s.strength == undefined && s.needed && (s.first == nil || s.first.module != nil) && !simplify.Provides(s.name)
 }
 
 // findMissing lists the undefined symbols that count, and their uses. A use in the program's own objects counts

@@ -34,12 +34,12 @@ func (l *link) writeMap() error {
 	printf := func(format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
 	printf("Archive members, and the reference that took each\n\n")
 	for _, o := range l.objects {
-		if s := o.fetchedFor; s != nil {
+		if r := o.fetchedFor; r != nil {
 			by := "the link itself"
-			if s.neededBy != nil {
-				by = s.neededBy.name
+			if r.by != nil {
+				by = r.by.name
 			}
-			printf("%s\n    %s, for %s\n", o.name, readable(s.name), by)
+			printf("%s\n    %s, for %s\n", o.name, readable(r.symbol.name), by)
 		}
 	}
 	printf("\nDefinitions, before optimization. A function's size is in instructions, a variable's in bytes.\n")

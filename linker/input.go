@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	objectTriple = "wasm32-pnacl1-unknown"
+	objectTriple = toolchain.Triple
 	objectLayout = "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20"
 	libcName     = "libc.a"
 )
@@ -35,14 +35,15 @@ type object struct {
 	source   Input
 	module   *ir.Module
 	asm      irimport.Expander
-	// fetchedFor is the symbol that took it out of its archive, if any.
-	fetchedFor *symbol
+	// fetchedFor is what took it out of its archive, if anything.
+	fetchedFor *request
 }
 
 // A member is an object that waits in an archive until one of its symbols is needed.
 type member struct {
 	object
 	defines []string
+	index   int // among the members of all archives
 }
 
 // readInputs reads the objects, and the indexes of the archives.
@@ -112,7 +113,7 @@ func (l *link) addInput(position int, in Input) error {
 		if in.WholeArchive {
 			l.objects = append(l.objects, &o)
 		} else {
-			l.members = append(l.members, &member{o, m.Symbols})
+			l.members = append(l.members, &member{o, m.Symbols, len(l.members)})
 		}
 	}
 	return nil
@@ -185,30 +186,6 @@ func (l *link) parseText(ctx context.Context, o *object) error {
 		return errors.New(o.name + rest)
 	}
 	return diag.Errorf(diag.Pos{File: o.name}, "%s", strings.ReplaceAll(message, "<stdin>", o.name))
-}
-
-func (o *object) checkModule() error {
-	m, here := o.module, diag.Pos{File: o.name}
-	arch, rest, _ := strings.Cut(m.Triple, "-")
-	vendor, _, _ := strings.Cut(rest, "-")
-	switch {
-	case isPexe(m):
-		return diag.Errorf(here, "this is a finished portable executable, which cannot be linked again").
-			Note("link the objects that it was made from")
-	case m.Triple != "" && arch != "wasm32":
-		return diag.Errorf(here, "this is LLVM IR for %s, not for the portable machine", m.Triple).
-			Note("compile its source again with pnacl cc, or have its compiler target %s", objectTriple)
-	case strings.HasPrefix(vendor, "pnacl") && !strings.Contains(objectTriple, "-"+vendor+"-"):
-		return diag.Errorf(here, "this object is for %s, and this toolchain reads %s", m.Triple, objectTriple).
-			Note("compile its source again with this toolchain")
-	case m.DataLayout != "" && !strings.Contains(m.DataLayout+"-", "-p:32:32-"):
-		return diag.Errorf(here, "this is LLVM IR for the data layout %s, not for the portable machine", m.DataLayout).
-			Note("have its compiler use %s", objectLayout)
-	case strings.TrimSpace(m.Asm) != "":
-		return diag.Errorf(diag.Pos{File: o.sourceFile()}, "assembly outside a function is not portable").
-			Note("write it in C, or leave it out with #ifndef __pnacl__")
-	}
-	return nil
 }
 
 func (o *object) sourceFile() string {

@@ -10,15 +10,14 @@ import (
 )
 
 const (
-	usedList    = "llvm.used"
-	pinnedList  = "llvm.compiler.used"
-	moduleFlags = "llvm.module.flags"
+	constructorList = "llvm.global_ctors"
+	destructorList  = "llvm.global_dtors"
+	usedList        = "llvm.used"
+	pinnedList      = "llvm.compiler.used"
+	moduleFlags     = "llvm.module.flags"
 )
 
 func entriesOf(list *ir.Global) []*ir.Value {
-	if list.Init == nil {
-		return nil
-	}
 	entries := make([]*ir.Value, list.Type.Count())
 	for i := range entries {
 		entries[i] = list.Init.Member(uint64(i))
@@ -34,13 +33,10 @@ func setEntries(list *ir.Global, entries []*ir.Value) {
 // dropDiscardedEntries removes the constructors, and the marks of use, that belong to a copy that another object
 // has already supplied. Otherwise a C++ inline variable would be initialized once for each object.
 func (l *link) dropDiscardedEntries(o *object, list *ir.Global) {
-	if list.Type.Kind != ir.ArrayKind {
-		return
-	}
 	setEntries(list, slices.DeleteFunc(entriesOf(list), func(entry *ir.Value) bool {
 		var owner *ir.Value
 		switch list.Name {
-		case "llvm.global_ctors", "llvm.global_dtors":
+		case constructorList, destructorList:
 			owner = entry.Member(2)
 		case usedList, pinnedList:
 			owner = entry
@@ -66,7 +62,7 @@ func (l *link) mergeLists(lists, pinned []*ir.Global) error {
 		if first[list.Name] == nil {
 			first[list.Name] = l.module.Add(list)
 		}
-		if list.Type.Kind != ir.ArrayKind || list.Type.Elem != first[list.Name].Type.Elem {
+		if list.Type.Elem != first[list.Name].Type.Elem {
 			return diag.Errorf(diag.Pos{File: list.Origin}, "%s has type %s, which cannot be appended to %s from %s",
 				list.Name, list.Type, first[list.Name].Type, first[list.Name].Origin)
 		}

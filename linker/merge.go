@@ -68,6 +68,8 @@ func (l *link) adopt(o *object, g *ir.Global, s *symbol) {
 	switch {
 	case s.strength == common:
 		g.Align = s.align
+	case s.isMissing() && !l.Relocatable: // it has passed the check, so each use that is left is weak
+		g.Linkage = ir.ExternWeak
 	case s.strength == undefined && s.needed:
 		g.Linkage = ir.External
 	}

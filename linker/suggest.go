@@ -49,8 +49,8 @@ func (l *link) definedNames() map[string]string {
 	for name, s := range l.symbols.byName {
 		if s.strength > undefined {
 			homes[name] = s.object.name
-		} else if s.offer != nil && s.offer.module == nil {
-			homes[name] = s.offer.name
+		} else if s.first != nil && s.first.module == nil {
+			homes[name] = s.first.name
 		}
 	}
 	return homes

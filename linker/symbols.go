@@ -1,8 +1,7 @@
 package linker
 
 // Each name has one symbol, which holds the strongest definition seen so far. All the objects on the command line
-// are added first. Then a symbol that is needed and has no definition takes a member out of the first archive that
-// offers it, wherever that archive stands, until nothing more is needed.
+// are added first. Then members of archives follow, as fetch.go says.
 //
 // libc is static, but programs expect what a shared one does: their own definitions replace its, their weak
 // references find its functions, and --wrap leaves its inner calls alone.
@@ -30,16 +29,16 @@ const (
 )
 
 type symbol struct {
-	name     string
-	strength strength
-	global   *ir.Global // the definition, or else the first declaration
-	object   *object    // that holds global
-	offer    *member    // the first member of an archive that defines it
-	needed   bool       // some reference to it is not weak
-	neededBy *object    // the first with such a reference; nil for the command line
-	align    uint64     // the largest among its commons
-	live     bool
-	liveFor  reason
+	name          string
+	strength      strength
+	global        *ir.Global // the definition, or else the first declaration
+	object        *object    // that holds global
+	first, inLibc *member    // the first that defines it among all archives, and in libc
+	requested     *member
+	needed        bool   // some reference to it is not weak
+	align         uint64 // the largest among its commons
+	live          bool
+	liveFor       reason
 }
 
 type symbolTable struct {
@@ -48,7 +47,7 @@ type symbolTable struct {
 	comdats    map[string]*object     // whose group of that name is kept
 	wraps      map[string]string
 	defsym     map[string]string
-	pending    []*symbol // needed, and perhaps offered by an archive
+	pending    requests
 	duplicates []duplicate
 }
 
@@ -94,8 +93,8 @@ func (l *link) resolve(context.Context) error {
 	}
 	for _, m := range l.members {
 		for _, name := range m.defines {
-			if s := t.lookup(name); s.offer == nil && s.name == symbolName(name) {
-				s.offer = m
+			if s := t.lookup(name); s.name == symbolName(name) {
+				s.offer(m)
 			}
 		}
 	}
@@ -134,25 +133,6 @@ func (l *link) followDefsyms() (map[string]string, error) {
 	return ends, nil
 }
 
-// fetchMembers adds members of archives until no needed symbol is on offer.
-func (l *link) fetchMembers() error {
-	t := l.symbols
-	for ; len(t.pending) > 0; t.pending = t.pending[1:] {
-		s := t.pending[0]
-		if s.strength > spare || s.offer == nil || s.offer.module != nil {
-			continue
-		}
-		o := &s.offer.object
-		o.fetchedFor = s
-		if err := o.read(); err != nil {
-			return err
-		}
-		l.objects = append(l.objects, o)
-		t.addObject(o)
-	}
-	return nil
-}
-
 func (t *symbolTable) addObject(o *object) {
 	for _, g := range o.module.Globals {
 		if g.Comdat != nil && t.comdats[g.Comdat.Name] == nil {
@@ -180,36 +160,37 @@ func (t *symbolTable) addReference(o *object, g *ir.Global) {
 	if s.global == nil && g.IsDeclaration() {
 		s.global, s.object = g, o
 	}
-	if g.Linkage != ir.ExternWeak || !o.libc && s.offer != nil && s.offer.libc {
+	if g.Linkage != ir.ExternWeak || !o.libc && s.first != nil && s.first.libc {
 		t.need(s, o)
-	}
-}
-
-func (t *symbolTable) need(s *symbol, by *object) {
-	if !s.needed {
-		s.needed, s.neededBy = true, by
-		t.pending = append(t.pending, s)
 	}
 }
 
 func (t *symbolTable) addDefinition(o *object, g *ir.Global) {
 	s, strength := t.lookup(g.Name), t.strengthOf(o, g)
 	t.of[g] = s
+	if strength == spare || strength == common && s.first != nil && s.first.libc {
+		t.need(s, o)
+	}
 	wins := strength > s.strength
 	switch {
-	case strength == spare:
-		t.need(s, o)
-	case strength == common:
-		s.align = max(s.align, g.Align, g.Type.Align())
-		wins = wins || s.strength == common && g.Type.Size() > s.global.Type.Size()
-	case strength == strong && s.strength == strong && o.libc != s.object.libc:
-		wins = s.object.libc
+	case min(strength, s.strength) > spare && o.libc != s.object.libc:
+		wins = o.libc && yieldsToLibc(s.global, g) || !o.libc && !yieldsToLibc(g, s.global)
+	case strength == common && s.strength == common:
+		wins = g.Type.Size() > s.global.Type.Size()
 	case strength == strong && s.strength == strong:
 		t.duplicates = append(t.duplicates, duplicate{s, g, o})
+	}
+	if strength == common {
+		s.align = max(s.align, g.Align, g.Type.Align())
 	}
 	if wins {
 		s.strength, s.global, s.object = strength, g, o
 	}
+}
+
+// yieldsToLibc reports whether a program's definition only declares libc's, as "char **environ;" does in old C.
+func yieldsToLibc(own, libcs *ir.Global) bool {
+	return own.Linkage == ir.Common && libcs.Type.Kind != ir.FuncKind
 }
 
 func (t *symbolTable) strengthOf(o *object, g *ir.Global) strength {

@@ -2,7 +2,7 @@ package irimport
 
 // An asm expression with an empty body is a barrier: it tells the optimizer that values or memory may have been
 // read or changed. It stays as it is while LLVM optimizes the program. A pexe cannot hold it, so it then becomes
-// operations that a translator may not reason through either: a value that it hides passes through a volatile stack
+// operations that a translator may not reason through either: each operand passes through a volatile stack
 // slot, and a barrier to memory becomes a fence for one thread, which costs no instruction.
 
 import (
@@ -42,7 +42,7 @@ func LowerBarriers(m *ir.Module) (err error) {
 func lowerBarriers(f *ir.Global) {
 	slots := map[*ir.Type]*ir.Value{}
 	var allocas []*ir.Value
-	hide := func(b *ir.Builder, v *ir.Value) *ir.Value {
+	expose := func(b *ir.Builder, v *ir.Value) (slot *ir.Value) {
 		t := v.Type
 		if slots[t] == nil {
 			slots[t] = (&ir.Value{Op: ir.OpAlloca, Type: ir.Ptr, Elem: t, Args: []*ir.Value{ir.Const32(1)}}).SetAlign(t.Align())
@@ -50,9 +50,7 @@ func lowerBarriers(f *ir.Global) {
 			f.Adopt(slots[t]).Block = f.Blocks[0]
 		}
 		b.Store(v, slots[t], t.Align()).Flags = ir.Volatile
-		hidden := b.Load(t, slots[t], t.Align())
-		hidden.Flags = ir.Volatile
-		return hidden
+		return slots[t]
 	}
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if v.Op != ir.OpCall || !isBarrier(v) {
@@ -61,8 +59,12 @@ func lowerBarriers(f *ir.Global) {
 		operands, args := operandsOf(v), v.CallArgs()
 		outputs := make([]*ir.Value, len(operands))
 		for i, o := range operands {
-			if o.input >= 0 {
-				outputs[i] = hide(b, convert(b, args[o.input], o.typ))
+			switch {
+			case o.input >= 0:
+				outputs[i] = b.Load(o.typ, expose(b, convert(b, args[o.input], o.typ)), o.typ.Align())
+				outputs[i].Flags = ir.Volatile
+			case o.arg >= 0 && !o.tied && args[o.arg].IsLocal():
+				expose(b, args[o.arg])
 			}
 		}
 		result := deliver(b, v.Type, operands, outputs, args)

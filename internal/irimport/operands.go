@@ -14,6 +14,7 @@ type operand struct {
 	codes  string   // as in "r" or "imr"
 	arg    int      // its index among the call's arguments, or -1 for an output that the call returns
 	input  int      // for an output, the index of the argument that it starts as, or -1
+	tied   bool     // it is the input that an output starts as
 	typ    *ir.Type // of the C value
 	// indirect says that the argument is the address of the C value.
 	indirect bool
@@ -44,7 +45,7 @@ func operandsOf(call *ir.Value) (operands []operand) {
 			nextArg++
 		}
 		if tied, err := strconv.Atoi(o.codes); err == nil && tied >= 0 && tied < len(operands) {
-			operands[tied].input = o.arg
+			operands[tied].input, o.tied = o.arg, true
 		}
 		operands = append(operands, o)
 	}
