@@ -13,7 +13,7 @@ STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUIL
 # Told the modules in go.mod, gazelle asks no server about an import.
 GAZELLE = gazelle -external=static $(shell awk '/^\t/ { print "-known_import=" $$1 }' go.mod)
 
-.PHONY: help build setup demo test quick lint format gazelle bazel-large fuzz clean
+.PHONY: help build setup demo test quick lint format gazelle bazel-large roundtrip fuzz clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -50,6 +50,9 @@ gazelle: setup-lint ## Regenerate the Go packages' BUILD files
 
 bazel-large: setup-bazel ## Have Bazel link 2,000 sources, and build libc++
 	go test -count=1 -timeout=60m -tags=large -run 'TwoThousand|AllFromSource' ./tests/bazel
+
+roundtrip: setup-test ## Read and write back every object of musl, zlib and Lua
+	go test -count=1 -timeout=60m -run RealLibraries ./internal/bitcode -stride=1
 
 fuzz: setup-test ## Run each fuzz target for FUZZTIME
 	@set -e; git grep -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=: read -r file func; do \

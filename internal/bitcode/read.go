@@ -16,7 +16,7 @@ import (
 
 // The limits on what a file may hold.
 const (
-	maxNesting        = 1024    // of types, and of constants
+	maxNesting        = 1000    // of types, and of constants
 	maxIntegerBits    = 1 << 16 // and the lanes of a vector
 	maxExpandedSize   = 1 << 26 // parts of a type or an initializer, counting shared ones each time
 	maxExpressionSize = 1 << 16 // the same for a constant expression
@@ -48,6 +48,14 @@ func ReadLazy(data []byte) (m *ir.Module, err error) {
 		return nil, notBitcode(data)
 	}
 	defer catch(&err)
+	d := openModule(data)
+	m = d.readModule()
+	d.release()
+	return m, nil
+}
+
+// openModule returns a decoder that stands before the module block.
+func openModule(data []byte) *decoder {
 	f := &file{bodies: map[uint64]*body{}, metadataKinds: map[uint64]string{}}
 	f.allowance.Store(baseAllowance + allowancePerByte*int64(len(data)))
 	d := newDecoder(f, cursor{
@@ -55,9 +63,7 @@ func ReadLazy(data []byte) (m *ir.Module, err error) {
 		scope: scope{block: blockTopLevel, idWidth: topLevelIDWidth, end: 8 * uint64(len(data))},
 	})
 	d.findModule()
-	m = d.readModule()
-	d.release()
-	return m, nil
+	return d
 }
 
 func notBitcode(data []byte) error {

@@ -98,6 +98,12 @@ func TestRoundTrip(t *testing.T) {
 	}
 }
 
+// The fixture is what version 1 of the writer made of instructions.ll. It is never written again.
+func TestVersion1StillReads(t *testing.T) {
+	data := readFile(t, "testdata/version1.bc")
+	requireSameText(t, "version1.bc", irtest.Disassemble(t, data), irtest.Disassemble(t, rewrite(t, data)))
+}
+
 func TestSummariesAreSkipped(t *testing.T) {
 	for _, flags := range []string{"-O2 -flto", "-O2 -flto=thin"} {
 		data := compiled(t, flags)

@@ -13,11 +13,7 @@ func findAsm(data []byte) (found bool, err error) {
 		return false, notBitcode(data)
 	}
 	defer catch(&err)
-	d := newDecoder(&file{}, cursor{
-		data: data, pos: 8 * uint64(len(magic)),
-		scope: scope{block: blockTopLevel, idWidth: topLevelIDWidth, end: 8 * uint64(len(data))},
-	})
-	d.findModule()
+	d := openModule(data)
 	d.enter()
 	for e := d.next(); e != atEnd; e = d.next() {
 		switch {

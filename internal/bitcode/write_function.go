@@ -153,7 +153,10 @@ func (w *writer) collectScalars() {
 			}
 		}
 	}
-	slices.SortStableFunc(w.scalars, func(a, b *scalarSlot) int { return cmp.Compare(a.typeID, b.typeID) })
+	// Small numbers of common types come last, where they are nearest, and in the same order in every function.
+	slices.SortStableFunc(w.scalars, func(a, b *scalarSlot) int {
+		return cmp.Or(cmp.Compare(b.typeID, a.typeID), cmp.Compare(b.value.Int, a.value.Int))
+	})
 }
 
 func (w *writer) isDefined(v *ir.Value) bool {

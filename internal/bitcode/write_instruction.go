@@ -9,7 +9,11 @@ import (
 // typedOperand adds an operand whose type the instruction implies, and returns its id.
 func (w *writer) typedOperand(v *ir.Value) uint64 {
 	id := w.valueID(v)
-	w.number(uint64(uint32(w.next - id)))
+	if w.next-id == 1 && len(w.ops) < 3 { // the previous result, early in the record: common enough for shapes of its own
+		w.literal(1)
+	} else {
+		w.number(uint64(uint32(w.next - id)))
+	}
 	return id
 }
 
