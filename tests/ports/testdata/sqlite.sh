@@ -3,14 +3,16 @@
 # tests need a Tcl for the portable machine, so its shell and speedtest1 stand in.
 
 build() {
-	PNACL_QUICK=1 BUILD_CC=$CLANG ./configure --host="$($CC -dumpmachine)" --disable-tcl --disable-readline CFLAGS=-O1
+	PNACL_QUICK=1 BUILD_CC=$CLANG ./configure --host="$($CC -dumpmachine)" --disable-tcl --disable-readline --disable-load-extension CFLAGS=-O2
 	make -j"$(nproc)" sqlite3 speedtest1
 }
 
 check() {
 	local summary='PRAGMA integrity_check; SELECT count(*), sum(length(name)) FROM sqlite_schema;'
 	rm -f speed.db* notes.db*
-	./speedtest1 --size 2 --verify speed.db
+	./speedtest1 --size 2 --verify speed.db | grep '^Verification Hash' >hash
+	[ -e first.hash ] || cp hash first.hash
+	cmp hash first.hash
 	[ "$(sqlite3 speed.db 'PRAGMA integrity_check')" = ok ]
 	diff <(sqlite3 speed.db "$summary" .sha3sum) <(./sqlite3 speed.db "$summary" .sha3sum)
 
