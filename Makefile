@@ -13,7 +13,7 @@ STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUIL
 # Told the modules in go.mod, gazelle asks no server about an import.
 GAZELLE = gazelle -external=static $(shell awk '/^\t/ { print "-known_import=" $$1 }' go.mod)
 
-.PHONY: help build setup demo test quick lint format gazelle bazel-large roundtrip fuzz clean
+.PHONY: help build setup demo test quick ports lint format gazelle bazel-large roundtrip fuzz clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,6 +35,9 @@ test: setup lint ## Run the linters and all tests
 
 quick: setup-test ## Run the short tests
 	go test -short ./...
+
+ports: setup-test ## Build real libraries by their own build systems, and run their tests on five ISAs
+	go test -count=1 -timeout=3h -v ./tests/ports -all
 
 lint: setup-lint ## Check Go and Starlark, and that the Go packages' BUILD files are current
 	golangci-lint run ./...
