@@ -13,11 +13,22 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/testenv"
 )
 
-// TestRunningProcess looks at a program from outside, through the kernel.
+// TestRunningProcess looks at a program from outside, and sends it a signal.
 func TestRunningProcess(t *testing.T) {
 	testenv.Long(t)
-	p := translate(t, compile(t, "testdata/waits.c"), "host")
-	cmd := p.command(t.Context(), t, testCase{})
+	pexe := compile(t, "testdata/waits.c")
+	for _, arch := range testenv.Arches(t) {
+		t.Run(arch, func(t *testing.T) {
+			p := translate(t, pexe, arch, "-O0")
+			watch(t, p, p.command(t.Context(), t, testCase{}))
+			if p.target.RunsHere() { // the largest stack limit makes the kernel lay out the process anew
+				watch(t, p, exec.CommandContext(t.Context(), "sh", "-c", `ulimit -s "$(ulimit -H -s)" && exec "$0"`, p.nexe))
+			}
+		})
+	}
+}
+
+func watch(t *testing.T, p *program, cmd *exec.Cmd) {
 	output, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())
@@ -25,15 +36,26 @@ func TestRunningProcess(t *testing.T) {
 	if lines.Scan(); lines.Text() != "waiting" {
 		t.Fatalf("the program said %q", lines.Text())
 	}
+	if p.target.RunsHere() {
+		inspect(t, p, cmd.Process.Pid)
+	}
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	if lines.Scan(); lines.Text() != "recorded 4000" {
+		t.Errorf("after a signal, the program said %q", lines.Text())
+	}
+	must(t, cmd.Wait())
+}
 
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+// inspect asks the kernel how a process is confined.
+func inspect(t *testing.T, p *program, pid int) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	must(t, err)
 	for _, want := range []string{"NoNewPrivs:\t1", "Seccomp:\t2"} {
 		if !strings.Contains(string(status), want) {
 			t.Errorf("its status lacks %q", want)
 		}
 	}
-	maps, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", cmd.Process.Pid))
+	maps, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
 	must(t, err)
 	reserved := uint64(0x10000)
 	for line := range strings.Lines(string(maps)) {
@@ -52,12 +74,6 @@ func TestRunningProcess(t *testing.T) {
 	if reserved < p.target.Reserve {
 		t.Errorf("the sandbox has a hole at %#x:\n%s", reserved, maps)
 	}
-
-	must(t, cmd.Process.Signal(syscall.SIGTERM))
-	if lines.Scan(); lines.Text() != "recorded 4000" {
-		t.Errorf("after a signal, the program said %q", lines.Text())
-	}
-	must(t, cmd.Wait())
 }
 
 // BenchmarkStartUp runs an empty program, as a nexe and as a static native one.

@@ -6,6 +6,7 @@
  *   pnacl_syscall           makes a system call
  *   pnacl_clone             starts a thread, which calls entry(stack) on that stack
  *   pnacl_switch_stack      calls entry(stack) on that stack
+ *   pnacl_signal_return     calls rt_sigreturn, if NEEDS_SIGNAL_RESTORER
  *   tls_handle, set_tls     make what clone takes for a thread pointer; install it in this thread */
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,6 +19,7 @@ typedef void thread_entry(void *stack);
 HIDDEN long pnacl_syscall(word a, word b, word c, word d, word e, word f, word number);
 HIDDEN long pnacl_clone(word flags, void *stack, volatile int *id, word tls, thread_entry *entry);
 HIDDEN _Noreturn void pnacl_switch_stack(void *stack, thread_entry *entry);
+HIDDEN void pnacl_signal_return(void);
 
 #define sys(name, ...) SYSCALL(NR_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define SYSCALL(number, a, b, c, d, e, f, ...)                                                     \

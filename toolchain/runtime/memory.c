@@ -75,18 +75,17 @@ static void clear(address at, uint32_t size) {
 }
 
 static bool reserve_sandbox(void) {
+  /* Only the image, the stack and the vDSO are mapped so far. Under ulimit -s unlimited a 32-bit
+   * kernel puts the vDSO here; we can do without it. */
+  enum { MARGIN = 1 << 20 };
+  if ((word)host.arguments < PNACL_RESERVE + MARGIN) return false;
+  if (host.vdso < PNACL_RESERVE + MARGIN) host.vdso = 0;
   /* A 32-bit image has its header here, as a placeholder. With a 64-bit one, qemu itself could be here. */
   int placement = IS_64_BIT ? MAP_FIXED_NOREPLACE : MAP_FIXED;
   return host_map(DATA_START, PNACL_RESERVE - DATA_START, PROT_NONE, ANONYMOUS | placement, -1, 0) == DATA_START;
 }
 
 static void create_sandbox(void) {
-  /* A static program has nothing mapped but its image, its stack and the vDSO with its data. */
-  word lowest = (word)host.arguments;
-  if (host.vdso && host.vdso < lowest) lowest = host.vdso;
-  if (lowest < PNACL_RESERVE + (1 << 20))
-    REFUSE("the kernel has used the sandbox's addresses: set a finite stack size, as with ulimit -s 8192");
-
   uint32_t data_size = pnacl_program.data_end - DATA_START;
   uint32_t readonly_size = pnacl_program.readonly_end - DATA_START;
   if (pnacl_program.data_end > MEMORY_SIZE - STACK_SIZE) REFUSE("the program's data does not fit in its memory");

@@ -82,7 +82,7 @@ static int service_signal_action(int signal, int action, address pending) {
 static int service_clock(int clock, address now) {
   struct pnacl_time time = {0};
   if ((unsigned)clock > 3) return -EINVAL; /* other numbers name other processes' clocks */
-  TRY(sys(clock_gettime, clock, &time));
+  TRY(read_clock(clock, &time));
   return copy_out(now, &time, sizeof time);
 }
 

@@ -17,6 +17,7 @@
 #include "memory.c"
 #include "threads.c"
 #include "traps.c"
+#include "vdso.c"
 #include "process.c"
 #include "io.c"
 #include "grants.c"

@@ -17,6 +17,7 @@ enum {
 
 #define AUDIT_ARCH 0x40000028
 #define CONTEXT_PC 23
+#define NEEDS_SIGNAL_RESTORER
 #define ARM_OPEN_FLAGS
 #define ODD_WIDE(x) 0, WIDE(x)
 
@@ -35,6 +36,9 @@ __asm__(ASM_FUNCTION(pnacl_clone)
 
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
         "mov fp, #0; mov sp, r0; blx r1\n");
+
+__asm__(ASM_FUNCTION(pnacl_signal_return)
+        "mov r7, #173; svc 0\n");
 
 /* The ARM ABI's names for what builtins.c defines. Division also returns the remainder. */
 __asm__(ASM_FUNCTION(__aeabi_uldivmod)

@@ -18,6 +18,7 @@ enum {
 
 #define AUDIT_ARCH 0x40000003
 #define CONTEXT_PC 19
+#define NEEDS_SIGNAL_RESTORER
 
 __asm__(ASM_FUNCTION(_start)
         "xor %ebp, %ebp; mov %esp, %eax; and $-16, %esp; sub $12, %esp; push %eax; call pnacl_main\n");
@@ -39,6 +40,9 @@ __asm__(ASM_FUNCTION(pnacl_clone)
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
         "xor %ebp, %ebp; mov 4(%esp), %eax; mov 8(%esp), %ecx\n"
         "lea -12(%eax), %esp; push %eax; call *%ecx\n");
+
+__asm__(ASM_FUNCTION(pnacl_signal_return)
+        "mov $173, %eax; int $0x80\n");
 
 static word tls_segment = -1; /* the kernel picks one for the main thread, and all threads use it */
 

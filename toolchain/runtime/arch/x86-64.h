@@ -18,7 +18,6 @@ enum {
 #define AUDIT_ARCH 0xc000003e
 #define CONTEXT_PC 21
 #define NEEDS_SIGNAL_RESTORER
-HIDDEN void pnacl_signal_return(void);
 
 __asm__(ASM_FUNCTION(_start)
         "xor %ebp, %ebp; mov %rsp, %rdi; and $-16, %rsp; call pnacl_main\n");
