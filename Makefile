@@ -13,7 +13,7 @@ STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUIL
 # Told the modules in go.mod, gazelle asks no server about an import.
 GAZELLE = gazelle -external=static $(shell awk '/^\t/ { print "-known_import=" $$1 }' go.mod)
 
-.PHONY: help build setup demo test quick ports lint format gazelle bazel-large roundtrip fuzz clean
+.PHONY: help build setup demo test quick ports lint format gazelle bazel-large roundtrip fuzz dist check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -62,5 +62,11 @@ fuzz: setup-test ## Run each fuzz target for FUZZTIME
 		(set -x; go test -run '^$$' -fuzz "^$${func#func }\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")"); \
 	done
 
+dist: ## Build a release into dist/: the driver for x86-64 and arm64, and the Bazel module
+	scripts/dist
+
+check-dist: setup-bazel dist ## Have each file of that release do the main job outside the checkout
+	scripts/check-dist
+
 clean: ## Remove what the other targets built
-	rm -rf build
+	rm -rf build dist
