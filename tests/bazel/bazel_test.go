@@ -273,8 +273,8 @@ func checkRelease(t *testing.T, w *workspace) {
 	command(t, w.dir, minisign, "-G", "-W", "-p", "key.pub", "-s", "key.key")
 	w.bazel(t, "run", "//cases:everything.sign", "--", "--key", "key.key")
 	command(t, w.dir, testenv.Tool(t, "unzip"), "-q", "everything-signed.zip", "-d", "unpacked")
-	command(t, w.dir, minisign, "-V", "-p", "key.pub", "-m", "unpacked/manifest.yaml")
-	contains(t, read(t, w.path("unpacked/manifest.yaml")), "cats", "1.10", "x86-64-v3", "hello.pexe", "données 1.txt", "input.txt")
+	command(t, w.dir, minisign, "-V", "-p", "key.pub", "-m", "unpacked/cats-1.10/manifest.yaml")
+	contains(t, read(t, w.path("unpacked/cats-1.10/manifest.yaml")), "cats", "1.10", "x86-64-v3", "hello.pexe", "données 1.txt", "input.txt")
 	w.bazel(t, "run", "//cases:everything.verify", "--", "--retranslate")
 }
 
