@@ -8,7 +8,8 @@ enum { MAPPED = 8, CHARGED = 16 }; /* with PROT_READ and PROT_WRITE, the state o
 enum { ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
 static mutex memory_mutex;
-static volatile uint8_t pages[MEMORY_SIZE / PAGE];
+/* Translated code may read this too, so it covers every 32-bit address. */
+volatile uint8_t pnacl_pages[1 << 16];
 static uint64_t memory_limit, memory_charged;
 
 static void *native(address at) { return (void *)(word)at; }
@@ -17,7 +18,7 @@ static int check(address at, uint32_t size, int access) {
   if (at > MEMORY_SIZE || size > MEMORY_SIZE - at) return -EFAULT;
   if (size == 0) return 0;
   for (uint32_t page = at / PAGE; page <= (at + size - 1) / PAGE; page++)
-    if (!(pages[page] & access)) return -EFAULT;
+    if (!(pnacl_pages[page] & access)) return -EFAULT;
   return 0;
 }
 
@@ -49,7 +50,7 @@ static bool within_limit(uint64_t more) { return !memory_limit || memory_charged
 
 static uint32_t pages_without(uint8_t flag, address at, uint32_t size) {
   uint32_t count = 0;
-  for (uint32_t page = at / PAGE; page < (at + size) / PAGE; page++) count += !(pages[page] & flag);
+  for (uint32_t page = at / PAGE; page < (at + size) / PAGE; page++) count += !(pnacl_pages[page] & flag);
   return count;
 }
 
@@ -57,9 +58,9 @@ static uint32_t pages_without(uint8_t flag, address at, uint32_t size) {
 static void mark(address at, uint32_t size, uint8_t state, uint8_t kept) {
   if (state & PROT_READ) state |= CHARGED;
   for (uint32_t page = at / PAGE; page < (at + size) / PAGE; page++) {
-    if (pages[page] & CHARGED) memory_charged -= PAGE;
-    pages[page] = (pages[page] & kept) | state;
-    if (pages[page] & CHARGED) memory_charged += PAGE;
+    if (pnacl_pages[page] & CHARGED) memory_charged -= PAGE;
+    pnacl_pages[page] = (pnacl_pages[page] & kept) | state;
+    if (pnacl_pages[page] & CHARGED) memory_charged += PAGE;
   }
 }
 
