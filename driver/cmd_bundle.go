@@ -175,7 +175,7 @@ func (s *session) withBuilder(ctx context.Context, o *bundleOptions, use func(*b
 	}
 	out := bundle.Output{Path: o.output}
 	if o.key != "" {
-		if out.Key, err = bundle.ReadSecretKey(o.key, s.askPassword); err != nil {
+		if out.Key, err = s.readSecretKey(ctx, o.key); err != nil {
 			return err
 		}
 	}

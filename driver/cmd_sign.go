@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,7 +35,7 @@ The key's password is asked for on the terminal, or else read from standard inpu
 			if !bundle.Is(args[0]) {
 				return fmt.Errorf("%s is no bundle: name a folder or an archive from pnacl bundle", args[0])
 			}
-			if out.Key, err = bundle.ReadSecretKey(key, s.askPassword); err != nil {
+			if out.Key, err = s.readSecretKey(cmd.Context(), key); err != nil {
 				return err
 			}
 			return bundle.Sign(cmd.Context(), args[0], out)
@@ -45,13 +46,39 @@ The key's password is asked for on the terminal, or else read from standard inpu
 	return cmd
 }
 
-func (s *session) askPassword() (string, error) {
-	if terminal, ok := s.stdin.(*os.File); ok && term.IsTerminal(int(terminal.Fd())) {
-		_, _ = fmt.Fprint(s.stderr, "Password of the secret key: ")
-		password, err := term.ReadPassword(int(terminal.Fd()))
-		s.logf("")
-		return string(password), err
+func (s *session) readSecretKey(ctx context.Context, path string) (*bundle.SecretKey, error) {
+	return bundle.ReadSecretKey(path, func() (string, error) {
+		if terminal, ok := s.stdin.(*os.File); ok && term.IsTerminal(int(terminal.Fd())) {
+			return s.promptPassword(ctx, int(terminal.Fd()))
+		}
+		return s.readPassword()
+	})
+}
+
+// promptPassword turns the terminal's echo on again even after Ctrl-C.
+func (s *session) promptPassword(ctx context.Context, terminal int) (string, error) {
+	state, err := term.GetState(terminal)
+	if err != nil {
+		return "", err
 	}
+	fmt.Fprint(s.stderr, "Password of the secret key: ")
+	defer s.logf("")
+	var password []byte
+	entered := make(chan error, 1)
+	go func() {
+		var err error
+		password, err = term.ReadPassword(terminal)
+		entered <- err
+	}()
+	select {
+	case err := <-entered:
+		return string(password), err
+	case <-ctx.Done():
+		return "", errors.Join(context.Cause(ctx), term.Restore(terminal, state))
+	}
+}
+
+func (s *session) readPassword() (string, error) {
 	line, err := bufio.NewReader(s.stdin).ReadString('\n')
 	if line == "" {
 		return "", fmt.Errorf("the secret key needs its password on standard input: %w", err)

@@ -55,6 +55,9 @@ func (b *Builder) Build(ctx context.Context, c *Config, out Output) error {
 	}
 	// Listed before there is a stage, which may lie in a folder of data.
 	data, err := listData(c.Data)
+	if err == nil {
+		err = data.refuseOwnFiles(out)
+	}
 	if err != nil {
 		return err
 	}
@@ -210,8 +213,8 @@ func (b *Builder) addNexe(ctx context.Context, s stage, m *Manifest, t Translati
 func (b *Builder) makeNexe(ctx context.Context, t Translation, split bool) (nexe, debug []byte, err error) {
 	if file, ok := b.Translated[t.Label()]; ok {
 		nexe, err = os.ReadFile(file)
-	} else {
-		nexe, err = b.Translate(ctx, t)
+	} else if nexe, err = b.Translate(ctx, t); err != nil {
+		err = fmt.Errorf("%w\n  while translating for %s", err, t.Target.Label())
 	}
 	if err != nil || !split {
 		return nexe, nil, err

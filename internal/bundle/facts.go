@@ -11,6 +11,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/sandbox"
 )
 
 // PexeFacts is what the manifest repeats from a pexe. Making a bundle reads them
@@ -53,9 +54,6 @@ func compareFacts[Facts PexeFacts | NexeFacts](listed, actual Facts) error {
 	return nil
 }
 
-// codeSection holds a nexe's translated code, and tells it from other executables.
-const codeSection = "pnacl_text"
-
 // IsELF reports whether data starts like a nexe, or any other native file.
 func IsELF(data []byte) bool { return bytes.HasPrefix(data, []byte(elf.ELFMAG)) }
 
@@ -70,7 +68,7 @@ func openNexe(data []byte) (*elf.File, *isa.Target, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("it is not a whole ELF file: %w", err)
 	}
-	if file.Section(codeSection) == nil {
+	if file.Section(sandbox.Section) == nil {
 		return nil, nil, errors.New("it is a native file, but no nexe: build it with pnacl cc")
 	}
 	for _, t := range isa.Named() {

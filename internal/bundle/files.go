@@ -61,6 +61,26 @@ func listData(entries []DataConfig) (fileList, error) {
 	return list, nil
 }
 
+// refuseOwnFiles catches a folder of data that holds the signing key, or an earlier output.
+func (l fileList) refuseOwnFiles(out Output) error {
+	own := map[string]string{out.Path: "an earlier output", filepath.Join(out.Path, ManifestName): "an earlier output"}
+	if out.Key != nil {
+		own[out.Key.path] = "the secret key"
+	}
+	for _, file := range slices.Sorted(maps.Keys(own)) {
+		ownInfo, err := os.Stat(file)
+		if err != nil {
+			continue
+		}
+		for _, from := range l {
+			if info, err := os.Stat(from); err == nil && os.SameFile(info, ownInfo) {
+				return fmt.Errorf("the data would include %s, %s; keep that in another folder", own[file], file)
+			}
+		}
+	}
+	return nil
+}
+
 // addTree follows links: the bundle holds copies of what they lead to.
 func (l fileList) addTree(to, from string, parents []fs.FileInfo) error {
 	info, err := os.Stat(from)

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
+
+	"github.com/rules-pnacl/pnacl/internal/sandbox"
 )
 
 // Inspection shows where the bytes of a bundle, a pexe or a nexe go.
@@ -114,8 +116,7 @@ func (s *Sizes) measureNexe(data []byte) error {
 	if err != nil {
 		return err
 	}
-	code := file.Section(codeSection)
-	s.Target, s.Unit, s.Code = target.Name, "bytes", code.Size
+	s.Target, s.Unit, s.Code = target.Name, "bytes", file.Section(sandbox.Section).Size
 	for _, section := range file.Sections {
 		if strings.HasPrefix(section.Name, ".debug_") {
 			s.Debug += section.FileSize
@@ -126,8 +127,8 @@ func (s *Sizes) measureNexe(data []byte) error {
 		return nil
 	}
 	for _, symbol := range symbols {
-		if elf.ST_TYPE(symbol.Info) == elf.STT_FUNC && symbol.Value-code.Addr < code.Size {
-			s.Largest = append(s.Largest, FunctionSize{symbol.Name, symbol.Size})
+		if name, ofProgram := strings.CutSuffix(symbol.Name, sandbox.Suffix); ofProgram && elf.ST_TYPE(symbol.Info) == elf.STT_FUNC {
+			s.Largest = append(s.Largest, FunctionSize{name, symbol.Size})
 		}
 	}
 	return err

@@ -15,7 +15,10 @@ import (
 )
 
 // SecretKey is a minisign key that signs manifests.
-type SecretKey struct{ key minisign.PrivateKey }
+type SecretKey struct {
+	key  minisign.PrivateKey
+	path string
+}
 
 // PublicKey is a minisign key that a user trusts.
 type PublicKey = minisign.PublicKey
@@ -29,7 +32,7 @@ func ReadSecretKey(path string, password func() (string, error)) (*SecretKey, er
 	if err != nil {
 		return nil, err
 	}
-	var secret SecretKey
+	secret := SecretKey{path: path}
 	if !minisign.IsEncrypted(text) {
 		if secret.key.UnmarshalText(text) != nil {
 			return nil, fmt.Errorf("%s is no minisign secret key; make one with minisign -G", path)

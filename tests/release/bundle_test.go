@@ -143,6 +143,8 @@ func TestBundleLosesNothing(t *testing.T) {
 	u.pnacl("bundle", "-o", "dist", "dist/arm/probe.nexe").fails("is native code")
 	u.pnacl("bundle", "-o", "dist", "probe.pexe", "dist/probe.pexe").fails("would both be named probe")
 	u.bundle("dist", "--data", "../up=assets").fails("leaves the bundle")
+	u.bundle("dist", "--data", ".").fails("would include an earlier output")
+	u.bundle("new", "--data", ".", "--sign", "release.key").fails("would include the secret key")
 	u.pnacl("verify", "dist").succeeds()
 }
 
@@ -167,13 +169,13 @@ func (u *user) wantEmpty(dir string) {
 // The ISAs that do not fail would take an hour, if they were not cancelled.
 func TestFirstFailureCancelsTheRest(t *testing.T) {
 	u := newUser(t).withLLC(`case "$*" in *hwdiv-arm*) echo "planted fault" >&2; exit 1;; esac; exec sleep 3600`)
-	u.bundle("out/dist", "-j8", "--libc-notices=false").fails("planted fault")
+	u.bundle("out/dist", "-j8", "--libc-notices=false").fails("planted fault", "while translating for arm")
 	u.wantEmpty("out")
 }
 
 func TestInterruptLeavesNothing(t *testing.T) {
 	u := newUser(t).withLLC(`exec sleep 3600`)
-	// A shell starts background jobs, and so perhaps this test, with SIGINT ignored.
+	// A script starts its background jobs, and so perhaps this test, with SIGINT ignored.
 	cmd := u.command("env", "--default-signal=INT", u.driver, "bundle", "-v", "--libc-notices=false", "-o", "out/dist.zip", "probe.pexe")
 	log, err := cmd.StderrPipe()
 	u.check(err)
@@ -218,7 +220,7 @@ func TestInspect(t *testing.T) {
 	for _, f := range inspection.Files {
 		targets = append(targets, f.Target)
 		u.equal(len(u.read("dist/"+f.Path)), f.Bytes)
-		if len(f.Largest) != 2 || !strings.Contains(f.Largest[0].Name, "_start") || f.Largest[0].Size < f.Largest[1].Size {
+		if len(f.Largest) != 2 || f.Largest[0].Name != "_start" || f.Largest[0].Size < f.Largest[1].Size {
 			t.Errorf("the largest functions of %s are %v", f.Path, f.Largest)
 		}
 	}
