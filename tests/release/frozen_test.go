@@ -1,0 +1,30 @@
+package release
+
+import (
+	"testing"
+
+	"github.com/rules-pnacl/pnacl/internal/testenv"
+)
+
+// The files in testdata/v1 stand for those that users have shipped. If a test here fails, mend the code, never them.
+const frozenOutput = "21000000000\n7000\n9\n42\n35\n36\n"
+
+func TestFrozenPexe(t *testing.T) {
+	u := userIn(t, "testdata")
+	u.pnacl("verify", "v1/frozen.pexe").succeeds()
+	for _, arch := range testenv.Arches(t) {
+		u.pnacl("run", "--arch", arch, "v1/frozen.pexe").prints(frozenOutput)
+	}
+}
+
+func TestFrozenBundle(t *testing.T) {
+	u := userIn(t, "testdata")
+	u.pnacl("verify", "--trust", "v1.pub", "v1").succeeds()
+	u.withoutLLVM().pnacl("run", "--arch", "x86-64", "--trust", "v1.pub", "v1").prints(frozenOutput + "version 1\n")
+	u.pnacl("run", "v1/frozen.nmf").prints(frozenOutput + "version 1\n")
+
+	extended := t.TempDir()
+	u.pnacl("bundle", "--add-arch", "arm", "-o", extended, "v1").succeeds()
+	u.pnacl("verify", extended).succeeds()
+	u.pnacl("run", extended+"/arm/frozen.nexe").prints(frozenOutput)
+}
