@@ -46,7 +46,10 @@ static int finish_opening(int fd, int flags) {
   TRY(host_stat(fd, "", &status));
   if (status.inode == own_executable.inode && status.major == own_executable.major && status.minor == own_executable.minor)
     return -ETXTBSY;
-  return flags & O_TRUNC && (status.mode & S_IFMT) == S_IFREG && status.size ? sys(ftruncate, fd, ODD_WIDE(0)) : 0;
+  if (!(flags & O_TRUNC) || (status.mode & S_IFMT) != S_IFREG) return 0;
+  if (status.size) return sys(ftruncate, fd, ODD_WIDE(0));
+  sys(utimensat, fd, NULL, NULL, 0); /* truncating a new file would make ext4 flush it on close */
+  return 0;
 }
 
 static int open_location(const struct location *at, int flags, unsigned mode, struct file **file) {

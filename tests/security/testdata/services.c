@@ -110,6 +110,10 @@ CASE(metadata, "ok") {
   HOLDS(status.st_atim.tv_nsec == 2 && status.st_mtim.tv_sec == 1ll << 32 && status.st_mtim.tv_nsec == 4);
   EQUAL(access("described", R_OK | W_OK), 0);
   FAILS(access("described", X_OK), EACCES);
+  put("stamp", "");
+  EQUAL(utimensat(AT_FDCWD, "stamp", (struct timespec[]){{1, 0}, {1, 0}}, 0), 0);
+  put("stamp", "");
+  HOLDS(stat("stamp", &status) == 0 && status.st_mtime > 1);
   HOLDS(lstat("out", &status) == 0 && S_ISLNK(status.st_mode));
   HOLDS(mkfifo("queue", 0600) == 0 && stat("queue", &status) == 0 && S_ISFIFO(status.st_mode));
   HOLDS(statvfs(".", &space) == 0 && space.f_blocks >= space.f_bfree && space.f_frsize >= 512);
