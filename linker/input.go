@@ -2,14 +2,15 @@ package linker
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"sync/atomic"
 
 	"github.com/rules-pnacl/pnacl/archive"
 	"github.com/rules-pnacl/pnacl/internal/bitcode"
@@ -60,7 +61,7 @@ func (l *link) readInputs(ctx context.Context) error {
 			}
 		}
 	}
-	if err := readObjects(l.objects); err != nil {
+	if err := inParallel(l.objects, (*object).read); err != nil {
 		return err
 	}
 	if l.NoLibc || l.Relocatable {
@@ -119,24 +120,23 @@ func (l *link) addInput(position int, in Input) error {
 	return nil
 }
 
-// readObjects reads in parallel, and returns the error of the first object that has one.
-func readObjects(objects []*object) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	failures := make([]error, len(objects))
-	for i, o := range objects {
-		group.Go(func() error {
-			failures[i] = o.read()
-			return nil
-		})
-	}
-	_ = group.Wait()
-	for _, err := range failures {
-		if err != nil {
-			return err
+// inParallel returns the error of the first item that has one.
+func inParallel[T any](items []T, do func(T) error) error {
+	const itemsPerWorker = 4
+	failures := make([]error, len(items))
+	var next atomic.Int64
+	work := func() {
+		for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
+			failures[i] = do(items[i])
 		}
 	}
-	return nil
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0)-1, len(items)/itemsPerWorker) {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
+	return cmp.Or(failures...)
 }
 
 // read decodes all of the object but its functions' bodies.

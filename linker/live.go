@@ -54,10 +54,8 @@ func (l *link) markLive(context.Context) error {
 		if v.scanned == len(v.globals) {
 			return nil
 		}
-		for ; v.scanned < len(v.globals); v.scanned++ {
-			if err := l.scan(v.globals[v.scanned]); err != nil {
-				return err
-			}
+		if err := l.scanReached(); err != nil {
+			return err
 		}
 		if !l.Relocatable {
 			l.export(simplify.Helpers(v.view()), "a helper that lowering may call")
@@ -146,6 +144,30 @@ func (l *link) markGlobal(p placed, why reason) {
 	}
 }
 
+// scanReached scans breadth first, and decodes each layer in parallel.
+func (l *link) scanReached() error {
+	for v := l.live; v.scanned < len(v.globals); {
+		layer := v.globals[v.scanned:]
+		v.scanned = len(v.globals)
+		if err := inParallel(layer, placed.decode); err != nil {
+			return err
+		}
+		for _, p := range layer {
+			if err := l.scan(p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p placed) decode() error {
+	if err := p.global.Load(); err != nil {
+		return diag.Errorf(diag.Pos{File: p.object.name}, "%v", err)
+	}
+	return nil
+}
+
 // scan marks what a live global refers to.
 func (l *link) scan(p placed) error {
 	if err := l.load(p); err != nil {
@@ -165,8 +187,8 @@ func (l *link) scan(p placed) error {
 
 // load decodes a function's body, and compiles the asm expressions in it, which may name further symbols.
 func (l *link) load(p placed) error {
-	if err := p.global.Load(); err != nil {
-		return diag.Errorf(diag.Pos{File: p.object.name}, "%v", err)
+	if err := p.decode(); err != nil {
+		return err
 	}
 	m := p.object.module
 	known := len(m.Globals)

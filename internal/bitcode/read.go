@@ -26,6 +26,9 @@ const (
 	allowancePerByte = 256
 )
 
+// usualMetadataKinds covers the kinds that LLVM lists in every file.
+const usualMetadataKinds = 56
+
 // Is reports whether data starts as a bitcode file does.
 func Is(data []byte) bool { return bytes.HasPrefix(data, []byte(magic)) }
 
@@ -56,7 +59,7 @@ func ReadLazy(data []byte) (m *ir.Module, err error) {
 
 // openModule returns a decoder that stands before the module block.
 func openModule(data []byte) *decoder {
-	f := &file{bodies: map[uint64]*body{}, metadataKinds: map[uint64]string{}}
+	f := &file{bodies: map[uint64]*body{}, metadataKinds: make(map[uint64]string, usualMetadataKinds)}
 	f.allowance.Store(baseAllowance + allowancePerByte*int64(len(data)))
 	d := newDecoder(f, cursor{
 		data: data, pos: 8 * uint64(len(magic)),

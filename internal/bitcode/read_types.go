@@ -122,10 +122,11 @@ func (r *moduleReader) readAttrGroup() {
 	if group.index != attrsOfFunction && group.index > maxParams {
 		r.badRecord("has attributes for parameter %d", group.index)
 	}
+	set := make(ir.AttrSet, 0, 24) // on the stack
 	for r.at = 2; r.more(); {
-		group.set = append(group.set, r.readAttr())
+		set = append(set, r.readAttr())
 	}
-	group.set = slices.Clip(group.set)
+	group.set = append(make(ir.AttrSet, 0, len(set)), set...)
 	r.attrGroups[r.op(0)] = group
 }
 

@@ -1,6 +1,10 @@
 package bitcode
 
-import "github.com/rules-pnacl/pnacl/internal/ir"
+import (
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
 
 // A slab hands out zeroed objects from chunks, so that one allocation serves hundreds of them.
 type slab[T any] []T
@@ -13,7 +17,8 @@ func (s *slab[T]) take(n int) []T {
 		if n > slabLength/8 {
 			return make([]T, n)
 		}
-		*s = make([]T, slabLength)
+		*s = slices.Grow([]T(nil), slabLength)
+		*s = (*s)[:cap(*s)] // all that the allocator gave
 	}
 	taken := (*s)[:n:n]
 	*s = (*s)[n:]

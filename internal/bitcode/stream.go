@@ -47,12 +47,39 @@ type shape struct {
 
 // A stream collects blocks and records, and encodes them at the end.
 type stream struct {
-	items   []byte
+	full    [][]byte // the items so far, in chunks, so that none is copied as the stream grows
+	items   []byte   // the open chunk
 	blocks  []uint64 // those that are open
 	used    [blockLimit]bool
 	shapes  []shape
 	byKey   map[string]int
 	scratch []byte
+}
+
+// cut closes the open chunk.
+func (s *stream) cut() { s.full, s.items = append(s.full, s.items), s.items[len(s.items):] }
+
+// makeRoom starts a new chunk if the open one is nearly full. An item never spans two.
+func (s *stream) makeRoom() {
+	const usualItem, firstChunk, doublings = 256, 4 << 10, 6
+	if cap(s.items)-len(s.items) < usualItem {
+		s.cut()
+		s.items = make([]byte, 0, firstChunk<<min(len(s.full)-1, doublings))
+	}
+}
+
+// aside returns the items that f makes, for place to add later.
+func (s *stream) aside(f func()) [][]byte {
+	f()
+	s.cut()
+	chunks := s.full
+	s.full = nil
+	return chunks
+}
+
+func (s *stream) place(chunks ...[][]byte) {
+	s.cut()
+	s.full = append(s.full, slices.Concat(chunks...)...)
 }
 
 func (s *stream) enter(block uint64) {
@@ -68,6 +95,7 @@ func (s *stream) end() {
 
 // record adds a record. The bits of mask mark the operands that tend to repeat.
 func (s *stream) record(code uint64, mask uint32, ops ...uint64) {
+	s.makeRoom()
 	if len(ops) > maxShapeOperands {
 		s.items = binary.AppendUvarint(append(s.items, itemArray, byte(code)), uint64(len(ops)))
 		for _, op := range ops {
@@ -111,6 +139,7 @@ func (s *stream) text(code uint64, text string) {
 
 // blob adds a record of raw bytes. Where LLVM expects an array of bytes, it takes a blob too.
 func (s *stream) blob(code uint64, data []byte) {
+	s.makeRoom()
 	s.items = binary.AppendUvarint(append(s.items, itemBlob, byte(code)), uint64(len(data)))
 	s.items = append(s.items, data...)
 }
@@ -159,9 +188,18 @@ func (s *stream) chooseAbbrevs() (chosen [blockLimit][]*shape) {
 // encode returns the file.
 func (s *stream) encode() []byte {
 	chosen := s.chooseAbbrevs()
-	w := bitWriter{out: append(make([]byte, 0, len(s.items)+len(s.items)/4+4096), magic...)}
-	in := itemReader(s.items)
-	for len(in) > 0 {
+	s.cut()
+	size := 0
+	for _, chunk := range s.full {
+		size += len(chunk)
+	}
+	w := bitWriter{out: append(make([]byte, 0, size+size/4+4096), magic...)}
+	var in itemReader
+	for chunks := s.full; len(in) > 0 || len(chunks) > 0; {
+		if len(in) == 0 {
+			in, chunks = chunks[0], chunks[1:]
+			continue
+		}
 		switch item := in.number(); item {
 		case itemEnter:
 			s.encodeBlockStart(&w, in.number(), &chosen)

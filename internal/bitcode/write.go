@@ -39,11 +39,11 @@ func Write(m *ir.Module) (data []byte, err error) {
 	w.enter(blockModule)
 	w.record(modVersion, 0, moduleVersion)
 	w.writeTypes()
-	w.items = append(w.items, attributes...)
+	w.place(attributes)
 	w.writeHeader()
-	w.items = append(append(w.items, globals...), constants...)
+	w.place(globals, constants)
 	w.writeNameTables()
-	w.items = append(append(w.items, metadata...), bodies...)
+	w.place(metadata, bodies)
 	w.end()
 
 	w.enter(blockStrtab)
@@ -97,14 +97,6 @@ func (t *table[K]) id(key K) uint64 {
 		t.ids[key], t.keys = id, append(t.keys, key)
 	}
 	return id
-}
-
-// aside returns the items that f makes, to be placed later.
-func (w *writer) aside(f func()) []byte {
-	f()
-	items := w.items
-	w.items = nil
-	return items
 }
 
 // number adds operands to the record.
