@@ -46,6 +46,9 @@ Options for ELF files and dynamic linking are accepted and do nothing.
 // The libraries that other toolchains need for what is built in here.
 var builtInLibraries = []string{"gcc", "gcc_s", "gcc_eh", "atomic", "ssp"}
 
+// The names under which builds ask for the C++ library.
+var cxxLibraries = []string{"c++", "c++abi", "stdc++", "supc++", "c++fs", "stdc++fs"}
+
 func newLDCommand(s *session) *cobra.Command {
 	return rawCommand("ld [OPTION...] FILE...", "Link objects and archives", ldHelp, func(ctx context.Context, args []string) error {
 		line, err := parseLink(slices.Concat([]string{"-o", "a.out"}, args), defaultOptLevel())
@@ -126,10 +129,14 @@ func (s *session) link(ctx context.Context, line *linkLine, compiled map[string]
 	if config.Toolchain, err = s.toolchain(); err != nil {
 		return nil, nil, err
 	}
+	cxx := line.cxx && !config.Relocatable
 	for _, input := range line.inputs {
 		loaded := linker.Input{Name: input.name, WholeArchive: input.wholeArchive}
 		switch {
 		case input.library && slices.Contains(builtInLibraries, input.name):
+			continue
+		case input.library && slices.Contains(cxxLibraries, input.name):
+			cxx = true
 			continue
 		case input.library && input.name == "c":
 			config.NoLibc = false
@@ -148,8 +155,24 @@ func (s *session) link(ctx context.Context, line *linkLine, compiled map[string]
 		}
 		config.Inputs = append(config.Inputs, loaded)
 	}
+	if cxx {
+		library, err := s.libcxxInput(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		config.Inputs = append(config.Inputs, library)
+	}
 	result, err = linker.Link(ctx, config)
 	return result, mapText.Bytes(), err
+}
+
+func (s *session) libcxxInput(ctx context.Context) (linker.Input, error) {
+	dir, err := s.libcxxDir(ctx)
+	if err != nil {
+		return linker.Input{}, err
+	}
+	data, err := s.readInput(filepath.Join(dir, "lib", "libc++.a"))
+	return linker.Input{Name: "libc++.a", Data: data}, err
 }
 
 // findLibrary resolves -lNAME, or -l:FILE.

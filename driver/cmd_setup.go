@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -10,14 +11,15 @@ import (
 )
 
 func newSetupCommand(s *session) *cobra.Command {
-	var output string
+	var output, libcxxOutput string
 	cmd := &cobra.Command{
-		Use:   "setup [--output DIR]",
+		Use:   "setup [--output DIR] [--libcxx-output DIR]",
 		Short: "Build libc and the runtimes now, and not on first use",
 		Long: `Build libc and each ISA's runtime into the cache, and print the sysroot's folder.
 
 With --output, also write them to DIR. That folder may be moved, and serves as
---sysroot or PNACL_SYSROOT, with which the driver keeps no state of its own.`,
+--sysroot or PNACL_SYSROOT, with which the driver keeps no state of its own.
+libc++ is built when C++ is first used; --libcxx-output writes it for PNACL_LIBCXX.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			tc, err := s.toolchain()
@@ -25,10 +27,14 @@ With --output, also write them to DIR. That folder may be moved, and serves as
 				return err
 			}
 			var g graph
-			dir := output
+			dir := cmp.Or(output, libcxxOutput)
 			if output != "" { // Export needs no cache, as in a Bazel action.
 				g.add("write "+output, func(ctx context.Context) error { return tc.Export(ctx, output) })
-			} else {
+			}
+			if libcxxOutput != "" {
+				g.add("write "+libcxxOutput, func(ctx context.Context) error { return tc.ExportLibCXX(ctx, libcxxOutput) })
+			}
+			if dir == "" {
 				g.add("build libc", func(ctx context.Context) (err error) {
 					dir, err = tc.Sysroot(ctx)
 					return err
@@ -48,6 +54,7 @@ With --output, also write them to DIR. That folder may be moved, and serves as
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write a prebuilt sysroot to `DIR`")
+	cmd.Flags().StringVar(&libcxxOutput, "libcxx-output", "", "write a prebuilt libc++ to `DIR`")
 	s.addBuildFlags(cmd)
 	return cmd
 }

@@ -238,7 +238,7 @@ func (c *compiler) runClang(ctx context.Context, src source, stdout, stderr io.W
 }
 
 // headerFlags finds the standard headers after all of the user's.
-func (c *compiler) headerFlags(ctx context.Context, _ source) ([]string, error) {
+func (c *compiler) headerFlags(ctx context.Context, src source) ([]string, error) {
 	if c.line.noStdInc {
 		return nil, nil
 	}
@@ -246,7 +246,12 @@ func (c *compiler) headerFlags(ctx context.Context, _ source) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	return append(toolchain.IncludeFlags(sysroot), "-ffile-prefix-map="+sysroot+"=/pnacl"), nil
+	flags := append(toolchain.IncludeFlags(sysroot), "-ffile-prefix-map="+sysroot+"=/pnacl")
+	if !strings.HasPrefix(src.language, "c++") || c.line.noStdIncCXX {
+		return flags, nil
+	}
+	libcxx, err := c.libcxxDir(ctx)
+	return slices.Concat(toolchain.CXXIncludeFlags(libcxx), flags, []string{"-ffile-prefix-map=" + libcxx + "=/pnacl/libc++"}), err
 }
 
 // readSource keeps standard input, which may be needed more than once.

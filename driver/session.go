@@ -76,6 +76,14 @@ func (s *session) sysrootDir(ctx context.Context) (string, error) {
 	return tc.Sysroot(ctx)
 }
 
+func (s *session) libcxxDir(ctx context.Context) (string, error) {
+	tc, err := s.toolchain()
+	if err != nil {
+		return "", err
+	}
+	return tc.LibCXX(ctx)
+}
+
 // quick reports whether PNACL_QUICK asks for links and translations that take
 // the least time, whatever -O the compiler was given.
 func quick() bool {

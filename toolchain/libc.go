@@ -67,7 +67,7 @@ func installLibc(ctx context.Context, w *workspace, dir string) error {
 		return err
 	}
 
-	headers := hashStrings(libcRevision, source.Musl.SHA256, hashEmbedded(portFS, "libc/arch", "libc/addenda"))
+	headers := libcHeadersHash()
 	batches := slices.Concat(muslBatches(os.DirFS(w.dir), headers), portBatches(headers))
 	if installed["lib/libc.a"], err = w.library(ctx, "libc", batches); err != nil {
 		return err
@@ -86,6 +86,11 @@ func installLibc(ctx context.Context, w *workspace, dir string) error {
 		return err
 	}
 	return installed.write(dir)
+}
+
+// libcHeadersHash covers musl's headers and the port's additions to them.
+func libcHeadersHash() string {
+	return hashStrings(libcRevision, source.Musl.SHA256, hashEmbedded(portFS, "libc/arch", "libc/addenda"))
 }
 
 // muslBatches keeps folders apart, so that leaving out another file rebuilds little.

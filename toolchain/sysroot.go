@@ -34,6 +34,12 @@ type memo struct {
 // Sysroot returns the folder that holds libc, and builds it on first use. It has the headers
 // in include, the archives in lib, and in share/licenses the notices that programs must carry.
 func (t *Toolchain) Sysroot(ctx context.Context) (string, error) {
+	if t.prebuilt != "" {
+		if _, err := os.Stat(t.prebuilt); err != nil {
+			return "", fmt.Errorf("cannot use the sysroot (`pnacl setup --output DIR` writes one): %w", err)
+		}
+		return t.prebuilt, nil
+	}
 	return t.installed(ctx, libc, &t.libc)
 }
 
@@ -43,12 +49,6 @@ func (t *Toolchain) HasSysroot() bool {
 }
 
 func (t *Toolchain) installed(ctx context.Context, lib library, known *memo) (string, error) {
-	if t.prebuilt != "" {
-		if _, err := os.Stat(t.prebuilt); err != nil {
-			return "", fmt.Errorf("cannot use the sysroot (`pnacl setup --output DIR` writes one): %w", err)
-		}
-		return t.prebuilt, nil
-	}
 	if t.noCache != nil {
 		return "", t.noCache
 	}

@@ -24,6 +24,8 @@ type Options struct {
 	// Sysroot is a folder written by Export. The default is $PNACL_SYSROOT. With it,
 	// nothing is built or checked, and neither PATH, HOME nor the cache is read.
 	Sysroot string
+	// LibCXX is a folder written by ExportLibCXX. The default is $PNACL_LIBCXX.
+	LibCXX string
 	// Log receives the command line of every LLVM program that is run.
 	Log io.Writer
 }
@@ -32,15 +34,16 @@ type Options struct {
 type Toolchain struct {
 	LLVM *llvm.Tools
 
-	prebuilt string       // Options.Sysroot
-	cache    *cache.Cache // nil with a prebuilt sysroot, or if noCache
-	noCache  error
-	libc     memo
+	prebuilt     string       // Options.Sysroot
+	prebuiltCXX  string       // Options.LibCXX
+	cache        *cache.Cache // nil with a prebuilt sysroot, or if noCache
+	noCache      error
+	libc, libcxx memo
 }
 
 // Find locates LLVM and checks its version. Only its first use with an installation starts a process.
 func Find(opts Options) (*Toolchain, error) {
-	t := &Toolchain{prebuilt: cmp.Or(opts.Sysroot, os.Getenv("PNACL_SYSROOT"))}
+	t := &Toolchain{prebuilt: cmp.Or(opts.Sysroot, os.Getenv("PNACL_SYSROOT")), prebuiltCXX: cmp.Or(opts.LibCXX, os.Getenv("PNACL_LIBCXX"))}
 	named := cmp.Or(opts.LLVM, os.Getenv("PNACL_LLVM"))
 	var err error
 	if t.prebuilt != "" {

@@ -14,6 +14,7 @@ void __pnacl_set_thread_pointer(void *);
 uintptr_t __heap_start;
 pthread_t __living_thread;
 volatile int __thread_list_lock;
+weak void *__dso_handle; /* C++ registers its destructors under this address */
 
 static size_t tls_alignment(void)
 {

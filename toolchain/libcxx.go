@@ -1,0 +1,138 @@
+package toolchain
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/source"
+)
+
+// libc++'s configuration, and the parts of its runtime that are particular to this machine.
+//
+//go:embed libcxx runtime/services.h
+var libcxxFS embed.FS
+
+// libcxxRevision must grow when the code here changes what it writes.
+const libcxxRevision = "1"
+
+var libcxx = library{
+	name:    "libcxx",
+	source:  source.LLVM,
+	folders: []string{"libcxx/include", "libcxx/src", "libcxx/vendor", "libcxxabi/include", "libcxxabi/src"},
+	recipe: func() string {
+		lists := slices.Concat(libcxxFlags, libcxxPortFlags, libcxxLeftOut, cxxFlags)
+		return hashStrings(libcxxRevision, libcHeadersHash(), hashEmbedded(libcxxFS, "*"), hashStrings(lists...))
+	},
+	install: installLibcxx,
+}
+
+var (
+	// As on Linux, libc++'s headers need all of libc's declarations.
+	cxxFlags = []string{"-nostdinc++", "-D_GNU_SOURCE"}
+
+	libcxxFlags = slices.Concat(CXXIncludeFlags("."), IncludeFlags("sysroot"), strings.Fields(`
+		-isystem llvm/libcxx/src -isystem llvm/libcxxabi/src -std=c++23 -O2 -DNDEBUG
+		-D_LIBCPP_BUILDING_LIBRARY -D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES -DLIBCXX_BUILDING_LIBCXXABI
+		-D_LIBCXXABI_BUILDING_LIBRARY -D_LIBCXXABI_GUARD_ABI_ARM`))
+	libcxxPortFlags = []string{"-Wall", "-Wextra", "-Werror"}
+)
+
+// libcxxLeftOut is what the port or libc++abi replaces, and what serves other systems.
+var libcxxLeftOut = strings.Fields(`
+	libcxx/src/atomic libcxx/src/new libcxx/src/filesystem/int128_builtins
+	libcxxabi/src/cxa_noexception libcxxabi/src/cxa_personality
+`)
+
+// LibCXX returns the folder that holds libc++, and builds it on first use. It has the headers
+// in include, and lib/libc++.a, of which libc++abi is a part.
+func (t *Toolchain) LibCXX(ctx context.Context) (string, error) {
+	switch {
+	case t.prebuiltCXX != "":
+		return t.prebuiltCXX, nil
+	case t.prebuilt != "":
+		return "", diag.Errorf(diag.Pos{}, "a prebuilt sysroot holds no C++ library").
+			Note("write one with 'pnacl setup --libcxx-output DIR', and set PNACL_LIBCXX to DIR")
+	}
+	return t.installed(ctx, libcxx, &t.libcxx)
+}
+
+// ExportLibCXX writes into dir what LibCXX returns, for Options.LibCXX.
+func (t *Toolchain) ExportLibCXX(ctx context.Context, dir string) error {
+	return t.withCache(func(t *Toolchain) error {
+		built, err := t.installed(ctx, libcxx, &t.libcxx)
+		if err != nil {
+			return err
+		}
+		files := tree{}
+		if err := errors.Join(files.add("include", os.DirFS(built), "include"), files.add("lib", os.DirFS(built), "lib")); err != nil {
+			return err
+		}
+		return files.write(dir)
+	})
+}
+
+// CXXIncludeFlags returns the flags that give clang the headers in LibCXX's folder.
+// They belong just before IncludeFlags.
+func CXXIncludeFlags(libcxx string) []string {
+	return append(slices.Clone(cxxFlags), "-isystem", filepath.Join(libcxx, "include"))
+}
+
+func installLibcxx(ctx context.Context, w *workspace, dir string) error {
+	sysroot, err := w.toolchain.Sysroot(ctx)
+	if err == nil {
+		sysroot, err = filepath.Abs(sysroot)
+	}
+	if err != nil {
+		return err
+	}
+	llvm, installed, port := os.DirFS(w.path(source.LLVM.Name)), tree{}, tree{}
+	err = errors.Join(
+		installed.add("include", llvm, "libcxx/include"),
+		installed.add("include", llvm, "libcxxabi/include"),
+		installed.add("include/__assertion_handler", llvm, "libcxx/vendor/llvm/default_assertion_handler.in"),
+		installed.add("include/__config_site", libcxxFS, "libcxx/config_site.h"),
+		port.add("port", libcxxFS, "libcxx"),
+		port.add("port/services.h", libcxxFS, "runtime/services.h"))
+	delete(installed, "include/CMakeLists.txt")
+	delete(installed, "include/__config_site.in")
+	if err := errors.Join(err, installed.write(w.dir), port.write(w.dir), os.Symlink(sysroot, w.path("sysroot"))); err != nil {
+		return err
+	}
+	if installed["lib/libc++.a"], err = w.library(ctx, "libc++", libcxxBatches(llvm)); err != nil {
+		return err
+	}
+	return installed.write(dir)
+}
+
+// libcxxBatches has a batch for each file: these take far longer than clang's start-up.
+func libcxxBatches(llvm fs.FS) (batches []batch) {
+	headers := hashStrings(libcxxRevision, source.LLVM.SHA256, libcHeadersHash(), hashEmbedded(libcxxFS, "libcxx/*.h"))
+	for _, folder := range []string{"libcxxabi/src", "libcxx/src", "libcxx/src/filesystem", "libcxx/src/ryu"} {
+		files, _ := fs.Glob(llvm, folder+"/*.cpp")
+		for _, file := range files {
+			flags := append(slices.Clone(libcxxFlags), "-w")
+			if path.Base(file) == "cxa_default_handlers.cpp" {
+				flags = append(flags, "-D__cxa_demangle=__pnacl_type_name")
+			}
+			if !matchesAny(libcxxLeftOut, strings.TrimSuffix(file, ".cpp")) {
+				batches = append(batches, batch{files: []string{"llvm/" + file}, flags: flags, contents: headers})
+			}
+		}
+	}
+	files, _ := fs.Glob(libcxxFS, "libcxx/*.cpp")
+	for _, file := range files {
+		batches = append(batches, batch{
+			files: []string{"port/" + path.Base(file)}, flags: slices.Concat(libcxxFlags, libcxxPortFlags),
+			contents: hashStrings(headers, hashEmbedded(libcxxFS, file, "runtime/services.h")),
+		})
+	}
+	return batches
+}
