@@ -4,8 +4,8 @@
 // Each testdata/NAME.sh defines two shell functions, which run in the unpacked
 // source. "build" runs once, under "pnacl env". Every pexe that it made is then
 // replaced by a script that runs it on $ARCH, and "check" runs for each ISA.
-// The first line, "# source: NAME", names the pinned archive. $DATA is the
-// folder testdata, and $CLANG the host's compiler.
+// A first line "# source: NAME" names the pinned archive; without it the folder
+// is empty. $DATA is the folder testdata, and $CLANG the host's compiler.
 //
 // "make ports" runs them all and prints a table; "make test" runs a share.
 package ports

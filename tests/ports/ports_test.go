@@ -68,7 +68,10 @@ func newPort(t *testing.T, script string) *port {
 	if script, err = filepath.Abs(script); err != nil {
 		t.Fatal(err)
 	}
-	p := &port{script: script, dir: testenv.Source(t, strings.TrimPrefix(firstLine, "# source: "))}
+	p := &port{script: script, dir: t.TempDir()}
+	if name, pinned := strings.CutPrefix(firstLine, "# source: "); pinned {
+		p.dir = testenv.Source(t, name)
+	}
 	p.environment = append(os.Environ(), "PNACL="+testenv.Driver(t), "PNACL_DISTDIR="+testenv.DistDir(t),
 		"DATA="+filepath.Dir(script), "CLANG="+testenv.Tool(t, "clang"), "MAKEFLAGS=")
 	return p

@@ -57,7 +57,8 @@ void _Unwind_DeleteException(_Unwind_Exception *exception) {
 }
 
 // Returns the landing pad's selector: for a catch of a type, that type's address.
-intptr_t __pnacl_eh_select(_Unwind_Exception *exception, const Clause *clause) noexcept {
+// It is not noexcept, since that would give it a landing pad of its own.
+intptr_t __pnacl_eh_select(_Unwind_Exception *exception, const Clause *clause) {
   __cxa_exception *header = header_of(exception);
   for (; clause->kind != Clause::end; clause++) {
     void *object = header->adjustedPtr = object_of(header);

@@ -7,7 +7,6 @@ typedef uint64_t u64 __attribute__((aligned(1), may_alias));
 typedef uint32_t u32 __attribute__((aligned(1), may_alias));
 
 #define AT(T, pointer, offset) (*(T *)((char *)(pointer) + (offset)))
-#define always_inline inline __attribute__((__always_inline__))
 
 #define MOVE_ENDS(T)                                                          \
 	do {                                                                  \

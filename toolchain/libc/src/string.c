@@ -1,9 +1,12 @@
-/* Searching and comparing strings, eight bytes at a time.
+/* Searching and comparing strings, a word at a time, or a vector where the ISA has them.
 
-   A word may reach past the string, but never into another page of the host. Such reads are
+   A read may reach past the string, but never into another page of the host. Such reads are
    outside C, so no function here is inlined into a caller that knows the string's size. */
 #include "port.h"
 
+#include <pnacl.h>
+
+typedef unsigned char bytes __attribute__((vector_size(16), may_alias));
 typedef uint64_t word __attribute__((aligned(1), may_alias));
 
 #define ONES 0x0101010101010101u
@@ -14,30 +17,68 @@ static uint64_t zeros(uint64_t w) { return (w - ONES) & ~w & ONES * 0x80; }
 static size_t first_marked(uint64_t marks) { return __builtin_ctzll(marks) / 8; }
 static uint64_t load(const char *at) { return *(const word *)at; }
 static int word_is_readable(const char *at) { return (uintptr_t)at % HOST_PAGE <= HOST_PAGE - sizeof(word); }
-static const char *word_start(const char *at) { return (const char *)((uintptr_t)at & -sizeof(word)); }
 
-/* Ones in the bytes of the aligned word that come before `at`. */
-static uint64_t before(const char *at) { return ((uint64_t)1 << (uintptr_t)at % sizeof(word) * 8) - 1; }
+/* What a search looks for. `end` is null if only a match ends it. */
+struct search {
+	unsigned char wanted;
+	int or_zero;
+	const char *end;
+};
+
+static always_inline uint64_t word_matches(struct search s, const char *at, uint64_t ignored)
+{
+	return zeros((load(at) ^ s.wanted * ONES) | ignored) | (s.or_zero ? zeros(load(at) | ignored) : 0);
+}
+
+static always_inline const char *find_by_words(struct search s, const char *start)
+{
+	const char *at = start - (uintptr_t)start % sizeof(word);
+	uint64_t found = word_matches(s, at, ((uint64_t)1 << (start - at) * 8) - 1);
+	while (!found) {
+		at += sizeof(word);
+		if (s.end && at >= s.end)
+			return at;
+		found = word_matches(s, at, 0);
+	}
+	return at + first_marked(found);
+}
+
+/* One bit for each byte. */
+static always_inline unsigned vector_matches(struct search s, const char *at)
+{
+	typedef _Bool bits __attribute__((ext_vector_type(sizeof(bytes))));
+	bytes v = *(const bytes *)at;
+	bytes equal = (v == s.wanted) | (s.or_zero ? v == 0 : (bytes){0});
+	return __builtin_bit_cast(uint16_t, __builtin_convertvector(equal, bits));
+}
+
+static always_inline const char *find_by_vectors(struct search s, const char *start)
+{
+	const char *at = start - (uintptr_t)start % sizeof(bytes);
+	unsigned found = vector_matches(s, at) & -1u << (start - at);
+	while (!found) {
+		at += sizeof(bytes);
+		if (s.end && at >= s.end)
+			return at;
+		found = vector_matches(s, at);
+	}
+	return at + __builtin_ctz(found);
+}
+
+/* Returns the first match, which may lie past the end; or some other place past the end. */
+static always_inline char *find(struct search s, const char *start)
+{
+	return (char *)(pnacl_has_feature("simd128") ? find_by_vectors(s, start) : find_by_words(s, start));
+}
 
 weak noinline size_t strlen(const char *string)
 {
-	const char *at = word_start(string);
-	uint64_t found = zeros(load(at) | before(string));
-	while (!found)
-		found = zeros(load(at += sizeof(word)));
-	return at + first_marked(found) - string;
+	return find((struct search){0}, string) - string;
 }
 
 noinline char *__strchrnul(const char *string, int wanted)
 {
-	const char *at = word_start(string);
-	uint64_t pattern = (unsigned char)wanted * ONES;
-	uint64_t found = zeros(load(at) | before(string)) | zeros((load(at) ^ pattern) | before(string));
-	while (!found) {
-		at += sizeof(word);
-		found = zeros(load(at)) | zeros(load(at) ^ pattern);
-	}
-	return (char *)at + first_marked(found);
+	return find((struct search){.wanted = wanted, .or_zero = 1}, string);
 }
 
 weak_alias(__strchrnul, strchrnul);
@@ -46,20 +87,12 @@ weak noinline void *memchr(const void *start, int wanted, size_t size)
 {
 	if (!size)
 		return 0;
-	const char *at = word_start(start);
 	const char *end = (const char *)start + (size < MEMORY_END ? size : MEMORY_END);
-	uint64_t pattern = (unsigned char)wanted * ONES;
-	uint64_t found = zeros((load(at) ^ pattern) | before(start));
-	while (!found) {
-		if ((at += sizeof(word)) >= end)
-			return 0;
-		found = zeros(load(at) ^ pattern);
-	}
-	at += first_marked(found);
-	return at < end ? (void *)at : 0;
+	char *found = find((struct search){.wanted = wanted, .end = end}, start);
+	return found < end ? found : 0;
 }
 
-static inline __attribute__((always_inline)) int compare(const char *left, const char *right, int bounded, size_t limit)
+static always_inline int compare(const char *left, const char *right, int bounded, size_t limit)
 {
 	for (size_t done = 0; !bounded || done < limit;) {
 		if (likely(word_is_readable(left + done) && word_is_readable(right + done))) {
