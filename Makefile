@@ -9,11 +9,11 @@ export GOFLAGS := -trimpath -buildvcs=false
 
 PNACL := build/pnacl
 FUZZTIME ?= 30s
+PROGRAMS ?= 1000
+SEED ?= 1
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
-# Told the modules in go.mod, gazelle asks no server about an import.
-GAZELLE = gazelle -external=static $(shell awk '/^\t/ { print "-known_import=" $$1 }' go.mod)
 
-.PHONY: help build setup demo test quick ports lint format gazelle bazel-large roundtrip fuzz dist check-dist clean
+.PHONY: help build setup demo test quick lint format gazelle bazel-large differential fuzz clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -36,37 +36,28 @@ test: setup lint ## Run the linters and all tests
 quick: setup-test ## Run the short tests
 	go test -short ./...
 
-ports: setup-test ## Build real libraries by their own build systems, and run their tests on five ISAs
-	go test -count=1 -timeout=3h -v ./tests/ports -all
-
 lint: setup-lint ## Check Go and Starlark, and that the Go packages' BUILD files are current
 	golangci-lint run ./...
 	buildifier -mode=diff -diff_command='diff -u' -lint=warn $(STARLARK)
-	@echo gazelle -mode=diff; $(GAZELLE) -mode=diff || { echo "run make gazelle"; exit 1; }
+	gazelle -mode=diff
 
 format: setup-lint ## Format Go and Starlark
 	gofmt -w $(shell git ls-files -co --exclude-standard '*.go')
 	buildifier -lint=fix $(STARLARK)
 
 gazelle: setup-lint ## Regenerate the Go packages' BUILD files
-	@$(GAZELLE)
+	gazelle
 
 bazel-large: setup-bazel ## Have Bazel link 2,000 sources, and build libc++
 	go test -count=1 -timeout=60m -tags=large -run 'TwoThousand|AllFromSource' ./tests/bazel
 
-roundtrip: setup-test ## Read and write back every object of musl, zlib and Lua
-	go test -count=1 -timeout=60m -run RealLibraries ./internal/bitcode -stride=1
+differential: setup-test ## Compare PROGRAMS Csmith programs on five ISAs with a native build
+	go test -count=1 -timeout=0 -v -run Csmith ./tests/differential -programs=$(PROGRAMS) -seed=$(SEED)
 
 fuzz: setup-test ## Run each fuzz target for FUZZTIME
 	@set -e; git grep -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=: read -r file func; do \
 		(set -x; go test -run '^$$' -fuzz "^$${func#func }\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")"); \
 	done
 
-dist: ## Build a release into dist/: the driver for x86-64 and arm64, and the Bazel module
-	scripts/dist
-
-check-dist: setup-bazel dist ## Have each file of that release do the main job outside the checkout
-	scripts/check-dist
-
 clean: ## Remove what the other targets built
-	rm -rf build dist
+	rm -rf build
