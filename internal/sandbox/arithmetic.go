@@ -69,6 +69,18 @@ func (f *function) modulo(n *ir.Value, limit uint64) *ir.Value {
 	return f.BinaryConst(ir.OpURem, n, int64(limit))
 }
 
+// funnelShift is fshl or fshr on more than 64 bits, where LLVM might need a division that no ISA has.
+func (f *function) funnelShift(left bool, high, low, count *ir.Value) *ir.Value {
+	width := uint64(high.Type.Bits)
+	toward, away := ir.OpShl, ir.OpLShr
+	if !left {
+		high, low, toward, away = low, high, away, toward
+	}
+	count = f.modulo(count, width)
+	rest := f.modulo(f.Binary(ir.OpSub, ir.ConstBits(high.Type, width-1), count), width) // the checker must see a bound
+	return f.Binary(ir.OpOr, f.Binary(toward, high, count), f.Binary(away, f.BinaryConst(away, low, 1), rest))
+}
+
 func (f *function) laneIndex(index *ir.Value, lanes uint64) *ir.Value {
 	if index.Op == ir.OpConst {
 		return ir.Const32(new(big.Int).Mod(index.Big(), new(big.Int).SetUint64(lanes)).Int64())

@@ -81,5 +81,8 @@ func (f *function) computeIntrinsic(v *ir.Value, operand func(*ir.Value) *ir.Val
 	if strings.HasPrefix(callee.Name, "llvm.copysign.") { // it reads the sign of a NaN
 		args[1] = f.visible(v.CallArgs()[1])
 	}
+	if strings.HasPrefix(callee.Name, "llvm.fsh") && v.Type.Bits > 64 {
+		return f.funnelShift(strings.HasPrefix(callee.Name, "llvm.fshl."), args[0], args[1], args[2])
+	}
 	return f.Call(f.intrinsic(callee.Name, callee.Type), args...)
 }

@@ -18,7 +18,7 @@ func output(t *testing.T, dir string, words ...string) []byte {
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("%s %s: %v\n%.3000s\nlast output: %q", filepath.Base(words[0]), words[1:], err, &stderr, out[max(len(out)-80, 0):])
+		t.Fatalf("%s %s: %v\n%.1000s\nlast output: %q", filepath.Base(words[0]), words[1:], err, &stderr, out[max(len(out)-80, 0):])
 	}
 	return out
 }
