@@ -25,6 +25,13 @@ func (f *function) access(v *ir.Value) {
 			args[i] = f.outward(a)
 		}
 	}
+	if v.Op == ir.OpStore && args[0].Type == threeBytes {
+		// For aarch64, LLVM 22 stores the wrong bytes if these were cut from 64-bit lanes.
+		for lane := range threeBytes.Len {
+			f.like(v, ir.Void, f.ExtractElement(args[0], lane), f.nativeAddress(f.split(v.Args[1], int64(size)).plus(int64(lane)))).SetAlign(1)
+		}
+		return
+	}
 	t := stored(v.Type)
 	if v.Op == ir.OpCmpXchg {
 		t = ir.Struct(args[1].Type, ir.I1)
@@ -32,12 +39,19 @@ func (f *function) access(v *ir.Value) {
 	f.define(v, f.like(v, t, args...).SetAlign(align))
 }
 
+var threeBytes = ir.Vector(3, ir.I8)
+
 // address is base + index * scale + offset. Only the base is confined: the guard catches the rest,
 // which then fits the ISA's addressing modes.
 type address struct {
 	base, index *ir.Value // of the source; index may be nil
 	scale       uint64
 	offset      int64
+}
+
+func (a address) plus(offset int64) address {
+	a.offset += offset
+	return a
 }
 
 // split moves as much in-bounds arithmetic out of a pointer as the guard can take.

@@ -10,17 +10,18 @@ func (f *function) convert(op ir.Op, x *ir.Value, to *ir.Type) *ir.Value {
 	if op == ir.OpUIToFP {
 		viaRuntime = to.Scalar() == ir.F32 && x.Type.Scalar().Bits > 32
 	}
+	mayWiden := to.Scalar().Bits < 32 // LLVM may fill a register by making narrow lanes 64 bits wide
 	switch viaRuntime = viaRuntime && f.target.ConvertsInRuntime; {
-	case !viaRuntime && op == ir.OpUIToFP:
-		return f.Op(op, to, x)
-	case !viaRuntime:
-		return f.Call(f.intrinsic("llvm."+op.String()+".sat", ir.Func(to, x.Type), to, x.Type), x)
-	case to.Kind == ir.VectorKind:
+	case to.Kind == ir.VectorKind && (viaRuntime || mayWiden && f.target.ConvertsInRuntime):
 		result := ir.Zero(to)
 		for lane := range to.Len {
 			result = f.InsertElement(result, f.convert(op, f.ExtractElement(x, lane), to.Elem), lane)
 		}
 		return result
+	case !viaRuntime && op == ir.OpUIToFP:
+		return f.Op(op, to, x)
+	case !viaRuntime:
+		return f.Call(f.intrinsic("llvm."+op.String()+".sat", ir.Func(to, x.Type), to, x.Type), x)
 	case op == ir.OpUIToFP:
 		return f.callHelper("__floatundisf", to, f.Cast(ir.OpZExt, x, ir.I64))
 	}
