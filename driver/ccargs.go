@@ -130,7 +130,7 @@ func splitJoined(flag string) (name, value string) {
 	if flag == "-undef" || strings.HasPrefix(flag, "-unwindlib") {
 		return flag, ""
 	}
-	for _, name := range []string{"-MF", "-MT", "-MQ", "-Wl,", "-Wp,", "-o", "-x", "-l", "-L", "-u", "-O", "-j"} {
+	for _, name := range []string{"-fsecret=", "-MF", "-MT", "-MQ", "-Wl,", "-Wp,", "-o", "-x", "-l", "-L", "-u", "-O", "-j"} {
 		if value, found := strings.CutPrefix(flag, name); found {
 			return name, value
 		}
@@ -240,6 +240,8 @@ func (l *ccLine) takeLinkFlag(name, value string) bool {
 		l.link = append(l.link, value)
 	case "-l", "-L", "-u", "-z", "-e", "-T", "-rpath":
 		l.link = append(l.link, name, value)
+	case "-fsecret=":
+		l.link = append(l.link, "--secret="+value)
 	case "-r", "-s":
 		l.link = append(l.link, name)
 	case "-nostdlib", "-nodefaultlibs", "-nolibc":

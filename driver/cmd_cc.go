@@ -21,6 +21,7 @@ Flags beyond clang's:
   --arch=ARCH            make the link write a nexe for ARCH
   --sysroot=DIR          use the prebuilt sysroot in DIR
   -j N                   run at most N jobs at once
+  -fsecret=MODE          where a \secret() would show: warn, error or linearize
   -Wportability          warn of code that tests CPU macros or assumes 64 bits
   -Wl,-Map=FILE          write what the link took, and from where
   -Wl,--why-live=SYMBOL  say what keeps SYMBOL in the program

@@ -46,7 +46,7 @@ var harmlessLinkOptions = strings.Fields(`
 	demangle color-diagnostics no-color-diagnostics no-keep-memory reduce-memory-overheads threads= O=`)
 
 var linkOptions = strings.Fields(`
-	o= output= l= library= L= library-path= u= undefined= z= e= entry= T= script= wrap= defsym= Map= why-live= arch=
+	o= output= l= library= L= library-path= u= undefined= z= e= entry= T= script= wrap= defsym= Map= why-live= arch= secret=
 	M print-map r i relocatable S strip-debug s strip-all whole-archive no-whole-archive push-state pop-state
 	allow-multiple-definition gc-sections no-gc-sections nostdlib lto-O0 lto-O1 lto-O2 lto-O3 shared Bshareable v V version`)
 
@@ -132,6 +132,8 @@ func (l *linkLine) apply(name, value string) error {
 		l.wholeArchive, l.savedStates = l.savedStates[last], l.savedStates[:last]
 	case "u", "undefined":
 		config.Undefined = append(config.Undefined, value)
+	case "secret":
+		config.Secret = value
 	case "wrap":
 		config.Wrap = append(config.Wrap, value)
 	case "defsym":

@@ -34,6 +34,9 @@ type Config struct {
 	// GCSections excuses undefined symbols that only unreachable functions and
 	// variables refer to (--gc-sections). What is unreachable is dropped anyway.
 	GCSections bool
+	// Secret says what to do where a \secret() would show: "warn" (also if
+	// empty), "error" or "linearize" (-fsecret).
+	Secret string
 	// Strip says what to leave out of the result.
 	Strip Strip
 	// Map, if set, receives the link map (-Map).

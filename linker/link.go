@@ -37,11 +37,13 @@ var phases = []phase{
 	// A pass that must see the whole program as its source wrote it goes here.
 	{"optimize", executable, (*link).optimize},
 	{"prepare", executable, onModule(simplify.Prepare)}, // with aliases gone, it sees every direct call
+	{"prepare secrets", executable, (*link).prepareSecrets},
 	{"opt", needsOpt, (*link).runOpt},
 	{"lower barriers", executable, onModule(irimport.LowerBarriers)},
 
 	// A pass that must see the final code, with LLVM's types and intrinsics still in it, goes here.
 	{"simplify", executable, onModule(simplify.Run)},
+	{"track secrets", executable, (*link).trackSecrets}, // on the code that the translator will see
 	{"strip names", stripping(StripAll), edit(stripNames)},
 	{"verify", executable, onModule(abi.Verify)},
 	{"write", always, (*link).write},

@@ -44,6 +44,9 @@ var fixedImports = sync.OnceValue(func() map[string]*ir.Type {
 		"llvm.stackrestore.p0":    ir.Func(ir.Void, ir.Ptr),
 		"llvm.trap":               ir.Func(ir.Void),
 	}
+	for name, t := range markTypes {
+		types[name] = ir.Func(t, t, ir.I32)
+	}
 	for _, s := range Services {
 		types[s.Name] = s.Type
 	}

@@ -27,3 +27,14 @@ var markTypes = map[string]*ir.Type{MarkPrefix + "i32": ir.I32, MarkPrefix + "i6
 
 // IsMark reports whether a function's name is that of a mark.
 func IsMark(name string) bool { return markTypes[name] != nil }
+
+// SecretModes lists the choices of -fsecret.
+var SecretModes = []string{"warn", "error", "linearize"}
+
+// SecretMode is the choice of -fsecret that a pexe records, or "" if it has no secret.
+func SecretMode(pexe *ir.Module) string {
+	if nodes := pexe.NamedNodes(SecretMetadata); len(nodes) > 0 {
+		return nodes[0].Ref(0).Text()
+	}
+	return ""
+}

@@ -23,6 +23,10 @@ func verifyMetadata(m *ir.Module) (err error) {
 			if slices.ContainsFunc(named.Nodes, func(flag *ir.MD) bool { return !IsModuleFlag(flag) }) {
 				return errors.New("the only module flags are the versions of DWARF and of the debug information")
 			}
+		case named.Name == SecretMetadata:
+			if len(named.Nodes) != 1 || !slices.Contains(SecretModes, SecretMode(m)) {
+				return errors.New("!" + SecretMetadata + " is not one of warn, error and linearize")
+			}
 		case named.Name != VersionMetadata && named.Name != "llvm.dbg.cu":
 			return fmt.Errorf("the named metadata %.200q is not allowed", named.Name)
 		}

@@ -11,6 +11,8 @@ func (f *function) checkAccess(v *ir.Value) error {
 	switch {
 	case isThreadWord(pointer) && t == ir.I32 && v.Align() == 4:
 		return nil
+	case isPageEntry(pointer) && t == ir.I8 && v.Op == ir.OpLoad && v.Align() == 1:
+		return nil
 	case pointer.Op == ir.OpAlloca && v.Op == ir.OpStore && t == pointer.Elem && v.Align() <= pointer.Align(): // for a debugger
 		return nil
 	case t == ir.Ptr && v.Op == ir.OpLoad:
@@ -38,6 +40,18 @@ func isThreadWord(pointer *ir.Value) bool {
 		pointer = pointer.Args[0]
 	}
 	return pointer.Op == ir.OpGlobal && pointer.Global.Name == threadName
+}
+
+// isPageEntry accepts the runtime's table of pages, indexed by the top half of an i32.
+func isPageEntry(pointer *ir.Value) bool {
+	if pointer.Op != ir.OpGEP || pointer.Elem != ir.I8 || len(pointer.Args) != 2 || pointer.Args[0].Op != ir.OpGlobal {
+		return false
+	}
+	page := pointer.Args[1]
+	if page.Op == ir.OpZExt {
+		page = page.Args[0]
+	}
+	return pointer.Args[0].Global.Name == pagesName && page.Op == ir.OpLShr && page.Type == ir.I32 && page.Args[1].Op == ir.OpConst && page.Args[1].Int == 16
 }
 
 // isAligned looks for a test of the low bits just before an atomic. Confinement does not rest on it:

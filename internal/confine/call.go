@@ -36,6 +36,8 @@ func (f *function) checkCall(v *ir.Value) error {
 		if callee.IsIntrinsic() && slices.Contains([]string{"ctlz", "cttz", "abs", "returnaddress"}, intrinsicOf(callee)) && !v.Args[len(v.Args)-1].IsZero() {
 			return errors.New("the intrinsic's last operand is not zero")
 		}
+	case v.Args[0].Op == ir.OpAsm:
+		return checkAssembly(v)
 	case v.Args[0].Op == ir.OpLoad:
 		var err error
 		if t, convention, err = f.loadedFunction(v.Args[0]); err != nil {

@@ -21,6 +21,7 @@ import (
 const (
 	threadName     = "pnacl_thread"
 	servicesName   = "pnacl_services"
+	pagesName      = "pnacl_pages"
 	descriptorName = "pnacl_program"
 	section        = "pnacl_text"
 )
@@ -85,6 +86,7 @@ func isPrivateName(name string) bool {
 func checkImport(g *ir.Global) error {
 	switch {
 	case g.Name == threadName && g.ThreadLocal == ir.LocalExec && !g.Constant,
+		g.Name == pagesName && g.Kind == ir.Variable,
 		g.Name == servicesName && g.Type == ir.Array(uint64(len(abi.Services)), ir.Ptr):
 		return nil
 	case g.Kind == ir.Function && trapTypes[g.Name] == g.Type:

@@ -47,7 +47,7 @@ var forbidden = []ir.Op{
 
 func isDefined(v *ir.Value) bool {
 	switch v.Op {
-	case ir.OpConst, ir.OpZero, ir.OpData, ir.OpGlobal:
+	case ir.OpConst, ir.OpZero, ir.OpData, ir.OpGlobal, ir.OpAsm:
 		return true
 	case ir.OpAggregate:
 		return !slices.ContainsFunc(v.Args, func(lane *ir.Value) bool { return lane.Op != ir.OpConst })

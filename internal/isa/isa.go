@@ -34,12 +34,13 @@ type Target struct {
 	Variant string      // the name of this CPU, if it is one of Variants
 	hostHas func() bool // whether this machine has what the variant adds
 
-	CPU        string
-	Attributes []string // LLVM features that the CPU adds or lacks, as in +avx2
-	Required   []string // features on which identical behaviour rests; they override Attributes
-	CodeFlags  []string // for llc
-	LinkFlags  []string // for lld
-	clangFlags []string
+	CPU         string
+	Attributes  []string // LLVM features that the CPU adds or lacks, as in +avx2
+	Required    []string // features on which identical behaviour rests; they override Attributes
+	CodeFlags   []string // for llc
+	SecretFlags []string // for llc, so that it makes no branch from what had none
+	LinkFlags   []string // for lld
+	clangFlags  []string
 
 	Confinement Confinement
 	MaxScale    uint64 // of an index that is added after confinement; 0 if none may be

@@ -4,12 +4,13 @@ import "debug/elf"
 
 var x86_64 = &Target{
 	Name: "x86-64", GOARCH: "amd64", Qemu: "qemu-x86_64", Machine: elf.EM_X86_64, Bits: 64,
-	Triple:     "x86_64-unknown-linux",
-	DataLayout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
-	CPU:        "x86-64",
-	Required:   []string{"+sse", "+sse2", "+cmov", "-soft-float"},
-	CodeFlags:  []string{"-relocation-model=pic"},
-	clangFlags: []string{"-march=x86-64", "-fPIE"},
+	Triple:      "x86_64-unknown-linux",
+	DataLayout:  "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+	CPU:         "x86-64",
+	Required:    []string{"+sse", "+sse2", "+cmov", "-soft-float"},
+	CodeFlags:   []string{"-relocation-model=pic"},
+	SecretFlags: x86SecretFlags,
+	clangFlags:  []string{"-march=x86-64", "-fPIE"},
 
 	// The guard covers base + 8 * index, so that an array access is one instruction.
 	Confinement: ZeroExtend, MaxScale: 8, Reserve: 1<<32 + 8<<31 + Guard, ImageBase: 16 << 32, ProbesStack: true,
@@ -19,3 +20,5 @@ var x86_64 = &Target{
 var x86Features = map[string]string{
 	"simd128": "", "simd256": "avx2", "simd512": "avx512f", "popcount": "popcnt", "clz": "lzcnt", "divide": "",
 }
+
+var x86SecretFlags = []string{"-x86-cmov-converter=false", "-disable-cgp-select2branch"}

@@ -107,7 +107,9 @@ func (f *function) instruction(v *ir.Value) {
 	case v.Op.IsTerminator():
 		f.terminator(v)
 	case v.Op == ir.OpCall:
-		f.translateCall(v)
+		if f.values[v.ID] = f.hardening(v); f.values[v.ID] == nil {
+			f.translateCall(v)
+		}
 	case v.Op == ir.OpAlloca:
 		f.alloca(v)
 	case v.Op == ir.OpGEP:

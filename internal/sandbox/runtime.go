@@ -41,11 +41,7 @@ func (p *program) storeThread(b *ir.Builder, w threadWord, v *ir.Value) {
 
 // stop ends the block with a call of one of the runtime's functions that never return.
 func (p *program) stop(b *ir.Builder, name string, args ...*ir.Value) {
-	params := make([]*ir.Type, len(args))
-	for i, a := range args {
-		params[i] = a.Type
-	}
-	f := p.symbols.Declare(name, ir.Func(ir.Void, params...))
+	f := p.symbols.Declare(name, ir.Func(ir.Void, typesOf(args)...))
 	f.DSOLocal = true
 	f.Attrs = p.passing(f.Type).WithFunc(ir.AttrSet{{Kind: ir.AttrNoReturn}, {Kind: ir.AttrNoUnwind}, {Kind: ir.AttrCold}})
 	b.Call(f, args...).Attrs = p.passing(f.Type)

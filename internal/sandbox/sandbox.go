@@ -40,6 +40,7 @@ type program struct {
 	services map[string]int
 	thread   *ir.Global
 	slots    *ir.Global // the service table
+	pages    *ir.Global
 }
 
 // Apply translates the functions of pexe that can run. The layout may be from before features were folded.

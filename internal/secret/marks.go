@@ -173,8 +173,15 @@ func Prepare(m *ir.Module) {
 	}
 }
 
+func declaresMarks(m *ir.Module) bool {
+	return slices.ContainsFunc(m.Globals, func(g *ir.Global) bool { return abi.IsMark(g.Name) })
+}
+
 // dropMarks replaces the marks for which drop is true by their arguments.
 func dropMarks(m *ir.Module, drop func(abi.Mark) bool) {
+	if !declaresMarks(m) {
+		return
+	}
 	for _, f := range m.Functions() {
 		same := map[*ir.Value]*ir.Value{}
 		for v := range f.Instructions() {

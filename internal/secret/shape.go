@@ -24,7 +24,9 @@ type loop struct {
 	blocks  []*ir.Block // those of inner loops too
 }
 
-func isBranch(v *ir.Value) bool { return len(v.Targets) > 1 && (v.Op == ir.OpBr || v.Op == ir.OpSwitch) }
+func isBranch(v *ir.Value) bool {
+	return len(v.Targets) > 1 && (v.Op == ir.OpBr || v.Op == ir.OpSwitch)
+}
 
 func isTrapCall(v *ir.Value) bool {
 	name := v.CalleeName()

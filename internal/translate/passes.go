@@ -2,6 +2,7 @@ package translate
 
 import (
 	"context"
+	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/confine"
@@ -9,6 +10,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/llvm"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/secret"
 	"github.com/rules-pnacl/pnacl/internal/timing"
 )
 
@@ -29,6 +31,7 @@ var passes = []struct {
 }{
 	{"read and verify", (*unit).read},
 	{"lay out", (*unit).layOut}, // before anything that depends on the ISA, so that addresses do not
+	{"harden", (*unit).harden},  // on the very IR that the link checked
 	{"fold features", (*unit).foldFeatures},
 	{"sandbox", (*unit).sandbox},
 	{"check confinement", (*unit).checkConfinement}, // last: nothing may change the IR after it
@@ -74,6 +77,15 @@ func (u *unit) read(context.Context) (err error) {
 func (u *unit) layOut(context.Context) error {
 	u.layout = sandbox.LayOut(u.module)
 	return nil
+}
+
+func (u *unit) harden(context.Context) error {
+	if abi.SecretMode(u.module) != "" {
+		hardened := *u.Target
+		hardened.CodeFlags = slices.Concat(hardened.CodeFlags, hardened.SecretFlags)
+		u.Target = &hardened
+	}
+	return secret.Harden(u.module, u.Target)
 }
 
 func (u *unit) sandbox(context.Context) error {

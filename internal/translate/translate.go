@@ -90,7 +90,7 @@ func (t *Translator) translate(ctx context.Context, pexe []byte, o Options) ([]b
 	}
 	produce(0, func() ([]byte, error) { return t.runtimeObject(groupCtx, o.Target) })
 	for i, shard := range shards {
-		produce(i+1, func() ([]byte, error) { return t.compile(groupCtx, scratch, shard, o) })
+		produce(i+1, func() ([]byte, error) { return t.compile(groupCtx, scratch, shard, u.Options) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err

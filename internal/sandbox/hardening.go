@@ -1,0 +1,44 @@
+package sandbox
+
+import "github.com/rules-pnacl/pnacl/internal/ir"
+
+// The operations that hardening adds to a pexe after it has been verified.
+const (
+	// Opaque is i32(i32). It returns its argument, of which the code generator then knows nothing.
+	Opaque = "pnacl.opaque"
+	// PageRights is i32(ptr). It says what the page of an address allows.
+	PageRights = "pnacl.page_rights"
+
+	PageReadable = 1
+	PageWritable = 2
+)
+
+// hardening translates a call of one of those, or returns nil.
+func (f *function) hardening(v *ir.Value) *ir.Value {
+	switch v.CalleeName() {
+	case Opaque:
+		return f.assembly(v.Type, &ir.Asm{Constraints: "=r,0"}, f.value(v.Args[1]))
+	case PageRights:
+		const pageBits = 16
+		if f.pages == nil {
+			f.pages = f.out.Add(ir.NewGlobal(ir.Variable, "pnacl_pages", ir.Array(1<<(32-pageBits), ir.I8)))
+			f.pages.DSOLocal = true
+		}
+		page := f.Cast(ir.OpZExt, f.BinaryConst(ir.OpLShr, f.narrow(v.Args[1]), pageBits), f.word)
+		return f.Cast(ir.OpZExt, f.Load(ir.I8, f.GEP(ir.I8, f.pages.Ref(), page), 1), ir.I32)
+	}
+	return nil
+}
+
+func (f *function) assembly(result *ir.Type, text *ir.Asm, args ...*ir.Value) *ir.Value {
+	t := ir.Func(result, typesOf(args)...)
+	return f.CallPointer(t, &ir.Value{Op: ir.OpAsm, Type: ir.Ptr, Elem: t, Extra: &ir.Extra{Asm: text}}, args...)
+}
+
+func typesOf(values []*ir.Value) []*ir.Type {
+	types := make([]*ir.Type, len(values))
+	for i, v := range values {
+		types[i] = v.Type
+	}
+	return types
+}

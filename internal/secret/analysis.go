@@ -1,0 +1,264 @@
+package secret
+
+import (
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// The analysis runs forward from the entry points until nothing grows. It follows pointers and secrets together.
+// A function is analysed once for each short chain of calls that leads to it, so that a helper that serves
+// both secret and public data does not mix them.
+
+// The rounds. Each starts from the facts of the one before.
+const (
+	pointing = iota // where pointers lead
+	guessing        // a pointer that still leads nowhere was made from a number
+	tainting        // where secrets flow
+)
+
+const (
+	contextDepth = 4
+	// Past this many analysed values, further callers of a function share one instance of it.
+	// Code under a secret parameter has a budget of its own.
+	contextBudget = 500_000
+)
+
+type analysis struct {
+	memory
+	module        *ir.Module
+	round         int
+	shapes        map[*ir.Global]*shape
+	hasScope      map[*ir.Global]bool
+	instances     []*instance
+	byContext     map[context]*instance
+	spent         map[bool]int
+	queue         []*instance
+	uninitialized []*ir.Global
+	thread        *instance
+}
+
+type context struct {
+	function *ir.Global
+	scope    *ir.Global // the outermost function with a secret parameter, among the callers
+	sites    [contextDepth]*ir.Value
+}
+
+// instance is a function in one context.
+type instance struct {
+	context
+	analysis *analysis
+	facts    []fact // by ID; that of a branch is its condition's
+	result   fact
+	guarded  secrecy // whether it is called
+	control  *control
+	callers  []*instance
+	callees  map[*ir.Value][]*instance
+	firstUse *instance // the caller that made it, and the call, for messages
+	firstAt  *ir.Value
+	queued   bool
+}
+
+func analyse(m *ir.Module) *analysis {
+	a := &analysis{
+		memory: memory{globals: map[*ir.Global]*object{}, sites: map[site]*object{}}, module: m,
+		shapes: map[*ir.Global]*shape{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{}, spent: map[bool]int{},
+	}
+	for _, f := range m.Functions() {
+		for v := range f.Instructions() {
+			if kind, ok := markOf(v); ok && kind&abi.MarkScoped != 0 {
+				a.hasScope[f] = true
+			}
+		}
+	}
+	a.instance(context{function: m.Find(abi.EntryStart)})
+	if f := m.Find(abi.EntryThread); f != nil {
+		a.thread = a.instance(context{function: f})
+	}
+	for a.round = pointing; a.round <= tainting; a.round++ {
+		a.wake(a.instances...)
+		for len(a.queue) > 0 {
+			in := a.queue[0]
+			a.queue, in.queued = a.queue[1:], false
+			in.run()
+			for i := 0; i < len(a.uninitialized); i++ { // the list grows
+				a.initialize(a.uninitialized[i])
+			}
+			a.uninitialized = nil
+		}
+	}
+	return a
+}
+
+func (a *analysis) wake(instances ...*instance) {
+	for _, in := range instances {
+		if !in.queued {
+			in.queued, a.queue = true, append(a.queue, in)
+		}
+	}
+}
+
+func (a *analysis) instance(c context) *instance {
+	if c.scope == nil && a.hasScope[c.function] {
+		c.scope = c.function
+	}
+	if a.byContext[c] == nil && a.spent[c.scope != nil] > contextBudget {
+		c.sites = [contextDepth]*ir.Value{}
+	}
+	if a.byContext[c] == nil {
+		f := c.function
+		if a.shapes[f] == nil {
+			a.shapes[f] = shapeOf(f)
+		}
+		in := &instance{context: c, analysis: a, facts: make([]fact, f.NumValues), control: newControl(a.shapes[f]), callees: map[*ir.Value][]*instance{}}
+		a.byContext[c], a.instances = in, append(a.instances, in)
+		a.spent[c.scope != nil] += int(f.NumValues)
+		a.wake(in)
+	}
+	return a.byContext[c]
+}
+
+func (in *instance) run() {
+	for grew := true; grew; {
+		grew = false
+		for _, b := range in.control.dom.Order {
+			for _, v := range b.Values {
+				if v.Op.IsDebug() {
+					continue
+				}
+				next := in.evaluate(v)
+				if next.taint&^in.facts[v.ID].taint != 0 {
+					next.secrecy = next.through(v)
+				}
+				if in.facts[v.ID].join(next) {
+					if grew = true; isBranch(v) {
+						in.control.addBranch(b, in.facts[v.ID].secrecy)
+					}
+				}
+			}
+		}
+	}
+}
+
+// live is the part of a mark's secrecy that holds here and now.
+func (in *instance) live(s secrecy) secrecy {
+	switch {
+	case in.analysis.round < tainting:
+		return secrecy{}
+	case in.scope == nil:
+		return s.only(lasting)
+	}
+	return s.only(lasting | scoped)
+}
+
+// operand is what is known of operand i of v.
+func (in *instance) operand(v *ir.Value, i int) fact {
+	switch a := v.Args[i]; {
+	case a.Op == ir.OpGlobal:
+		return in.analysis.global(a.Global)
+	case a.IsLocal():
+		f := in.facts[a.ID]
+		f.secrecy = f.with(in.control.escapes(a, v.Block))
+		return f
+	}
+	return fact{}
+}
+
+func (in *instance) operands(v *ir.Value, from int) (all fact) {
+	for i := from; i < len(v.Args); i++ {
+		all.join(in.operand(v, i))
+	}
+	return all
+}
+
+// whether says if it is a secret that v runs.
+func (in *instance) whether(v *ir.Value) secrecy {
+	return in.control.blocks[v.Block.ID].with(in.guarded)
+}
+
+func (in *instance) evaluate(v *ir.Value) fact {
+	switch v.Op {
+	case ir.OpCall:
+		return in.call(v)
+	case ir.OpAlloca:
+		return in.allocate(v)
+	case ir.OpLoad, ir.OpStore, ir.OpAtomicRMW, ir.OpCmpXchg:
+		return in.access(v)
+	case ir.OpGEP:
+		base, index := in.operand(v, 0), in.operand(v, 1)
+		if v.Args[0].Op == ir.OpZero {
+			return index
+		}
+		base.secrecy = base.with(index.secrecy)
+		low, high := indexRange(v.Args[1], v.Flags&ir.NUW != 0)
+		return base.moved(low*int64(v.Elem.Size()), high*int64(v.Elem.Size()))
+	case ir.OpRet:
+		result := in.operands(v, 0)
+		if result.secrecy = result.with(in.control.blocks[v.Block.ID]); in.result.join(result) {
+			in.analysis.wake(in.callers...)
+		}
+		return fact{}
+	}
+
+	all := in.operands(v, 0)
+	switch v.Op {
+	case ir.OpPhi:
+		all.secrecy = all.with(in.control.phis[v])
+	case ir.OpIntToPtr:
+		if len(all.targets) == 0 {
+			all.targets = in.reach(all, 1)
+		}
+	case ir.OpAdd, ir.OpSub, ir.OpAnd, ir.OpOr, ir.OpXor:
+		if v.Op == ir.OpAdd && v.Args[1].Op == ir.OpConst && v.Type == ir.I32 {
+			return all.moved(v.Args[1].Signed(), v.Args[1].Signed())
+		}
+		return all.moved(-unbounded, unbounded)
+	case ir.OpICmp, ir.OpFCmp, ir.OpBr, ir.OpSwitch, ir.OpMul, ir.OpUDiv, ir.OpSDiv, ir.OpURem, ir.OpSRem:
+		return fact{secrecy: all.secrecy}
+	}
+	return all
+}
+
+// indexRange bounds an index by its last operation.
+func indexRange(index *ir.Value, unsigned bool) (low, high int64) {
+	switch {
+	case index.Op == ir.OpConst:
+		return index.Signed(), index.Signed()
+	case index.Op == ir.OpZExt:
+		return 0, 1<<index.Args[0].Type.Bits - 1
+	case (index.Op == ir.OpAnd || index.Op == ir.OpURem) && index.Args[1].Op == ir.OpConst && index.Args[1].Signed() >= 0:
+		return 0, index.Args[1].Signed()
+	case unsigned:
+		return 0, unbounded
+	}
+	return -unbounded, unbounded
+}
+
+func (in *instance) access(v *ir.Value) (loaded fact) {
+	at, size := v.PointerIndex(), int64(v.AccessType().StoreSize())
+	pointer := in.operand(v, at)
+	if v.Op != ir.OpStore {
+		loaded = in.load(pointer, size)
+		loaded.secrecy = loaded.with(pointer.secrecy)
+	}
+	if v.Op != ir.OpLoad {
+		value := in.operand(v, 0)
+		if v.Op != ir.OpStore {
+			value = in.operands(v, 1)
+		}
+		value.secrecy = value.with(pointer.secrecy).with(in.control.blocks[v.Block.ID])
+		if !inOwnFrame(v.Args[at]) {
+			value.secrecy = value.with(in.guarded)
+		}
+		value.secrecy = value.through(v)
+		in.store(pointer, size, value)
+	}
+	return loaded
+}
+
+// inOwnFrame reports whether a pointer leads into its function's frame, which is gone after a call that did not count.
+func inOwnFrame(pointer *ir.Value) bool {
+	for pointer.Op == ir.OpGEP {
+		pointer = pointer.Args[0]
+	}
+	return pointer.Op == ir.OpAlloca
+}

@@ -1,0 +1,155 @@
+package secret
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// The parts of libc that are modelled and not analysed: each of their calls is then a context of its own.
+var (
+	allocators = []string{"malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free"}
+	copiers    = []string{"memcpy", "memmove", "memset"}
+)
+
+func (in *instance) call(v *ir.Value) (result fact) {
+	if kind, ok := markOf(v); ok {
+		return in.mark(v, kind)
+	}
+	for _, callee := range in.targetsOf(v) {
+		switch {
+		case slices.Contains(copiers, callee.Name) && len(v.Args) == 4:
+			result.join(in.copier(v, callee.Name))
+		case slices.Contains(allocators, callee.Name) && len(v.Args) > 1:
+			result.join(in.allocator(v, callee.Name))
+		case callee.IsDeclaration():
+			result.join(in.machine(v, callee.Name))
+		default:
+			result.join(in.enter(v, callee))
+		}
+	}
+	return result
+}
+
+func (in *instance) targetsOf(call *ir.Value) (functions []*ir.Global) {
+	if callee := call.Callee(); callee != nil {
+		return []*ir.Global{callee}
+	}
+	pointer := in.operand(call, 0)
+	for _, t := range pointer.targets {
+		if f := t.object.function; f != nil && accepts(f, call) && !slices.Contains(functions, f) {
+			functions = append(functions, f)
+		}
+	}
+	if pointer.anywhere {
+		return slices.DeleteFunc(in.analysis.module.Functions(), func(f *ir.Global) bool { return in.analysis.globals[f] == nil || !accepts(f, call) })
+	}
+	return functions
+}
+
+// accepts reports whether an indirect call that reaches f gives it all its arguments.
+func accepts(f *ir.Global, call *ir.Value) bool {
+	params := f.Type.Fields
+	return len(params) < len(call.Args) && slices.EqualFunc(params, call.Elem.Fields[:len(params)], interchangeable)
+}
+
+func interchangeable(a, b *ir.Type) bool {
+	return a == b || a == ir.Ptr && b == ir.I32 || a == ir.I32 && b == ir.Ptr
+}
+
+func (in *instance) enter(call *ir.Value, f *ir.Global) fact {
+	i := slices.IndexFunc(in.callees[call], func(callee *instance) bool { return callee.function == f })
+	if i < 0 {
+		c := context{function: f, scope: in.scope, sites: [contextDepth]*ir.Value{call}}
+		copy(c.sites[1:], in.sites[:])
+		callee := in.analysis.instance(c)
+		if callee.callers = append(callee.callers, in); callee.firstUse == nil {
+			callee.firstUse, callee.firstAt = in, call
+		}
+		i, in.callees[call] = len(in.callees[call]), append(in.callees[call], callee)
+	}
+	callee := in.callees[call][i]
+	for i, p := range f.Params {
+		argument := in.operand(call, 1+i)
+		if argument.secrecy = argument.through(call); callee.facts[p.ID].join(argument) {
+			in.analysis.wake(callee)
+		}
+	}
+	if whether := in.whether(call); whether.taint&^callee.guarded.taint != 0 {
+		callee.guarded = callee.guarded.with(whether.through(call))
+		in.analysis.wake(callee)
+	}
+	result := callee.result
+	result.secrecy = in.live(result.secrecy)
+	return result
+}
+
+func (in *instance) mark(v *ir.Value, kind abi.Mark) fact {
+	value, source := in.operand(v, 1), secrecy{lasting, &step{at: v}}
+	if kind&abi.MarkScoped != 0 {
+		source.taint = scoped
+	}
+	switch kind &^ abi.MarkScoped {
+	case abi.MarkPublic:
+		value.secrecy = secrecy{}
+		return value.viewed(secrecy{taint: declassified})
+	case abi.MarkValue:
+		value.secrecy = in.live(source).with(value.secrecy)
+	case abi.MarkPointee:
+		if len(value.targets) == 0 || value.anywhere {
+			value.targets = append(in.reach(fact{}, 1), value.targets...)
+		}
+		return value.viewed(source)
+	case abi.MarkObject:
+		in.store(value, unbounded, fact{secrecy: in.live(source)})
+	case abi.MarkPointerObject:
+		in.store(value, 1, fact{targets: in.reach(fact{}, 1)})
+		for _, t := range value.targets {
+			if t.object.lends.taint == 0 {
+				t.object.lends = source
+				in.analysis.wake(t.object.readers...)
+			}
+		}
+	}
+	return value
+}
+
+func (in *instance) copier(call *ir.Value, name string) fact {
+	to, size := in.operand(call, 1), int64(unbounded)
+	if length := call.Args[3]; length.Op == ir.OpConst {
+		size = int64(min(length.Int, unbounded))
+	}
+	written := in.whether(call).with(in.operands(call, 1).secrecy)
+	in.store(to, size, fact{secrecy: written.through(call)})
+	if name != "memset" {
+		in.copy(call, to, in.operand(call, 2), size)
+	}
+	return to
+}
+
+func (in *instance) allocator(call *ir.Value, name string) fact {
+	block := in.allocate(call)
+	switch name {
+	case "realloc":
+		block.join(in.operand(call, 1))
+	case "posix_memalign":
+		in.store(in.operand(call, 1), 4, block)
+	}
+	return block
+}
+
+// machine is a call of a service or an intrinsic.
+func (in *instance) machine(call *ir.Value, name string) fact {
+	arguments := in.operands(call, 1)
+	if !strings.HasPrefix(name, "__pnacl_") {
+		return arguments
+	}
+	if thread := in.analysis.thread; thread != nil && strings.Contains(name, "thread") {
+		if thread.facts[thread.function.Params[0].ID].join(fact{targets: arguments.targets}) {
+			in.analysis.wake(thread)
+		}
+	}
+	return fact{}
+}

@@ -1,0 +1,115 @@
+package secret
+
+import (
+	"math"
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// taint is the kinds of secret that a value depends on.
+type taint uint8
+
+const (
+	scoped       taint = 1 << iota // a parameter's, which ends with its call
+	lasting                        // a variable's
+	declassified                   // only as a view
+)
+
+// step is one instruction on the way from a secret.
+type step struct {
+	at   *ir.Value
+	from *step
+}
+
+// secrecy is a taint, and the first way by which it was found to arrive.
+type secrecy struct {
+	taint taint
+	why   *step
+}
+
+func (s secrecy) with(t secrecy) secrecy {
+	if s.taint == 0 {
+		return t
+	}
+	return secrecy{s.taint | t.taint, s.why}
+}
+
+func (s secrecy) only(kinds taint) secrecy { return secrecy{s.taint & kinds, s.why} }
+
+func (s secrecy) through(v *ir.Value) secrecy {
+	if s.taint != 0 {
+		s.why = &step{v, s.why}
+	}
+	return s
+}
+
+const unbounded = math.MaxInt32
+
+// target is where a pointer may point: somewhere from low to high in an object.
+type target struct {
+	object    *object
+	low, high int32
+	view      secrecy // what a mark on the pointer says of all that is read through it
+}
+
+// fact is what is known of a value. Integers carry targets too, since pointers are copied as integers.
+type fact struct {
+	secrecy
+	targets  []target // shared, so never changed in place
+	anywhere bool     // there were too many targets to keep
+}
+
+const mostTargets = 256
+
+// join adds g to f, and reports whether f grew. A range that grows goes to its limit at once, so joins end.
+func (f *fact) join(g fact) bool {
+	grew := g.taint&^f.taint != 0 || g.anywhere && !f.anywhere
+	f.secrecy, f.anywhere = f.with(g.secrecy), f.anywhere || g.anywhere
+	if len(f.targets) == 0 {
+		f.targets = g.targets
+		return grew || len(g.targets) > 0
+	}
+	owned := false
+	for _, t := range g.targets {
+		i := slices.IndexFunc(f.targets, func(u target) bool { return u.object == t.object && u.view.taint == t.view.taint })
+		if i >= 0 && f.targets[i].low <= t.low && f.targets[i].high >= t.high || i < 0 && f.anywhere && t.view.taint&^declassified == 0 {
+			continue
+		}
+		if !owned {
+			f.targets, owned = slices.Clone(f.targets), true
+		}
+		if i < 0 {
+			f.targets = append(f.targets, t)
+			f.anywhere = f.anywhere || len(f.targets) > mostTargets
+			continue
+		}
+		if t.low < f.targets[i].low {
+			f.targets[i].low = 0
+		}
+		if t.high > f.targets[i].high {
+			f.targets[i].high = unbounded
+		}
+	}
+	return grew || owned
+}
+
+func (f fact) eachTarget(change func(*target)) fact {
+	f.targets = slices.Clone(f.targets)
+	for i := range f.targets {
+		change(&f.targets[i])
+	}
+	return f
+}
+
+// moved is the pointer after adding something from low to high. It stays in its object.
+func (f fact) moved(low, high int64) fact {
+	add := func(at int32, by int64) int32 { return int32(min(max(int64(at)+by, 0), unbounded)) }
+	return f.eachTarget(func(t *target) {
+		if t.low = add(t.low, low); t.high != unbounded {
+			t.high = add(t.high, high)
+		}
+	})
+}
+
+func (f fact) viewed(view secrecy) fact { return f.eachTarget(func(t *target) { t.view = view }) }

@@ -1,0 +1,293 @@
+package secret
+
+import (
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// The linearizer rebuilds a function as nested ifs and loops that follow its dominator tree. Each block has two
+// conditions. It is visited if some value of the secrets would lead there: that is public, and stays a real branch.
+// It is active if the actual secrets do: that only selects between values. A secret branch visits all its targets.
+// A loop that a secret may leave goes on, inactive, until a public test ends it.
+
+// variable is something that the edges into a block add up, or that outlives a loop.
+type variable struct {
+	kind  variableKind
+	block *ir.Block
+	value *ir.Value
+}
+
+type variableKind uint8
+
+const (
+	visited variableKind = iota // of block
+	active                      // of block
+	input                       // of the phi value
+	latest                      // value, when it was last computed in an active round
+	result
+)
+
+type assignment struct {
+	variable
+	old *ir.Value
+}
+
+type linearizer struct {
+	*predicator
+	control  *control
+	isSecret map[*ir.Value]*step
+	children [][]*ir.Block // by ID: what a block dominates, inside its loop
+	beyond   [][]*ir.Block // by a header's ID: what its loop dominates, outside
+	escaping map[*ir.Value]bool
+	renamed  map[*ir.Value]*ir.Value
+
+	values map[variable]*ir.Value // absent means false, or not yet assigned
+	trail  []assignment
+}
+
+func linearize(p *predicator, c *control, isSecret map[*ir.Value]*step) {
+	f := p.function
+	l := &linearizer{
+		predicator: p, control: c, isSecret: isSecret, children: make([][]*ir.Block, f.NumBlocks), beyond: make([][]*ir.Block, f.NumBlocks),
+		escaping: map[*ir.Value]bool{}, renamed: map[*ir.Value]*ir.Value{}, values: map[variable]*ir.Value{},
+	}
+	l.nest()
+	for v := range f.Instructions() {
+		for i, a := range v.Args {
+			at := v.Block
+			if v.Op == ir.OpPhi {
+				at = v.Targets[i]
+			}
+			l.escaping[a] = l.escaping[a] || !v.Op.IsDebug() && c.escapes(a, at).taint != 0
+		}
+	}
+	entry := f.Blocks[0]
+	f.Blocks = nil
+	l.Block = f.NewBlock()
+	l.block(entry, always)
+	l.Return(l.valueOrZero(variable{kind: result}, f.Type.Elem))
+	for _, b := range f.Blocks {
+		for _, v := range b.Values {
+			v.Block = b
+		}
+	}
+	f.Replace(l.renamed)
+	f.RepairSSA()
+}
+
+func (l *linearizer) nest() {
+	c := l.control
+	for _, b := range c.dom.Order[1:] {
+		if onlyTraps(b) {
+			continue
+		}
+		parent, list := c.dom.Parent(b), l.children
+		for around := c.loopOf[parent.ID]; around != nil && !c.contains(around, b); around = around.parent {
+			parent, list = around.header, l.beyond
+		}
+		list[parent.ID] = append(list[parent.ID], b)
+	}
+}
+
+func (l *linearizer) set(v variable, to *ir.Value) {
+	l.trail = append(l.trail, assignment{v, l.values[v]})
+	l.values[v] = to
+}
+
+func (l *linearizer) valueOrZero(v variable, t *ir.Type) *ir.Value {
+	if l.values[v] == nil && t != ir.Void {
+		return ir.Zero(t)
+	}
+	return l.values[v]
+}
+
+func (l *linearizer) take(v variable, t *ir.Type) *ir.Value {
+	value := l.valueOrZero(v, t)
+	l.set(v, nil)
+	return value
+}
+
+// when emits body under a public condition, and merges what it assigned.
+func (l *linearizer) when(condition *ir.Value, body func()) {
+	if isTrue(condition) {
+		body()
+		return
+	}
+	start, skipped, inside := len(l.trail), l.Block, l.NewBlock()
+	branch := l.Branch(condition, inside, nil)
+	l.Block = inside
+	body()
+	finished := l.Block
+	branch.Targets[1] = l.NewBlock()
+	l.Jump(branch.Targets[1])
+	l.Block = branch.Targets[1]
+
+	merged, changes := map[variable]bool{}, slices.Clone(l.trail[start:])
+	l.trail = l.trail[:start]
+	for _, change := range changes {
+		now := l.values[change.variable]
+		if merged[change.variable] || now == change.old {
+			merged[change.variable] = true
+			continue
+		}
+		merged[change.variable], l.values[change.variable] = true, change.old
+		switch {
+		case now == nil:
+		case change.old == nil && isTrue(now):
+			now = condition
+		default:
+			phi := l.Phi(now.Type)
+			phi.AddIncoming(now, finished)
+			phi.AddIncoming(l.valueOrZero(change.variable, now.Type), skipped)
+			now = phi
+		}
+		l.set(change.variable, now)
+	}
+}
+
+// nodes emits blocks that parent dominates, each with all that it dominates in turn.
+func (l *linearizer) nodes(blocks []*ir.Block, parent *ir.Block, parentIsActive *ir.Value) {
+	for _, b := range blocks {
+		isVisited, isActive := l.take(variable{kind: visited, block: b}, ir.I1), l.take(variable{kind: active, block: b}, ir.I1)
+		if l.mustFollow(parent, b) {
+			isVisited, isActive = always, parentIsActive
+		}
+		if l.control.blocks[b.ID].taint == 0 {
+			isActive = always
+		}
+		l.when(isVisited, func() {
+			if around := l.control.loopOf[b.ID]; around != nil && around.header == b {
+				l.loop(around, isActive)
+				l.nodes(l.beyond[b.ID], b, isActive)
+			} else {
+				l.block(b, isActive)
+			}
+		})
+	}
+}
+
+// mustFollow reports whether every way from parent leads to b, within one round of the loop around b.
+func (l *linearizer) mustFollow(parent, b *ir.Block) bool {
+	c := l.control
+	isBeyond := c.loopOf[parent.ID] != nil && !c.contains(c.loopOf[parent.ID], b)
+	seen := map[*ir.Block]bool{b: true}
+	for work := slices.Clone(parent.Succs()); len(work) > 0; {
+		next := work[len(work)-1]
+		if work = work[:len(work)-1]; seen[next] || onlyTraps(next) {
+			continue
+		}
+		if len(next.Succs()) == 0 || !c.dom.Dominates(parent, next) || next == parent && !isBeyond {
+			return false
+		}
+		seen[next], work = true, append(work, next.Succs()...)
+	}
+	return true
+}
+
+func (l *linearizer) loop(around *loop, isActive *ir.Value) {
+	header, diverges := around.header, l.control.divergent[around].taint != 0
+	isActiveHere := variable{kind: active, block: header}
+	var carried []variable
+	types := map[variable]*ir.Type{}
+	carry := func(v variable, t *ir.Type) {
+		if types[v] == nil {
+			carried, types[v] = append(carried, v), t
+		}
+	}
+	carryInputs := func(b *ir.Block) {
+		for _, phi := range b.Phis() {
+			carry(variable{kind: input, value: phi}, phi.Type)
+		}
+	}
+	carryInputs(header)
+	if diverges { // any round may be the one that leaves, so what the exits get is kept from round to round
+		l.set(isActiveHere, isActive)
+		carry(isActiveHere, ir.I1)
+		for _, b := range around.blocks {
+			for _, exit := range b.Succs() {
+				if !l.control.contains(around, exit) && !onlyTraps(exit) {
+					carry(variable{kind: visited, block: exit}, ir.I1)
+					carry(variable{kind: active, block: exit}, ir.I1)
+					carryInputs(exit)
+				}
+			}
+			for _, v := range b.Values {
+				if l.escaping[v] {
+					carry(variable{kind: latest, value: v}, v.Type)
+				}
+			}
+		}
+	}
+
+	before, top := l.Block, l.NewBlock()
+	l.Jump(top)
+	l.Block = top
+	for _, v := range carried {
+		phi := l.Phi(types[v])
+		phi.AddIncoming(l.valueOrZero(v, phi.Type), before)
+		l.set(v, phi)
+	}
+	if diverges {
+		isActive = l.take(isActiveHere, ir.I1)
+	}
+	l.block(header, isActive)
+	for i, v := range carried {
+		top.Values[i].AddIncoming(l.valueOrZero(v, types[v]), l.Block)
+	}
+	done := l.NewBlock()
+	l.Branch(l.take(variable{kind: visited, block: header}, ir.I1), top, done)
+	l.Block = done
+	l.set(isActiveHere, nil)
+	for _, phi := range header.Phis() {
+		l.set(variable{kind: input, value: phi}, nil)
+	}
+}
+
+func (l *linearizer) block(b *ir.Block, isActive *ir.Value) {
+	for _, v := range b.Values {
+		l.Loc = v.Loc
+		made := v
+		switch {
+		case v.Op == ir.OpPhi:
+			made = l.take(variable{kind: input, value: v}, v.Type)
+		case v.Op.IsTerminator():
+			l.terminator(v, isActive)
+			continue
+		default:
+			for i, a := range v.Args {
+				if !v.Op.IsDebug() {
+					v.Args[i] = l.use(a, b)
+				}
+			}
+			made = l.predicate(v, isActive)
+			v.Block = b // control knows only the old blocks
+		}
+		if made != v && made != nil {
+			l.renamed[v] = made
+		}
+		if l.escaping[v] {
+			l.assign(variable{kind: latest, value: v}, made, isActive, true)
+		}
+	}
+	l.nodes(l.children[b.ID], b, isActive)
+}
+
+// use is the value that an operand has in a block.
+func (l *linearizer) use(v *ir.Value, at *ir.Block) *ir.Value {
+	if l.control.escapes(v, at).taint != 0 {
+		return l.valueOrZero(variable{kind: latest, value: v}, v.Type)
+	}
+	return v
+}
+
+func (l *linearizer) assign(v variable, to, condition *ir.Value, isSecret bool) {
+	switch old := l.values[v]; {
+	case old == nil || isTrue(condition) || same(old, to):
+	case isSecret:
+		to = l.choose(condition, to, old)
+	default:
+		to = l.Select(condition, to, old)
+	}
+	l.set(v, to)
+}

@@ -1,0 +1,174 @@
+// Package secret keeps secrets from steering a program's branches and addresses.
+//
+// The compiler puts marks where the source says \secret(). The linker follows them through the whole program, and
+// reports where they show. The translator follows them again, replaces secret branches by selects (linearize.go,
+// predicate.go), and turns what the code generator could still branch on into masks (expand.go, mask.go).
+package secret
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/sandbox"
+)
+
+// The choices of -fsecret.
+const (
+	Warn      = "warn"
+	Error     = "error"
+	Linearize = "linearize"
+)
+
+// Present reports whether a program has a secret.
+func Present(m *ir.Module) bool {
+	if !declaresMarks(m) {
+		return false
+	}
+	for _, f := range m.Functions() {
+		for v := range f.Instructions() {
+			if kind, ok := markOf(v); ok && kind != abi.MarkPublic && kind != abi.MarkCondition {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isCondition(kind abi.Mark) bool { return kind == abi.MarkCondition }
+
+// BeforeOpt readies a linked program for the optimizer.
+func BeforeOpt(m *ir.Module, mode string) {
+	if !Present(m) {
+		dropMarks(m, func(abi.Mark) bool { return true })
+		return
+	}
+	if mode == Linearize {
+		dropMarks(m, isCondition)
+	}
+	for _, f := range m.Globals {
+		switch {
+		case abi.IsMark(f.Name):
+			f.Attrs = markAttributes
+		case f.Kind == ir.Function && (slices.Contains(allocators, f.Name) || slices.Contains(copiers, f.Name)):
+			hints := f.Attrs.OfFunc().Without(func(a ir.Attr) bool { return a.Kind == ir.AttrAlwaysInline || a.Kind == ir.AttrNoInline })
+			f.Attrs = f.Attrs.WithFunc(append(hints, ir.Attr{Kind: ir.AttrNoInline}))
+		}
+	}
+}
+
+// Check finds where the secrets of a finished pexe show, and records mode in it. What mode forbids, or cannot mend,
+// is an error; in the mode Warn, it is returned.
+func Check(pexe *ir.Module, mode string) (warnings []*diag.Error, err error) {
+	defer dropMarks(pexe, isCondition)
+	if !Present(pexe) {
+		return nil, nil
+	}
+	pexe.SetNamed(abi.SecretMetadata, ir.Tuple(ir.Text(mode)))
+	if mode == Linearize { // try it on a copy, so that the link fails and not the translation
+		data, err := bitcode.Write(pexe)
+		if err != nil {
+			return nil, err
+		}
+		if pexe, err = bitcode.Read(data); err != nil {
+			return nil, err
+		}
+		_, err = linearizeProgram(pexe)
+		return nil, err
+	}
+	found := reports(analyse(pexe).leaks())
+	if mode == Error {
+		return nil, join(found)
+	}
+	return found, nil
+}
+
+func join(found []*diag.Error) error {
+	errs := make([]error, len(found))
+	for i, e := range found {
+		errs[i] = e
+	}
+	return errors.Join(errs...)
+}
+
+func linearizeProgram(m *ir.Module) (*hardener, error) {
+	const mostSplits = 4
+	a := analyse(m)
+	for range mostSplits {
+		if !splitAddresses(a.leaks(), a.plans()) {
+			break
+		}
+		a = analyse(m)
+	}
+	stubborn := slices.DeleteFunc(a.leaks(), func(l leak) bool {
+		return l.hazard == branchHazard || l.hazard == loopHazard || l.hazard == constantHazard
+	})
+	found := reports(stubborn)
+	h := newHardener(m, a.plans())
+	h.linearizeAll()
+	for _, e := range h.errors {
+		if !slices.ContainsFunc(found, func(other *diag.Error) bool { return other.Pos == e.Pos }) {
+			found = append(found, e)
+		}
+	}
+	return h, join(found)
+}
+
+// Harden does to a verified pexe what its -fsecret asked for, and takes the marks out. In every mode, what is
+// branch-free in the pexe stays so on target.
+func Harden(pexe *ir.Module, target *isa.Target) error {
+	defer dropMarks(pexe, func(abi.Mark) bool { return true })
+	if !Present(pexe) {
+		return nil
+	}
+	var h *hardener
+	var err error
+	switch mode := abi.SecretMode(pexe); mode {
+	case Linearize:
+		h, err = linearizeProgram(pexe)
+	default:
+		a := analyse(pexe)
+		if h = newHardener(pexe, a.plans()); mode == Error {
+			err = join(reports(a.leaks()))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, f := range pexe.Functions() {
+		if p := h.plans[f]; p != nil && (h.touched[f] || len(p.isSecret) > 0) {
+			h.lower(f, p, target)
+		}
+	}
+	if err := ir.Check(pexe); err != nil {
+		return fmt.Errorf("after hardening: %w", err)
+	}
+	return nil
+}
+
+// lower makes a function's work on secrets branch-free for the code generator.
+func (h *hardener) lower(f *ir.Global, p *plan, target *isa.Target) {
+	if h.touched[f] {
+		f.RemoveDeadValues(func(v *ir.Value) bool { return v.Op.IsPure() && !v.Op.IsDivision() })
+	}
+	firstNew := f.NumValues
+	isSecret := func(v *ir.Value) bool { return p.isSecret[v] != nil || p.made[v] || v.ID >= firstNew }
+	f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if !isSecret(v) {
+			return v
+		}
+		return expander{b, h.symbols, target.Bits == 32}.expand(v)
+	})
+	masks := map[conjunction]*ir.Value{}
+	f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if !isSecret(v) {
+			return v
+		}
+		return masker{b, h.symbols.Find(sandbox.Opaque), masks}.lower(v)
+	})
+}

@@ -1,0 +1,125 @@
+package secret
+
+import (
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// The optimizer merges "if (secret) a = 1; else b = 1;" into one store through a chosen address. Splitting undoes
+// that: the access is made once for each choice, under a branch that the linearizer then removes.
+
+const (
+	deepestAddress = 6
+	mostChoices    = 64
+)
+
+// splitAddresses splits each access whose address a secret chooses among a few. It reports whether there was one.
+func splitAddresses(leaks []leak, plans map[*ir.Global]*plan) bool {
+	accesses := map[*ir.Global]map[*ir.Value]bool{}
+	var functions []*ir.Global
+	for _, l := range leaks {
+		if f := l.in.function; l.hazard == addressHazard && (l.at.Op == ir.OpLoad || l.at.Op == ir.OpStore) {
+			if accesses[f] == nil {
+				accesses[f], functions = map[*ir.Value]bool{}, append(functions, f)
+			}
+			accesses[f][l.at] = true
+		}
+	}
+	found := false
+	for _, f := range functions {
+		s := shapeOf(f)
+		choices := map[*ir.Value]*choice{}
+		for v := range f.Instructions() {
+			if accesses[f][v] {
+				choices[v] = findChoice(v.Args[v.PointerIndex()], plans[f], s, deepestAddress)
+				found = found || choices[v] != nil
+			}
+		}
+		for v := range f.Instructions() {
+			if c := choices[v]; c != nil && c.at.Op == ir.OpPhi {
+				c.numberEdges()
+			}
+		}
+		f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
+			if choices[v] == nil {
+				return v
+			}
+			return choices[v].split(b, v)
+		})
+		f.RepairSSA()
+	}
+	return found
+}
+
+// choice is a value in an address that is one of a few others.
+type choice struct {
+	at       *ir.Value
+	path     []*ir.Value // the computation from at to the address
+	selector *ir.Value   // an index into options
+	options  []*ir.Value
+}
+
+func findChoice(v *ir.Value, p *plan, s *shape, depth int) *choice {
+	if depth == 0 || p.isSecret[v] == nil || !v.Op.IsPure() {
+		return nil
+	}
+	switch {
+	case v.Op == ir.OpSelect && v.Args[0].Type == ir.I1:
+		return &choice{at: v, selector: v.Args[0], options: []*ir.Value{v.Args[2], v.Args[1]}}
+	case v.Type == ir.I1:
+		return &choice{at: v, selector: v, options: []*ir.Value{never, always}}
+	case v.Op == ir.OpAnd && v.Args[1].Op == ir.OpConst && v.Type.Bits <= 64 && v.Args[1].Int&(v.Args[1].Int-1) == 0:
+		return &choice{at: v, options: []*ir.Value{ir.Zero(v.Type), v.Args[1]}}
+	case v.Op == ir.OpPhi:
+		if len(v.Args) > mostChoices || slices.ContainsFunc(v.Targets, func(from *ir.Block) bool { return s.isBackEdge(from, v.Block) }) {
+			return nil
+		}
+		return &choice{at: v, options: slices.Clone(v.Args)}
+	}
+	for _, a := range v.Args {
+		if c := findChoice(a, p, s, depth-1); c != nil {
+			c.path = append(c.path, v)
+			return c
+		}
+	}
+	return nil
+}
+
+// numberEdges makes a phi's selector: the index of the edge that it came by.
+func (c *choice) numberEdges() {
+	c.selector = c.at.Block.NewPhi(ir.I32)
+	for _, from := range c.at.Targets {
+		c.selector.AddIncoming(ir.Const32(int64(slices.Index(c.at.Targets, from))), from)
+	}
+}
+
+func (c *choice) split(b *ir.Builder, access *ir.Value) *ir.Value {
+	if c.selector == nil {
+		c.selector = b.Compare(ir.NE, c.at, c.options[0])
+	}
+	dispatch, join, phi := b.Switch(c.selector, nil), b.NewBlock(), &ir.Value{Op: ir.OpPhi, Type: access.Type}
+	for i, value := range c.options {
+		if b.Block = b.NewBlock(); i == 0 {
+			dispatch.Targets[0] = b.Block
+		} else {
+			dispatch.AddCase(ir.Const(c.selector.Type, int64(i)), b.Block)
+		}
+		old := c.at
+		for _, v := range append(slices.Clip(c.path), access) {
+			copied := *v
+			copied.Args = slices.Clone(v.Args)
+			if v == access {
+				copied.Args[v.PointerIndex()] = value
+			} else {
+				copied.Args[slices.Index(v.Args, old)] = value
+			}
+			old, value = v, b.Emit(&copied)
+		}
+		phi.AddIncoming(value, b.Jump(join).Block)
+	}
+	if b.Block = join; access.Op == ir.OpStore {
+		return nil
+	}
+	return b.Emit(phi)
+}

@@ -1,0 +1,27 @@
+package linker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/secret"
+)
+
+func (l *link) prepareSecrets(context.Context) error {
+	if l.Secret = cmp.Or(l.Secret, secret.Warn); !slices.Contains(abi.SecretModes, l.Secret) {
+		return fmt.Errorf("-fsecret=%s is not known; choose warn, error or linearize", l.Secret)
+	}
+	secret.BeforeOpt(l.module, l.Secret)
+	return nil
+}
+
+func (l *link) trackSecrets(context.Context) error {
+	warnings, err := secret.Check(l.module, l.Secret)
+	for _, w := range warnings {
+		l.warn("%v", w)
+	}
+	return err
+}
