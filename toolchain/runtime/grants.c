@@ -143,7 +143,8 @@ static bool is_in_place(const struct name *name) { return is_grant(name) && name
 /* The program could rename a directory above a read-only one, and write to it by the new name. */
 static void refuse_unenforceable_grants(void) {
   FOR_EACH_NAME(inner) FOR_EACH_NAME(outer) {
-    if (inner->kind == READ_ONLY && outer->kind == WRITABLE && is_in_place(inner) && below(inner->host_path, outer->host_path))
+    if (inner->kind == READ_ONLY && outer->kind == WRITABLE && is_in_place(inner) &&
+        below(inner->host_path, outer->host_path))
       REFUSE("the read-only directory ", inner->host_path, "/ lies in the writable ", outer->host_path,
              "/: grant only the parts that may change as writable");
   }
