@@ -45,10 +45,10 @@ var (
 	libcxxPortFlags = []string{"-Wall", "-Wextra", "-Werror"}
 )
 
-// libcxxLeftOut is what the port or libc++abi replaces, and what serves other systems.
+// libcxxLeftOut is what the port, libc or libc++abi replaces, and what serves other systems.
 var libcxxLeftOut = strings.Fields(`
 	libcxx/src/atomic libcxx/src/new libcxx/src/filesystem/int128_builtins
-	libcxxabi/src/cxa_noexception libcxxabi/src/cxa_personality
+	libcxxabi/src/cxa_noexception libcxxabi/src/cxa_personality libcxxabi/src/cxa_thread_atexit
 `)
 
 // LibCXX returns the folder that holds libc++, and builds it on first use. It has the headers

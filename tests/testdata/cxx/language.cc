@@ -179,5 +179,5 @@ int main(int argc, char **argv) {
   unwinding();
   pointers_to_exceptions();
   types();
-  coroutines(1000);
+  coroutines(argc > 1 ? atoi(argv[1]) : 1000);
 }

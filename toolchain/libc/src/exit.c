@@ -1,0 +1,22 @@
+/* exit. Unlike musl's, it destroys the caller's thread_local objects first, as C++ requires. */
+#include "port.h"
+
+extern void (*const __fini_array_start[])(void), (*const __fini_array_end[])(void);
+
+/* Each is null in a program that has no use for it. */
+hidden weak void __destroy_thread_locals(void);
+hidden weak void __stdio_exit(void);
+hidden weak void __funcs_on_exit(void);
+
+_Noreturn void exit(int status)
+{
+	if (__destroy_thread_locals)
+		__destroy_thread_locals();
+	if (__funcs_on_exit)
+		__funcs_on_exit();
+	for (size_t left = ((uintptr_t)__fini_array_end - (uintptr_t)__fini_array_start) / sizeof(void *); left;)
+		__fini_array_start[--left]();
+	if (__stdio_exit)
+		__stdio_exit();
+	_Exit(status);
+}
