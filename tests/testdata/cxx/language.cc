@@ -125,12 +125,13 @@ static void types() {
 struct Numbers {
   struct promise_type {
     int value;
+    std::exception_ptr failure;
     Numbers get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
     std::suspend_always initial_suspend() { return {}; }
     std::suspend_always final_suspend() noexcept { return {}; }
     std::suspend_always yield_value(int v) { return value = v, std::suspend_always(); }
     void return_void() {}
-    void unhandled_exception() { throw; }
+    void unhandled_exception() { failure = std::current_exception(); }
   };
   std::coroutine_handle<promise_type> handle;
 };
@@ -149,9 +150,8 @@ static Numbers squares(int turns) {
 
 static void coroutines(int turns) {
   Numbers numbers = squares(turns);
-  try {
-    for (;;) numbers.handle.resume(), printf("%d\n", numbers.handle.promise().value);
-  } catch (int x) { printf("from the coroutine %d\n", x); }
+  while (numbers.handle.resume(), !numbers.handle.done()) printf("%d\n", numbers.handle.promise().value);
+  try { std::rethrow_exception(numbers.handle.promise().failure); } catch (int x) { printf("from the coroutine %d\n", x); }
   numbers.handle.destroy();
 }
 
