@@ -113,7 +113,7 @@ func describePath(e *diag.Error, last *step, end diag.Pos) {
 	}
 	source := path[len(path)-1]
 	line := func(p diag.Pos) diag.Pos { return diag.Pos{File: p.File, Line: p.Line} }
-	if g := source.Args[1].Global; g != nil {
+	if g := source.Args[1].Global; g != nil && source.Loc.Pos().Line == 0 {
 		e.Note("the secret is %s", strings.TrimSuffix(g.Name+", at "+line(g.Pos()).String(), ", at "))
 	} else {
 		e.Note("the secret is declared at %v, in %s", line(source.Pos()), functionOf(source))

@@ -1,0 +1,156 @@
+// Package secrets judges hardened nexes by their traces of instruction and data addresses.
+package secrets
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/testenv"
+)
+
+func run(t *testing.T, stdin []byte, words ...string) string {
+	t.Helper()
+	cmd := exec.Command(words[0], words[1:]...)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
+	out, err := cmd.Output()
+	if err != nil || stderr.Len() > 0 {
+		t.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+	}
+	return string(out)
+}
+
+func build(t *testing.T, compiler []string, source string, flags ...string) string {
+	t.Helper()
+	output := filepath.Join(t.TempDir(), "program")
+	run(t, nil, append(append(compiler, "-Wall", "-Wextra", "-Werror", "-Itestdata", source, "-o", output), flags...)...)
+	return output
+}
+
+func pexe(t *testing.T, source string, flags ...string) string {
+	return build(t, []string{testenv.Driver(t), "cc"}, source, flags...)
+}
+
+func translate(t *testing.T, pexe, arch string) string {
+	run(t, nil, testenv.Driver(t), "translate", "--arch", arch, "-o", pexe+"."+arch, pexe)
+	return pexe + "." + arch
+}
+
+// input is the nth secret, and the public bytes, which are the same for all.
+func input(n int) []byte {
+	secret := make([]byte, 64)
+	_, _ = rand.NewChaCha8([32]byte{byte(n)}).Read(secret)
+	if n < 2 {
+		secret = bytes.Repeat([]byte{byte(-n)}, 64)
+	}
+	secret[63] = byte(n % 100)
+	return append(secret, 1, 3, 2, 7, 6, 3, 0, 200)
+}
+
+func targets(t *testing.T) (all []*isa.Target) {
+	for _, name := range testenv.Arches(t) {
+		target, err := isa.Lookup(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all = append(all, target)
+	}
+	return all
+}
+
+// checkHardened wants native clang's answers, and one trace for all secrets, on each target.
+func checkHardened(t *testing.T, source, level string, secrets int) {
+	native, hardened := build(t, []string{testenv.Tool(t, "clang")}, source), pexe(t, source, level, "-fsecret=linearize")
+	tracer, answers := testenv.NewTracer(t), make([]string, secrets)
+	for n := range answers {
+		answers[n] = run(t, input(n), native)
+	}
+	for _, target := range targets(t) {
+		t.Run(target.Name, func(t *testing.T) {
+			t.Parallel()
+			nexe := translate(t, hardened, target.Name)
+			var first testenv.Trace
+			for n, want := range answers {
+				trace, got := tracer.Run(t, target.Qemu, input(n), nexe)
+				if n == 0 {
+					first = trace
+				}
+				const answerSize = 17 * 4
+				for i := 0; i < len(want); i += answerSize {
+					if len(got) != len(want) || got[i:i+answerSize] != want[i:i+answerSize] {
+						t.Fatalf("secret %d: case %d has the wrong answer", n, i/answerSize)
+					}
+				}
+				if trace != first {
+					t.Fatalf("secret %d has the trace %+v, and secret 0 %+v", n, trace, first)
+				}
+			}
+		})
+	}
+}
+
+const suite = "testdata/suite.c"
+
+func TestSuiteHasOneTrace(t *testing.T) {
+	testenv.Long(t)
+	for _, level := range []string{"-O2", "-Os"} {
+		t.Run(level, func(t *testing.T) { checkHardened(t, suite, level, 100) })
+	}
+}
+
+// The same judge must see each case leak, or its silence above would mean nothing.
+func TestUnprotectedSuiteLeaks(t *testing.T) {
+	testenv.Long(t)
+	source, err := os.ReadFile(suite)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tracer, plain, nexes := testenv.NewTracer(t), pexe(t, suite, "-O2", "-DUNPROTECTED"), map[string]string{}
+	leaks := func(name string) bool {
+		for _, target := range isa.All {
+			if nexes[target.Name] == "" {
+				nexes[target.Name] = translate(t, plain, target.Name)
+			}
+			first, _ := tracer.Run(t, target.Qemu, input(0), nexes[target.Name], name)
+			for n := 1; n < 6; n++ {
+				if trace, _ := tracer.Run(t, target.Qemu, input(n), nexes[target.Name], name); trace != first {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	for _, match := range regexp.MustCompile(`CASE\((\w+)\)`).FindAllSubmatch(source, -1) {
+		if name := string(match[1]); name != "round_bit" && !leaks(name) {
+			t.Errorf("%s has one trace on every ISA even without protection", name)
+		}
+	}
+}
+
+// No trace shows how long a division takes, so this looks for the instruction.
+func TestSecretIsNotDivided(t *testing.T) {
+	testenv.Long(t)
+	divides := func(pexe, arch string) bool {
+		code := run(t, nil, testenv.Tool(t, "llvm-objdump"), "--disassemble-symbols=round_bit.pnacl", "--no-show-raw-insn", translate(t, pexe, arch))
+		if !strings.Contains(code, "<round_bit.pnacl>:") {
+			t.Fatalf("round_bit is not in the nexe for %s", arch)
+		}
+		return strings.Contains(code, "div")
+	}
+	plain, hardened := pexe(t, suite, "-Os", "-DUNPROTECTED"), pexe(t, suite, "-Os", "-fsecret=linearize")
+	if !divides(plain, "x86-64") {
+		t.Error("the unprotected program does not divide")
+	}
+	for _, target := range targets(t) {
+		if divides(hardened, target.Name) {
+			t.Errorf("the hardened program divides on %s", target.Name)
+		}
+	}
+}
