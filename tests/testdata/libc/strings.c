@@ -48,8 +48,8 @@ SUITE(strings) {
   char *area = mmap(0, 4 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CHECK(!mprotect(area + page, page, PROT_NONE) && !mprotect(area + 3 * page, page, PROT_NONE));
   for (size_t length = 0; length < 100; length++)
-    for (size_t gap = 0; gap < 81; gap++)
-      searches(area + page - length - 1 - gap % 9, area + 3 * page - length - 1 - gap / 9, length, &random);
+    for (size_t gap = 0; gap < 80; gap++)
+      searches(area + page - length - 1 - gap % 40, area + 3 * page - length - 1 - gap / 2, length, &random);
   CHECK(!munmap(area, 4 * page));
 }
 

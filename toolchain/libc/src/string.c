@@ -6,7 +6,7 @@
 
 #include <pnacl.h>
 
-typedef unsigned char bytes __attribute__((vector_size(16), may_alias));
+typedef unsigned char bytes __attribute__((vector_size(32), aligned(1), may_alias));
 typedef uint64_t word __attribute__((aligned(1), may_alias));
 
 #define ONES 0x0101010101010101u
@@ -16,7 +16,7 @@ typedef uint64_t word __attribute__((aligned(1), may_alias));
 static uint64_t zeros(uint64_t w) { return (w - ONES) & ~w & ONES * 0x80; }
 static size_t first_marked(uint64_t marks) { return __builtin_ctzll(marks) / 8; }
 static uint64_t load(const char *at) { return *(const word *)at; }
-static int word_is_readable(const char *at) { return (uintptr_t)at % HOST_PAGE <= HOST_PAGE - sizeof(word); }
+static int is_readable(const char *at, size_t size) { return (uintptr_t)at % HOST_PAGE <= HOST_PAGE - size; }
 
 /* What a search looks for. `end` is null if only a match ends it. */
 struct search {
@@ -43,25 +43,28 @@ static always_inline const char *find_by_words(struct search s, const char *star
 	return at + first_marked(found);
 }
 
-/* One bit for each byte. */
-static always_inline unsigned vector_matches(struct search s, const char *at)
+/* Turns the result of comparing vectors into one bit for each byte. */
+typedef _Bool bits __attribute__((ext_vector_type(sizeof(bytes))));
+#define BITS(comparison) __builtin_bit_cast(uint32_t, __builtin_convertvector(comparison, bits))
+
+static always_inline uint32_t vector_matches(struct search s, const char *at)
 {
-	typedef _Bool bits __attribute__((ext_vector_type(sizeof(bytes))));
 	bytes v = *(const bytes *)at;
-	bytes equal = (v == s.wanted) | (s.or_zero ? v == 0 : (bytes){0});
-	return __builtin_bit_cast(uint16_t, __builtin_convertvector(equal, bits));
+	return s.or_zero ? BITS((v == s.wanted) | (v == 0)) : BITS(v == s.wanted);
 }
 
+/* The first read is unaligned if it can be, so that a short string takes one step wherever it lies. */
 static always_inline const char *find_by_vectors(struct search s, const char *start)
 {
 	const char *at = start - (uintptr_t)start % sizeof(bytes);
-	unsigned found = vector_matches(s, at) & -1u << (start - at);
-	while (!found) {
+	uint32_t found = likely(is_readable(start, sizeof(bytes))) ? vector_matches(s, start) : vector_matches(s, at) >> (start - at);
+	if (found)
+		return start + __builtin_ctz(found);
+	do {
 		at += sizeof(bytes);
 		if (s.end && at >= s.end)
 			return at;
-		found = vector_matches(s, at);
-	}
+	} while (!(found = vector_matches(s, at)));
 	return at + __builtin_ctz(found);
 }
 
@@ -92,13 +95,27 @@ weak noinline void *memchr(const void *start, int wanted, size_t size)
 	return found < end ? found : 0;
 }
 
+/* How many bytes of the next word or vector are equal and not zero. */
+static always_inline size_t common_length(const char *left, const char *right, int by_vectors)
+{
+	if (by_vectors) {
+		bytes v = *(const bytes *)left;
+		uint32_t stop = BITS((v != *(const bytes *)right) | (v == 0));
+		return stop ? (size_t)__builtin_ctz(stop) : sizeof(bytes);
+	}
+	uint64_t stop = (load(left) ^ load(right)) | zeros(load(left));
+	return stop ? first_marked(stop) : sizeof(word);
+}
+
 static always_inline int compare(const char *left, const char *right, int bounded, size_t limit)
 {
+	int by_vectors = pnacl_has_feature("simd128");
+	size_t step = by_vectors ? sizeof(bytes) : sizeof(word);
 	for (size_t done = 0; !bounded || done < limit;) {
-		if (likely(word_is_readable(left + done) && word_is_readable(right + done))) {
-			uint64_t w = load(left + done), stop = (w ^ load(right + done)) | zeros(w);
-			done += stop ? first_marked(stop) : sizeof(word);
-			if (!stop || (bounded && done >= limit))
+		if (likely(is_readable(left + done, step) && is_readable(right + done, step))) {
+			size_t common = common_length(left + done, right + done, by_vectors);
+			done += common;
+			if (common == step || (bounded && done >= limit))
 				continue;
 		} else if (left[done] && left[done] == right[done]) {
 			done++;
