@@ -1,9 +1,10 @@
 package tests
 
 import (
-	"errors"
+	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -14,28 +15,22 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/testenv"
 )
 
-// A stalledBuild has an LLVM in which one tool notes its process and then never
-// ends, so a command returns only if the driver cancels that tool.
+// A stalledBuild has an LLVM in which one tool never ends, so a command
+// returns only if the driver cancels that tool.
 type stalledBuild struct {
 	work, temp, llvm string
 	environment      []string
+	seconds          string // that the tool sleeps; they tell its processes from all others
+	messages         strings.Builder
 }
 
-// In the place of a tool. Where its arguments say FAIL_ON, it fails once another has stalled.
 const stallingTool = `#!/bin/sh
-case "$*" in
-*--version*) exec "$REAL" "$@" ;;
-*FAIL_ON*)
-	until [ -s "$PIDS" ]; do sleep 0.05; done
-	echo 'the first failure' >&2
-	exit 1 ;;
-esac
-echo $$ >>"$PIDS"
-exec sleep 600
+[ "$1" != --version ] || exec %q --version
+exec sleep %s
 `
 
-func newStalledBuild(t *testing.T, tool, failOn string) *stalledBuild {
-	b := &stalledBuild{work: t.TempDir(), temp: t.TempDir(), llvm: t.TempDir()}
+func newStalledBuild(t *testing.T, tool string) *stalledBuild {
+	b := &stalledBuild{work: t.TempDir(), temp: t.TempDir(), llvm: t.TempDir(), seconds: fmt.Sprint("300.", time.Now().UnixNano())}
 	b.environment = append(append(os.Environ(), driverEnvironment(t)...), "TMPDIR="+b.temp, "PNACL_QUICK=1")
 	// A program of its own, or the cache would hold its translation.
 	text := "const char *volatile place = " + strconv.Quote(b.work) + "; int main(void) { return !*place; }"
@@ -53,8 +48,7 @@ func newStalledBuild(t *testing.T, tool, failOn string) *stalledBuild {
 			must(t, os.Symlink(real, path))
 			continue
 		}
-		script := strings.NewReplacer("$REAL", real, "$PIDS", filepath.Join(b.llvm, "pids"), "FAIL_ON", failOn).Replace(stallingTool)
-		must(t, os.WriteFile(path, []byte(script), 0o777))
+		must(t, os.WriteFile(path, fmt.Appendf(nil, stallingTool, real, b.seconds), 0o777))
 	}
 	b.environment = append(b.environment, "PNACL_LLVM="+b.llvm)
 	return b
@@ -73,70 +67,79 @@ func (b *stalledBuild) command(t *testing.T, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (b *stalledBuild) stalled() []string {
-	pids, _ := os.ReadFile(filepath.Join(b.llvm, "pids"))
-	return strings.Fields(string(pids))
+// stalled lists the processes of the tool.
+func (b *stalledBuild) stalled() (pids []int) {
+	paths, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, path := range paths {
+		if line, _ := os.ReadFile(path); string(line) == "sleep\x00"+b.seconds+"\x00" {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
 
-// checkNothingLeft looks for processes, outputs and temporary files.
-func (b *stalledBuild) checkNothingLeft(t *testing.T) {
-	for _, pid := range b.stalled() {
-		if _, err := os.Stat("/proc/" + pid); err == nil {
-			t.Errorf("process %s is still there", pid)
+// disturb starts the driver, calls act once two jobs have stalled, checks that
+// nothing is left when the driver has ended, and returns its exit status.
+func (b *stalledBuild) disturb(t *testing.T, args string, act func(driver, tool int) error) int {
+	cmd := b.command(t, strings.Fields(args)...)
+	cmd.Stderr = &b.messages
+	must(t, cmd.Start())
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for len(b.stalled()) < 2 {
+		select {
+		case err := <-ended:
+			t.Fatalf("ended before two jobs began: %v\n%s", err, &b.messages)
+		case <-time.After(100 * time.Millisecond):
 		}
+	}
+	must(t, act(cmd.Process.Pid, b.stalled()[0]))
+	select {
+	case <-ended:
+	case <-time.After(2 * time.Minute):
+		t.Fatal("the driver waits for its other jobs")
+	}
+	if pids := b.stalled(); len(pids) > 0 {
+		t.Errorf("the processes %v are still there", pids)
 	}
 	for dir, want := range map[string]int{b.work: 3, b.temp: 0} {
 		if entries, err := os.ReadDir(dir); err != nil || len(entries) != want {
 			t.Errorf("%s holds %v (%v), not %d files", dir, entries, err, want)
 		}
 	}
+	return cmd.ProcessState.ExitCode()
 }
 
+var stalledCommands = map[string]string{"clang": "cc -j2 a.c b.c -o out", "llc": "bundle -j2 -o out a.pexe"}
+
 func TestInterrupt(t *testing.T) {
-	for _, c := range []struct {
-		tool   string
-		signal syscall.Signal
-		args   string
-	}{
-		{"clang", syscall.SIGINT, "cc -c a.c b.c"},
-		{"llc", syscall.SIGTERM, "cc --arch=host a.c -o out"},
-		{"llc", syscall.SIGINT, "bundle -o out a.pexe"},
-	} {
-		t.Run(c.args, func(t *testing.T) {
-			b := newStalledBuild(t, c.tool, "nothing-fails")
-			cmd := b.command(t, strings.Fields(c.args)...)
-			cmd.Stderr = t.Output()
-			must(t, cmd.Start())
-			ended := make(chan error, 1)
-			go func() { ended <- cmd.Wait() }()
-			for len(b.stalled()) == 0 {
-				select {
-				case err := <-ended:
-					t.Fatalf("ended before %s began: %v", c.tool, err)
-				case <-time.After(20 * time.Millisecond):
+	// A shell's background job ignores SIGINT, and so would the driver. A handler is not inherited.
+	handled := make(chan os.Signal, 1)
+	signal.Notify(handled, syscall.SIGINT)
+	defer signal.Stop(handled)
+	for tool, args := range stalledCommands {
+		t.Run(tool, func(t *testing.T) {
+			b := newStalledBuild(t, tool)
+			for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+				status := b.disturb(t, args, func(driver, _ int) error { return syscall.Kill(driver, sig) })
+				if status != 128+int(sig) || b.messages.Len() > 0 {
+					t.Errorf("after %v, ended with status %d, and printed:\n%s", sig, status, &b.messages)
 				}
 			}
-			must(t, cmd.Process.Signal(c.signal))
-			if exit, ok := errors.AsType[*exec.ExitError](<-ended); !ok || exit.ExitCode() != 128+int(c.signal) {
-				t.Errorf("ended with %v", exit)
-			}
-			b.checkNothingLeft(t)
 		})
 	}
 }
 
 func TestFirstFailureCancelsTheRest(t *testing.T) {
-	for _, c := range []struct{ tool, failOn, args string }{
-		{"clang", "b.c", "cc -j2 a.c b.c -o out"},
-		{"llc", "riscv64", "bundle -j8 -o out a.pexe"},
-	} {
-		t.Run(c.args, func(t *testing.T) {
-			b := newStalledBuild(t, c.tool, c.failOn)
-			output, err := b.command(t, strings.Fields(c.args)...).CombinedOutput()
-			if err == nil || strings.Count(string(output), "the first failure") != 1 || strings.Contains(string(output), "cancel") {
-				t.Errorf("ended with %v, and printed:\n%s", err, output)
+	for tool, args := range stalledCommands {
+		t.Run(tool, func(t *testing.T) {
+			b := newStalledBuild(t, tool)
+			status := b.disturb(t, args, func(_, tool int) error { return syscall.Kill(tool, syscall.SIGKILL) })
+			messages := b.messages.String()
+			if status != 1 || strings.Count(messages, "error:") != 1 || !strings.Contains(messages, "signal: killed") {
+				t.Errorf("ended with status %d, and printed:\n%s", status, messages)
 			}
-			b.checkNothingLeft(t)
 		})
 	}
 }
