@@ -23,7 +23,6 @@ func keepAllowedMetadata(p *program) {
 		if len(g.Blocks) == 0 {
 			continue
 		}
-		untrackAssignments(g)
 		subprogram := ir.FindMeta(g.Meta, "dbg")
 		for v := range g.Instructions() {
 			v.Meta = branchWeights(v)
@@ -57,31 +56,4 @@ func branchWeights(v *ir.Value) []ir.Attachment {
 		return nil
 	}
 	return []ir.Attachment{{Kind: "prof", MD: weights}}
-}
-
-// untrackAssignments rewrites dbg_assign records, which depend on marks that lowering does not carry over.
-// A variable that still has an alloca is declared to live there; the others get plain values.
-func untrackAssignments(f *ir.Global) {
-	if !contains(f, is(ir.OpDbgAssign)) {
-		return
-	}
-	type instance struct{ variable, inlinedAt *ir.MD }
-	inMemory := map[instance]bool{}
-	for v := range f.Instructions() {
-		if v.Op != ir.OpDbgAssign {
-			continue
-		}
-		if place := v.Args[len(v.Args)-1]; place.Op == ir.OpAlloca && ir.FindMeta(place.Meta, "DIAssignID") == v.Extra.MD[2] {
-			v.Op, v.Flags, v.Args, v.Extra = ir.OpDbgDeclare, 0, []*ir.Value{place}, &ir.Extra{MD: v.Extra.MD[:2]}
-			inMemory[instance{v.Extra.MD[0], v.Loc.InlinedAt}] = true
-		}
-	}
-	f.RemoveValues(func(v *ir.Value) bool {
-		return (v.Op == ir.OpDbgAssign || v.Op == ir.OpDbgValue) && inMemory[instance{v.Extra.MD[0], v.Loc.InlinedAt}]
-	})
-	for v := range f.Instructions() {
-		if v.Op == ir.OpDbgAssign {
-			v.Op, v.Args, v.Extra = ir.OpDbgValue, v.Args[:len(v.Args)-1], &ir.Extra{MD: v.Extra.MD[:2]}
-		}
-	}
 }
