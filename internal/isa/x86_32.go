@@ -8,8 +8,9 @@ var x86_32 = &Target{
 	DataLayout: "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128",
 	CPU:        "pentium4",
 	// The x87 unit rounds twice, and changes a NaN that merely passes through it.
-	Required:    []string{"+sse", "+sse2", "+cmov", "+cx8", "-x87", "-soft-float"},
-	CodeFlags:   []string{"-relocation-model=static"},
+	Required: []string{"+sse", "+sse2", "+cmov", "+cx8", "-x87", "-soft-float"},
+	// Without x87 a function takes a double in two integer registers, but the fast selector passes it in xmm0.
+	CodeFlags:   []string{"-relocation-model=static", "-fast-isel=false"},
 	LinkFlags:   anchorSandbox,
 	SecretFlags: x86SecretFlags,
 	clangFlags:  []string{"-march=pentium4", "-mno-x87", "-fno-pic"},
