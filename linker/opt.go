@@ -8,7 +8,12 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/secret"
 )
+
+// Loops are vectorized here, for the portable machine's 128 bits, and not for each ISA: after sandboxing
+// LLVM can no longer tell which accesses overlap.
+var vectorFlags = []string{"-mattr=+simd128"}
 
 // runOpt passes the whole program through LLVM's link-time pipeline, or at level 0 only through its verifier
 // and the inliner of asm expressions.
@@ -26,19 +31,21 @@ func (l *link) runOpt(ctx context.Context) error {
 	for _, g := range l.module.Globals {
 		origins[g.Name] = g.Origin
 	}
+	tuning := vectorFlags
+	if secret.Present(l.module) {
+		tuning = secret.OptimizerFlags
+	}
 	l.module = nil
 	pipeline := fmt.Sprintf("lto<O%d>", l.OptLevel)
 	if l.OptLevel == 0 {
 		pipeline = "always-inline"
 	}
-	output, err := tools.LLVM.Filter(ctx, llvm.Command{Tool: "opt", Args: []string{
+	output, err := tools.LLVM.Filter(ctx, llvm.Command{Tool: "opt", Args: append([]string{
 		"-passes=" + pipeline,
 		// A call that opt invented would find its function already dropped.
 		"-disable-simplify-libcalls",
-		// Vectors are chosen for each ISA, at translation.
-		"-vectorize-loops=false", "-interleave-loops=false", "-vectorize-slp=false",
 		"-preserve-bc-uselistorder=false",
-	}}, input)
+	}, tuning...)}, input)
 	if err != nil {
 		return err
 	}

@@ -126,8 +126,23 @@ func (c *control) chooses(phi *ir.Value, labels map[edge]edge) bool {
 	return false
 }
 
+// same shows that two values are equal: the optimizer may compute one thing on both sides of a branch.
 func same(a, b *ir.Value) bool {
-	return a == b || a.Op == b.Op && (a.Op == ir.OpConst && a.Type.Bits <= 64 && a.Int == b.Int || a.Op == ir.OpZero || a.Op == ir.OpGlobal && a.Global == b.Global)
+	const deepest = 4
+	var alike func(a, b *ir.Value, depth int) bool
+	alike = func(a, b *ir.Value, depth int) bool {
+		switch {
+		case a == b:
+			return true
+		case a.Op != b.Op || a.Type != b.Type || a.Elem != b.Elem || a.Pred != b.Pred || a.Int != b.Int || a.Global != b.Global || depth == 0:
+			return false
+		case a.Op == ir.OpConst:
+			return a.Type.Bits <= 64
+		}
+		isPlain := a.Op == ir.OpZero || a.Op == ir.OpGlobal || a.Op.IsPure() && a.Op < ir.OpExtractValue
+		return isPlain && slices.EqualFunc(a.Args, b.Args, func(x, y *ir.Value) bool { return alike(x, y, depth-1) })
+	}
+	return alike(a, b, deepest)
 }
 
 // escapes says whether v, seen from a block, is from a round of a loop that a secret chose.

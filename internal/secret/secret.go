@@ -25,6 +25,13 @@ const (
 	Linearize = "linearize"
 )
 
+// OptimizerFlags keep LLVM from copying public work into the sides of a secret branch, or merging it from there.
+// Either would leave a public value that a secret seems to choose.
+var OptimizerFlags = []string{
+	"-enable-pre=false", "-enable-gvn-memdep=false", "-jump-threading-threshold=0", "-sink-common-insts=false",
+	"-vectorize-loops=false", "-interleave-loops=false", "-vectorize-slp=false",
+}
+
 // Present reports whether a program has a secret.
 func Present(m *ir.Module) bool {
 	if !declaresMarks(m) {
