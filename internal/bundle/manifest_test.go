@@ -155,7 +155,7 @@ func TestBadConfig(t *testing.T) {
 	for text, want := range map[string]string{
 		"name: a\noptimisation: 2":            "pnacl.yaml:2: unknown key \"optimisation\"\n  did you mean optimization?",
 		"colour: red":                         "the keys here are format, name, version, programs",
-		"programs:\n  - pexe: a\n    nmae: b": "pnacl.yaml:3: unknown key \"nmae\"\n  did you mean name?",
+		"programs:\n  - pexe: a\n    nane: b": "pnacl.yaml:3: unknown key \"nane\"\n  did you mean name?",
 		"programs:\n  - name: b":              "pnacl.yaml:2: an item of programs lacks the key pexe",
 		"isas:\n  - arm\n  - x86_64":          "pnacl.yaml:3: unknown architecture \"x86_64\"\n  did you mean x86-64?",
 		"isas: arm":                           "isas must be a list",
@@ -164,7 +164,8 @@ func TestBadConfig(t *testing.T) {
 		"split_debug: maybe":                  "true or false",
 		"version: [1]":                        "single plain value",
 		"format: 2":                           "newer than this pnacl",
-		"programs:\n\t- a.pexe":               "line 2",
+		"programs:\n\t- a.pexe":               "line 2 is indented with a tab",
+		"name:\u00a0a\nversion: 1":            "line 1 has a no-break space",
 		"name: caf\xe9":                       "UTF-8",
 	} {
 		_, _, err := loadConfig(t, text)

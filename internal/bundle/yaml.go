@@ -26,7 +26,7 @@ func decodeStrictly(name string, text []byte, out any) error {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return diag.Errorf(file, "it is empty")
 	} else if err != nil {
-		return diag.Errorf(file, "it is not YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+		return syntaxError(file, text, err)
 	}
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) {
 		return diag.Errorf(diag.Pos{File: name, Line: second.Line}, "more follows the first YAML document")
@@ -42,6 +42,21 @@ func decodeStrictly(name string, text []byte, out any) error {
 		return diag.Errorf(file, "%v", err)
 	}
 	return nil
+}
+
+// syntaxError points out the two causes that an editor does not show.
+func syntaxError(file diag.Pos, text []byte, cause error) error {
+	err := diag.Errorf(file, "it is not YAML: %s", strings.TrimPrefix(cause.Error(), "yaml: "))
+	number := 0
+	for line := range strings.Lines(string(text)) {
+		number++
+		if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
+			return err.Note("line %d is indented with a tab, where YAML needs spaces", number)
+		} else if strings.Contains(line, "\u00a0") {
+			return err.Note("line %d has a no-break space, which YAML does not take for a space", number)
+		}
+	}
+	return err
 }
 
 type shapeChecker struct{ file string }
