@@ -66,13 +66,13 @@ var (
 		-ffat-lto-objects -fno-fat-lto-objects -fuse-linker-plugin -fstack-protector -fstack-protector-all
 		-fstack-protector-strong -fstack-clash-protection -fcf-protection -gsplit-dwarf -stdlib=libc++
 		-Xassembler --target=` + machine)
-	harmlessPrefixes = strings.Fields(`-flto= -fuse-ld= --ld-path= -fcf-protection= -Wa, -rtlib= --rtlib= -unwindlib= --unwindlib=`)
+	harmlessPrefixes = strings.Fields(`-mtune= -flto= -fuse-ld= --ld-path= -fcf-protection= -Wa, -rtlib= --rtlib= -unwindlib= --unwindlib=`)
 )
 
 // refusals gives the reason for refusing each flag that clang would take, by prefix.
 var refusals = []struct{ prefixes, why string }{
 	{"-shared -dynamiclib -bundle", noSharedLibraries},
-	{"-march= -mcpu= -mtune= -mattr= -arch", "bitcode is for no particular CPU; choose one with 'pnacl translate --arch ARCH -mcpu=CPU'"},
+	{"-march= -mcpu= -mattr= -arch -msimd128 -mrelaxed-simd", "bitcode is for no particular CPU; choose one with 'pnacl translate --arch ARCH -mcpu=CPU'"},
 	{"-m64 -mx32 -m16", "pointers have 32 bits on every ISA; leave the flag out"},
 	{"--target= -target", "the target is always the portable machine; choose an ISA with --arch"},
 	{"-fopenmp", "there is no OpenMP library; use pthreads"},
@@ -99,6 +99,12 @@ func (s *session) parseCC(args []string, cxx bool) (*ccLine, error) {
 		if flag == standardStream || !strings.HasPrefix(flag, "-") {
 			line.addInput(flag)
 			continue
+		}
+		if flag == "--" {
+			for len(words) > 0 {
+				line.addInput(words.next())
+			}
+			break
 		}
 		whole := []string{flag}
 		name, value := splitJoined(flag)
@@ -160,6 +166,9 @@ func (s *session) takeCommonFlag(name, value string) (taken bool, err error) {
 }
 
 func (l *ccLine) addInput(path string) {
+	if path != standardStream && strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
 	language := l.language
 	if language == "" {
 		language = languages[filepath.Ext(path)]

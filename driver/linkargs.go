@@ -35,7 +35,7 @@ type linkLine struct {
 // Options that shape an ELF file or dynamic linking, or that ask for what the
 // linker always does. Those that end in "=" take a value.
 var harmlessLinkOptions = strings.Fields(`
-	( ) start-group end-group start-lib end-lib as-needed no-as-needed Bstatic Bdynamic static dn dy non_shared call_shared
+	( ) start-group end-group as-needed no-as-needed Bstatic Bdynamic static dn dy non_shared call_shared
 	Bsymbolic Bsymbolic-functions pie no-pie pic-executable E export-dynamic no-export-dynamic export-dynamic-symbol=
 	dynamic-list= version-script= no-undefined-version undefined-version exclude-libs= rpath= rpath-link= R= soname= h=
 	dynamic-linker= no-dynamic-linker enable-new-dtags disable-new-dtags no-copy-dt-needed-entries no-add-needed

@@ -64,8 +64,11 @@ func replaceFile(path string, data []byte, perm fs.FileMode) error {
 
 // isStream reports whether path is a device or a pipe, which must not be replaced.
 func isStream(path string) bool {
+	if path == standardStream || hasAnyPrefix(path, "/dev/std", "/dev/fd/", "/proc/self/fd/") {
+		return true // even if it has been redirected to a file
+	}
 	info, err := os.Stat(path)
-	return path == standardStream || err == nil && !info.Mode().IsRegular()
+	return err == nil && !info.Mode().IsRegular()
 }
 
 // refuseOverwrite fails if writing output would destroy one of the inputs.

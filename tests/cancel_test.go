@@ -100,6 +100,11 @@ func (b *stalledBuild) disturb(t *testing.T, args string, act func(driver, tool 
 	case <-time.After(2 * time.Minute):
 		t.Fatal("the driver waits for its other jobs")
 	}
+	b.checkNothingLeft(t)
+	return cmd.ProcessState.ExitCode()
+}
+
+func (b *stalledBuild) checkNothingLeft(t *testing.T) {
 	if pids := b.stalled(); len(pids) > 0 {
 		t.Errorf("the processes %v are still there", pids)
 	}
@@ -108,7 +113,6 @@ func (b *stalledBuild) disturb(t *testing.T, args string, act func(driver, tool 
 			t.Errorf("%s holds %v (%v), not %d files", dir, entries, err, want)
 		}
 	}
-	return cmd.ProcessState.ExitCode()
 }
 
 var stalledCommands = map[string]string{"clang": "cc -j2 a.c b.c -o out", "llc": "bundle -j2 -o out a.pexe"}
@@ -142,4 +146,21 @@ func TestFirstFailureCancelsTheRest(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The real clang, stalled on a header that is a pipe, has begun its output.
+func TestInterruptedClangLeavesNothing(t *testing.T) {
+	b := newStalledBuild(t, "no tool")
+	header := filepath.Join(b.llvm, "pipe.h")
+	must(t, syscall.Mkfifo(header, 0o666))
+	cmd := b.command(t, "cc", "-c", "-include", header, "a.c")
+	must(t, cmd.Start())
+	pipe, err := os.OpenFile(header, os.O_WRONLY, 0) // returns once clang has opened it
+	must(t, err)
+	defer func() { must(t, pipe.Close()) }()
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	if cmd.Wait() == nil {
+		t.Error("the driver succeeded")
+	}
+	b.checkNothingLeft(t)
 }

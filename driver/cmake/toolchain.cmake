@@ -27,7 +27,8 @@ elseif(PNACL_ARCH)
   add_link_options(--arch=${PNACL_ARCH})
 endif()
 
-# Tests and generators run in the sandbox, with the project's two folders.
+# Tests and generators run in the sandbox, with the project's two folders, /tmp and the environment.
 if(NOT CMAKE_CROSSCOMPILING_EMULATOR)
-  set(CMAKE_CROSSCOMPILING_EMULATOR "${PNACL_TOOLS}/pnacl" run --dir "${CMAKE_BINARY_DIR}" --dir "${CMAKE_SOURCE_DIR}")
+  set(CMAKE_CROSSCOMPILING_EMULATOR "${PNACL_TOOLS}/pnacl" run
+    --dir "${CMAKE_BINARY_DIR}" --dir "${CMAKE_SOURCE_DIR}" --dir /tmp --env=*)
 endif()

@@ -63,6 +63,8 @@ func (t *Tools) Run(ctx context.Context, c Command) error {
 	if c.Confine {
 		err = runConfined(ctx, cmd, c.Reads, &messages)
 	} else {
+		// Unlike the default signal, this one lets clang remove its unfinished output.
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 		err = cmd.Run()
 	}
 	switch {
