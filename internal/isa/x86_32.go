@@ -10,7 +10,8 @@ var x86_32 = &Target{
 	// The x87 unit rounds twice, and changes a NaN that merely passes through it.
 	Required: []string{"+sse", "+sse2", "+cmov", "+cx8", "-x87", "-soft-float"},
 	// Without x87 a function takes a double in two integer registers, but the fast selector passes it in xmm0.
-	CodeFlags:   []string{"-relocation-model=static", "-fast-isel=false"},
+	// The fast register allocator runs out of registers at a 64-bit atomic operation.
+	CodeFlags:   []string{"-relocation-model=static", "-fast-isel=false", "-optimize-regalloc"},
 	LinkFlags:   anchorSandbox,
 	SecretFlags: x86SecretFlags,
 	clangFlags:  []string{"-march=pentium4", "-mno-x87", "-fno-pic"},
