@@ -24,7 +24,7 @@ func FuzzCommandLines(f *testing.F) {
 	f.Add("rcsDN 2 a.a --thin b.o")
 	f.Fuzz(func(t *testing.T, text string) {
 		words := splitWords(strings.ReplaceAll(text, "@", "")) // which would read files
-		_, _ = parseLink(words, 2)
+		_, _ = newSession().parseLink(words, 2)
 		_ = (&archiver{}).parse(words)
 		line, err := newSession().parseCC(words, false)
 		if err != nil {

@@ -55,7 +55,7 @@ func newRanlibCommand(s *session) *cobra.Command {
 		Use:     "ranlib ARCHIVE...",
 		Short:   "Write the symbol index of static libraries",
 		Version: version,
-		Args:    cobra.MinimumNArgs(1),
+		Args:    needArguments("the archives to index"),
 		RunE: func(_ *cobra.Command, paths []string) error {
 			for _, path := range paths {
 				if err := (&archiver{session: s, operation: 's', path: path}).run(); err != nil {

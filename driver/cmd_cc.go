@@ -106,7 +106,7 @@ func (c *compiler) planLink(ctx context.Context, g *graph) error {
 	if level < 0 || quick() {
 		level = defaultOptLevel()
 	}
-	link, err := parseLink(slices.Concat([]string{"-o", line.outputFor(source{})}, line.link), level)
+	link, err := c.parseLink(slices.Concat([]string{"-o", line.outputFor(source{})}, line.link), level)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func newDisCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dis [-o OUT] [--function NAME] FILE",
 		Short: "Print bitcode as LLVM IR, or a nexe as assembly",
-		Args:  cobra.ExactArgs(1),
+		Args:  cobra.MatchAll(needArguments("the file to print"), cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := args[0]
 			if err := refuseOverwrite(output, path); err != nil {

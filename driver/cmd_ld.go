@@ -51,7 +51,7 @@ var cxxLibraries = []string{"c++", "c++abi", "stdc++", "supc++", "c++fs", "stdc+
 
 func newLDCommand(s *session) *cobra.Command {
 	return rawCommand("ld [OPTION...] FILE...", "Link objects and archives", ldHelp, func(ctx context.Context, args []string) error {
-		line, err := parseLink(slices.Concat([]string{"-o", "a.out"}, args), defaultOptLevel())
+		line, err := s.parseLink(slices.Concat([]string{"-o", "a.out"}, args), defaultOptLevel())
 		if err != nil {
 			return err
 		}
@@ -102,7 +102,7 @@ func (s *session) planLinkLine(g *graph, line *linkLine, compiled map[string]*[]
 	perm := dataFile
 	if target != nil {
 		perm = executableFile
-		options := translate.Options{Target: target, OptLevel: line.config.OptLevel, Name: programName(line.output)}
+		options := translate.Options{Target: target, OptLevel: line.config.OptLevel, Name: line.output}
 		last = g.add(translationTitle(options), func(ctx context.Context) (err error) {
 			result, err = s.translate(ctx, result, options)
 			return err

@@ -38,7 +38,7 @@ func newNMCommand(s *session) *cobra.Command {
 		Use:     "nm [FLAG...] FILE...",
 		Short:   "List the symbols of objects, archives, pexes and nexes",
 		Version: version,
-		Args:    cobra.MinimumNArgs(1),
+		Args:    needArguments("the files to list"),
 		RunE: func(_ *cobra.Command, paths []string) error {
 			out := bufio.NewWriter(s.stdout)
 			var errs []error

@@ -24,7 +24,7 @@ func newStripCommand(s *session) *cobra.Command {
 		Long: `Drop debug information and names from pexes and nexes. Objects and archives lose
 only their debug information, so that they still link.`,
 		Version: version,
-		Args:    cobra.MinimumNArgs(1),
+		Args:    needArguments("the files to strip"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if output != "" && len(paths) > 1 {
 				return fmt.Errorf("-o names one file, but there are %d inputs", len(paths))

@@ -23,7 +23,7 @@ func newTranslateCommand(s *session) *cobra.Command {
 		Short: "Translate a pexe into a sandboxed native executable",
 		Example: `  pnacl translate --arch aarch64 -o app.nexe app.pexe
   pnacl translate --arch x86-64 -mcpu=haswell -mattr=-bmi2 -o app.nexe app.pexe`,
-		Args: cobra.ExactArgs(1),
+		Args: cobra.MatchAll(needArguments("the pexe to translate"), cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			input := args[0]
 			target, err := isa.Lookup(arch)
@@ -42,7 +42,7 @@ func newTranslateCommand(s *session) *cobra.Command {
 			if err := refuseOverwrite(output, input); err != nil {
 				return err
 			}
-			options.Name = programName(input)
+			options.Name = input
 			var g graph
 			g.add(translationTitle(options)+" "+llvm.Quote([]string{input, "-o", output}), func(ctx context.Context) error {
 				pexe, err := s.readInput(input)
@@ -51,7 +51,7 @@ func newTranslateCommand(s *session) *cobra.Command {
 				}
 				nexe, err := s.translate(ctx, pexe, options)
 				if err != nil {
-					return fmt.Errorf("%s: %w", input, err)
+					return err
 				}
 				return s.writeOutput(output, nexe, executableFile)
 			})
@@ -94,6 +94,3 @@ func (s *session) translate(ctx context.Context, pexe []byte, options translate.
 func translationTitle(options translate.Options) string {
 	return fmt.Sprintf("translate --arch %s -O%d", options.Target.Name, options.OptLevel)
 }
-
-// programName is the name of the program in the file at path.
-func programName(path string) string { return withSuffix(filepath.Base(path), "") }

@@ -48,7 +48,8 @@ var harmlessLinkOptions = strings.Fields(`
 var linkOptions = strings.Fields(`
 	o= output= l= library= L= library-path= u= undefined= z= e= entry= T= script= wrap= defsym= Map= why-live= arch= secret=
 	M print-map r i relocatable S strip-debug s strip-all whole-archive no-whole-archive push-state pop-state
-	allow-multiple-definition gc-sections no-gc-sections nostdlib lto-O0 lto-O1 lto-O2 lto-O3 shared Bshareable v V version`)
+	allow-multiple-definition gc-sections no-gc-sections nostdlib lto-O0 lto-O1 lto-O2 lto-O3 shared Bshareable v V version
+	jobs= verbose time-report sysroot=`)
 
 var harmlessKeywords = strings.Fields(`
 	relro norelro now lazy noexecstack defs text notext origin nodelete nodlopen combreloc nocombreloc separate-code
@@ -56,7 +57,7 @@ var harmlessKeywords = strings.Fields(`
 
 // parseLink reads the linker's words. Options that it does not know are
 // refused, since configure scripts probe for them.
-func parseLink(args []string, optLevel int) (*linkLine, error) {
+func (s *session) parseLink(args []string, optLevel int) (*linkLine, error) {
 	args, err := expandResponseFiles(args)
 	if err != nil {
 		return nil, err
@@ -69,7 +70,9 @@ func parseLink(args []string, optLevel int) (*linkLine, error) {
 			continue
 		}
 		name, value, err := splitLinkOption(word, &words)
-		if err == nil {
+		if err == nil && slices.Contains([]string{"jobs", "verbose", "time-report", "sysroot"}, name) {
+			_, err = s.takeCommonFlag("--"+name, value)
+		} else if err == nil {
 			err = line.apply(name, value)
 		}
 		if err != nil {
