@@ -100,10 +100,10 @@ func adaptCall(b *ir.Builder, v *ir.Value, callee *ir.Global, resultUsed bool) *
 
 // convertWord converts between two types that are passed as the same.
 func convertWord(b *ir.Builder, v *ir.Value, to *ir.Type, attrs ir.AttrSet) *ir.Value {
-	switch {
-	case v.Type == to:
+	switch v.Type {
+	case to:
 		return v
-	case v.Type == ir.Ptr:
+	case ir.Ptr:
 		v = b.Cast(ir.OpPtrToInt, v, ir.I32)
 	}
 	if to == ir.Ptr {
