@@ -26,32 +26,58 @@ func sysroot(t *testing.T) (*Toolchain, string) {
 	return found, dir
 }
 
-// A function that cannot work must be absent itself, not fail for want of something inside libc.
-func TestLibcIsComplete(t *testing.T) {
-	_, dir := sysroot(t)
-	listing, err := exec.Command(testenv.Tool(t, "llvm-nm"), "-Pg", "--quiet", filepath.Join(dir, "lib", "libc.a")).Output()
+// checkComplete checks that the archives define what they use, once.
+func checkComplete(t *testing.T, sample string, archives ...string) {
+	listing, err := exec.Command(testenv.Tool(t, "llvm-nm"), append([]string{"-Pg", "--quiet"}, archives...)...).Output()
 	check(t, err)
-	kinds := map[string]string{}
+	type counts struct{ strong, weak int }
+	symbols := map[string]counts{}
 	for _, match := range regexp.MustCompile(`(?m)^(\w+) (\w) `).FindAllStringSubmatch(string(listing), -1) {
-		kinds[match[1]] += match[2]
+		c := symbols[match[1]]
+		switch match[2] {
+		case "w": // may stay undefined
+			continue
+		case "W", "V":
+			c.weak++
+		case "U":
+		default:
+			c.strong++
+		}
+		symbols[match[1]] = c
 	}
-	if !strings.Contains(kinds["printf"], "T") {
-		t.Fatalf("llvm-nm does not list printf:\n%.500s", listing)
+	if symbols[sample].strong != 1 {
+		t.Fatalf("llvm-nm does not list %s:\n%.500s", sample, listing)
 	}
-	for name, kind := range kinds {
-		strong := len(strings.Map(func(r rune) rune {
-			if strings.ContainsRune("UwWV", r) {
-				return -1
-			}
-			return r
-		}, kind))
-		switch defined := strong > 0 || strings.ContainsAny(kind, "WV"); {
-		case strong > 1:
-			t.Errorf("%s is defined %d times", name, strong)
+	for name, c := range symbols {
+		switch defined := c.strong+c.weak > 0; {
+		case c.strong > 1:
+			t.Errorf("%s is defined %d times", name, c.strong)
 		case defined && WhyAbsent(name) != "":
 			t.Errorf("%s is said to be absent, but is defined", name)
 		case !defined && name != "main" && !simplify.Provides(name):
 			t.Errorf("%s is used, but not defined", name)
+		}
+	}
+}
+
+// A function that cannot work must be absent itself, not fail for want of something inside libc.
+func TestLibcIsComplete(t *testing.T) {
+	_, dir := sysroot(t)
+	checkComplete(t, "printf", filepath.Join(dir, "lib", "libc.a"))
+}
+
+func TestLibCXXIsComplete(t *testing.T) {
+	testenv.Long(t)
+	found, dir := sysroot(t)
+	cxx, err := found.LibCXX(t.Context())
+	check(t, err)
+	library := filepath.Join(cxx, "lib", "libc++.a")
+	checkComplete(t, "__cxa_throw", filepath.Join(dir, "lib", "libc.a"), library)
+	data, err := os.ReadFile(library)
+	check(t, err)
+	for _, folder := range []string{dir, found.LLVM.Dir, "pnacl-libcxx-"} {
+		if bytes.Contains(data, []byte(folder)) {
+			t.Errorf("libc++.a names the folder %s", folder)
 		}
 	}
 }

@@ -17,5 +17,6 @@ build() {
 }
 
 check() {
-	ctest --test-dir build --no-tests=error --output-on-failure
+	# The tests are large and run for a moment, so optimizing their translation would not pay.
+	PNACL_QUICK=1 ctest --test-dir build --no-tests=error --output-on-failure
 }
