@@ -78,6 +78,7 @@ func (t *Toolchain) install(ctx context.Context, lib library, dir string) (err e
 	if t.cache != nil {
 		downloads = filepath.Join(t.cache.Root(), "downloads")
 	}
+	fmt.Fprintf(progressOutput(), "pnacl: obtaining and unpacking %s\n", lib.source.File)
 	release, err := lib.source.Fetch(ctx, downloads)
 	if err != nil {
 		return err

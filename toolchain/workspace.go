@@ -139,13 +139,16 @@ func (w *workspace) frontEndCommand(ctx context.Context, flags []string, sample 
 	return command, nil
 }
 
-// progressBar draws only on a terminal: configure scripts take other output for a warning.
-func progressBar(title string, total int) (advance func(int), finish func()) {
-	var output io.Writer
+// progressOutput is a terminal or nothing: configure scripts take other output for a warning.
+func progressOutput() io.Writer {
 	if term.IsTerminal(int(os.Stderr.Fd())) {
-		output = os.Stderr
+		return os.Stderr
 	}
-	progress := mpb.New(mpb.WithOutput(output), mpb.WithWidth(40))
+	return io.Discard
+}
+
+func progressBar(title string, total int) (advance func(int), finish func()) {
+	progress := mpb.New(mpb.WithOutput(progressOutput()), mpb.WithWidth(40))
 	bar := progress.AddBar(int64(total),
 		mpb.PrependDecorators(decor.Name("pnacl: building "+title+" (only this once) ")),
 		mpb.AppendDecorators(decor.CountersNoUnit("%d/%d")))

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/uio.h>
+#include <termios.h>
 
 SUITE(stdio) {
   char line[64];
@@ -107,6 +108,14 @@ SUITE(pipes) {
   FD_SET(ends[0], &readable);
   CHECK(select(ends[0] + 1, &readable, 0, 0, &(struct timeval){5, 0}) == 1 && !close(ends[0]));
   FAILS(select(ends[0] + 1, &readable, 0, 0, 0), EBADF);
+}
+
+SUITE(terminal) {
+  struct termios modes;
+  CHECK(isatty(0) && !tcgetattr(0, &modes) && modes.c_lflag & ECHO);
+  modes.c_lflag &= ~ECHO;
+  CHECK(!tcsetattr(0, TCSANOW, &modes) && !tcdrain(1) && !tcflush(0, TCIFLUSH));
+  CHECK(!tcgetattr(0, &modes) && !(modes.c_lflag & ECHO));
 }
 
 SUITE(broken_pipe) {

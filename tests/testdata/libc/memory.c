@@ -122,6 +122,21 @@ SUITE(exhaustion) {
   }
 }
 
+/* Only a few freed blocks may stay in the thread's cache, or they would pin their slabs. */
+SUITE(reuse) {
+  void *list = 0, *first = malloc(100000);
+  for (int i = 0; i < 500000; i++) {
+    void **block = malloc(48);
+    *block = list;
+    list = block;
+  }
+  for (void *next; list; list = next) next = *(void **)list, free(list);
+  list = malloc(20 << 20);
+  CHECK(list && (uintptr_t)list < (uintptr_t)first + (4 << 20));
+  free(list);
+  free(first);
+}
+
 static void *print_thread(void *label) {
   static _Thread_local int own;
   int local;

@@ -133,6 +133,13 @@ static int set_nonblocking(int fd, int on)
 	return flags < 0 ? flags : __pnacl_control(fd, F_SETFL, on ? flags | O_NONBLOCK : flags & ~O_NONBLOCK);
 }
 
+/* Setting a terminal's modes can first wait for its output, and drop its input. */
+static int settle_terminal(int fd, int when)
+{
+	struct pnacl_termios modes;
+	return __pnacl_terminal_get(fd, &modes) ?: __pnacl_terminal_set(fd, when, &modes);
+}
+
 LINUX(ioctl, int, fd, int, request, void *, argument)
 {
 	struct pnacl_winsize size;
@@ -145,6 +152,10 @@ LINUX(ioctl, int, fd, int, request, void *, argument)
 	case TCSETSW:
 	case TCSETSF:
 		return __pnacl_terminal_set(fd, request - TCSETS, argument);
+	case TCSBRK: /* with 1, as tcdrain has it, this sends no break */
+		return argument ? settle_terminal(fd, TCSADRAIN) : -EINVAL;
+	case TCFLSH:
+		return (long)argument == TCIFLUSH ? settle_terminal(fd, TCSAFLUSH) : -EINVAL;
 	case FIONBIO:
 		return set_nonblocking(fd, *(int *)argument);
 	case FIOCLEX:

@@ -195,7 +195,7 @@ static noinline void make_room(unsigned class)
 	LOCK(__heap_lock);
 	give_back(class, class_batch[class]);
 	UNLOCK(__heap_lock);
-	caches[class].room = class_batch[class];
+	caches[class].room += class_batch[class];
 }
 
 static noinline void free_large(void *block)
