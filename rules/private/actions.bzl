@@ -181,7 +181,7 @@ def translate_pexe(ctx, pexe, arch, opt_level, name):
     run_driver(
         ctx,
         command_line(ctx, "translate", "--arch=" + arch, "-O%d" % opt_level, "-o", output, pexe),
-        llvm = ["opt", "backend"],
+        llvm = ["opt", "backend", "clang"],  # clang says which features a CPU has
         sysroot = ["runtime"],
         inputs = [depset([pexe])],
         outputs = [output],
