@@ -66,6 +66,8 @@ private:
   }
 
   bool type() {
+    if (skip("J")) // a pack of template arguments
+      return list("", ", ", &Reader::type, "");
     if (skip("P"))
       return type() && write("*");
     if (skip("K"))
