@@ -24,7 +24,7 @@ func (c *control) addBranch(from *ir.Block, why secrecy) {
 	end, starts := c.after[from.ID], from.Succs()
 	region := c.region(starts, end)
 	var left *loop // the outermost loop in which ways from the branch do not meet within one round
-	for l := c.loopOf[from.ID]; l != nil && (!c.contains(l, end) || slices.Contains(region, l.header)); l = l.parent {
+	for l := c.cycleOf[from.ID]; l != nil && (!c.contains(l, end) || slices.Contains(region, l.header)); l = l.parent {
 		for c.contains(l, end) {
 			end = c.after[end.ID]
 		}
@@ -94,7 +94,7 @@ func (c *control) findJoins(from *ir.Block, left *loop, region []*ir.Block, end 
 }
 
 func (c *control) leavesDivergent(outermost *loop, from *ir.Block, e edge) bool {
-	for l := c.loopOf[from.ID]; outermost != nil && l != outermost.parent; l = l.parent {
+	for l := c.cycleOf[from.ID]; outermost != nil && l != outermost.parent; l = l.parent {
 		if c.contains(l, e.from) && !c.contains(l, e.to) {
 			return true
 		}
@@ -111,7 +111,7 @@ func (c *control) chooses(phi *ir.Value, labels map[edge]edge) bool {
 		values, ways := false, false
 		for i, from := range phi.Targets {
 			label, ok := labels[edge{from, phi.Block}]
-			if !ok || c.isBackEdge(from, phi.Block) != back {
+			if !ok || c.isBackEdge(from, phi.Block) != back || phi.Args[i].Op == ir.OpPoison {
 				continue
 			}
 			if first == nil {

@@ -48,6 +48,9 @@ func (l *linearizer) edge(from, to *ir.Block, isVisited, isActive *ir.Value) {
 	}
 	for _, phi := range to.Phis() {
 		value := phi.Incoming(from)
+		if value.Op == ir.OpPoison {
+			continue
+		}
 		if l.control.phis[phi].taint != 0 || l.control.escapes(value, to).taint != 0 {
 			l.assign(variable{kind: input, value: phi}, l.use(value, from), isActive, true)
 		} else {

@@ -220,7 +220,7 @@ func hasPublicEnd(c *control, p *plan, l *loop) bool {
 	return slices.ContainsFunc(l.blocks, func(b *ir.Block) bool {
 		branch := b.Terminator()
 		isPublic := func(v *ir.Value) bool { return p.isSecret[v] == nil && c.escapes(v, b).taint == 0 }
-		leaves := func(to *ir.Block) bool { return !c.contains(l, to) && !onlyTraps(to) }
+		leaves := func(to *ir.Block) bool { return c.ends(l, to) }
 		switch {
 		case !slices.ContainsFunc(branch.Targets, leaves), slices.ContainsFunc(l.latches, func(latch *ir.Block) bool { return !c.dom.Dominates(b, latch) }):
 			return false

@@ -51,7 +51,7 @@ func (in *instance) hazardAt(v *ir.Value) (*hazard, secrecy) {
 	case isMark && kind == abi.MarkCondition:
 		return branchHazard, operand(1)
 	case isBranch(v):
-		if l := in.control.loopOf[v.Block.ID]; l != nil && slices.ContainsFunc(v.Targets, func(to *ir.Block) bool { return !in.control.contains(l, to) && !onlyTraps(to) }) {
+		if l := in.control.cycleOf[v.Block.ID]; l != nil && slices.ContainsFunc(v.Targets, func(to *ir.Block) bool { return in.control.ends(l, to) }) {
 			return loopHazard, operand(0)
 		}
 		return branchHazard, operand(0)

@@ -212,6 +212,9 @@ func (l *linearizer) loop(around *loop, isActive *ir.Value) {
 					carryInputs(exit)
 				}
 			}
+			if end := b.Terminator(); end.Op == ir.OpRet && len(end.Args) > 0 {
+				carry(variable{kind: result}, end.Args[0].Type)
+			}
 			for _, v := range b.Values {
 				if l.escaping[v] {
 					carry(variable{kind: latest, value: v}, v.Type)

@@ -118,6 +118,9 @@ func linearizeProgram(m *ir.Module) (*hardener, error) {
 	found := reports(stubborn)
 	h := newHardener(m, a.plans())
 	h.linearizeAll()
+	for _, f := range m.Functions() {
+		forgetSplits(f)
+	}
 	for _, e := range h.errors {
 		if !slices.ContainsFunc(found, func(other *diag.Error) bool { return other.Pos == e.Pos }) {
 			found = append(found, e)

@@ -13,7 +13,8 @@ type shape struct {
 	rank        []int       // in reverse postorder
 	after       []*ir.Block // the nearest block that every way out passes through; nil for the function's end
 	loops       []*loop
-	loopOf      []*loop // the innermost one
+	loopOf      []*loop // the innermost one, with its ways out
+	cycleOf     []*loop // the innermost one to whose header the block can return
 	irreducible bool
 }
 
@@ -48,21 +49,46 @@ func shapeOf(f *ir.Global) *shape {
 	preds := f.Preds()
 	s.findLoops(preds)
 	s.findPostDominators(f, preds)
+	s.absorbExits(preds)
 	return s
 }
 
 func (s *shape) isBackEdge(from, to *ir.Block) bool { return s.rank[to.ID] <= s.rank[from.ID] }
 
 func (s *shape) contains(l *loop, b *ir.Block) bool {
-	if b == nil {
-		return false
+	return b != nil && l.holds(s.loopOf[b.ID])
+}
+
+// ends reports whether a branch to b gives up going round l, other than by a trap.
+func (s *shape) ends(l *loop, b *ir.Block) bool { return !l.holds(s.cycleOf[b.ID]) && !onlyTraps(b) }
+
+func (l *loop) holds(inner *loop) bool {
+	for inner != nil && inner != l {
+		inner = inner.parent
 	}
-	for inner := s.loopOf[b.ID]; inner != nil; inner = inner.parent {
-		if inner == l {
-			return true
+	return inner == l
+}
+
+// absorbExits counts the blocks on one way out of a loop as part of the round that takes it. In
+// "if (secret) return table[i];" the index is then public, as it is everywhere else in the loop.
+func (s *shape) absorbExits(preds [][]*ir.Block) {
+	s.cycleOf = slices.Clone(s.loopOf)
+	for _, b := range s.dom.Order[1:] {
+		l, own := s.loopOf[preds[b.ID][0].ID], s.loopOf[b.ID]
+		if l == nil || l == own || own != nil && (own.header == b || !own.holds(l)) || onlyTraps(b) ||
+			slices.ContainsFunc(preds[b.ID], func(p *ir.Block) bool { return s.loopOf[p.ID] != l }) {
+			continue
+		}
+		next := l.header
+		for s.contains(l, next) {
+			next = s.after[next.ID]
+		}
+		if next != b { // or every way out leads here
+			for s.loopOf[b.ID] = l; l != own; l = l.parent {
+				l.blocks = append(l.blocks, b)
+			}
 		}
 	}
-	return false
 }
 
 // findLoops meets outer loops first, so an inner one overwrites their claim on its blocks.

@@ -47,9 +47,37 @@ func splitAddresses(leaks []leak, plans map[*ir.Global]*plan) bool {
 			}
 			return choices[v].split(b, v)
 		})
+		// An option may be defined on one side only. What it is on the others must not count as a choice.
+		repairs := f.NumValues
 		f.RepairSSA()
+		changePhiInputs(f, func(phi, input *ir.Value) *ir.Value {
+			if phi.ID >= repairs && input.IsZero() {
+				return ir.Poison(input.Type)
+			}
+			return input
+		})
 	}
 	return found
+}
+
+func changePhiInputs(f *ir.Global, change func(phi, input *ir.Value) *ir.Value) {
+	for _, b := range f.Blocks {
+		for _, phi := range b.Phis() {
+			for i, a := range phi.Args {
+				phi.Args[i] = change(phi, a)
+			}
+		}
+	}
+}
+
+// forgetSplits gives a value to the inputs that splitting left without one.
+func forgetSplits(f *ir.Global) {
+	changePhiInputs(f, func(_, input *ir.Value) *ir.Value {
+		if input.Op == ir.OpPoison {
+			return ir.Zero(input.Type)
+		}
+		return input
+	})
 }
 
 // choice is a value in an address that is one of a few others.
