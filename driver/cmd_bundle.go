@@ -55,6 +55,7 @@ PEXE, the settings come from ./pnacl.yaml. Flags override that file's values and
 	flags.StringSliceVar(&o.config.ISAs, "arch", nil, "translate for these `ISAS` (default "+strings.Join(isa.Names(), ",")+")")
 	flags.StringSliceVar(&o.config.Variants, "variant", nil, "also translate for these `CPUS`: "+strings.Join(variants, ", "))
 	flags.IntVarP(&o.config.Optimization, "optimize", "O", defaultOptLevel(), "translate at `LEVEL` 0 to 3")
+	flags.StringVar(&o.config.Hardening, "hardening", "", "require that secrets were linked with -fsecret=`MODE`")
 	flags.StringArrayVar(&o.data, "data", nil, "ship the file or folder `[TO=]PATH`, which programs read as /data/TO")
 	flags.StringArrayVar(&o.config.Notices, "notice", nil, "ship `FILE` under licenses/")
 	flags.BoolVar(&o.config.LibcNotices, "libc-notices", true, "ship the licence notices of libc")
@@ -76,6 +77,7 @@ var configFlags = []struct {
 	{"arch", func(c, f *bundle.Config) { c.ISAs = f.ISAs }},
 	{"variant", func(c, f *bundle.Config) { c.Variants = f.Variants }},
 	{"optimize", func(c, f *bundle.Config) { c.Optimization = f.Optimization }},
+	{"hardening", func(c, f *bundle.Config) { c.Hardening = f.Hardening }},
 	{"data", func(c, f *bundle.Config) { c.Data = f.Data }},
 	{"notice", func(c, f *bundle.Config) { c.Notices = f.Notices }},
 	{"libc-notices", func(c, f *bundle.Config) { c.LibcNotices = f.LibcNotices }},

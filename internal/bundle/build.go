@@ -69,6 +69,9 @@ func (b *Builder) Build(ctx context.Context, c *Config, out Output) error {
 			}
 			m.Programs = append(m.Programs, program)
 		}
+		if err := c.requireHardening(m.Programs); err != nil {
+			return nil, err
+		}
 		notices, err := b.listNotices(ctx, c)
 		if err != nil {
 			return nil, err

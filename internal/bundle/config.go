@@ -28,6 +28,7 @@ type Config struct {
 	ISAs         []string        `yaml:"isas,omitempty" check:"target"`
 	Variants     []string        `yaml:"variants,omitempty" check:"target"`
 	Optimization int             `yaml:"optimization,omitempty" check:"level"`
+	Hardening    string          `yaml:"hardening,omitempty" check:"hardening"`
 	SplitDebug   bool            `yaml:"split_debug,omitempty"`
 	Notices      []string        `yaml:"notices,omitempty"`
 	LibcNotices  bool            `yaml:"libc_notices,omitempty"`
@@ -110,7 +111,23 @@ func (c *Config) check() error {
 		}
 		sources[p.name()] = p.Pexe
 	}
-	return cmp.Or(checkName(c.name()), checkLine(c.Version), checkLevel(strconv.Itoa(c.Optimization)))
+	return cmp.Or(checkName(c.name()), checkLine(c.Version), checkLevel(strconv.Itoa(c.Optimization)), checkHardening(c.Hardening))
+}
+
+// requireHardening keeps a pexe from a weaker link out of a release. Only the link can harden one.
+func (c *Config) requireHardening(programs []Program) error {
+	if c.Hardening == "" {
+		return nil
+	}
+	for i, p := range programs {
+		if p.Hardening != "" && p.Hardening != c.Hardening {
+			return fmt.Errorf("%s was linked with -fsecret=%s, but the bundle's hardening is %s; link it with -fsecret=%[3]s", c.Programs[i].Pexe, p.Hardening, c.Hardening)
+		}
+	}
+	if !slices.ContainsFunc(programs, func(p Program) bool { return p.Hardening != "" }) {
+		return fmt.Errorf(`the bundle's hardening is %s, but no program has a secret; mark one with \secret(), or drop the setting`, c.Hardening)
+	}
+	return nil
 }
 
 func (c *Config) targets() ([]*isa.Target, error) {

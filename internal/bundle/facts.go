@@ -16,7 +16,9 @@ import (
 
 // PexeFacts is what the manifest repeats from a pexe. Making a bundle reads them
 // from the file, and verifying it reads them again and compares.
-type PexeFacts struct{}
+type PexeFacts struct {
+	Hardening string `yaml:"hardening,omitempty" check:"hardening"` // the choice of -fsecret, if the program has secrets
+}
 
 // NexeFacts is the same for a nexe, as it is shipped.
 type NexeFacts struct {
@@ -26,7 +28,10 @@ type NexeFacts struct {
 // readPexe checks data against the ABI.
 func readPexe(data []byte) (*ir.Module, PexeFacts, error) {
 	m, err := abi.ReadPexe(data)
-	return m, PexeFacts{}, err
+	if err != nil {
+		return nil, PexeFacts{}, err
+	}
+	return m, PexeFacts{Hardening: abi.SecretMode(m)}, nil
 }
 
 // readNexe checks that data is a nexe for target.
@@ -48,7 +53,7 @@ func compareFacts[Facts PexeFacts | NexeFacts](listed, actual Facts) error {
 	for i, field := range fields {
 		a, b := reflect.ValueOf(listed).FieldByIndex(field.Index), reflect.ValueOf(actual).FieldByIndex(field.Index)
 		if !reflect.DeepEqual(a.Interface(), b.Interface()) {
-			return fmt.Errorf("the manifest gives %s as %v, but the file has %v", keys[i], a, b)
+			return fmt.Errorf("the manifest gives %s as %q, but the file has %q", keys[i], fmt.Sprint(a), fmt.Sprint(b))
 		}
 	}
 	return nil

@@ -163,6 +163,7 @@ func TestBadConfig(t *testing.T) {
 		"optimization: 4":                     "must be 0, 1, 2 or 3",
 		"split_debug: maybe":                  "true or false",
 		"version: [1]":                        "single plain value",
+		"hardening: full":                     "pnacl.yaml:1: the hardening \"full\" is none of warn, error, linearize",
 		"format: 2":                           "newer than this pnacl",
 		"programs:\n\t- a.pexe":               "line 2 is indented with a tab",
 		"name:\u00a0a\nversion: 1":            "line 1 has a no-break space",

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/isa"
 )
 
@@ -19,13 +21,14 @@ const (
 
 // valueRules holds the rules that a field's "check" tag can name.
 var valueRules = map[string]func(string) error{
-	"line":   checkLine,
-	"name":   checkName,
-	"path":   CheckPath,
-	"level":  checkLevel,
-	"size":   checkSize,
-	"sha256": checkHash,
-	"target": checkTarget,
+	"line":      checkLine,
+	"name":      checkName,
+	"path":      CheckPath,
+	"level":     checkLevel,
+	"size":      checkSize,
+	"sha256":    checkHash,
+	"target":    checkTarget,
+	"hardening": checkHardening,
 }
 
 func checkLine(text string) error {
@@ -75,6 +78,13 @@ func checkSize(text string) error {
 func checkHash(hash string) error {
 	if len(hash) != 64 || strings.Trim(hash, "0123456789abcdef") != "" {
 		return errors.New("a SHA-256 hash must be 64 lower-case hexadecimal digits")
+	}
+	return nil
+}
+
+func checkHardening(mode string) error {
+	if mode != "" && !slices.Contains(abi.SecretModes, mode) {
+		return fmt.Errorf("the hardening %q is none of %s", mode, strings.Join(abi.SecretModes, ", "))
 	}
 	return nil
 }

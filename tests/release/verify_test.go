@@ -122,3 +122,24 @@ func TestKeyWithPassword(t *testing.T) {
 	u.stdin = ""
 	u.pnacl("sign", "--key", "locked.key", "dist").fails("needs its password")
 }
+
+func TestHardening(t *testing.T) {
+	u := newUser(t)
+	u.write("secret.c", `
+unsigned mark_secret(unsigned, int) __asm__("pnacl.secret.i32");
+volatile unsigned in, out;
+void _start(void) { out = mark_secret(in, 1) * 3; __builtin_trap(); }
+void __pnacl_thread_main(void *argument) {}`)
+	for _, mode := range []string{"warn", "linearize"} {
+		u.pnacl("cc", "-O1", "-nostdlib", "-fsecret="+mode, "secret.c", "-o", mode+".pexe").succeeds()
+	}
+	hardened := func(pexes ...string) result {
+		return u.pnacl(append([]string{"bundle", "--hardening", "linearize", "--arch", "host", "-o", "out"}, pexes...)...)
+	}
+	hardened("linearize.pexe", "warn.pexe").fails("warn.pexe was linked with -fsecret=warn")
+	hardened("probe.pexe").fails("no program has a secret")
+	hardened("linearize.pexe", "probe.pexe").prints("")
+	u.pnacl("verify", "out").succeeds()
+	u.replace("out/manifest.yaml", "hardening: linearize", "hardening: error")
+	u.pnacl("verify", "out").fails(`the manifest gives hardening as "error", but the file has "linearize"`)
+}
