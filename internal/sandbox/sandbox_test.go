@@ -83,6 +83,7 @@ func TestCheckerCatchesPlantedFaults(t *testing.T) {
 		{"division by -1", "arithmetic.go", "if !signed {", "if true {", "may be undefined"},
 		{"bare unreachable", "function.go", `f.stop(&f.Builder, "pnacl_trap", ir.Const32(int64(abi.TrapUnreachable)))`, "f.Unreachable()", "may be undefined"},
 		{"promise kept", "function.go", "v.Flags&ir.Volatile\n", "v.Flags|ir.NSW\n", "makes a promise"},
+		{"value not extended", "sandbox.go", "if t != ir.I32 {", "if t != ir.I64 {", "not extended"},
 		{"name of the runtime", "sandbox.go", "return name + Suffix", "return name", "could mean something"},
 	} {
 		t.Run(fault.name, func(t *testing.T) {
