@@ -81,7 +81,10 @@ var abiFlags = []string{
 
 // CompileFlags returns the flags that make clang compile for the portable machine.
 // They name no headers and no kind of output: add IncludeFlags and -emit-llvm.
-func (t *Toolchain) CompileFlags() []string { return slices.Clone(abiFlags) }
+func (t *Toolchain) CompileFlags() []string {
+	// With tail calls, clang marks where one coroutine hands over to another.
+	return slices.Concat(abiFlags, []string{"-mtail-call", "-U__wasm_tail_call__"})
+}
 
 // IncludeFlags returns the flags that give clang a sysroot's C headers.
 // They belong after the user's own -isystem flags.

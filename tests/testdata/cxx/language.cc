@@ -136,9 +136,10 @@ struct Numbers {
   std::coroutine_handle<promise_type> handle;
 };
 
-// Each turn hands over to the coroutine itself.
+// Each turn hands over to the coroutine itself, which must not deepen the stack.
 struct Turn : std::suspend_always {
-  std::coroutine_handle<> await_suspend(std::coroutine_handle<> self) { return self; }
+  std::coroutine_handle<> await_suspend(std::coroutine_handle<> self) { return live ? self : std::noop_coroutine(); }
+  volatile bool live = true;
 };
 
 static Numbers squares(int turns) {
@@ -179,5 +180,5 @@ int main(int argc, char **argv) {
   unwinding();
   pointers_to_exceptions();
   types();
-  coroutines(100);
+  coroutines(300000);
 }
