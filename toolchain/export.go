@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/cache"
 	"github.com/rules-pnacl/pnacl/internal/isa"
@@ -23,7 +24,7 @@ func (t *Toolchain) Export(ctx context.Context, dir string) error {
 				return err
 			}
 		}
-		for _, target := range isa.All {
+		for _, target := range slices.Concat(isa.All, isa.OnRequest) {
 			object, err := t.Runtime(ctx, target.Name)
 			if err != nil {
 				return err

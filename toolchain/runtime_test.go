@@ -149,7 +149,7 @@ func TestRuntimeHelpersAreExact(t *testing.T) {
 	testenv.Long(t)
 	pairs := awkwardOperands(50000)
 	input, _ := binary.Append(nil, binary.LittleEndian, pairs)
-	for _, target := range isa.All {
+	for _, target := range slices.Concat(isa.All, isa.OnRequest) {
 		if target.Bits != 32 {
 			continue
 		}

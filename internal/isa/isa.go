@@ -50,6 +50,12 @@ type Target struct {
 	// ConvertsInRuntime says that llc cannot convert a float to 64 bits, or 64 unsigned bits to a float.
 	ConvertsInRuntime bool
 
+	Simulated bool // it runs on our simulator
+	// IntegerOnly says that floating-point and atomic operations are calls of the runtime's routines, which branch.
+	IntegerOnly bool
+	// Mimicry lets hardening use AMi's qualifiers in place of masks. The attribute -ami turns it off.
+	Mimicry bool
+
 	// Features maps each name of pnacl_has_feature to the LLVM feature behind it, or to "" if it always holds.
 	Features map[string]string
 }
@@ -59,6 +65,9 @@ const Guard = 64 << 10
 
 // All lists the ISAs of a default bundle.
 var All = []*Target{x86_32, x86_64, arm, aarch64, riscv64}
+
+// OnRequest lists the ISAs that are built only when they are named.
+var OnRequest = []*Target{riscv32AMi}
 
 // Names lists the names of All.
 func Names() []string {
@@ -70,7 +79,7 @@ func Names() []string {
 }
 
 // Named lists every target that has a name, in the order in which a bundle lists them.
-func Named() []*Target { return slices.Concat(All, Variants) }
+func Named() []*Target { return slices.Concat(All, Variants, OnRequest) }
 
 // Lookup finds an ISA or a variant by its name, or this machine's ISA by "host".
 func Lookup(name string) (*Target, error) {
@@ -91,6 +100,13 @@ func Lookup(name string) (*Target, error) {
 // With returns the target for another CPU ("" keeps it), with more attributes.
 func (t *Target) With(cpu string, attributes []string) (*Target, error) {
 	variant := *t
+	if t.Simulated {
+		if cpu != "" || slices.ContainsFunc(attributes, func(a string) bool { return a != "-ami" }) {
+			return nil, fmt.Errorf("%s has one CPU, and the only attribute that it takes is -ami", t.Name)
+		}
+		variant.Mimicry = t.Mimicry && len(attributes) == 0
+		return &variant, nil
+	}
 	if cpu == "native" {
 		return nil, fmt.Errorf("the CPU %q would make the output depend on this machine: name a CPU", cpu)
 	}

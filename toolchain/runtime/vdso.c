@@ -45,7 +45,8 @@ static clock_reader *find_clock_reader(void) {
 }
 
 static int read_clock(int clock, struct pnacl_time *now) {
-  static clock_reader *_Atomic reader;
-  if (!reader) reader = find_clock_reader();
+  static clock_reader *found;
+  clock_reader *reader = __atomic_load_n(&found, __ATOMIC_RELAXED);
+  if (!reader) __atomic_store_n(&found, reader = find_clock_reader(), __ATOMIC_RELAXED);
   return reader(clock, now);
 }

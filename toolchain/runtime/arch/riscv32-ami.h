@@ -1,0 +1,43 @@
+#include "generic_calls.h"
+
+/* RV32 has only the calls with 64-bit times. */
+#define NR_clock_gettime 403
+#define NR_clock_nanosleep 407
+#define NR_utimensat 412
+#define NR_ppoll 414
+#define NR_futex 422
+
+#define AUDIT_ARCH 0x400000f3
+#define CONTEXT_PC 40
+#define NO_SIGNAL_RESTORER
+
+__asm__(ASM_FUNCTION(_start)
+        "li fp, 0; mv a0, sp; call pnacl_main\n");
+
+__asm__(ASM_FUNCTION(pnacl_syscall)
+        "mv a7, a6; ecall; ret\n");
+
+__asm__(ASM_FUNCTION(pnacl_switch_stack)
+        "li fp, 0; mv sp, a0; jalr a1\n");
+
+/* It fails and does not stop the program, since libc wants a thread for signals and can do without. */
+long pnacl_clone(word flags, void *stack, volatile int *id, word tls, thread_entry *entry) {
+  static const char warning[] = "pnacl: warning: riscv32-ami has no threads, so one that the program asked for was not started\n";
+  static bool warned;
+  (void)flags, (void)stack, (void)id, (void)tls, (void)entry;
+  if (!warned) sys(write, 2, warning, sizeof warning - 1);
+  warned = true;
+  return -1;
+}
+
+static word tls_handle(word *pointer) { return (word)pointer; }
+
+static void set_tls(word handle) { __asm__ volatile("mv tp, %0" : : "r"(handle) : "memory"); }
+
+/* Defines a routine that llc calls, under a name that clang would not let C define. */
+#define ROUTINE(type, name, parameters)                                                            \
+  type routine##name parameters __asm__(#name);                                                    \
+  type routine##name parameters
+
+#include "plain_atomics.h"
+#include "soft_float.h"
