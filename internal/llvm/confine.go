@@ -35,6 +35,19 @@ func limitFrom(variable string, standard uint64) (uint64, error) {
 	return limit, nil
 }
 
+// CheckMemory refuses work that is known to need more bytes than a confined run may have.
+func CheckMemory(bytes uint64) error {
+	megabytes, err := limitFrom(memoryVariable, defaultMegabytes)
+	if err == nil && bytes > megabytes<<20 {
+		return needsMemory(megabytes)
+	}
+	return err
+}
+
+func needsMemory(megabytes uint64) error {
+	return fmt.Errorf("it needs more than %d MB of memory; set %s to allow more", megabytes, memoryVariable)
+}
+
 // runConfined runs cmd under limits on memory and time, able to change only its own folder.
 func runConfined(ctx context.Context, cmd *exec.Cmd, reads []string, messages fmt.Stringer) error {
 	megabytes, badMemory := limitFrom(memoryVariable, defaultMegabytes)
@@ -58,7 +71,7 @@ func runConfined(ctx context.Context, cmd *exec.Cmd, reads []string, messages fm
 	}()
 	err := <-done
 	if err != nil && ctx.Err() == nil && ranOutOfMemory(messages.String()) {
-		return fmt.Errorf("it needs more than %d MB of memory; set %s to allow more", megabytes, memoryVariable)
+		return needsMemory(megabytes)
 	}
 	return err
 }

@@ -124,16 +124,28 @@ func (l *Layout) pointer(c *ir.Value) uint32 {
 	return l.address[c.Global]
 }
 
+// ImageSize is the length of the data that a nexe carries. A small pexe can make it large, by a gap between two variables.
+func (l *Layout) ImageSize() (size uint64) {
+	l.eachPiece(func(at uint64, data []byte) { size = at + uint64(len(data)) })
+	return size
+}
+
 // image is the memory from abi.DataStart, up to its last byte that is not zero.
 func (l *Layout) image() []byte {
-	var image []byte
-	var write func(at uint64, c *ir.Value)
-	write = func(at uint64, c *ir.Value) {
+	image := make([]byte, l.ImageSize())
+	l.eachPiece(func(at uint64, data []byte) { copy(image[at:], data) })
+	return image
+}
+
+// eachPiece visits the parts of the image that are not all zero, in order.
+func (l *Layout) eachPiece(visit func(at uint64, data []byte)) {
+	var walk func(at uint64, c *ir.Value)
+	walk = func(at uint64, c *ir.Value) {
 		var data []byte
 		switch {
 		case c.Op == ir.OpAggregate:
 			for i, member := range c.Args {
-				write(at+c.Type.Offset(i), member)
+				walk(at+c.Type.Offset(i), member)
 			}
 		case c.Op == ir.OpData:
 			data = c.Extra.Data
@@ -141,11 +153,10 @@ func (l *Layout) image() []byte {
 			data = binary.LittleEndian.AppendUint32(nil, l.pointer(c))
 		}
 		if data = bytes.TrimRight(data, "\x00"); len(data) > 0 {
-			image = append(append(image, make([]byte, int(at)-len(image))...), data...)
+			visit(at, data)
 		}
 	}
 	for _, g := range l.variables {
-		write(uint64(l.address[g])-abi.DataStart, g.Init)
+		walk(uint64(l.address[g])-abi.DataStart, g.Init)
 	}
-	return image
 }

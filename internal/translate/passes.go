@@ -2,6 +2,7 @@ package translate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
@@ -76,6 +77,12 @@ func (u *unit) read(context.Context) (err error) {
 
 func (u *unit) layOut(context.Context) error {
 	u.layout = sandbox.LayOut(u.module)
+	// llc reads each byte into a word, of an array that grows by doubling.
+	const memoryPerByte = 16
+	size := u.layout.ImageSize()
+	if err := llvm.CheckMemory(size * memoryPerByte); err != nil {
+		return fmt.Errorf("cannot translate %d MB of initialized data: %w\n  an array that is all zeros, or is filled at run time, costs nothing", size>>20, err)
+	}
 	return nil
 }
 
