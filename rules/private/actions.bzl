@@ -91,7 +91,7 @@ def compile_source(ctx, source, context, flags, libcxx):
         ctx,
         args,
         options = [declared, "--unused=" + unused.path],
-        llvm = ["clang"],
+        llvm = ["clang", "headers"],
         sysroot = ["include"],
         libcxx = libcxx,
         inputs = [depset([source]), context.headers],

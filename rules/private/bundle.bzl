@@ -31,6 +31,7 @@ def _bundle_impl(ctx):
     flags += ["--notice=" + notice.path for notice in ctx.files.notices]
     flags += ["--name=" + ctx.attr.bundle_name] if ctx.attr.bundle_name else []
     flags += ["--version=" + ctx.expand_make_variables("version", ctx.attr.version, {})] if ctx.attr.version else []
+    flags += ["--hardening=" + ctx.attr.hardening] if ctx.attr.hardening else []
     flags += ["--split-debug"] if ctx.attr.split_debug else []
     flags += [] if ctx.attr.libc_notices else ["--libc-notices=false"]
     inputs = list(ctx.files.notices)
@@ -72,6 +73,7 @@ pnacl_bundle = rule(
         "bundle_name": attr.string(),
         "data": attr.label_list(allow_files = True),
         "format": attr.string(values = ["tar.gz", "zip"]),
+        "hardening": attr.string(values = ["", "warn", "error", "linearize"]),
         "libc_notices": attr.bool(default = True),
         "more_binaries": attr.label_list(providers = [PnaclBinaryInfo]),
         "notices": attr.label_list(allow_files = True),

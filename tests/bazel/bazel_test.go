@@ -176,7 +176,7 @@ func checkHermetic(t *testing.T, spawns []spawn) {
 		"PnaclArchive":   {30, "\\.o$", "pnacl_llvm|pnacl_sysroot"},
 		"CppArchive":     {30, "\\.o$", "pnacl_llvm|pnacl_sysroot"},
 		"PnaclLink":      {40, "lib/libc\\.a", "bin/(clang|llc)|\\.h$"},
-		"PnaclTranslate": {30, "/runtime/", "bin/clang|libc\\.a"},
+		"PnaclTranslate": {30, "/runtime/", "libc\\.a|\\.h$"},
 		"PnaclBundle":    {40, "\\.nexe$", "bin/clang|libc\\.a"},
 		"PnaclSysroot":   {80, "musl.*tar", "qemu"},
 	}

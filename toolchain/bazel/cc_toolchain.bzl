@@ -64,7 +64,7 @@ def _config_impl(ctx):
         ),
         OutputGroupInfo(
             ar = [tools["ar"]],
-            compiler = depset([tools["clang"], tools["clang++"]], transitive = headers + [toolchain.llvm.parts["clang"]]),
+            compiler = depset([tools["clang"], tools["clang++"]], transitive = headers + [toolchain.llvm.parts["clang"], toolchain.llvm.parts["headers"]]),
         ),
     ]
 

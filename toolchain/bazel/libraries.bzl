@@ -11,7 +11,7 @@ def _library_tree_impl(ctx):
     some = parts.values()[0]
     llvm = ctx.attr._llvm[TreeInfo]
     sysroot = ctx.attr.sysroot[TreeInfo] if ctx.attr.sysroot else None
-    tools = [llvm.parts["clang"], sysroot.parts["include"]] if sysroot else llvm.parts.values()
+    tools = [llvm.parts["clang"], llvm.parts["headers"], sysroot.parts["include"]] if sysroot else llvm.parts.values()
     ctx.actions.run(
         executable = ctx.executable._driver,
         arguments = ["setup", "%s=%s" % (ctx.attr.output_flag, some.dirname)],

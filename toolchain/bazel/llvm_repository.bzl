@@ -26,7 +26,8 @@ source_tree(
     name = "tree",
     parts = {{
         "backend": ["bin/ld.lld", "bin/llc", "bin/llvm-objcopy"] + LIBLLVM,
-        "clang": ["bin/clang"] + glob(["lib/libclang-cpp.so.*"], allow_empty = True) + LIBLLVM + HEADERS,
+        "clang": ["bin/clang"] + glob(["lib/libclang-cpp.so.*"], allow_empty = True) + LIBLLVM,
+        "headers": HEADERS,
         "opt": ["bin/opt"] + LIBLLVM,
     }},
 )
