@@ -7,8 +7,13 @@ linters:
     - unconvert
   settings:
     errcheck:
-      # A failed write to the terminal has nowhere to be reported.
-      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+      exclude-functions:
+        # A failed write to the terminal has nowhere to be reported.
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+        # It returns its receiver.
+        - (*github.com/rules-pnacl/pnacl/internal/diag.Error).Note
 formatters:
   enable:
     - gofmt

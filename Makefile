@@ -13,7 +13,7 @@ PROGRAMS ?= 1000
 SEED ?= 1
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint format gazelle bazel-large differential fuzz clean
+.PHONY: help build setup demo test quick lint format gazelle ports roundtrip bazel-large differential fuzz dist check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -39,14 +39,20 @@ quick: setup-test ## Run the short tests
 lint: setup-lint ## Check Go and Starlark, and that the Go packages' BUILD files are current
 	golangci-lint run ./...
 	buildifier -mode=diff -diff_command='diff -u' -lint=warn $(STARLARK)
-	gazelle -mode=diff
+	scripts/gazelle -mode=diff
 
 format: setup-lint ## Format Go and Starlark
 	gofmt -w $(shell git ls-files -co --exclude-standard '*.go')
 	buildifier -lint=fix $(STARLARK)
 
 gazelle: setup-lint ## Regenerate the Go packages' BUILD files
-	gazelle
+	scripts/gazelle
+
+ports: setup-test ## Build real libraries by their own build systems, and run their tests on five ISAs
+	go test -count=1 -timeout=0 -v ./tests/ports -all
+
+roundtrip: setup-test ## Read and write back every object of musl, zlib and Lua
+	go test -count=1 -timeout=0 -run RealLibraries ./internal/bitcode -stride=1
 
 bazel-large: setup-bazel ## Have Bazel link 2,000 sources, and build libc++
 	go test -count=1 -timeout=60m -tags=large -run 'TwoThousand|AllFromSource' ./tests/bazel
@@ -59,5 +65,11 @@ fuzz: setup-test ## Run each fuzz target for FUZZTIME
 		(set -x; go test -run '^$$' -fuzz "^$${func#func }\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")"); \
 	done
 
+dist: ## Build the drivers and the Bazel module's archive into dist/
+	scripts/dist
+
+check-dist: setup-bazel dist ## Have each file of dist/ build and run a program outside the checkout
+	scripts/check-dist
+
 clean: ## Remove what the other targets built
-	rm -rf build
+	rm -rf build dist

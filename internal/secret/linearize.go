@@ -250,7 +250,7 @@ func (l *linearizer) loop(around *loop, isActive *ir.Value) {
 func (l *linearizer) block(b *ir.Block, isActive *ir.Value) {
 	for _, v := range b.Values {
 		l.Loc = v.Loc
-		made := v
+		var made *ir.Value
 		switch {
 		case v.Op == ir.OpPhi:
 			made = l.take(variable{kind: input, value: v}, v.Type)
