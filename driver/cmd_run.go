@@ -29,6 +29,7 @@ type runOptions struct {
 
 func newRunCommand(s *session) *cobra.Command {
 	var o runOptions
+	var tracePath string
 	cmd := &cobra.Command{
 		Use:   "run [--arch ARCH] [--dir DIR]... FILE|URL [ARG...]",
 		Short: "Run a pexe, a nexe or a bundle in its sandbox",
@@ -46,19 +47,24 @@ The program sees no file and no variable that you do not grant. Flags go before 
 			if err = errors.Join(err, context.Cause(cmd.Context())); err != nil {
 				return err
 			}
+			if refuseOverwrite(tracePath, args[0]) != nil {
+				return fmt.Errorf("--trace %s would replace the program; name another file", tracePath)
+			}
 			s.finish()
+			program.TracePath = tracePath
 			return program.Exec(args[1:], o.grants)
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
 	o.addFlags(cmd)
+	cmd.Flags().StringVar(&tracePath, "trace", "", "on riscv32-ami, write each instruction address and data address to `FILE`")
 	s.addBuildFlags(cmd)
 	return cmd
 }
 
 func (o *runOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.arch, "arch", "host", "the `ISA` or CPU variant; a foreign one runs under qemu-user")
+	flags.StringVar(&o.arch, "arch", "host", "the `ISA` or CPU variant; a foreign one runs under qemu-user, and riscv32-ami on a simulator")
 	flags.StringArrayVar(&o.grants.Dirs, "dir", nil, "let the program read and write under `DIR`; DIR=/PATH shows it as /PATH")
 	flags.StringArrayVar(&o.grants.ReadOnlyDirs, "read-only-dir", nil, "let the program only read under `DIR`")
 	flags.StringArrayVar(&o.grants.Env, "env", nil, "pass the variable `NAME`, or set NAME=VALUE; '*' passes all")

@@ -28,6 +28,8 @@ type Program struct {
 	Nexe    []byte
 	Path    string // of the nexe, if the user named one
 	DataDir string
+
+	TracePath string // where the simulator writes the leakage trace, if anywhere
 }
 
 // Grants is what a program may use. It gets nothing else, whatever PNACL_DIRS and its kin say.
@@ -44,6 +46,12 @@ func (p *Program) Exec(args []string, grants Grants) error {
 	env, err := p.Environment(grants)
 	if err != nil {
 		return err
+	}
+	if p.Target.Simulated {
+		return p.simulate(args, env)
+	} else if p.TracePath != "" {
+		return diag.Errorf(diag.Pos{}, "--trace needs the simulator, which runs riscv32-ami and not %s", p.Target.Label()).
+			Note("'pnacl leaks' compares traces on every ISA")
 	}
 	path, err := p.executable()
 	if err != nil {

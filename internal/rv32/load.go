@@ -1,0 +1,93 @@
+package rv32
+
+import (
+	"bytes"
+	"debug/elf"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// The first stack. What a program maps anywhere lies between its image and this.
+const (
+	stackTop    = 0xf000_0000
+	stackSize   = 8 << 20
+	stackBottom = stackTop - stackSize
+)
+
+// load maps a static executable, and returns the first address above it.
+func (c *cpu) load(executable []byte) (end uint64, err error) {
+	file, err := elf.NewFile(bytes.NewReader(executable))
+	if err != nil {
+		return 0, fmt.Errorf("it is not a whole ELF file: %w", err)
+	}
+	if file.Machine != elf.EM_RISCV || file.Class != elf.ELFCLASS32 || file.Data != elf.ELFDATA2LSB || file.Type != elf.ET_EXEC {
+		return 0, errors.New("it is not an executable for RV32")
+	}
+	unread := uint64(len(executable)) // bounds the work, even if segments share their bytes
+	for _, p := range file.Progs {
+		if p.Type != elf.PT_LOAD {
+			continue
+		}
+		start, stop := p.Vaddr, p.Vaddr+p.Memsz
+		if start < end || stop > stackBottom || p.Filesz > min(p.Memsz, unread) || p.Off+p.Filesz > uint64(len(executable)) {
+			return 0, fmt.Errorf("its segment at %#x is damaged", start)
+		}
+		if err := unix.Mprotect(c.memory[pageDown(start):pageUp(stop)], readWrite); err != nil {
+			return 0, fmt.Errorf("cannot load its segment at %#x: %w", start, err)
+		}
+		copy(c.memory[start:], executable[p.Off:][:p.Filesz])
+		if p.Flags&elf.PF_X != 0 {
+			c.decodeAll(uint32(start), uint32(p.Filesz/4))
+		}
+		if p.Flags&elf.PF_W == 0 && pageUp(start) < stop { // the first page may hold another segment too
+			if err := unix.Mprotect(c.memory[pageUp(start):stop], unix.PROT_READ); err != nil {
+				return 0, err
+			}
+		}
+		end, unread = stop, unread-p.Filesz
+	}
+	c.pc, c.activation = uint32(file.Entry), inactive
+	return pageUp(end), nil
+}
+
+func (c *cpu) decodeAll(start, count uint32) {
+	code := make([]instruction, count)
+	for i := range count {
+		code[i] = decode(c.memory.word(start, i), start+4*i)
+	}
+	c.segments = append(c.segments, segment{start, code})
+}
+
+// pushArguments makes the stack that Linux hands to a new process.
+func (c *cpu) pushArguments(path string, args, env []string) error {
+	const auxPageSize, auxUser, auxGroup, auxExecutable = 6, 12, 14, 31
+	need := 0
+	for _, text := range slices.Concat([]string{path}, args, env) {
+		need += len(text) + 1 + 4
+	}
+	if need > stackSize/2 {
+		return errors.New("its arguments and variables are too long")
+	}
+	if err := unix.Mprotect(c.memory[uint64(stackBottom):][:stackSize], readWrite); err != nil {
+		return err
+	}
+	top := uint32(stackTop)
+	push := func(texts ...string) (addresses []uint32) {
+		for _, text := range texts {
+			top -= uint32(len(text)) + 1
+			copy(c.memory[top:], text)
+			addresses = append(addresses, top)
+		}
+		return append(addresses, 0)
+	}
+	words := slices.Concat([]uint32{uint32(len(args))}, push(args...), push(env...), []uint32{
+		auxPageSize, uint32(pageSize), auxUser, uint32(os.Geteuid()), auxGroup, uint32(os.Getegid()), auxExecutable, push(path)[0], 0, 0,
+	})
+	c.x[sp] = (top - 4*uint32(len(words))) &^ 15
+	c.memory.setWords(c.x[sp], words...)
+	return nil
+}
