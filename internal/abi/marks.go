@@ -38,3 +38,6 @@ func SecretMode(pexe *ir.Module) string {
 	}
 	return ""
 }
+
+// HardeningPrefix starts the names of the operations that a translator adds to a verified pexe. A pexe may not use it.
+const HardeningPrefix = "pnacl.hardening."

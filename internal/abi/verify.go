@@ -86,7 +86,7 @@ func verifyGlobal(g *ir.Global) error {
 		return fmt.Errorf("an alignment is at most %d", MaxAlign)
 	case g.IsDeclaration():
 		return verifyImport(g)
-	case g.IsIntrinsic() || ImportType(g.Name) != nil || strings.HasPrefix(g.Name, FeaturePrefix):
+	case g.IsIntrinsic() || ImportType(g.Name) != nil || strings.HasPrefix(g.Name, FeaturePrefix) || strings.HasPrefix(g.Name, HardeningPrefix):
 		return errors.New("services and intrinsics cannot be defined")
 	}
 	if want := entryTypes[g.Name]; want != nil && (g.Kind != ir.Function || g.Type != want || g.Linkage != ir.External) {
