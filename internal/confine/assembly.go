@@ -6,10 +6,13 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
-// checkAssembly allows only assembly that emits no instruction.
-func checkAssembly(call *ir.Value) error {
-	if *call.Args[0].Extra.Asm == (ir.Asm{Constraints: "=r,0"}) && call.Elem == ir.Func(ir.I32, ir.I32) {
+// checkAssembly allows assembly that emits no instruction, and the regions of a target that has mimicry.
+func (f *function) checkAssembly(call *ir.Value) error {
+	switch {
+	case *call.Args[0].Extra.Asm == (ir.Asm{Constraints: "=r,0"}) && call.Elem == ir.Func(ir.I32, ir.I32):
 		return nil
+	case f.target.Mimicry:
+		return f.checkRegion(call)
 	}
 	return errors.New("this assembly is not allowed")
 }

@@ -37,7 +37,7 @@ func (f *function) checkCall(v *ir.Value) error {
 			return errors.New("the intrinsic's last operand is not zero")
 		}
 	case v.Args[0].Op == ir.OpAsm:
-		return checkAssembly(v)
+		return f.checkAssembly(v)
 	case v.Args[0].Op == ir.OpLoad:
 		var err error
 		if t, convention, err = f.loadedFunction(v.Args[0]); err != nil {

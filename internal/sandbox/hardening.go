@@ -1,13 +1,21 @@
 package sandbox
 
-import "github.com/rules-pnacl/pnacl/internal/ir"
+import (
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
 
 // The operations that hardening adds to a pexe after it has been verified.
 const (
 	// Opaque is i32(i32). It returns its argument, of which the code generator then knows nothing.
-	Opaque = "pnacl.opaque"
+	Opaque = abi.HardeningPrefix + "opaque"
 	// PageRights is i32(ptr). It says what the page of an address allows.
-	PageRights = "pnacl.page_rights"
+	PageRights = abi.HardeningPrefix + "page_rights"
+
+	// Choose starts the names of T(i1, T, T), for T of 8, 16 or 32 bits. It becomes a select with the metadata
+	// SecretChoice, which a later pass must replace: the checker refuses it.
+	Choose       = abi.HardeningPrefix + "choose."
+	SecretChoice = "pnacl.secret"
 
 	PageReadable = 1
 	PageWritable = 2
@@ -18,6 +26,10 @@ func (f *function) hardening(v *ir.Value) *ir.Value {
 	switch v.CalleeName() {
 	case Opaque:
 		return f.assembly(v.Type, &ir.Asm{Constraints: "=r,0"}, f.value(v.Args[1]))
+	case Choose + "i8", Choose + "i16", Choose + "i32":
+		chosen := f.Op(ir.OpSelect, v.Type, f.each(v.CallArgs(), f.value)...)
+		chosen.Meta = ir.SetMeta(nil, SecretChoice, ir.Tuple())
+		return chosen
 	case PageRights:
 		const pageBits = 16
 		if f.pages == nil {

@@ -8,6 +8,7 @@ type masker struct {
 	*ir.Builder
 	opaque *ir.Global
 	masks  map[conjunction]*ir.Value
+	mimic  *ir.Symbols // on a target that has mimicry, to declare its choices
 }
 
 func (m masker) bit(condition *ir.Value) *ir.Value {
@@ -40,6 +41,9 @@ func (m masker) choose(condition, yes, no *ir.Value) *ir.Value {
 	if t.Kind != ir.IntKind {
 		bits := ir.Int(int(t.Width()))
 		return asType(m.Builder, m.choose(condition, asType(m.Builder, yes, bits), asType(m.Builder, no, bits)), t)
+	}
+	if chosen := m.leaveToMimicry(condition, yes, no); chosen != nil {
+		return chosen
 	}
 	if condition.Op == ir.OpXor && isTrue(condition.Args[1]) { // both sides of a branch then share one mask
 		condition, yes, no = condition.Args[0], no, yes

@@ -175,10 +175,14 @@ func (h *hardener) lower(f *ir.Global, p *plan, target *isa.Target) {
 		return expander{b, h.symbols, target.Bits == 32}.expand(v)
 	})
 	masks := map[conjunction]*ir.Value{}
+	var mimic *ir.Symbols
+	if target.Mimicry {
+		mimic = h.symbols
+	}
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if !isSecret(v) {
 			return v
 		}
-		return masker{b, h.symbols.Find(sandbox.Opaque), masks}.lower(v)
+		return masker{b, h.symbols.Find(sandbox.Opaque), masks, mimic}.lower(v)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/mimicry"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
 	"github.com/rules-pnacl/pnacl/internal/secret"
 	"github.com/rules-pnacl/pnacl/internal/timing"
@@ -35,6 +36,7 @@ var passes = []struct {
 	{"harden", (*unit).harden},  // on the very IR that the link checked
 	{"fold features", (*unit).foldFeatures},
 	{"sandbox", (*unit).sandbox},
+	{"form mimicry regions", (*unit).formRegions},   // on confined addresses
 	{"check confinement", (*unit).checkConfinement}, // last: nothing may change the IR after it
 }
 
@@ -97,6 +99,13 @@ func (u *unit) harden(context.Context) error {
 
 func (u *unit) sandbox(context.Context) error {
 	u.module = sandbox.Apply(u.module, u.layout, u.Target)
+	return nil
+}
+
+func (u *unit) formRegions(context.Context) error {
+	if u.Target.Mimicry {
+		mimicry.Apply(u.module)
+	}
 	return nil
 }
 

@@ -1,0 +1,149 @@
+// Package mimicry turns the secret selects of a sandboxed program into Architectural Mimicry for RV32.
+//
+// Linearization has already left only straight code under secret conditions. Here the selects and guarded stores
+// of a block that share a condition are gathered into a region: activating branches, and the instructions that
+// they have the processor run or mimic. A region is one statement of inline assembly, so no spill, copy or call
+// can land inside it, and all code outside runs in standard mode.
+package mimicry
+
+import (
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/sandbox"
+)
+
+// mostMembers keeps a region's operands, three to a member and nine others, within the registers.
+const mostMembers = 4
+
+// region is work that counts only if its condition is met.
+type region struct {
+	condition
+	stores  []*guardedStore
+	choices []choice
+	loc     *ir.Loc
+}
+
+// choice is a secret select: active if the region's condition is met, and else passive.
+type choice struct{ result, active, passive *ir.Value }
+
+// function is the state of converting one body.
+type function struct {
+	ir.Builder
+	uses     [][]*ir.Value
+	lives    lifetimes
+	masks    map[*ir.Value]int // how often each pointer is confined
+	open     []*region         // gathered, and not yet emitted
+	replaced map[*ir.Value]*ir.Value
+}
+
+// Apply replaces every secret select in m.
+func Apply(m *ir.Module) {
+	for _, g := range m.Functions() {
+		for v := range g.Instructions() {
+			if isChoice(v) {
+				convert(g)
+				break
+			}
+		}
+	}
+}
+
+func isChoice(v *ir.Value) bool {
+	return v.Op == ir.OpSelect && ir.FindMeta(v.Meta, sandbox.SecretChoice) != nil
+}
+
+func convert(g *ir.Global) {
+	f := &function{uses: g.Uses(), lives: findLifetimes(g), masks: countMasks(g), replaced: map[*ir.Value]*ir.Value{}}
+	for _, b := range g.Blocks {
+		f.block(b)
+	}
+	g.Replace(f.replaced)
+	g.RemoveDeadValues(func(v *ir.Value) bool { return v.Op.IsPure() })
+	g.RepairSSA() // a debug record may now precede its value
+}
+
+// block holds each region back for as long as nothing needs it, so that more can join.
+func (f *function) block(b *ir.Block) {
+	values := b.Values
+	stores, absorbed := f.findGuardedStores(values)
+	b.Values, f.Block = nil, b
+	for _, v := range values {
+		switch store := stores[v]; {
+		case absorbed[v]:
+		case v.Op.IsDebug():
+			f.Keep(v)
+		case store != nil:
+			f.emitIf(func(r *region) bool {
+				return r.defines(store.value) || len(r.stores) > 0 && r.condition != store.condition
+			})
+			r := f.regionFor(store.condition, v)
+			r.stores = append(r.stores, store)
+		case isChoice(v):
+			f.emitIf(func(r *region) bool { return slices.ContainsFunc(v.Args, r.defines) })
+			when, c := f.cheaperReading(v)
+			r := f.regionFor(when, v)
+			r.choices = append(r.choices, c)
+		default:
+			f.emitIf(func(r *region) bool {
+				return v.Op.IsTerminator() || slices.ContainsFunc(v.Args, r.defines) || len(r.stores) > 0 && !v.Op.IsPure()
+			})
+			f.Keep(v)
+		}
+	}
+}
+
+func (r *region) defines(v *ir.Value) bool {
+	return slices.ContainsFunc(r.choices, func(c choice) bool { return c.result == v })
+}
+
+func (f *function) emitIf(isDue func(*region) bool) {
+	f.open = slices.DeleteFunc(f.open, func(r *region) bool {
+		if !isDue(r) {
+			return false
+		}
+		f.emit(r)
+		return true
+	})
+}
+
+func (f *function) findOpen(when condition) int {
+	return slices.IndexFunc(f.open, func(r *region) bool { return r.condition == when })
+}
+
+// regionFor returns an open region that has room for member.
+func (f *function) regionFor(when condition, member *ir.Value) *region {
+	f.emitIf(func(r *region) bool { return r.condition == when && len(r.stores)+len(r.choices) == mostMembers })
+	if i := f.findOpen(when); i >= 0 {
+		return f.open[i]
+	}
+	f.open = append(f.open, &region{condition: when, loc: member.Loc})
+	return f.open[len(f.open)-1]
+}
+
+// cheaperReading decides which arm of a select the region computes, over the other.
+func (f *function) cheaperReading(v *ir.Value) (condition, choice) {
+	instructions := func(when condition, c choice) (n int) {
+		if f.findOpen(when) < 0 {
+			n += f.costOfTesting(when)
+		}
+		if c.active.IsLocal() && !f.movesInside(c.active) {
+			n++
+		}
+		if c.passive.IsLocal() && f.lives.outlasts(c.passive, v, f.uses) {
+			n++
+		}
+		return n
+	}
+	met, yes := conditionOf(v.Args[0], true), choice{v, v.Args[1], v.Args[2]}
+	unmet, no := conditionOf(v.Args[0], false), choice{v, v.Args[2], v.Args[1]}
+	if instructions(unmet, no) < instructions(met, yes) {
+		return unmet, no
+	}
+	return met, yes
+}
+
+// movesInside reports whether v is one instruction that only regions need. They then compute it where it belongs.
+func (f *function) movesInside(v *ir.Value) bool {
+	return mnemonicOf(v) != "" && !slices.ContainsFunc(f.uses[v.ID], func(user *ir.Value) bool { return !isChoice(user) })
+}
