@@ -38,9 +38,10 @@ func pexe(t *testing.T, source string, flags ...string) string {
 	return build(t, []string{testenv.Driver(t), "cc"}, source, flags...)
 }
 
-func translate(t *testing.T, pexe, arch string) string {
-	run(t, nil, testenv.Driver(t), "translate", "--arch", arch, "-o", pexe+"."+arch, pexe)
-	return pexe + "." + arch
+func translate(t *testing.T, pexe, arch string, flags ...string) string {
+	nexe := pexe + "." + arch + strings.Join(flags, "")
+	run(t, nil, append([]string{testenv.Driver(t), "translate", "--arch", arch, "-o", nexe, pexe}, flags...)...)
+	return nexe
 }
 
 // input is the nth secret, and the public bytes, which are the same for all.
@@ -54,8 +55,14 @@ func input(n int) []byte {
 	return append(secret, 1, 3, 2, 7, 6, 3, 0, 200)
 }
 
+const ami = "riscv32-ami"
+
 func targets(t *testing.T) (all []*isa.Target) {
-	for _, name := range testenv.Arches(t) {
+	names := testenv.Arches(t)
+	if os.Getenv("PNACL_TEST_ARCH") == "" {
+		names = append(names, ami)
+	}
+	for _, name := range names {
 		target, err := isa.Lookup(name)
 		if err != nil {
 			t.Fatal(err)
@@ -78,7 +85,7 @@ func checkHardened(t *testing.T, source, level string, secrets int) {
 			nexe := translate(t, hardened, target.Name)
 			var first testenv.Trace
 			for n, want := range answers {
-				trace, got := tracer.Run(t, target.Qemu, input(n), nexe)
+				trace, got := tracer.RunOn(t, target, input(n), nexe)
 				if n == 0 {
 					first = trace
 				}
