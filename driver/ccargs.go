@@ -125,7 +125,18 @@ func (s *session) parseCC(args []string, cxx bool) (*ccLine, error) {
 	if s.verbose {
 		line.compile = append(line.compile, "-v") // CMake reads the include paths from it
 	}
-	return line, nil
+	return line, checkSanitizers(line.compile)
+}
+
+// checkSanitizers refuses checks that call a run-time library. A probe too simple to need one would link.
+func checkSanitizers(flags []string) error {
+	find := func(prefixes ...string) int {
+		return slices.IndexFunc(flags, func(flag string) bool { return hasAnyPrefix(flag, prefixes...) })
+	}
+	if i := find("-fsanitize="); i >= 0 && find("-fsanitize-trap", "-fsanitize-undefined-trap-on-error", "-fno-sanitize=all") < 0 {
+		return fmt.Errorf("%s: there is no sanitizer library; -fsanitize=undefined works with -fsanitize-trap", flags[i])
+	}
+	return nil
 }
 
 // splitJoined parts a flag that the driver acts on from the value that is joined to it.

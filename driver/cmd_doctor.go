@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -104,7 +103,7 @@ func writableCache() (string, error) {
 
 func (d *doctor) checkEmulators() {
 	for _, target := range isa.All {
-		if target.GOARCH == runtime.GOARCH {
+		if target.RunsHere() {
 			d.check(target.Name, optional, "runs natively", nil)
 			continue
 		}
