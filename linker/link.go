@@ -78,6 +78,7 @@ type link struct {
 	exported map[string]bool // the names that stay visible through optimization
 	// unvetted says that some IR has never been through LLVM, which alone knows the types of its intrinsics.
 	unvetted bool
+	clashes  []string // the module flags that were warned of
 	module   *ir.Module
 	output   []byte
 }

@@ -145,7 +145,8 @@ func (l *link) mergeFlag(o *object, old, added *ir.MD) *ir.MD {
 	case behaviour == flagAppend, behaviour == flagAppendUnique:
 		joined := &ir.MD{Kind: ir.MDTuple, Fields: slices.Concat(old.Ref(2).Fields, added.Ref(2).Fields)}
 		return ir.Tuple(old.Ref(0), old.Ref(1), joined)
-	case behaviour == flagMustMatch && value != oldValue:
+	case behaviour == flagMustMatch && value != oldValue && !slices.Contains(l.clashes, added.Ref(1).Text()):
+		l.clashes = append(l.clashes, added.Ref(1).Text())
 		l.warn("%s was compiled with %s %d, and an earlier object with %d", o.name, added.Ref(1).Text(), value, oldValue)
 	}
 	return old
