@@ -17,7 +17,7 @@ type chooser struct{ generator }
 
 const liveValues = 32
 
-var widths = []string{"uint32_t", "uint32_t", "uint32_t", "int32_t", "uint8_t", "int8_t", "uint16_t", "int16_t", "uint64_t", "int64_t"}
+var widths = []string{"uint32_t", "int32_t", "uint8_t", "int8_t", "uint16_t", "int16_t", "uint64_t", "int64_t"}
 
 func (g *chooser) local() string { return fmt.Sprint("v", g.IntN(liveValues)) }
 
@@ -47,12 +47,15 @@ func (g *chooser) side() {
 	g.printf("{")
 	for range 1 + g.IntN(6) {
 		switch kind := g.IntN(12); {
-		case kind < 6:
+		case kind < 4:
 			g.printf("%s = %s;", g.local(), g.expression())
-		case kind < 9:
+		case kind < 7:
 			g.printf("%s = %s;", g.place(), g.expression())
-		case kind < 11:
-			g.printf("{ uint64_t t = %[1]s; %[1]s = %[2]s; %[2]s = t; }", g.local(), g.local())
+		case kind < 9: // a load that may or may not see the store
+			g.printf("frame[%d] = %s; %s ^= frame[known[%d] & 3];", 1+g.IntN(3), g.expression(), g.local(), g.IntN(3))
+		case kind < 11: // of two that have the same type
+			first := g.IntN(liveValues)
+			g.printf("{ __auto_type t = v%[1]d; v%[1]d = v%[2]d; v%[2]d = t; }", first, (first+len(widths))%liveValues)
 		default:
 			g.printf("%s = bump(out + %d, %s);", g.local(), g.IntN(4), g.local())
 		}
@@ -71,7 +74,7 @@ func randomChoices(seed uint64, count int) string {
 	for i := range count {
 		g.printf("CASE(choices%d) {\nstatic uint32_t room[2048];\nuint32_t frame[8] = {0}, *moving = out + known[2] %% 4, *far = room + known[2];", i)
 		for v := range liveValues {
-			g.printf("%s v%d = *(const any64 *)(s + %d);", g.pick(widths...), v, g.IntN(56))
+			g.printf("%s v%d = *(const any64 *)(s + %d);", widths[v%len(widths)], v, g.IntN(56))
 		}
 		g.printf("for (int round = 0; round < %s; round++) {", g.pick("1", "known[2]"))
 		for range 6 {
