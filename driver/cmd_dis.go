@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rules-pnacl/pnacl/internal/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/bundle"
 	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/rv32"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
 )
 
@@ -74,7 +76,13 @@ func (s *session) disassemble(ctx context.Context, data []byte, function string)
 		if function != "" {
 			args = []string{"--disassemble-symbols=" + function, "--no-show-raw-insn", "-"}
 		}
-		return tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objdump", Args: args}, data)
+		list := func(nexe []byte) ([]byte, error) {
+			return tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objdump", Args: args}, nexe)
+		}
+		if target, err := bundle.TargetOf(data); err == nil && target.Mimicry {
+			return rv32.Disassemble(data, list)
+		}
+		return list(data)
 	}
 	text, err := tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-dis", Args: []string{"-o", "-"}}, data)
 	if err != nil || function == "" {

@@ -24,7 +24,7 @@ var commands = []struct {
 }{
 	{"Compile and link:", []func(*session) *cobra.Command{newCCCommand, newCXXCommand, newLDCommand}},
 	{"Translate, run and release:", []func(*session) *cobra.Command{
-		newTranslateCommand, newRunCommand, newBundleCommand, newSignCommand, newVerifyCommand, newInspectCommand,
+		newTranslateCommand, newRunCommand, newLeaksCommand, newBundleCommand, newSignCommand, newVerifyCommand, newInspectCommand,
 	}},
 	{"Work on objects and archives:", []func(*session) *cobra.Command{newARCommand, newRanlibCommand, newNMCommand, newStripCommand, newDisCommand}},
 	{"Set up:", []func(*session) *cobra.Command{newSetupCommand, newDoctorCommand, newEnvCommand, newCacheCommand}},

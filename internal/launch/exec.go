@@ -63,12 +63,21 @@ func (p *Program) Exec(args []string, grants Grants) error {
 			return fmt.Errorf("cannot start %s: %w", p.Name, err)
 		}
 	}
-	qemu, err := exec.LookPath(p.Target.Qemu)
+	qemu, err := p.Qemu()
 	if err != nil {
-		return diag.Errorf(diag.Pos{}, "this machine cannot run %s code without %s", p.Target.Label(), p.Target.Qemu).
-			Note("install the package qemu-user")
+		return err
 	}
 	return fmt.Errorf("cannot start %s: %w", qemu, syscall.Exec(qemu, slices.Concat([]string{qemu, "--", path}, args), env))
+}
+
+// Qemu finds the qemu-user for the program's ISA.
+func (p *Program) Qemu() (string, error) {
+	qemu, err := exec.LookPath(p.Target.Qemu)
+	if err != nil {
+		return "", diag.Errorf(diag.Pos{}, "this needs %s, to emulate %s", p.Target.Qemu, p.Target.Label()).
+			Note("install the package qemu-user")
+	}
+	return qemu, nil
 }
 
 // executable returns a path from which the nexe can be started. A copy in memory

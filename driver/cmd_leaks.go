@@ -1,0 +1,175 @@
+package driver
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rules-pnacl/pnacl/internal/cache"
+	"github.com/rules-pnacl/pnacl/internal/launch"
+	"github.com/rules-pnacl/pnacl/internal/leaks"
+	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/trace"
+)
+
+// As for diff, a difference has another status than an error.
+const (
+	tracesDiffer exitStatus = 1
+	leaksFailed  exitStatus = 2
+)
+
+type leaksOptions struct {
+	runOptions
+	stdins, values []string
+	function       string
+}
+
+func newLeaksCommand(s *session) *cobra.Command {
+	var o leaksOptions
+	fail := func(err error) error {
+		if err == nil || errors.Is(err, tracesDiffer) {
+			return err
+		}
+		report(s.stderr, err)
+		return leaksFailed
+	}
+	cmd := &cobra.Command{
+		Use:   "leaks [--arch ARCH] [--function NAME] {--stdin FILE|--arg VALUE}... FILE [ARG...]",
+		Short: "Run a program on several secrets, and show where its traces differ",
+		Long: `Run a program on several secrets, and show the first place where the addresses of its
+instructions or of its data differ. Compile with -g to see source lines.
+
+Give --stdin or --arg once for each secret; all must have one length. The value of --arg
+replaces {} in the ARGs, or else comes after them. The program's output is discarded.
+The exit status is 0 for one trace, 1 for a difference, and 2 for an error.`,
+		Example: `  pnacl leaks --stdin key1.bin --stdin key2.bin sign.nexe
+  pnacl leaks --arch riscv64 --function check_pin --arg 1234 --arg 1299 lock.pexe --pin={}`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			return fail(needArguments("the program to run")(cmd, args))
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return fail(s.findLeaks(cmd.Context(), &o, args[0], args[1:]))
+		},
+	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return fail(cmd.Root().FlagErrorFunc()(cmd, err)) })
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.StringArrayVar(&o.stdins, "stdin", nil, "run with `FILE` as the standard input")
+	flags.StringArrayVar(&o.values, "arg", nil, "run with `VALUE` as an argument")
+	flags.StringVar(&o.function, "function", "", "compare only the calls of the function `NAME`, with all that it calls")
+	o.addFlags(cmd)
+	s.addBuildFlags(cmd)
+	return cmd
+}
+
+func (s *session) findLeaks(ctx context.Context, o *leaksOptions, name string, args []string) error {
+	inputs, err := s.secretInputs(o, args)
+	if err != nil {
+		return err
+	}
+	program, err := s.prepare(ctx, &o.runOptions, name)
+	if err != nil {
+		return err
+	}
+	tc, err := s.toolchain()
+	if err != nil {
+		return err
+	}
+	options := leaks.Options{Program: program, Grants: o.grants, Function: o.function, LLVM: tc.LLVM}
+	if !program.Target.Simulated {
+		dir, err := buildPlugin(ctx, tc.LLVM, tc.Cache(), program)
+		if tc.Cache() == nil {
+			defer func() { _ = os.RemoveAll(dir) }()
+		}
+		if err != nil {
+			return err
+		}
+		options.Plugin = trace.Plugin(filepath.Join(dir, pluginName))
+	}
+	result, err := leaks.Find(ctx, options, inputs)
+	switch {
+	case err != nil:
+		return err
+	case result.Difference != nil:
+		_, _ = fmt.Fprintln(s.stdout, strings.TrimRight(result.Difference.Error(), "\n"))
+		return tracesDiffer
+	}
+	_, err = fmt.Fprintf(s.stdout, "%d inputs give one trace on %s: %d instructions and %d data accesses\n",
+		len(inputs), program.Target.Label(), result.Instructions, result.Accesses)
+	if result.Status != 0 {
+		s.logf("pnacl: warning: with %s, the program ended with status %d", inputs[0].Label, result.Status)
+	}
+	return err
+}
+
+// secretInputs makes a run for each --stdin or --arg. A flag that is given once serves every run.
+func (s *session) secretInputs(o *leaksOptions, args []string) ([]leaks.Input, error) {
+	const placeholder = "{}"
+	inputs := make([]leaks.Input, max(len(o.stdins), len(o.values)))
+	if len(inputs) < 2 {
+		return nil, errors.New("give at least two secrets, with --stdin FILE or --arg VALUE for each\n  see 'pnacl leaks --help'")
+	} else if len(o.stdins) > 1 && len(o.values) > 1 && len(o.stdins) != len(o.values) {
+		return nil, fmt.Errorf("%d of --stdin and %d of --arg do not pair up; give as many of each, or one of them once", len(o.stdins), len(o.values))
+	}
+	if len(o.values) > 0 && !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, placeholder) }) {
+		args = append(slices.Clip(args), placeholder)
+	}
+	unequal := func(flag string, names []string, i, first, length int) error {
+		return fmt.Errorf("%s %s has %d bytes and %s %s has %d, so even reading them differs\n  pad the secrets to one length",
+			flag, names[0], first, flag, names[i], length)
+	}
+	for i := range inputs {
+		in := &inputs[i]
+		in.Args, in.Stdin = slices.Clone(args), inputs[0].Stdin
+		var labels []string
+		if i < len(o.stdins) {
+			var err error
+			if in.Stdin, err = s.readInput(o.stdins[i]); err != nil {
+				return nil, err
+			} else if len(in.Stdin) != len(inputs[0].Stdin) {
+				return nil, unequal("--stdin", o.stdins, i, len(inputs[0].Stdin), len(in.Stdin))
+			}
+		}
+		if len(o.stdins) > 1 {
+			labels = append(labels, "--stdin", o.stdins[i])
+		}
+		if len(o.values) > 0 {
+			value := o.values[i%len(o.values)]
+			if len(value) != len(o.values[0]) {
+				return nil, unequal("--arg", o.values, i, len(o.values[0]), len(value))
+			}
+			for j, arg := range args {
+				in.Args[j] = strings.ReplaceAll(arg, placeholder, value)
+			}
+		}
+		if len(o.values) > 1 {
+			labels = append(labels, "--arg", o.values[i])
+		}
+		in.Label = llvm.Quote(labels)
+	}
+	return inputs, nil
+}
+
+const pluginName = "trace.so"
+
+// buildPlugin returns a folder that holds the plugin for the program's qemu.
+func buildPlugin(ctx context.Context, tools *llvm.Tools, store *cache.Cache, program *launch.Program) (string, error) {
+	qemu, err := program.Qemu()
+	if err != nil {
+		return "", err
+	}
+	source, flags, err := trace.PluginBuild(ctx, qemu)
+	if err != nil {
+		return "", err
+	}
+	return store.Dir(ctx, "plugin", cache.Key([]byte(tools.Version), []byte(llvm.Quote(flags)), source), func(dir string) error {
+		return tools.Run(ctx, llvm.Command{Tool: "clang", Args: append(flags, "-o", pluginName), Dir: dir, Stdin: bytes.NewReader(source)})
+	})
+}
