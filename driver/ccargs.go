@@ -3,6 +3,7 @@ package driver
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +20,10 @@ const (
 )
 
 // A source is an input that has to be compiled.
-type source struct{ path, language string }
+type source struct {
+	path, language string
+	text           []byte // if not nil, what clang reads on its standard input
+}
 
 // A ccLine is clang's command line, sorted by who needs each word.
 type ccLine struct {
@@ -34,11 +38,11 @@ type ccLine struct {
 	optLevel int
 	arch     string
 
-	language                        string // the -x in force
-	depends, depFile, depTarget     bool   // -MD or -MMD; -MF; -MT or -MQ
-	emitLLVM, portability           bool
-	portabilityError                string // the last of -Werror=portability and -Wno-error=portability
-	noStdInc, noStdIncCXX, noLibCXX bool
+	language                                  string // the -x in force
+	depends, depFile, depTarget               bool   // -MD or -MMD; -MF; -MT or -MQ
+	emitLLVM, portability, debug, userDepends bool
+	portabilityError                          string // the last of -Werror=portability and -Wno-error=portability
+	noStdInc, noStdIncCXX, noLibCXX           bool
 }
 
 // languages gives the language of a file by its suffix, in the words of -x.
@@ -190,7 +194,7 @@ func (l *ccLine) addInput(path string) {
 	if language == "" && path != standardStream {
 		l.objects = append(l.objects, path)
 	} else {
-		l.sources = append(l.sources, source{path, language})
+		l.sources = append(l.sources, source{path: path, language: language})
 	}
 	l.link = append(l.link, path)
 }
@@ -273,6 +277,8 @@ func (l *ccLine) takeLinkFlag(name, value string) bool {
 	return true
 }
 
+var debugLevel = regexp.MustCompile(`^(-g((gdb)?[0-3]?|lldb|full|dwarf(-[2-5])?|mlt|line-.*)|--debug)$`)
+
 // noteCompileFlag records what the driver has to know of a flag that goes to clang.
 func (l *ccLine) noteCompileFlag(name, value string) {
 	switch name {
@@ -281,18 +287,21 @@ func (l *ccLine) noteCompileFlag(name, value string) {
 	case "-O":
 		l.optLevel = optLevelOf(value)
 	case "-MD", "-MMD":
-		l.depends = true
+		l.depends, l.userDepends = true, name == "-MMD"
 	case "-MF":
 		l.depFile = true
 	case "-MT", "-MQ":
 		l.depTarget = true
 	case "-Wp,":
 		if hasAnyPrefix(value, "-MD,", "-MMD,") {
-			l.depends, l.depFile = true, true
+			l.depends, l.depFile, l.userDepends = true, true, strings.HasPrefix(value, "-MMD,")
 		}
 		l.depTarget = l.depTarget || strings.Contains(value, "-MT,")
 	case "-nostdinc", "-nostdlibinc":
 		l.noStdInc = true
+	}
+	if debugLevel.MatchString(name) {
+		l.debug = !strings.HasSuffix(name, "0")
 	}
 }
 

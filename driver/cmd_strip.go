@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rules-pnacl/pnacl/archive"
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/llvm"
 	"github.com/rules-pnacl/pnacl/linker"
@@ -17,12 +18,12 @@ import (
 
 func newStripCommand(s *session) *cobra.Command {
 	var output string
-	var debugOnly bool
+	var debugOnly, dropsAnnotations bool
 	cmd := &cobra.Command{
 		Use:   "strip [-g] [-o OUT] FILE...",
 		Short: "Drop debug information and names",
 		Long: `Drop debug information and names from pexes and nexes. Objects and archives lose
-only their debug information, so that they still link.`,
+only their debug information, so that they still link. Annotations stay.`,
 		Version: version,
 		Args:    needArguments("the files to strip"),
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -36,7 +37,7 @@ only their debug information, so that they still link.`,
 			var g graph
 			for _, path := range paths {
 				g.add("strip "+path, func(ctx context.Context) error {
-					return s.stripFile(ctx, path, cmp.Or(output, path), level)
+					return s.stripFile(ctx, path, cmp.Or(output, path), level, dropsAnnotations)
 				})
 			}
 			return s.runGraph(cmd.Context(), g)
@@ -46,6 +47,7 @@ only their debug information, so that they still link.`,
 	flags.StringVarP(&output, "output", "o", "", "write to `OUT`, and leave FILE as it is")
 	flags.BoolVarP(&debugOnly, "strip-debug", "g", false, "drop only debug information")
 	flags.BoolVarP(&debugOnly, "debug", "S", false, "the same as -g")
+	flags.BoolVar(&dropsAnnotations, "strip-annotations", false, "drop the DWARF of a nexe's annotations too; its protections stay")
 	flags.BoolP("strip-all", "s", true, "drop names too")
 	flags.BoolP("discard-all", "x", false, "the same as -s")
 	flags.Bool("strip-unneeded", false, "the same as -s")
@@ -53,12 +55,12 @@ only their debug information, so that they still link.`,
 	return cmd
 }
 
-func (s *session) stripFile(ctx context.Context, path, output string, level linker.Strip) error {
+func (s *session) stripFile(ctx context.Context, path, output string, level linker.Strip, dropsAnnotations bool) error {
 	data, err := s.readInput(path)
 	if err != nil {
 		return err
 	}
-	if data, err = s.strip(ctx, data, level); err != nil {
+	if data, err = s.strip(ctx, data, level, dropsAnnotations); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	perm := dataFile
@@ -68,8 +70,10 @@ func (s *session) stripFile(ctx context.Context, path, output string, level link
 	return s.writeOutput(output, data, perm)
 }
 
-func (s *session) strip(ctx context.Context, data []byte, level linker.Strip) ([]byte, error) {
+func (s *session) strip(ctx context.Context, data []byte, level linker.Strip, dropsAnnotations bool) ([]byte, error) {
 	switch {
+	case dropsAnnotations && !isELF(data):
+		return nil, errors.New("only a nexe can lose its annotations, since in bitcode they are part of the code; translate it first")
 	case bitcode.Is(data):
 		return linker.StripBitcode(data, level)
 	case archive.Is(data):
@@ -85,7 +89,10 @@ func (s *session) strip(ctx context.Context, data []byte, level linker.Strip) ([
 	if level == linker.StripDebug {
 		flag = "--strip-debug"
 	}
-	return tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: []string{flag, "-", "-"}}, data)
+	if dropsAnnotations {
+		return tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: []string{flag, "-", "-"}}, data)
+	}
+	return annotation.Strip(ctx, tc.LLVM, data, flag)
 }
 
 func stripArchive(data []byte) ([]byte, error) {

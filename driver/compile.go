@@ -82,7 +82,7 @@ func (c *compiler) compile(ctx context.Context, src source, output string) ([]by
 		return c.assemble(ctx, src)
 	}
 	var stdout bytes.Buffer
-	if err := c.clang(ctx, src, &stdout, c.outputFlags(src, output)...); err != nil {
+	if err := c.compileC(ctx, src, output, &stdout); err != nil {
 		return nil, err
 	}
 	if output == standardStream {
@@ -161,7 +161,7 @@ func (c *compiler) checkObject(ctx context.Context, src source, object []byte) e
 
 // checkFlags has clang judge the flags of a link that compiles nothing.
 func (c *compiler) checkFlags(ctx context.Context) error {
-	src := source{os.DevNull, "c"}
+	src := source{path: os.DevNull, language: "c"}
 	if c.line.cxx {
 		src.language = "c++"
 	}
@@ -256,7 +256,9 @@ func (c *compiler) headerFlags(ctx context.Context, src source) ([]string, error
 
 // readSource keeps standard input, which may be needed more than once.
 func (c *compiler) readSource(src source) ([]byte, error) {
-	if src.path != standardStream {
+	if src.text != nil {
+		return src.text, nil
+	} else if src.path != standardStream {
 		return c.readInput(src.path)
 	}
 	c.stdinOnce.Do(func() { c.stdinText, c.stdinErr = c.readInput(src.path) })

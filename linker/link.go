@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/irimport"
@@ -35,15 +36,18 @@ var phases = []phase{
 	{"check", executable, onModule(ir.Check)},
 
 	// A pass that must see the whole program as its source wrote it goes here.
+	{"match annotations", executable, (*link).matchAnnotations},
 	{"optimize", executable, (*link).optimize},
 	{"prepare", executable, onModule(simplify.Prepare)}, // with aliases gone, it sees every direct call
 	{"prepare secrets", executable, (*link).prepareSecrets},
 	{"opt", needsOpt, (*link).runOpt},
 	{"lower barriers", executable, onModule(irimport.LowerBarriers)},
+	{"lift veils", executable, edit(annotation.Unveil)},
 
 	// A pass that must see the final code, with LLVM's types and intrinsics still in it, goes here.
 	{"simplify", executable, onModule(simplify.Run)},
 	{"track secrets", executable, (*link).trackSecrets}, // on the code that the translator will see
+	{"settle annotations", executable, onModule(annotation.Settle)},
 	{"strip names", stripping(StripAll), edit(stripNames)},
 	{"verify", executable, onModule(abi.Verify)},
 	{"write", always, (*link).write},

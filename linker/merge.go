@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/simplify"
 )
@@ -16,6 +17,7 @@ func (l *link) merge(context.Context) error {
 	l.module = &ir.Module{Triple: objectTriple, DataLayout: objectLayout}
 	var lists, pinned, dead []*ir.Global
 	var contributors []*object
+	var annotations []*ir.MD // of objects whose code is all dead, too
 	for _, o := range l.objects {
 		before := len(l.module.Globals)
 		l.rescueAliasTargets(o)
@@ -37,12 +39,14 @@ func (l *link) merge(context.Context) error {
 		if len(l.module.Globals) > before {
 			contributors = append(contributors, o)
 		}
+		annotations = append(annotations, o.module.NamedNodes(abi.AnnotationMetadata)...)
 	}
 	for _, g := range dead { // debug information may still name it
 		g.ReplaceWith(ir.Zero(ir.Ptr))
 	}
 	l.renameLocals()
 	l.mergeNamedMetadata(contributors)
+	l.module.SetNamed(abi.AnnotationMetadata, annotations...)
 	if err := l.mergeLists(lists, pinned); err != nil {
 		return err
 	}

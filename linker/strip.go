@@ -3,8 +3,10 @@ package linker
 import (
 	"strconv"
 
+	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret"
 )
 
 // StripBitcode returns an object or a portable executable without what level says. An object keeps its names.
@@ -29,8 +31,9 @@ func stripNames(m *ir.Module) {
 	if !isPexe(m) {
 		return
 	}
+	hasSecrets := abi.SecretMode(m) != ""
 	for i, g := range m.Globals {
-		if g.Linkage.IsLocal() {
+		if g.Linkage.IsLocal() && (!hasSecrets || !secret.IsModelled(g.Name)) {
 			g.Name = "." + strconv.Itoa(i)
 		}
 	}

@@ -40,12 +40,16 @@ var fixedImports = sync.OnceValue(func() map[string]*ir.Type {
 		IntrinsicUnwinding:        ir.Func(ir.I32),
 		IntrinsicSetUnwinding:     ir.Func(ir.Void, ir.I32),
 		IntrinsicTrap:             ir.Func(ir.Void, ir.I32),
+		IntrinsicPoint:            ir.Func(ir.Void, ir.I64, ir.I32, ir.I32),
 		"llvm.stacksave.p0":       ir.Func(ir.Ptr),
 		"llvm.stackrestore.p0":    ir.Func(ir.Void, ir.Ptr),
 		"llvm.trap":               ir.Func(ir.Void),
 	}
 	for name, t := range markTypes {
 		types[name] = ir.Func(t, t, ir.I32)
+	}
+	for suffix, t := range carriers {
+		types[BarrierPrefix+suffix], types[CapturePrefix+suffix] = ir.Func(t, t), ir.Func(ir.Void, t, ir.I64, ir.I32)
 	}
 	for _, s := range Services {
 		types[s.Name] = s.Type

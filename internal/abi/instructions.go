@@ -181,6 +181,9 @@ func verifyCall(v *ir.Value) error {
 	if IsMark(callee.Name) && (len(v.Args) != 3 || v.Args[2].Op != ir.OpConst || Mark(v.Args[2].Int)&^MarkScoped >= MarkCondition) {
 		return fmt.Errorf("the second argument of %s must be one of the marks", callee.Name)
 	}
+	if err := verifyAnnotationCall(v, callee.Name); err != nil {
+		return err
+	}
 	for _, prefix := range [...]string{"llvm.ctlz.", "llvm.cttz.", "llvm.abs."} {
 		if strings.HasPrefix(callee.Name, prefix) && (len(v.Args) != 3 || !v.Args[2].IsZero()) {
 			return fmt.Errorf("the second argument of %.200q must be false", callee.Name)

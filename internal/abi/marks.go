@@ -23,6 +23,17 @@ const (
 	MarkScoped Mark = 8 // added to a mark that holds only until its function returns
 )
 
+// OpaqueCall lets the optimizer do all but drop, merge or look through a call of the function that has it.
+var OpaqueCall = OpaqueCallWith(3 << 2) // inaccessiblemem: readwrite
+
+// OpaqueCallWith is OpaqueCall with other effects on memory, in LLVM's encoding.
+func OpaqueCallWith(memory uint64) *ir.AttrList {
+	return &ir.AttrList{Func: ir.AttrSet{
+		{Kind: ir.AttrNoUnwind}, {Kind: ir.AttrWillReturn}, {Kind: ir.AttrNoMerge}, {Kind: ir.AttrNoSync}, {Kind: ir.AttrNoFree},
+		{Form: ir.FormInt, Kind: ir.AttrMemory, Int: memory},
+	}}
+}
+
 var markTypes = map[string]*ir.Type{MarkPrefix + "i32": ir.I32, MarkPrefix + "i64": ir.I64, MarkPrefix + "p0": ir.Ptr}
 
 // IsMark reports whether a function's name is that of a mark.

@@ -27,6 +27,10 @@ func verifyMetadata(m *ir.Module) (err error) {
 			if len(named.Nodes) != 1 || !slices.Contains(SecretModes, SecretMode(m)) {
 				return errors.New("!" + SecretMetadata + " is not one of warn, error and linearize")
 			}
+		case named.Name == AnnotationMetadata:
+			if slices.ContainsFunc(named.Nodes, func(node *ir.MD) bool { return node.Ref(0).Text() == "" || len(node.Fields) != 1 }) {
+				return errors.New("a member of !" + AnnotationMetadata + " is not one string")
+			}
 		case named.Name != VersionMetadata && named.Name != "llvm.dbg.cu":
 			return fmt.Errorf("the named metadata %.200q is not allowed", named.Name)
 		}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/isa"
 	"github.com/rules-pnacl/pnacl/internal/llvm"
 )
@@ -222,13 +223,10 @@ func (b *Builder) makeNexe(ctx context.Context, t Translation, split bool) (nexe
 	if err != nil || !split {
 		return nexe, nil, err
 	}
-	objcopy := func(option string) ([]byte, error) {
-		return b.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: []string{option, "-", "-"}}, nexe)
-	}
-	if debug, err = objcopy("--only-keep-debug"); err != nil {
+	if debug, err = b.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: []string{"--only-keep-debug", "-", "-"}}, nexe); err != nil {
 		return nil, nil, err
 	}
-	nexe, err = objcopy("--strip-debug")
+	nexe, err = annotation.Strip(ctx, b.LLVM, nexe, "--strip-debug")
 	return nexe, debug, err
 }
 

@@ -6,10 +6,10 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
-// checkAssembly allows assembly that emits no instruction, and the regions of a target that has mimicry.
+// checkAssembly allows assembly that does nothing, and the regions of a target that has mimicry.
 func (f *function) checkAssembly(call *ir.Value) error {
 	switch {
-	case *call.Args[0].Extra.Asm == (ir.Asm{Constraints: "=r,0"}) && call.Elem == ir.Func(ir.I32, ir.I32):
+	case *call.Args[0].Extra.Asm == (ir.Asm{Constraints: "=r,0"}) && call.Elem == ir.Func(ir.I32, ir.I32), servesAnnotations(call):
 		return nil
 	case f.target.Mimicry:
 		return f.checkRegion(call)

@@ -100,6 +100,16 @@ func (g *Global) DebugNode() *MD {
 // Pos is where g is declared. Without debug information it is the zero Pos.
 func (g *Global) Pos() diag.Pos { return g.DebugNode().Pos() }
 
+// SetDebugUnits lists the module's compile units, and makes their versions its only flags.
+func (m *Module) SetDebugUnits(units ...*MD) {
+	const warning, dwarfVersion, debugInfoVersion = 2, 5, 3
+	flag := func(name string, value int64) *MD {
+		return Tuple(Wrap(Const32(warning)), Text(name), Wrap(Const32(value)))
+	}
+	m.SetNamed("llvm.dbg.cu", units...)
+	m.SetNamed("llvm.module.flags", flag("Dwarf Version", dwarfVersion), flag("Debug Info Version", debugInfoVersion))
+}
+
 // StripDebug removes all debug information. Bodies that are still waiting lose theirs when they are loaded.
 func (m *Module) StripDebug() {
 	m.SetNamed("llvm.dbg.cu")

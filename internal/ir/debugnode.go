@@ -42,6 +42,7 @@ const (
 	FieldAtomGroup
 	FieldAtomRank
 	FieldColumn
+	FieldDiscriminator
 	FieldEmissionKind
 	FieldEncoding
 	FieldFlags
@@ -139,7 +140,7 @@ var layouts = func() (all [256]*Layout) {
 		r, FieldSPFlags, n, FieldFlags, FieldUnit, FieldTemplateParams, FieldDeclaration, FieldRetainedNodes, n, r,
 		FieldAnnotations, r, n)
 	add(DILexicalBlock, "DILexicalBlock", 0, FieldScope, FieldFile, FieldLine, FieldColumn)
-	add(DILexicalBlockFile, "DILexicalBlockFile", 0, FieldScope, FieldFile, n)
+	add(DILexicalBlockFile, "DILexicalBlockFile", 0, FieldScope, FieldFile, FieldDiscriminator)
 	add(DINamespace, "DINamespace", 0, FieldScope, FieldName)
 	add(DITemplateType, "DITemplateTypeParameter", 0, FieldName, FieldType, n)
 	add(DITemplateValue, "DITemplateValueParameter", 0, FieldTag, FieldName, FieldType, n, FieldValue)

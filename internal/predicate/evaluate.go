@@ -31,28 +31,27 @@ type Violation struct {
 	Fault  error    // if the clause has no value, as after a read of a null pointer
 }
 
-// Evaluate tests checked clauses, and returns the first violation or nil. Where several start with
-// "\result == CONSTANT &&" they are cases, of which one must hold.
+// Evaluate tests checked clauses, and returns the first violation or nil. Those that start with
+// "\result == CONSTANT &&" are cases: the result must choose at least one, and only the chosen ones must hold.
 func Evaluate(clauses []*Clause, state *State) *Violation {
-	var nearestCase *Violation
-	caseHolds := false
+	var unchosen *Violation
+	anyChosen := false
 	for _, c := range clauses {
-		ev := &evaluator{state: state}
-		holds := ev.value(c.Test).isTrue() && ev.err == nil
-		switch selector := caseOf(c); {
-		case selector == nil && !holds:
+		selector := caseOf(c)
+		isChosen := selector != nil && (&evaluator{state: state}).value(selector).isTrue()
+		anyChosen = anyChosen || isChosen
+		switch ev := (&evaluator{state: state}); {
+		case ev.value(c.Test).isTrue() && ev.err == nil:
+		case selector == nil || isChosen:
 			return ev.violation(c)
-		case selector == nil:
-		case holds:
-			caseHolds = true
-		case nearestCase == nil || (&evaluator{state: state}).value(selector).isTrue():
-			nearestCase = ev.violation(c)
+		case unchosen == nil:
+			unchosen = ev.violation(c)
 		}
 	}
-	if caseHolds {
+	if anyChosen {
 		return nil
 	}
-	return nearestCase
+	return unchosen
 }
 
 func caseOf(c *Clause) *Expr {
@@ -74,15 +73,23 @@ func Remember(c *Contract, entry *State) {
 	ev := &evaluator{state: entry}
 	var visit func(e *Expr) bool
 	visit = func(e *Expr) bool {
-		switch ev.err = nil; {
+		switch ev.err, ev.seen = nil, ev.seen[:0]; {
 		case e.Op == OpOld:
 			ev.value(e)
 		case len(e.limits) > 0 && e.Find(OpOld) != nil:
-			ev.each(e, 0, func() bool {
+			body := func() bool {
 				e.Args[0].Walk(visit)
 				ev.err = nil
 				return true
-			})
+			}
+			ev.each(e, 0, body)
+			// The range may be empty or unknown as yet, and then what lies around the first element must do.
+			outer := ev.bound
+			for _, name := range e.Ops {
+				ev.bound = append(ev.bound, reading{&Expr{Name: name}, value{longType, 0}})
+			}
+			body()
+			ev.bound = outer
 		default:
 			return true
 		}

@@ -98,6 +98,31 @@ func (e *Expr) Find(op string) (found *Expr) {
 	return found
 }
 
+// Clone copies a contract, which can then be checked in another scope.
+func (c *Contract) Clone() *Contract {
+	made := &Contract{}
+	for _, clause := range c.Clauses {
+		copied := *clause
+		if copied.Test != nil {
+			copied.Test = copied.Test.clone()
+		}
+		made.Clauses = append(made.Clauses, &copied)
+	}
+	return made
+}
+
+func (e *Expr) clone() *Expr {
+	made := *e
+	made.Args, made.limits = nil, nil
+	for _, a := range e.Args {
+		made.Args = append(made.Args, a.clone())
+	}
+	if len(e.limits) > 0 {
+		_ = made.findLimits() // the parser has found them once
+	}
+	return &made
+}
+
 // Has reports whether any clause uses the operation.
 func (c *Contract) Has(op string) bool {
 	return slices.ContainsFunc(c.Clauses, func(clause *Clause) bool {

@@ -46,6 +46,9 @@ func (f *function) callMachine(v *ir.Value, callee *ir.Global) *ir.Value {
 	if slot, ok := f.services[callee.Name]; ok {
 		return f.callService(b, slot, f.each(args, f.outward))
 	}
+	if abi.IsAnnotationCall(callee.Name) {
+		return f.annotation(v, callee.Name)
+	}
 	switch callee.Name {
 	case abi.IntrinsicThreadPointer:
 		return f.loadThread(b, threadPointer)

@@ -74,12 +74,7 @@ func (p *program) describeVariables(pexe *ir.Module, descriptor *ir.Global) {
 	if len(units) == 0 {
 		return
 	}
-	const warning, dwarfVersion, debugInfoVersion = 2, 5, 3
-	flag := func(name string, value int64) *ir.MD {
-		return ir.Tuple(ir.Wrap(ir.Const32(warning)), ir.Text(name), ir.Wrap(ir.Const32(value)))
-	}
-	p.out.SetNamed("llvm.dbg.cu", units...)
-	p.out.SetNamed("llvm.module.flags", flag("Dwarf Version", dwarfVersion), flag("Debug Info Version", debugInfoVersion))
+	p.out.SetDebugUnits(units...)
 	for _, g := range p.layout.variables {
 		for _, a := range g.Meta {
 			if a.Kind == "dbg" {

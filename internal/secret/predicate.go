@@ -64,6 +64,9 @@ func (p *predicator) choose(condition, yes, no *ir.Value) *ir.Value {
 
 // predicate emits v for a block that may not be active, and returns what stands for it.
 func (p *predicator) predicate(v, isActive *ir.Value) *ir.Value {
+	if v.CalleeName() == abi.IntrinsicPoint && !abi.Point(v.Args[2].Int).IsQuiet() { // a decoy's point does not count
+		v.Args[3] = p.Cast(ir.OpZExt, p.and(isActive, p.guard), ir.I32)
+	}
 	if v.Op == ir.OpCall && v.Callee() != nil && isHarmless(v.Callee()) {
 		return p.Keep(v)
 	}

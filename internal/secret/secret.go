@@ -32,6 +32,11 @@ var OptimizerFlags = []string{
 	"-vectorize-loops=false", "-interleave-loops=false", "-vectorize-slp=false",
 }
 
+// IsModelled reports whether the analysis knows a function by its name, which a pexe with secrets must so keep.
+func IsModelled(name string) bool {
+	return slices.Contains(allocators, name) || slices.Contains(copiers, name)
+}
+
 // Present reports whether a program has a secret.
 func Present(m *ir.Module) bool {
 	if !declaresMarks(m) {
@@ -61,8 +66,8 @@ func BeforeOpt(m *ir.Module, mode string) {
 	for _, f := range m.Globals {
 		switch {
 		case abi.IsMark(f.Name):
-			f.Attrs = markAttributes
-		case f.Kind == ir.Function && (slices.Contains(allocators, f.Name) || slices.Contains(copiers, f.Name)):
+			f.Attrs = abi.OpaqueCall
+		case f.Kind == ir.Function && IsModelled(f.Name):
 			hints := f.Attrs.OfFunc().Without(func(a ir.Attr) bool { return a.Kind == ir.AttrAlwaysInline || a.Kind == ir.AttrNoInline })
 			f.Attrs = f.Attrs.WithFunc(append(hints, ir.Attr{Kind: ir.AttrNoInline}))
 		}

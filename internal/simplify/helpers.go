@@ -57,5 +57,6 @@ func Provides(name string) bool {
 		return true
 	}
 	_, isSetjmp := setjmpNames[name]
-	return isSetjmp || boundedSection(name) != "" || strings.HasPrefix(name, "llvm.") || abi.ImportType(name) != nil
+	return isSetjmp || boundedSection(name) != "" || strings.HasPrefix(name, "llvm.") || strings.HasPrefix(name, abi.VeilPrefix) ||
+		abi.ImportType(name) != nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/confine"
 	"github.com/rules-pnacl/pnacl/internal/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
@@ -19,10 +20,11 @@ import (
 // unit is one pexe on its way to one ISA.
 type unit struct {
 	Options
-	llvm   *llvm.Tools
-	pexe   []byte
-	module *ir.Module // the pexe's, until the sandbox pass; then the native one
-	layout *sandbox.Layout
+	llvm        *llvm.Tools
+	pexe        []byte
+	module      *ir.Module // the pexe's, until the sandbox pass; then the native one
+	layout      *sandbox.Layout
+	annotations *annotation.Tracker // nil if there are none
 }
 
 // passes lead from a pexe to the IR that llc gets. No opt runs here: the pexe is optimized already, and
@@ -35,6 +37,7 @@ var passes = []struct {
 	{"lay out", (*unit).layOut}, // before anything that depends on the ISA, so that addresses do not
 	{"harden", (*unit).harden},  // on the very IR that the link checked
 	{"fold features", (*unit).foldFeatures},
+	{"track annotations", (*unit).trackAnnotations}, // once the control flow is final
 	{"sandbox", (*unit).sandbox},
 	{"form mimicry regions", (*unit).formRegions},   // on confined addresses
 	{"check confinement", (*unit).checkConfinement}, // last: nothing may change the IR after it
@@ -43,9 +46,10 @@ var passes = []struct {
 // finishes change the linked nexe. None may touch what is loaded into memory.
 var finishes = []struct {
 	name string
-	run  func(*unit, []byte) ([]byte, error)
+	run  func(*unit, context.Context, []byte) ([]byte, error)
 }{
 	{"size pointers in DWARF", (*unit).sizePointers},
+	{"describe annotations", (*unit).describeAnnotations},
 }
 
 func (u *unit) runPasses(ctx context.Context) error {
@@ -63,7 +67,7 @@ func (u *unit) runPasses(ctx context.Context) error {
 func (u *unit) finish(ctx context.Context, nexe []byte) (_ []byte, err error) {
 	for _, f := range finishes {
 		end := timing.Phase(ctx, "translate: "+f.name)
-		nexe, err = f.run(u, nexe)
+		nexe, err = f.run(u, ctx, nexe)
 		end()
 		if err != nil {
 			return nil, err
@@ -95,6 +99,23 @@ func (u *unit) harden(context.Context) error {
 		u.Target = &hardened
 	}
 	return secret.Harden(u.module, u.Target)
+}
+
+func (u *unit) trackAnnotations(context.Context) (err error) {
+	if u.annotations, err = annotation.Track(u.module); u.annotations != nil {
+		// A checker tells the calls of a function apart by the stack pointer, which must so be the same in all its body.
+		tracked := *u.Target
+		tracked.CodeFlags = append(slices.Clip(tracked.CodeFlags), "-enable-shrink-wrap=false")
+		u.Target = &tracked
+	}
+	return err
+}
+
+func (u *unit) describeAnnotations(ctx context.Context, nexe []byte) ([]byte, error) {
+	if u.annotations == nil {
+		return nexe, nil
+	}
+	return u.annotations.Describe(ctx, u.llvm, nexe)
 }
 
 func (u *unit) sandbox(context.Context) error {

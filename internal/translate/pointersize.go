@@ -2,6 +2,7 @@ package translate
 
 import (
 	"bytes"
+	"context"
 	"debug/dwarf"
 	"debug/elf"
 	"encoding/binary"
@@ -14,7 +15,7 @@ const formImplicitConst = 0x21
 
 // sizePointers tells debuggers that the program's pointers have 4 bytes. LLVM never says how large a pointer
 // is, so on a 64-bit ISA they would read 8. The size goes into the abbreviations, where it moves no entry.
-func (u *unit) sizePointers(nexe []byte) ([]byte, error) {
+func (u *unit) sizePointers(_ context.Context, nexe []byte) ([]byte, error) {
 	f, err := elf.NewFile(bytes.NewReader(nexe))
 	if err != nil {
 		return nil, err

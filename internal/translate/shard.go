@@ -19,13 +19,15 @@ func split(m *ir.Module) []*ir.Module {
 	part := func() *ir.Module {
 		return &ir.Module{Source: m.Source, Triple: m.Triple, DataLayout: m.DataLayout, Named: m.Named}
 	}
-	data := part()
+	data, annotated := part(), part()
 	shards, size := []*ir.Module{part()}, 0
 	for _, g := range m.Globals {
 		switch {
 		case g.IsDeclaration():
 		case g.Kind == ir.Variable:
 			data.Add(g)
+		case g.DebugNode() != nil: // it has lines only so that its regions can be found
+			annotated.Add(g)
 		default:
 			shards[len(shards)-1].Add(g)
 			own := instructions(g)
@@ -36,6 +38,11 @@ func split(m *ir.Module) []*ir.Module {
 	}
 	if size == 0 {
 		shards = shards[:len(shards)-1]
+	}
+	if len(annotated.Globals) > 0 {
+		annotated.Named = nil
+		annotated.SetDebugUnits(annotated.Globals[0].DebugNode().Get(ir.FieldUnit))
+		shards = append(shards, annotated)
 	}
 	return append(shards, data)
 }

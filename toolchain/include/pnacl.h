@@ -11,6 +11,10 @@ int __pnacl_has_feature(const char *);
    a string literal. The answer is a constant after translation, and the dead side is removed. */
 #define pnacl_has_feature(name) __pnacl_has_feature("" name)
 
+/* A security annotation on a function, a variable or a labelled statement, as in
+   PNACL_ANNOT("\\ensures \\result >= 0;"). */
+#define PNACL_ANNOT(predicate) __attribute__((__annotate__(predicate)))
+
 /* The value of a scalar, which is no longer secret. Of a pointer, what is read through the result is not. */
 #define pnacl_declassify(x)                                                                                  \
   __extension__({                                                                                            \

@@ -7,8 +7,17 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/secret"
 )
+
+func (l *link) matchAnnotations(context.Context) error {
+	warnings, err := annotation.Unattached(l.module)
+	for _, w := range warnings {
+		l.warn("%v", w)
+	}
+	return err
+}
 
 func (l *link) prepareSecrets(context.Context) error {
 	if l.Secret = cmp.Or(l.Secret, secret.Warn); !slices.Contains(abi.SecretModes, l.Secret) {

@@ -1,0 +1,159 @@
+package driver
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/ctoken"
+	"github.com/rules-pnacl/pnacl/internal/instrument"
+	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/timing"
+)
+
+// compileC has clang compile src to output, or to stdout if that is "-". Only a file whose text or headers speak of
+// annotations takes more than one run of clang.
+func (c *compiler) compileC(ctx context.Context, src source, output string, stdout *bytes.Buffer) error {
+	flags := c.outputFlags(src, output)
+	text, err := c.readSource(src)
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(src.path); err == nil && !info.Mode().IsRegular() { // a pipe can be read only once
+		src.path, src.text = standardStream, append([]byte{}, text...)
+	}
+	if instrument.SeemsAnnotated(text) || slices.ContainsFunc(c.line.compile, c.line.hidesHeaders) {
+		file, err := c.findAnnotations(ctx, src, text)
+		if err != nil {
+			return err
+		} else if file == nil {
+			return c.clang(ctx, src, stdout, flags...)
+		}
+		// Warnings and dependencies come from the file as it is written. Its labels are there for the annotations.
+		if err := c.clang(ctx, src, c.stdout, append(c.dependencyFlags(src), "-fsyntax-only", "-Wno-unused-label")...); err != nil {
+			return err
+		}
+		return c.compileAnnotated(ctx, src, file, output, stdout)
+	}
+	list, err := os.CreateTemp("", "pnacl-headers-")
+	if err != nil {
+		return err
+	}
+	defer func() { _, _ = list.Close(), os.Remove(list.Name()) }()
+	flags = append(flags, "-Xclang", "-header-include-file", "-Xclang", list.Name())
+	if !c.line.userDepends { // it would put the system's headers into the dependencies, too
+		flags = append(flags, "-Xclang", "-sys-header-deps")
+	}
+	if err := c.clang(ctx, src, stdout, flags...); err != nil || !c.headersMayAnnotate(ctx, src, list) {
+		return err
+	}
+	file, err := c.findAnnotations(ctx, src, text)
+	if file == nil && err == nil {
+		return nil
+	}
+	if stdout.Reset(); !isStream(output) {
+		err = errors.Join(err, os.Remove(output))
+	}
+	if err != nil {
+		return err
+	}
+	return c.compileAnnotated(ctx, src, file, output, stdout)
+}
+
+// hidesHeaders reports whether a word of the command line could bring in an annotation that no list of headers shows.
+func (l *ccLine) hidesHeaders(word string) bool {
+	exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
+	return word == "-include-pch" || instrument.MayAnnotate([]byte(word)) && !exists(word) ||
+		l.userDepends && hasAnyPrefix(word, "-isystem", "-idirafter") ||
+		!strings.HasPrefix(word, "-") && (exists(word+".pch") || exists(word+".gch"))
+}
+
+func (c *compiler) headersMayAnnotate(ctx context.Context, src source, list io.Reader) bool {
+	ours, _ := c.headerFlags(ctx, src) // clang has just used them
+	paths, _ := io.ReadAll(list)
+	for _, line := range slices.Compact(slices.Sorted(strings.Lines(string(paths)))) {
+		path, _ := ctoken.Unquote(`"` + strings.TrimSuffix(line, "\n") + `"`)
+		if slices.ContainsFunc(ours, func(dir string) bool { return strings.HasPrefix(path, dir+"/") }) {
+			continue
+		}
+		if text, err := os.ReadFile(path); err != nil || instrument.MayAnnotate(text) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *compiler) findAnnotations(ctx context.Context, src source, text []byte) (*instrument.File, error) {
+	defer timing.Phase(ctx, "compile: find annotations")()
+	if !strings.HasSuffix(src.language, "cpp-output") {
+		var preprocessed bytes.Buffer
+		err := c.runClang(ctx, src, &preprocessed, io.Discard, slices.Concat([]string{"-E", "-dD", "-w", "-o", "-"}, c.dependencyFlags(src)))
+		if _, clangObjects := errors.AsType[exitStatus](err); clangObjects {
+			return nil, nil // it will again, to the user
+		} else if err != nil {
+			return nil, err
+		}
+		text = preprocessed.Bytes()
+	}
+	return instrument.Find(string(text))
+}
+
+func (c *compiler) compileAnnotated(ctx context.Context, src source, file *instrument.File, output string, stdout *bytes.Buffer) error {
+	defer timing.Phase(ctx, "compile: annotations")()
+	if !src.isCode() {
+		return errors.New(src.path + ": a header that has annotations cannot be precompiled; include it as it is")
+	}
+	isCXX := strings.HasPrefix(src.language, "c++")
+	// filter runs clang on data, for which the flags of the preprocessor mean nothing.
+	filter := func(language string, data []byte, flags ...string) (result []byte, messages string, err error) {
+		var out, errs bytes.Buffer
+		err = c.runClang(ctx, source{path: standardStream, language: language, text: data}, &out, &errs,
+			append([]string{"-Qunused-arguments", "-emit-llvm", "-o", "-"}, flags...))
+		if _, clangObjects := errors.AsType[exitStatus](err); clangObjects {
+			return nil, errs.String(), nil
+		}
+		return out.Bytes(), "", err
+	}
+	object, err := file.Compile(instrument.Options{
+		CXX: isCXX, Debug: c.line.debug, MapPath: c.line.mapPath,
+		Clang: func(text string, flags ...string) ([]byte, string, error) {
+			return filter(map[bool]string{false: "cpp-output", true: "c++-cpp-output"}[isCXX], []byte(text), append(flags, "-c")...)
+		},
+	})
+	if err != nil {
+		return err
+	}
+	flags := []string{map[bool]string{false: "-c", true: "-S"}[c.line.stage == stageText], "-w"}
+	if file.HasSecret() {
+		for _, flag := range secret.OptimizerFlags {
+			flags = append(flags, "-mllvm", flag)
+		}
+	}
+	object, messages, err := filter("ir", object, flags...)
+	switch {
+	case err != nil:
+		return err
+	case object == nil:
+		return errors.New(src.path + ": LLVM refused the annotated code; please report this\n" + messages)
+	case output == standardStream:
+		_, err = stdout.Write(object)
+		return err
+	}
+	return c.writeOutput(output, object, dataFile)
+}
+
+// mapPath applies -ffile-prefix-map and its like, of which the last that fits counts.
+func (l *ccLine) mapPath(path string) string {
+	for _, flag := range slices.Backward(l.compile) {
+		if parts := strings.SplitN(flag, "=", 3); len(parts) == 3 && hasAnyPrefix(flag, "-ffile-prefix-map=", "-fdebug-prefix-map=") {
+			if rest, fits := strings.CutPrefix(path, parts[1]); fits {
+				return parts[2] + rest
+			}
+		}
+	}
+	return path
+}

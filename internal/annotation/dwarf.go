@@ -1,0 +1,43 @@
+package annotation
+
+import (
+	"debug/dwarf"
+
+	"github.com/rules-pnacl/pnacl/internal/predicate"
+)
+
+// FormatVersion is that of the compile unit in which a nexe describes its annotations.
+const FormatVersion = 1
+
+// Sections are those that hold the unit. It is of DWARF 4, whose locations are not in the section that -g uses.
+var Sections = []string{infoSection, abbrevSection, locSection}
+
+const infoSection, abbrevSection, locSection = ".debug_info", ".debug_abbrev", ".debug_loc"
+
+// Our own tags and attributes.
+const (
+	tagAnnotation dwarf.Tag = 0x5a00 + iota
+	tagRange
+	tagPoint
+)
+
+const (
+	attrVersion dwarf.Attr = 0x3c00 + iota
+	attrKind
+	attrPredicate
+	attrExpression
+	attrFunction
+	attrFile
+	attrStripped
+	attrPoint
+	attrAddress
+)
+
+var (
+	typeTags = map[predicate.Kind]dwarf.Tag{
+		predicate.Void: dwarf.TagUnspecifiedType, predicate.Opaque: dwarf.TagUnspecifiedType,
+		predicate.Pointer: dwarf.TagPointerType, predicate.Array: dwarf.TagArrayType, predicate.Record: dwarf.TagStructType,
+	}
+	// encodings are those of the base types.
+	encodings = map[predicate.Kind]uint64{predicate.Bool: 2, predicate.Float: 4, predicate.Signed: 5, predicate.Unsigned: 7}
+)

@@ -1,0 +1,67 @@
+package annotation
+
+import (
+	"bytes"
+	"context"
+	"debug/elf"
+	"os"
+	"path/filepath"
+
+	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/sandbox"
+)
+
+// Describe returns the linked nexe with the DWARF of its annotations.
+func (t *Tracker) Describe(ctx context.Context, tools *llvm.Tools, nexe []byte) ([]byte, error) {
+	file, err := elf.NewFile(bytes.NewReader(nexe))
+	if err != nil {
+		return nil, err
+	}
+	list, err := t.locateAll(file)
+	if err != nil {
+		return nil, err
+	}
+	sections, flags := map[string][]byte{}, []string{"--remove-section=" + sandbox.SiteSection}
+	if !t.hasDebug {
+		flags = append(flags, "--strip-debug")
+	} else if sections, err = readSections(file); err != nil {
+		return nil, err
+	}
+	appendUnit(sections, list, addressSize(file))
+	return objcopy(ctx, tools, nexe, sections, flags...)
+}
+
+// Strip runs llvm-objcopy with a flag that drops DWARF, and puts that of the annotations back.
+func Strip(ctx context.Context, tools *llvm.Tools, nexe []byte, flag string) ([]byte, error) {
+	file, err := elf.NewFile(bytes.NewReader(nexe))
+	if err != nil {
+		return nil, err
+	}
+	list, err := ReadNexe(file)
+	if err != nil {
+		return nil, err
+	}
+	sections := map[string][]byte{}
+	if len(list) > 0 {
+		appendUnit(sections, list, addressSize(file))
+	}
+	return objcopy(ctx, tools, nexe, sections, flag)
+}
+
+func objcopy(ctx context.Context, tools *llvm.Tools, nexe []byte, sections map[string][]byte, args ...string) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "pnacl-annotations-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	for _, name := range Sections {
+		if len(sections[name]) == 0 {
+			continue
+		}
+		if err := os.WriteFile(filepath.Join(dir, name), sections[name], 0o600); err != nil {
+			return nil, err
+		}
+		args = append(args, "--remove-section="+name, "--add-section="+name+"="+name)
+	}
+	return tools.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: append(args, "-", "-"), Dir: dir, Confine: true}, nexe)
+}

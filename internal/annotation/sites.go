@@ -1,0 +1,81 @@
+package annotation
+
+import (
+	"bytes"
+	"cmp"
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/sandbox"
+)
+
+func addressSize(f *elf.File) int {
+	if f.Class == elf.ELFCLASS64 {
+		return 8
+	}
+	return 4
+}
+
+// cutAddress reads an address from the start of data, which must be long enough.
+func cutAddress(data []byte, size int) (uint64, []byte) {
+	var word [8]byte
+	copy(word[:size], data)
+	return binary.LittleEndian.Uint64(word[:]), data[size:]
+}
+
+// readSites reads what the assembler recorded of each capture and point.
+func (t *Tracker) readSites(nexe *elf.File) error {
+	section := nexe.Section(sandbox.SiteSection)
+	if section == nil {
+		return nil
+	}
+	data, err := section.Data()
+	for size := addressSize(nexe); err == nil && len(data) > size; {
+		address, rest := cutAddress(data, size)
+		line, rest, _ := bytes.Cut(rest, []byte{0})
+		data, err = rest, t.addSite(nexe.Machine, address, strings.Fields(string(line)))
+	}
+	for _, a := range t.list {
+		slices.SortStableFunc(a.Points, func(p, q Point) int { return cmp.Compare(p.Address, q.Address) })
+		for _, v := range a.Variables {
+			// Of several captures at one address, the last is the current one.
+			slices.Reverse(v.Locations)
+			slices.SortStableFunc(v.Locations, func(l, m Location) int { return cmp.Compare(l.Address, m.Address) })
+			v.Locations = slices.CompactFunc(v.Locations, func(l, m Location) bool { return l.Address == m.Address })
+		}
+	}
+	return err
+}
+
+func (t *Tracker) addSite(machine elf.Machine, address uint64, words []string) error {
+	if len(words) < 4 {
+		return fmt.Errorf("the assembler recorded %q", words)
+	}
+	id, _ := strconv.ParseUint(words[1], 10, 64)
+	index, _ := strconv.ParseUint(words[2], 10, 32)
+	l := Location{Address: address, InMemory: words[0] == "m"}
+	for _, operand := range words[3:] {
+		if number, isConstant := strings.CutPrefix(operand, "="); isConstant {
+			l.Constant, _ = strconv.ParseUint(number, 10, 64)
+		} else if register := registerNumber(machine, operand); register >= 0 {
+			l.Registers = append(l.Registers, register)
+		} else {
+			return fmt.Errorf("the register %s is not known", operand)
+		}
+	}
+	switch a := t.byID[id]; {
+	case a == nil || words[0] != "p" && index >= uint64(len(a.Variables)):
+		return errors.New("the code names an annotation or a variable that the pexe does not describe")
+	case words[0] == "p":
+		a.Points = append(a.Points, Point{abi.Point(index), l})
+	default:
+		a.Variables[index].Locations = append(a.Variables[index].Locations, l)
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+package instrument
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/predicate"
+)
+
+// Flags of debug nodes.
+const (
+	isVirtual      = 1 << 5
+	isStaticMember = 1 << 12
+	isBitField     = 1 << 19
+)
+
+// kinds is by DWARF's encodings.
+var kinds = map[uint64]predicate.Kind{
+	2: predicate.Bool, 4: predicate.Float, 5: predicate.Signed, 6: predicate.Signed, 7: predicate.Unsigned, 8: predicate.Unsigned, 16: predicate.Unsigned,
+}
+
+func tagOf(node *ir.MD) dwarf.Tag { return dwarf.Tag(node.Uint(ir.FieldTag)) }
+
+// bare is a type without its typedefs and qualifiers.
+func bare(node *ir.MD) *ir.MD {
+	for slices.Contains([]dwarf.Tag{dwarf.TagTypedef, dwarf.TagConstType, dwarf.TagVolatileType, dwarf.TagRestrictType, dwarf.TagAtomicType}, tagOf(node)) {
+		node = node.Get(ir.FieldBaseType)
+	}
+	return node
+}
+
+func isReference(node *ir.MD) bool {
+	return tagOf(bare(node)) == dwarf.TagReferenceType || tagOf(bare(node)) == dwarf.TagRvalueReferenceType
+}
+
+// typeOf converts clang's description of a type. A reference counts as a pointer.
+func typeOf(written *ir.MD) *predicate.Type {
+	node := bare(written)
+	t := &predicate.Type{
+		Kind: predicate.Opaque, Name: cmp.Or(written.Get(ir.FieldName).Text(), node.Get(ir.FieldName).Text()), Size: uint32(node.Uint(ir.FieldSize) / 8),
+	}
+	switch tag := tagOf(node); {
+	case node == nil:
+		t.Kind = predicate.Void
+	case tag == dwarf.TagPointerType || isReference(node):
+		t.Kind, t.Size, t.Elem = predicate.Pointer, predicate.PointerSize, typeOf(node.Get(ir.FieldBaseType))
+	case tag == dwarf.TagArrayType:
+		t = typeOf(node.Get(ir.FieldBaseType))
+		for _, dimension := range slices.Backward(node.Get(ir.FieldElements).Members()) {
+			t = &predicate.Type{Kind: predicate.Array, Elem: t, Size: t.Size * uint32(max(int64(dimension.Uint(ir.FieldCount)), 0))}
+		}
+	case tag == dwarf.TagEnumerationType && node.Get(ir.FieldBaseType) != nil:
+		t.Kind = typeOf(node.Get(ir.FieldBaseType)).Kind
+	case tag == dwarf.TagStructType || tag == dwarf.TagClassType || tag == dwarf.TagUnionType:
+		t.Kind, t.AllMembers = predicate.Record, func() []*predicate.Member { return membersOf(node, 0) }
+	case tag == dwarf.TagBaseType:
+		if t.Kind = kinds[node.Uint(ir.FieldEncoding)]; !t.IsValid() {
+			t.Kind = predicate.Opaque
+		}
+	}
+	return t
+}
+
+// membersOf lists a record's own fields before those that it inherits, which they hide.
+func membersOf(record *ir.MD, base uint64) []*predicate.Member {
+	var own, inherited []*predicate.Member
+	for _, node := range record.Get(ir.FieldElements).Members() {
+		t, flags := node.Get(ir.FieldBaseType), node.Uint(ir.FieldFlags)
+		m := &predicate.Member{Name: node.Get(ir.FieldName).Text(), Offset: base + node.Uint(ir.FieldOffset)}
+		switch tag := tagOf(node); {
+		case flags&(isVirtual|isStaticMember) != 0 || tag != dwarf.TagMember && tag != dwarf.TagInheritance:
+		case m.Name == "":
+			inherited = append(inherited, membersOf(bare(t), m.Offset)...)
+		default:
+			if m.Type = typeOf(t); flags&isBitField != 0 {
+				m.Bits = uint32(node.Uint(ir.FieldSize))
+			}
+			own = append(own, m)
+		}
+	}
+	return append(own, inherited...)
+}

@@ -1,0 +1,194 @@
+package instrument
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/annotation"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/predicate"
+	"github.com/rules-pnacl/pnacl/internal/secret"
+)
+
+func (u *unit) planVariable(t target) error {
+	g := t.value.Global
+	switch {
+	case t.site.kind != annotation.Variable || g != nil && g.IsDeclaration():
+		return nil
+	case g != nil:
+		return u.planGlobal(t.site, g)
+	}
+	b := u.bodies[t.call.Block.Func]
+	b.dropped[t.call] = true
+	if t.site.isField {
+		return b.planField(t)
+	}
+	return b.planLocal(t)
+}
+
+// newVariable makes an instance whose first variable is the annotated one. b holds that, or is nil for a global.
+func (u *unit) newVariable(s *site, node *ir.MD, b *body) (*instance, error) {
+	if node == nil {
+		return nil, u.fault(s, -1, "the variable has no debug information, by which its type is known", "take the nodebug attribute away")
+	}
+	in := u.newInstance(s, nameOf(node), nameOf(node.Get(ir.FieldScope).Subprogram()))
+	t := typeOf(node.Get(ir.FieldType))
+	if isReference(node.Get(ir.FieldType)) && s.contract.IsExecutable() {
+		return nil, u.fault(s, -1, "a reference cannot have an invariant", "annotate the variable that it refers to, or the function")
+	}
+	in.Variables = []*annotation.Name{{Name: node.Get(ir.FieldName).Text(), Type: t}}
+	if !s.contract.IsExecutable() {
+		return in, u.finish(in)
+	}
+	for _, other := range u.order {
+		i := slices.IndexFunc(other.hooks, func(h *hook) bool { return h.site == s })
+		if i < 0 || !s.isGlobal && other.function.DebugNode() != node.Get(ir.FieldScope).Subprogram() {
+			continue
+		}
+		other.bind(in, other.hooks[i])
+		for _, name := range in.names[abi.PointEnter] {
+			if v := name.address; v == nil || v.IsLocal() && (b == nil || v.Op != ir.OpAlloca && v.Op != ir.OpParam) {
+				return nil, u.fault(s, name.use.At, name.use.Name+" cannot be read wherever "+in.Name+" is written", "state this in an annotation of a statement or a function")
+			}
+		}
+		return in, u.finish(in)
+	}
+	return nil, u.fault(s, -1, "a variable that is declared here cannot have an invariant", "declare it in a statement of its own")
+}
+
+// afterWrites plans something after each instruction that changes a variable by its name.
+func (b *body) afterWrites(variable *ir.Value, add func(*ir.Builder)) {
+	for v := range b.function.Instructions() {
+		var to *ir.Value
+		if v.Op != ir.OpLoad && v.PointerIndex() >= 0 {
+			to = baseOf(v.Args[v.PointerIndex()])
+		} else if v.Op == ir.OpCall && strings.HasPrefix(v.CalleeName(), "llvm.mem") {
+			to = baseOf(v.Args[1])
+		}
+		if to == variable || to != nil && to.Global != nil && to.Global == variable.Global {
+			b.after[v] = append(b.after[v], add)
+		}
+	}
+}
+
+func (u *unit) planGlobal(s *site, g *ir.Global) error {
+	in, err := u.newVariable(s, g.DebugNode(), nil)
+	if err != nil {
+		return err
+	}
+	u.atStart = append(u.atStart, func(b *ir.Builder) {
+		u.point(b, in, abi.PointLeave|abi.PointQuiet) // it only shows that the annotation is in the program
+		u.capture(b, in, 0, g.Ref(), false)
+		if !u.CXX || !g.Init.IsZero() { // or a constructor may have yet to run
+			u.testInvariants(b, in)
+		}
+		if s.contract.Has(predicate.OpSecret) {
+			_, object := secretKinds(in.Variables[0].Type)
+			secret.Mark(u.symbols, b, g.Ref(), object)
+			g.Constant = false // or its value would be folded into the code
+		}
+	})
+	if s.contract.Has(predicate.OpSensitive) {
+		u.volatile[g] = true
+	}
+	for _, b := range u.order {
+		if s.contract.IsExecutable() {
+			b.afterWrites(g.Ref(), func(to *ir.Builder) { u.testInvariants(to, in) })
+		}
+	}
+	return nil
+}
+
+func (b *body) planLocal(t target) error {
+	node, address := b.variables[t.value], t.value
+	in, err := b.newVariable(t.site, node, b)
+	if err != nil {
+		return err
+	}
+	isParameter, inRegister := node.Uint(ir.FieldArg) > 0, b.fitsRegister(address)
+	locate := func(to *ir.Builder) {
+		if t.site.contract.IsExecutable() {
+			b.testInvariants(to, in)
+		} else {
+			b.captureAll(to, in, []*binding{{address: address, byValue: inRegister}})
+		}
+	}
+	// A parameter is written before the others are, which its invariant may name.
+	start := t.call
+	if i := slices.IndexFunc(b.hooks, func(h *hook) bool { return h.site == t.site }); isParameter && i >= 0 {
+		start = b.hooks[i].call
+	}
+	b.before[start] = append(b.before[start], func(to *ir.Builder) {
+		if b.point(to, in, abi.PointEnter|abi.PointQuiet); isParameter || !inRegister && !t.site.contract.IsExecutable() {
+			locate(to)
+		}
+	})
+	if inRegister || t.site.contract.IsExecutable() {
+		isStarted := !isParameter
+		b.after[start] = append(b.after[start], func(*ir.Builder) { isStarted = true })
+		b.afterWrites(address, func(to *ir.Builder) {
+			if isStarted {
+				locate(to)
+			}
+		})
+	}
+	for _, end := range b.returns() {
+		b.before[end] = append(b.before[end], func(to *ir.Builder) { b.point(to, in, abi.PointLeave|abi.PointQuiet) })
+	}
+	b.everywhere[address] = b.everywhere[address] || t.site.contract.Has(predicate.OpSensitive)
+	if t.site.contract.Has(predicate.OpSecret) {
+		b.planSecret(t, node, inRegister)
+	}
+	return nil
+}
+
+// planSecret marks each value that is stored in a local, and the local itself if it can be reached in other ways.
+func (b *body) planSecret(t target, node *ir.MD, inRegister bool) {
+	value, object := secretKinds(typeOf(node.Get(ir.FieldType)))
+	if node.Uint(ir.FieldArg) > 0 {
+		value, object = value|abi.MarkScoped, object|abi.MarkScoped
+		secret.KeepCalls(b.function)
+	}
+	declared := &ir.Loc{Line: uint32(node.Uint(ir.FieldLine)), Scope: node.Get(ir.FieldScope)}
+	mark := func(to *ir.Builder, v *ir.Value, kind abi.Mark) *ir.Value {
+		return secret.Mark(b.symbols, &ir.Builder{Block: to.Block, Loc: declared}, v, kind)
+	}
+	for _, v := range b.uses[t.value.ID] {
+		if v.Op == ir.OpStore && v.Args[1] == t.value && v.AccessType() == t.value.Elem && abi.CanCarry(v.AccessType()) {
+			b.before[v] = append(b.before[v], func(to *ir.Builder) { v.Args[0] = mark(to, v.Args[0], value) })
+		}
+	}
+	if !inRegister {
+		b.before[t.call] = append(b.before[t.call], func(to *ir.Builder) { mark(to, t.value, object) })
+	}
+}
+
+// secretKinds gives the marks for a value of a type, and for a variable of it. Of a pointer, what it leads to is secret.
+func secretKinds(t *predicate.Type) (value, object abi.Mark) {
+	if t.Kind == predicate.Pointer {
+		return abi.MarkPointee, abi.MarkPointerObject
+	}
+	return abi.MarkValue, abi.MarkObject
+}
+
+func (b *body) planField(t target) error {
+	name, _ := b.declaredName(t.site.first)
+	in := b.newInstance(t.site, name, "")
+	if err := b.finish(in); err != nil {
+		return err
+	}
+	secretThrough := []*ir.Value{t.call}
+	if uses := b.uses[t.call.ID]; len(uses) > 0 && !slices.ContainsFunc(uses, func(v *ir.Value) bool {
+		return v.PointerIndex() < 0 || v.AccessType() != ir.Ptr || v.Args[v.PointerIndex()] != t.call
+	}) {
+		secretThrough = uses // the field is a pointer
+	}
+	for _, v := range secretThrough {
+		b.leadsToSecret[v] = v.Type == ir.Ptr
+	}
+	b.before[t.call] = append(b.before[t.call], func(to *ir.Builder) { b.point(to, in, abi.PointEnter|abi.PointQuiet) })
+	end := t.call.Block.Terminator()
+	b.before[end] = append(b.before[end], func(to *ir.Builder) { b.point(to, in, abi.PointLeave|abi.PointQuiet) })
+	return nil
+}

@@ -1,0 +1,69 @@
+package sandbox
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// SiteSection is where each copy of a capture or a point records itself: its address, then a line that ends in a zero.
+//
+//	v|m ANNOTATION VARIABLE OPERAND...   a variable's value, or its address in memory
+//	p ANNOTATION POINT OPERAND           a point, and whether it counts
+//
+// An operand is =NUMBER, or a register's name. Only the assembler knows the addresses and the registers.
+const SiteSection = ".pnacl.sites"
+
+func (f *function) annotation(v *ir.Value, name string) *ir.Value {
+	args := v.CallArgs()
+	switch {
+	case strings.HasPrefix(name, abi.BarrierPrefix):
+		return f.barrier(f.outward(args[0]))
+	case name != abi.IntrinsicPoint && args[0].Type == ir.Ptr:
+		f.site("m", args[1], args[2], f.value(args[0]))
+	case name != abi.IntrinsicPoint:
+		f.site("v", args[1], args[2], f.value(args[0]))
+	case !abi.Point(args[1].Int).IsQuiet():
+		f.site("p", args[0], args[1], f.value(args[2]))
+	}
+	return nil
+}
+
+// registers cuts an integer into parts that fit a register, the lowest first.
+func (f *function) registers(x *ir.Value) []*ir.Value {
+	if x.Type.Bits <= f.word.Bits {
+		return []*ir.Value{x}
+	}
+	return []*ir.Value{f.Cast(ir.OpTrunc, x, ir.I32), f.Cast(ir.OpTrunc, f.BinaryConst(ir.OpLShr, x, 32), ir.I32)}
+}
+
+func (f *function) barrier(x *ir.Value) *ir.Value {
+	parts := f.each(f.registers(x), func(part *ir.Value) *ir.Value {
+		return f.Cast(ir.OpZExt, f.assembly(part.Type, &ir.Asm{Constraints: "=r,0", SideEffect: true}, part), x.Type)
+	})
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return f.Binary(ir.OpOr, parts[0], f.BinaryConst(ir.OpShl, parts[1], 32))
+}
+
+func (f *function) site(kind string, annotation, index, x *ir.Value) {
+	line := fmt.Sprintf("%s %d %d", kind, annotation.Int, index.Int)
+	var operands []*ir.Value
+	var constraints []string
+	if x.Op == ir.OpConst {
+		line += fmt.Sprint(" =", x.Int)
+	} else {
+		operands = f.registers(x)
+	}
+	for i := range operands {
+		line, constraints = fmt.Sprint(line, " $", i), append(constraints, "r")
+	}
+	text := fmt.Sprintf("990:\n.pushsection %s,\"\",%%progbits\n.%dbyte 990b\n.asciz %q\n.popsection", SiteSection, f.word.Size(), line)
+	if kind == "p" { // without an instruction of its own, a point could share its address with a block that others jump to
+		text, constraints = text+"\nnop", append(constraints, "~{memory}")
+	}
+	f.assembly(ir.Void, &ir.Asm{Text: text, Constraints: strings.Join(constraints, ","), SideEffect: true}, operands...)
+}
