@@ -11,9 +11,11 @@ PNACL := build/pnacl
 FUZZTIME ?= 30s
 PROGRAMS ?= 1000
 SEED ?= 1
+BENCH ?= .
+ROUNDS ?= 9
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint format gazelle ports roundtrip bazel-large differential fuzz dist check-dist clean
+.PHONY: help build setup demo test quick lint format gazelle ports roundtrip bazel-large differential bench fuzz dist check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -59,6 +61,9 @@ bazel-large: setup-bazel ## Have Bazel link 2,000 sources, and build libc++
 
 differential: setup-test ## Compare PROGRAMS Csmith programs on five ISAs with a native build
 	go test -count=1 -timeout=0 -v -run Csmith ./tests/differential -programs=$(PROGRAMS) -seed=$(SEED)
+
+bench: setup-bench ## Compare speed and size with peers; BENCH=RunTime/lua picks some
+	cd tests/bench && go test -timeout=0 -run '^$$' -bench '$(BENCH)' -benchtime=1x -rounds=$(ROUNDS)
 
 fuzz: setup-test ## Run each fuzz target for FUZZTIME
 	@set -e; git grep -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=: read -r file func; do \

@@ -117,16 +117,16 @@ func (t *table) withMean() *table {
 // print writes to standard output, since the testing package cuts a benchmark's log short.
 func (t *table) print(b testing.TB) {
 	var text strings.Builder
-	fmt.Fprintf(&text, "\n%s\n\t%s\n", t.title, strings.Join(t.columns, "\t"))
+	fmt.Fprintf(&text, "\n%s\n|\t| %s\t|\n", t.title, strings.Join(t.columns, "\t| "))
 	for i, row := range t.rows {
-		text.WriteString("  " + t.names[i])
+		text.WriteString("| " + t.names[i])
 		for _, r := range row {
-			fmt.Fprintf(&text, "\t%.2f", r)
+			fmt.Fprintf(&text, "\t| %.2f", r)
 		}
-		text.WriteString("\n")
+		text.WriteString("\t|\n")
 	}
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	if _, err := w.Write([]byte(text.String())); err != nil {
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 1, ' ', 0)
+	if _, err := w.Write([]byte(text.String() + "\n")); err != nil {
 		b.Fatal(err)
 	}
 	if err := w.Flush(); err != nil {

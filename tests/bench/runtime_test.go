@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/internal/isa"
@@ -21,37 +22,28 @@ func BenchmarkRunTime(b *testing.B) {
 	each(b, func(p *program) {
 		scale, module := strconv.Itoa(p.scale), p.wasm()
 		m := race(p.b,
-			command(p.b, p.dir, p.nexe(p.pexe(), "x86-64"), scale),
-			command(p.b, p.dir, p.native(), scale),
-			command(p.b, p.dir, p.wasm2c(module), scale),
-			command(p.b, p.dir, testenv.Tool(p.b, "node"), testdata(p.b, "wasm/run.js"), module, scale))
+			command(p.b, "", p.nexe(p.pexe(), "x86-64"), scale),
+			command(p.b, "", p.native("x86-64"), scale),
+			command(p.b, "", p.wasm2c(module), scale),
+			command(p.b, "", testenv.Tool(p.b, "node"), testdata(p.b, "wasm/run.js"), module, scale))
 		t.add(p.name, ratio(m[0].wall, m[1].wall), ratio(m[0].wall, m[2].wall), ratio(m[0].wall, m[3].wall))
 	})
 	t.withMean().print(b)
 }
 
-// nativeFlags build for the CPU that each ISA's nexe assumes.
-var nativeFlags = map[string][]string{
-	"x86-32":  {"--target=i686-linux-gnu", "-march=pentium4"},
-	"x86-64":  {"--target=x86_64-linux-gnu"},
-	"arm":     {"--target=arm-linux-gnueabihf", "-march=armv7ve", "-mfpu=vfpv3-d16", "-marm"},
-	"aarch64": {"--target=aarch64-linux-gnu"},
-	"riscv64": {"--target=riscv64-linux-gnu", "-march=rv64gc"},
-}
-
 func BenchmarkInstructions(b *testing.B) {
 	t := newTable("Executed instructions, over those of clang -O2 -flto for the same ISA", isa.Names()...)
-	tracer := testenv.NewTracer(b)
+	count := newCounter(b)
 	each(b, func(p *program) {
-		pexe, scale := p.pexe(), strconv.Itoa(p.scale/50)
+		pexe, scale := p.pexe(), strconv.Itoa(p.scale/10)
 		var ratios []float64
 		for _, target := range isa.All {
-			ours, got := tracer.Run(p.b, target.Qemu, nil, p.nexe(pexe, target.Name), scale)
-			native, want := tracer.Run(p.b, target.Qemu, nil, p.native(append(nativeFlags[target.Name], "-static")...), scale)
+			ours, got := count(p.b, target.Qemu, p.nexe(pexe, target.Name), scale)
+			native, want := count(p.b, target.Qemu, p.native(target.Name), scale)
 			if got != want {
 				p.b.Fatalf("on %s the nexe printed %q, and native code %q", target.Name, got, want)
 			}
-			ratios = append(ratios, ratio(ours.Instructions, native.Instructions))
+			ratios = append(ratios, ratio(ours, native))
 		}
 		t.add(p.name, ratios...)
 	})
@@ -59,13 +51,27 @@ func BenchmarkInstructions(b *testing.B) {
 }
 
 func BenchmarkExceptions(b *testing.B) {
-	p := workloads[len(workloads)-1].unpack(b)
+	p := named(b, "cxx")
 	with, without := p.nexe(p.pexe(), "x86-64"), p.nexe(p.pexe("-fno-exceptions"), "x86-64")
-	m := race(b, command(b, p.dir, with, fmt.Sprint(p.scale)), command(b, p.dir, without, fmt.Sprint(p.scale)))
-	tracer := testenv.NewTracer(b)
-	countWith, _ := tracer.Run(b, "qemu-x86_64", nil, with, "3")
-	countWithout, _ := tracer.Run(b, "qemu-x86_64", nil, without, "3")
+	m := race(b, command(b, "", with, fmt.Sprint(p.scale)), command(b, "", without, fmt.Sprint(p.scale)))
+	count := newCounter(b)
+	countWith, _ := count(b, "qemu-x86_64", with, "10")
+	countWithout, _ := count(b, "qemu-x86_64", without, "10")
 	t := newTable("C++ that throws nothing, over the same with -fno-exceptions", "run time", "instructions")
-	t.add(p.name, ratio(m[0].wall, m[1].wall), ratio(countWith.Instructions, countWithout.Instructions))
+	t.add(p.name, ratio(m[0].wall, m[1].wall), ratio(countWith, countWithout))
 	t.print(b)
+}
+
+// newCounter returns a function that runs a program under qemu, and gives its executed instructions and its output.
+func newCounter(b testing.TB) func(b testing.TB, qemu string, program ...string) (uint64, string) {
+	plugin := made(b, "count.so", []string{testenv.Tool(b, "clang"), "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", testdata(b, "count.c")})
+	return func(b testing.TB, qemu string, program ...string) (uint64, string) {
+		output := run(b, "", append([]string{testenv.Tool(b, qemu), "-plugin", plugin}, program...)...).output
+		output, last, _ := strings.Cut(output, "instructions: ")
+		count, err := strconv.ParseUint(strings.TrimSpace(last), 10, 64)
+		if err != nil {
+			b.Fatalf("%s gave no count for %s: %v", qemu, program[0], err)
+		}
+		return count, output
+	}
 }

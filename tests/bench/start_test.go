@@ -14,14 +14,13 @@ import (
 
 // BenchmarkCachedRun times "pnacl run" against starting the same nexe directly. The program is Lua, given no work.
 func BenchmarkCachedRun(b *testing.B) {
-	p := workloads[slices.IndexFunc(workloads, func(w workload) bool { return w.name == "lua" })].unpack(b)
-	driver, pexe := testenv.Driver(b), p.pexe()
-	run(b, p.dir, testenv.Tool(b, "minisign"), "-G", "-W", "-s", "key", "-p", "key.pub")
-	run(b, p.dir, driver, "bundle", "--arch", "host", "--sign", "key", "-o", "dist", "lua="+pexe)
-	run(b, p.dir, driver, "sign", "--key", "key", "-o", "dist.tar.gz", "dist")
-	server := httptest.NewServer(http.FileServerFS(os.DirFS(p.dir)))
+	driver, pexe, dir := testenv.Driver(b), named(b, "lua").pexe(), b.TempDir()
+	run(b, dir, testenv.Tool(b, "minisign"), "-G", "-W", "-s", "key", "-p", "key.pub")
+	run(b, dir, driver, "bundle", "--arch", "host", "--sign", "key", "-o", "dist", "lua="+pexe)
+	run(b, dir, driver, "sign", "--key", "key", "-o", "dist.tar.gz", "dist")
+	server := httptest.NewServer(http.FileServerFS(os.DirFS(dir)))
 	defer server.Close()
-	nexes := files(b, filepath.Join(p.dir, "dist"), "*/lua.nexe")
+	nexes := files(b, filepath.Join(dir, "dist"), "*/lua.nexe")
 
 	routes := []struct {
 		name string
@@ -34,9 +33,9 @@ func BenchmarkCachedRun(b *testing.B) {
 		{"signed archive", []string{"--trust", "key.pub", "dist.tar.gz"}},
 		{"signed URL, on loopback", []string{"--trust", "key.pub", server.URL + "/dist/manifest.yaml"}},
 	}
-	contenders := []contender{command(b, p.dir, nexes[0], "0")}
+	contenders := []contender{command(b, dir, nexes[0], "0")}
 	for _, route := range routes {
-		start := command(b, p.dir, slices.Concat([]string{driver, "run"}, route.args, []string{"0"})...)
+		start := command(b, dir, slices.Concat([]string{driver, "run"}, route.args, []string{"0"})...)
 		start() // fills the cache
 		contenders = append(contenders, start)
 	}

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -21,15 +20,15 @@ type workload struct {
 
 var workloads = []workload{
 	{"zlib", 100, func(b testing.TB) []string {
-		dir := testenv.Source(b, "zlib")
+		dir := source(b, "zlib")
 		return append(files(b, dir, "adler32.c compress.c crc32.c deflate.c inf[fl]a*.c inftrees.c trees.c uncompr.c zutil.c"), "-I"+dir)
 	}},
 	{"bzip2", 130, func(b testing.TB) []string {
-		dir := testenv.Source(b, "bzip2")
+		dir := source(b, "bzip2")
 		return append(files(b, dir, "blocksort.c bzlib.c *compress.c crctable.c huffman.c randtable.c"), "-I"+dir, "-DBZ_NO_STDIO")
 	}},
 	{"lua", 120, func(b testing.TB) []string {
-		dir := filepath.Join(testenv.Source(b, "lua"), "src")
+		dir := filepath.Join(source(b, "lua"), "src")
 		unused := regexp.MustCompile(`/(lua|luac|linit|liolib|loslib|loadlib|ldblib)\.c$`)
 		return append(slices.DeleteFunc(files(b, dir, "*.c"), unused.MatchString), "-I"+dir, "-Dluai_makeseed(L)=0", "-Dl_randomizePivot()=0")
 	}},
@@ -39,7 +38,7 @@ var workloads = []workload{
 			"-DSQLITE_OMIT_LOAD_EXTENSION", "-DLONGDOUBLE_TYPE=double")
 	}},
 	{"libsodium", 150, func(b testing.TB) []string {
-		dir := filepath.Join(testenv.Source(b, "libsodium"), "src", "libsodium")
+		dir := filepath.Join(source(b, "libsodium"), "src", "libsodium")
 		return append(files(b, dir, "sodium/utils.c crypto_verify/sodium/*.c crypto_stream/chacha20/*.c crypto_stream/chacha20/ref/*.c "+
 			"crypto_onetimeauth/poly1305/*.c crypto_onetimeauth/poly1305/donna/*.c crypto_hash/sha512/cp/*.c crypto_generichash/blake2b/ref/*.c "+
 			"crypto_scalarmult/curve25519/*.c crypto_scalarmult/curve25519/ref10/*.c crypto_core/ed25519/ref10/*.c"),
@@ -64,25 +63,24 @@ func files(b testing.TB, dir, patterns string) (paths []string) {
 
 // amalgamation returns a folder that holds sqlite3.c and sqlite3.h.
 func amalgamation(b testing.TB) string {
-	dir := testenv.Source(b, "sqlite")
-	run(b, dir, "sh", "-c", "./configure --disable-tcl && make sqlite3.c")
-	return dir
+	return kept(b, "amalgamation", []string{source(b, "sqlite")}, func(dir string) {
+		run(b, dir, "sh", "-c", `"$0"/configure --disable-tcl && make sqlite3.c`, source(b, "sqlite"))
+	})
 }
 
 func testdata(b testing.TB, path string) string {
 	return filepath.Join(testenv.Root(b), "tests", "bench", "testdata", path)
 }
 
-// program is a workload that is ready to build, in a folder of its own.
+// program is a workload that is ready to build.
 type program struct {
 	workload
 	b         testing.TB
-	dir       string
 	arguments []string
 }
 
 func (w workload) unpack(b testing.TB) *program {
-	p := &program{workload: w, b: b, dir: b.TempDir()}
+	p := &program{workload: w, b: b}
 	p.arguments = append(files(b, testdata(b, "workloads"), w.name+".c*"), "-O2", "-w", "-ffp-contract=off")
 	if w.library != nil {
 		p.arguments = append(p.arguments, w.library(b)...)
@@ -90,11 +88,14 @@ func (w workload) unpack(b testing.TB) *program {
 	return p
 }
 
+func named(b testing.TB, name string) *program {
+	return workloads[slices.IndexFunc(workloads, func(w workload) bool { return w.name == name })].unpack(b)
+}
+
 func (p *program) isCxx() bool { return strings.HasSuffix(p.arguments[0], ".cc") }
 
-func (p *program) build(output string, compiler ...string) string {
-	run(p.b, p.dir, slices.Concat(compiler, p.arguments, []string{"-o", output, "-lm"})...)
-	return filepath.Join(p.dir, output)
+func (p *program) build(suffix string, compiler ...string) string {
+	return made(p.b, p.name+suffix, slices.Concat(compiler, p.arguments, []string{"-lm"}), testdata(p.b, "workloads/work.h"))
 }
 
 func (p *program) clang(flags ...string) []string {
@@ -105,25 +106,32 @@ func (p *program) main() []string {
 	return []string{"-x", "c", testdata(p.b, "workloads/main.c"), "-x", "none"}
 }
 
-// native builds with clang and glibc. Without flags that is for this machine.
-func (p *program) native(flags ...string) string {
-	return p.build("native", slices.Concat(p.clang("-fuse-ld=lld"), flags, p.main())...)
+// nativeFlags build for the CPU that each ISA's nexe assumes.
+var nativeFlags = map[string][]string{
+	"x86-32":  {"--target=i686-linux-gnu", "-march=pentium4"},
+	"x86-64":  {"--target=x86_64-linux-gnu"},
+	"arm":     {"--target=arm-linux-gnueabihf", "-march=armv7ve", "-mfpu=vfpv3-d16", "-marm"},
+	"aarch64": {"--target=aarch64-linux-gnu"},
+	"riscv64": {"--target=riscv64-linux-gnu", "-march=rv64gc"},
+}
+
+// native builds with clang and glibc.
+func (p *program) native(arch string) string {
+	return p.build(".native."+arch, slices.Concat(p.clang("-fuse-ld=lld", "-static"), nativeFlags[arch], p.main())...)
 }
 
 func (p *program) pexe(flags ...string) string {
 	driver := []string{testenv.Driver(p.b), map[bool]string{false: "cc", true: "c++"}[p.isCxx()]}
-	return p.build("program"+strings.Join(flags, "")+".pexe", slices.Concat(driver, flags, p.main())...)
+	return p.build(".pexe", slices.Concat(driver, flags, p.main())...)
 }
 
 func (p *program) nexe(pexe, arch string) string {
-	nexe := pexe + "." + arch
-	run(p.b, p.dir, testenv.Driver(p.b), "translate", "--arch", arch, "-o", nexe, pexe)
-	return nexe
+	return made(p.b, p.name+".nexe."+arch, []string{testenv.Driver(p.b), "translate", "--arch", arch, pexe})
 }
 
 // wasm builds with wasi-libc. It has neither exceptions nor setjmp, so it pays for neither.
 func (p *program) wasm() string {
-	return p.build("module.wasm", p.clang("--target=wasm32-wasi", "-mexec-model=reactor", "-Wl,--export=work,-z,stack-size=1048576", "-s",
+	return p.build(".wasm", p.clang("--target=wasm32-wasi", "-mexec-model=reactor", "-Wl,--export=work,-z,stack-size=1048576", "-s",
 		"-mcpu=mvp", "-mbulk-memory", "-msign-ext", "-mnontrapping-fptoint", "-fno-exceptions", "-D_WASI_EMULATED_SIGNAL", "-I"+testdata(p.b, "wasm/include"))...)
 }
 
@@ -131,25 +139,21 @@ var wasiImport = regexp.MustCompile(`(?m)^\w+ (Z_wasi_snapshot_preview1Z_\w+)\(`
 
 // wasm2c turns a module into C, and builds that as native does. Each system call fails, as in wasm/run.js.
 func (p *program) wasm2c(module string) string {
-	run(p.b, p.dir, testenv.Tool(p.b, "wasm2c"), module, "-n", "module", "-o", "module.c")
-	header, err := os.ReadFile(filepath.Join(p.dir, "module.h"))
-	if err != nil {
-		p.b.Fatal(err)
-	}
-	words := []string{
-		testenv.Tool(p.b, "clang"), "-O2", "-flto", "-fuse-ld=lld", "-w", "-I.", "-I/usr/share/wabt/wasm2c", "-lm", "-o", "wasm2c",
-		"module.c", "imports.c", "/usr/share/wabt/wasm2c/wasm-rt-impl.c", testdata(p.b, "wasm/host.c"), testdata(p.b, "workloads/main.c"),
-	}
-	var imports strings.Builder
-	for _, match := range wasiImport.FindAllSubmatch(header, -1) {
-		fmt.Fprintf(&imports, "int %s(void) { return 8; }\n", match[1])
-	}
-	if imports.Len() > 0 {
+	convert := []string{testenv.Tool(p.b, "wasm2c"), module, "-n", "module", "-o", "module.c"}
+	dir := kept(p.b, p.name+".c", convert, func(dir string) {
+		run(p.b, dir, convert...)
+		var imports []byte
+		for _, match := range wasiImport.FindAllSubmatch(read(p.b, filepath.Join(dir, "module.h")), -1) {
+			imports = fmt.Appendf(imports, "int %s(void) { return 8; }\n", match[1])
+		}
+		write(p.b, filepath.Join(dir, "imports.c"), imports)
+	})
+	words := slices.Concat([]string{
+		testenv.Tool(p.b, "clang"), "-O2", "-flto", "-fuse-ld=lld", "-static", "-w", "-I" + dir, "-I/usr/share/wabt/wasm2c", "-lm",
+		"/usr/share/wabt/wasm2c/wasm-rt-impl.c", testdata(p.b, "wasm/host.c"), testdata(p.b, "workloads/main.c"),
+	}, files(p.b, dir, "module.c imports.c"))
+	if len(read(p.b, filepath.Join(dir, "imports.c"))) > 0 {
 		words = append(words, "-DHAS_IMPORTS")
 	}
-	if err := os.WriteFile(filepath.Join(p.dir, "imports.c"), []byte(imports.String()), 0o644); err != nil {
-		p.b.Fatal(err)
-	}
-	run(p.b, p.dir, words...)
-	return filepath.Join(p.dir, "wasm2c")
+	return made(p.b, p.name+".wasm2c", words)
 }

@@ -1,0 +1,73 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/rules-pnacl/pnacl/internal/cache"
+	pinned "github.com/rules-pnacl/pnacl/internal/source"
+	"github.com/rules-pnacl/pnacl/internal/testenv"
+)
+
+// kept returns a folder of build/bench that fill has filled, in this run or in an earlier one: building the
+// contenders takes longer than racing them. It is filled anew if a word changes, or a file that one names.
+func kept(b testing.TB, name string, words []string, fill func(dir string)) string {
+	var parts [][]byte
+	for _, word := range words {
+		parts = append(parts, []byte(word))
+		if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() {
+			parts = append(parts, read(b, word))
+		}
+	}
+	dir := filepath.Join(testenv.Root(b), "build", "bench", fmt.Sprintf("%s-%.12s", name, cache.Key(parts...)))
+	if _, err := os.Stat(dir); err == nil {
+		return dir
+	}
+	check(b, os.MkdirAll(filepath.Dir(dir), 0o777))
+	unfinished, err := os.MkdirTemp(filepath.Dir(dir), "unfinished-")
+	check(b, err)
+	defer func() { _ = os.RemoveAll(unfinished) }()
+	fill(unfinished)
+	check(b, os.Rename(unfinished, dir))
+	return dir
+}
+
+// made returns the kept file that a command writes when given "-o name". It may also read headers.
+func made(b testing.TB, name string, words []string, headers ...string) string {
+	return filepath.Join(kept(b, name, slices.Concat(words, headers), func(dir string) {
+		run(b, dir, slices.Concat(words, []string{"-o", name})...)
+	}), name)
+}
+
+// source returns a kept copy of a pinned archive, which must not be changed.
+func source(b testing.TB, name string) string {
+	archive, err := pinned.Lookup(name)
+	check(b, err)
+	return filepath.Join(kept(b, name, []string{archive.SHA256}, func(dir string) {
+		path, err := archive.Fetch(b.Context(), testenv.DistDir(b))
+		check(b, err)
+		check(b, pinned.Unpack(b.Context(), path, filepath.Join(dir, name)))
+	}), name)
+}
+
+func read(b testing.TB, path string) []byte {
+	b.Helper()
+	data, err := os.ReadFile(path)
+	check(b, err)
+	return data
+}
+
+func write(b testing.TB, path string, data []byte) {
+	b.Helper()
+	check(b, os.WriteFile(path, data, 0o644))
+}
+
+func check(b testing.TB, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}

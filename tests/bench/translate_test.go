@@ -1,0 +1,95 @@
+package bench
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/testenv"
+)
+
+func BenchmarkTranslate(b *testing.B) {
+	p, translator := named(b, "sqlite"), newTranslator(b)
+	pexe := p.pexe()
+	m := race(b,
+		wholeModule(b, pexe),
+		translator.cold("-O0", pexe),
+		translator.cold("-O2", pexe),
+		translator.warm("-O2", p.edit("sqlite3.c", "h *= 0x9e3779b1;", "h = h * 0x9e3779b1 + (h >> 7);").pexe()))
+	t := newTable("Translating SQLite for x86-64", "elapsed", "CPU")
+	for _, row := range []struct {
+		name         string
+		ours, theirs sample
+	}{
+		{"-O2, over opt -O2 and llc -O2 on the whole module", m[2], m[0]},
+		{"-O0, over -O2", m[1], m[2]},
+		{"after an edit of one function, over cold", m[3], m[2]},
+	} {
+		t.add(row.name, ratio(row.ours.wall, row.theirs.wall), ratio(row.ours.cpu, row.theirs.cpu))
+	}
+	t.print(b)
+}
+
+// edit returns the program with one place in one of its sources changed.
+func (p *program) edit(name, from, to string) *program {
+	edited := *p
+	edited.arguments = slices.Clone(p.arguments)
+	path := &edited.arguments[slices.IndexFunc(p.arguments, func(a string) bool { return filepath.Base(a) == name })]
+	*path = filepath.Join(kept(p.b, "edited", []string{*path, from, to}, func(dir string) {
+		text := read(p.b, *path)
+		if n := bytes.Count(text, []byte(from)); n != 1 {
+			p.b.Fatalf("%s holds %q %d times", name, from, n)
+		}
+		write(p.b, filepath.Join(dir, name), bytes.Replace(text, []byte(from), []byte(to), 1))
+	}), name)
+	return &edited
+}
+
+// wholeModule runs LLVM's tools on what the sandbox pass makes of a pexe. Sandboxing and linking are not counted.
+func wholeModule(b testing.TB, pexe string) contender {
+	target, err := isa.Lookup("x86-64")
+	check(b, err)
+	module, err := abi.ReadPexe(read(b, pexe))
+	check(b, err)
+	sandboxed, err := bitcode.Write(sandbox.Apply(module, sandbox.LayOut(module), target))
+	check(b, err)
+	dir := b.TempDir()
+	write(b, filepath.Join(dir, "in.bc"), sandboxed)
+	return command(b, dir, "sh", "-c", `"$0" -O2 in.bc -o out.bc && "$1" -O2 -relocation-model=pic -filetype=obj out.bc -o out.o`,
+		testenv.Tool(b, "opt"), testenv.Tool(b, "llc"))
+}
+
+// translator runs "pnacl translate" with a cache of its own.
+type translator struct {
+	b           testing.TB
+	driver, dir string
+}
+
+func newTranslator(b testing.TB) translator {
+	return translator{b, testenv.Driver(b), b.TempDir()}
+}
+
+func (t translator) pnacl(args ...string) sample {
+	cmd := exec.Command(t.driver, args...)
+	cmd.Dir, cmd.Env = t.dir, append(os.Environ(), "PNACL_CACHE="+filepath.Join(t.dir, "cache"))
+	return execute(t.b, cmd)
+}
+
+// warm finds the shards of the runs since the last cold one.
+func (t translator) warm(level, pexe string) contender {
+	return func() sample { return t.pnacl("translate", "--arch", "x86-64", level, "-o", "out.nexe", pexe) }
+}
+
+func (t translator) cold(level, pexe string) contender {
+	return func() sample {
+		t.pnacl("cache", "clear", "shard")
+		return t.warm(level, pexe)()
+	}
+}
