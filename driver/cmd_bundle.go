@@ -52,7 +52,7 @@ PEXE, the settings come from ./pnacl.yaml. Flags override that file's values and
 	flags.StringVar(&o.configFile, "config", "", "read the settings from `FILE`")
 	flags.StringVar(&o.config.Name, "name", "", "the bundle's `NAME` (default: the first program's)")
 	flags.StringVar(&o.config.Version, "version", "", "the bundle's `VERSION`")
-	flags.StringSliceVar(&o.config.ISAs, "arch", nil, "translate for these `ISAS` (default "+strings.Join(isa.Names(), ",")+")")
+	flags.StringSliceVar(&o.config.ISAs, "arch", nil, "translate for these `ISAS` (default "+strings.Join(isa.Names(), ",")+"; riscv32-ami only if named)")
 	flags.StringSliceVar(&o.config.Variants, "variant", nil, "also translate for these `CPUS`: "+strings.Join(variants, ", "))
 	flags.IntVarP(&o.config.Optimization, "optimize", "O", defaultOptLevel(), "translate at `LEVEL` 0 to 3")
 	flags.StringVar(&o.config.Hardening, "hardening", "", "require that secrets were linked with -fsecret=`MODE`")

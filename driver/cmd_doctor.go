@@ -67,10 +67,10 @@ func (d *doctor) checkToolchain(ctx context.Context, tc *toolchain.Toolchain) {
 		broken = errors.Join(broken, tc.LLVM.Run(ctx, llvm.Command{Tool: tool, Args: []string{"--version"}}))
 	}
 	d.check("LLVM", required, tc.LLVM.Version+" in "+tc.LLVM.Dir, broken)
-	for _, tool := range []string{"llvm-dis", "llvm-objdump", "llvm-objcopy"} {
+	for _, tool := range []string{"llvm-dis", "llvm-objdump", "llvm-objcopy", "llvm-symbolizer"} {
 		path, err := exec.LookPath(tc.LLVM.Path(tool))
 		if err != nil {
-			err = fmt.Errorf("'pnacl dis' and 'pnacl strip' use it; on Debian: apt-get install llvm-%d", llvm.Major)
+			err = fmt.Errorf("'pnacl dis', 'strip' or 'leaks' uses it; on Debian: apt-get install llvm-%d", llvm.Major)
 		}
 		d.check(tool, optional, path, err)
 	}

@@ -59,7 +59,7 @@ func newTranslateCommand(s *session) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&arch, "arch", "host", "the `ISA`: "+strings.Join(isa.Names(), ", ")+" or host")
+	flags.StringVar(&arch, "arch", "host", "the `ISA`: "+strings.Join(isa.Names(), ", ")+", riscv32-ami or host")
 	flags.StringVarP(&output, "output", "o", "", "write the nexe to `OUT` (default NAME.nexe)")
 	flags.IntVarP(&options.OptLevel, "optimize", "O", defaultOptLevel(), "optimize at `LEVEL` 0 to 3")
 	flags.StringVar(&cpu, "mcpu", "", "use the instructions of `CPU`, as LLVM names it")
