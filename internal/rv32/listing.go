@@ -28,7 +28,7 @@ func Disassemble(executable []byte, list func(plain []byte) ([]byte, error)) ([]
 			return nil, errors.New("its code lies past its end")
 		}
 		for at := uint64(0); at+4 <= s.FileSize; at += 4 {
-			word, prefix := unqualify(binary.LittleEndian.Uint32(plain[s.Offset+at:]))
+			word, prefix := Unqualify(binary.LittleEndian.Uint32(plain[s.Offset+at:]))
 			if binary.LittleEndian.PutUint32(plain[s.Offset+at:], word); prefix != "" {
 				prefixes[s.Addr+at] = prefix
 			}

@@ -32,9 +32,9 @@ func (in *instruction) qualify(word uint32, rd uint8) {
 	}
 }
 
-// unqualify returns the plain RV32IM instruction, and what its qualifier puts before the mnemonic, as in "a.".
+// Unqualify returns the plain RV32IM instruction, and what its qualifier puts before the mnemonic, as in "a.".
 // A word that is no instruction comes back as it is.
-func unqualify(word uint32) (plain uint32, prefix string) {
+func Unqualify(word uint32) (plain uint32, prefix string) {
 	in := decode(word, 0)
 	switch qualifier := word & qualifierBits; {
 	case word == 0 || in.op == illegal: // zeros are padding
