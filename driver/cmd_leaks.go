@@ -19,12 +19,6 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/trace"
 )
 
-// As for diff, a difference has another status than an error.
-const (
-	tracesDiffer exitStatus = 1
-	leaksFailed  exitStatus = 2
-)
-
 type leaksOptions struct {
 	runOptions
 	stdins, values []string
@@ -33,13 +27,6 @@ type leaksOptions struct {
 
 func newLeaksCommand(s *session) *cobra.Command {
 	var o leaksOptions
-	fail := func(err error) error {
-		if err == nil || errors.Is(err, tracesDiffer) {
-			return err
-		}
-		report(s.stderr, err)
-		return leaksFailed
-	}
 	cmd := &cobra.Command{
 		Use:   "leaks [--arch ARCH] [--function NAME] {--stdin FILE|--arg VALUE}... FILE [ARG...]",
 		Short: "Run a program on several secrets, and show where its traces differ",
@@ -51,14 +38,11 @@ replaces {} in the ARGs, or else comes after them. The program's output is disca
 The exit status is 0 for one trace, 1 for a difference, and 2 for an error.`,
 		Example: `  pnacl leaks --stdin key1.bin --stdin key2.bin sign.nexe
   pnacl leaks --arch riscv64 --function check_pin --arg 1234 --arg 1299 lock.pexe --pin={}`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			return fail(needArguments("the program to run")(cmd, args))
-		},
+		Args: needArguments("the program to run"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return fail(s.findLeaks(cmd.Context(), &o, args[0], args[1:]))
+			return s.findLeaks(cmd.Context(), &o, args[0], args[1:])
 		},
 	}
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return fail(cmd.Root().FlagErrorFunc()(cmd, err)) })
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.StringArrayVar(&o.stdins, "stdin", nil, "run with `FILE` as the standard input")
@@ -66,7 +50,7 @@ The exit status is 0 for one trace, 1 for a difference, and 2 for an error.`,
 	flags.StringVar(&o.function, "function", "", "compare only the calls of the function `NAME`, with all that it calls")
 	o.addFlags(cmd)
 	s.addBuildFlags(cmd)
-	return cmd
+	return s.judging(cmd)
 }
 
 func (s *session) findLeaks(ctx context.Context, o *leaksOptions, name string, args []string) error {
@@ -99,7 +83,7 @@ func (s *session) findLeaks(ctx context.Context, o *leaksOptions, name string, a
 		return err
 	case result.Difference != nil:
 		_, _ = fmt.Fprintln(s.stdout, strings.TrimRight(result.Difference.Error(), "\n"))
-		return tracesDiffer
+		return foundFault
 	}
 	_, err = fmt.Fprintf(s.stdout, "%d inputs give one trace on %s: %d instructions and %d data accesses\n",
 		len(inputs), program.Target.Label(), result.Instructions, result.Accesses)

@@ -24,8 +24,9 @@ var commands = []struct {
 }{
 	{"Compile and link:", []func(*session) *cobra.Command{newCCCommand, newCXXCommand, newLDCommand}},
 	{"Translate, run and release:", []func(*session) *cobra.Command{
-		newTranslateCommand, newRunCommand, newLeaksCommand, newBundleCommand, newSignCommand, newVerifyCommand, newInspectCommand,
+		newTranslateCommand, newRunCommand, newBundleCommand, newSignCommand, newVerifyCommand, newInspectCommand,
 	}},
+	{"Check annotations and secrets:", []func(*session) *cobra.Command{newAnnotationsCommand, newCheckCommand, newLeaksCommand}},
 	{"Work on objects and archives:", []func(*session) *cobra.Command{newARCommand, newRanlibCommand, newNMCommand, newStripCommand, newDisCommand}},
 	{"Set up:", []func(*session) *cobra.Command{newSetupCommand, newDoctorCommand, newEnvCommand, newCacheCommand}},
 }
@@ -43,6 +44,28 @@ const toolPrefix = "pnacl-"
 type exitStatus int
 
 func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// As with diff, a command that judges a program has one status for what it finds, and another for its own errors.
+const (
+	foundFault  exitStatus = 1
+	cannotJudge exitStatus = 2
+)
+
+// judging gives every error of cmd but foundFault the status cannotJudge.
+func (s *session) judging(cmd *cobra.Command) *cobra.Command {
+	fail := func(err error) error {
+		if err == nil || errors.Is(err, foundFault) {
+			return err
+		}
+		report(s.stderr, err)
+		return cannotJudge
+	}
+	checkArgs, run := cmd.Args, cmd.RunE
+	cmd.Args = func(cmd *cobra.Command, args []string) error { return fail(checkArgs(cmd, args)) }
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return fail(run(cmd, args)) }
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return fail(cmd.Root().FlagErrorFunc()(cmd, err)) })
+	return cmd
+}
 
 // An interruption is the cause with which a signal cancels all jobs.
 type interruption struct{ signal syscall.Signal }

@@ -182,3 +182,10 @@ func (r *unitReader) locations(at uint64) (list []Location) {
 	r.fail(errors.New("a list of locations has no end"))
 	return nil
 }
+
+// cutAddress reads an address from the start of data, which must be long enough.
+func cutAddress(data []byte, size int) (uint64, []byte) {
+	var word [8]byte
+	copy(word[:size], data)
+	return little.Uint64(word[:]), data[size:]
+}

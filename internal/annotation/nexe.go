@@ -21,7 +21,7 @@ func (t *Tracker) Describe(ctx context.Context, tools *llvm.Tools, nexe []byte) 
 	if err != nil {
 		return nil, err
 	}
-	sections, flags := map[string][]byte{}, []string{"--remove-section=" + sandbox.SiteSection}
+	sections, flags := map[string][]byte{}, []string{"--wildcard", "--strip-symbol=" + sandbox.SitePrefix + "*"}
 	if !t.hasDebug {
 		flags = append(flags, "--strip-debug")
 	} else if sections, err = readSections(file); err != nil {

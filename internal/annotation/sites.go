@@ -1,10 +1,8 @@
 package annotation
 
 import (
-	"bytes"
 	"cmp"
 	"debug/elf"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,24 +20,13 @@ func addressSize(f *elf.File) int {
 	return 4
 }
 
-// cutAddress reads an address from the start of data, which must be long enough.
-func cutAddress(data []byte, size int) (uint64, []byte) {
-	var word [8]byte
-	copy(word[:size], data)
-	return binary.LittleEndian.Uint64(word[:]), data[size:]
-}
-
-// readSites reads what the assembler recorded of each capture and point.
+// readSites reads the label of each capture and point.
 func (t *Tracker) readSites(nexe *elf.File) error {
-	section := nexe.Section(sandbox.SiteSection)
-	if section == nil {
-		return nil
-	}
-	data, err := section.Data()
-	for size := addressSize(nexe); err == nil && len(data) > size; {
-		address, rest := cutAddress(data, size)
-		line, rest, _ := bytes.Cut(rest, []byte{0})
-		data, err = rest, t.addSite(nexe.Machine, address, strings.Fields(string(line)))
+	symbols, err := nexe.Symbols()
+	for _, s := range symbols {
+		if name, isSite := strings.CutPrefix(s.Name, sandbox.SitePrefix); isSite && err == nil && elf.ST_TYPE(s.Info) == elf.STT_NOTYPE {
+			err = t.addSite(nexe.Machine, s.Value, strings.Fields(name)[1:])
+		}
 	}
 	for _, a := range t.list {
 		slices.SortStableFunc(a.Points, func(p, q Point) int { return cmp.Compare(p.Address, q.Address) })

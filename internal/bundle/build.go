@@ -199,7 +199,8 @@ func (b *Builder) addNexe(ctx context.Context, s stage, m *Manifest, t Translati
 	if b.Toolchain != m.Toolchain {
 		n.Toolchain = &b.Toolchain
 	}
-	if n.NexeFacts, err = readNexe(nexe, t.Target); err != nil {
+	p, _ := m.Program(t.Program) // it is one of them
+	if n.NexeFacts, err = readNexe(nexe, t.Target, p.PexeFacts); err != nil {
 		return n, fmt.Errorf("%s: %w", cmp.Or(b.Translated[t.Label()], t.Label()), err)
 	}
 	if debug != nil {

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/isa"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
@@ -18,11 +20,39 @@ import (
 // from the file, and verifying it reads them again and compares.
 type PexeFacts struct {
 	Hardening string `yaml:"hardening,omitempty" check:"hardening"` // the choice of -fsecret, if the program has secrets
+
+	Annotations []Annotation `yaml:"annotations,omitempty"`
+}
+
+// Annotation is one that the program carries. A nexe's DWARF says where it is.
+type Annotation struct {
+	Kind      string `yaml:"kind"`
+	Name      string `yaml:"name,omitempty"`
+	Function  string `yaml:"function,omitempty"`
+	File      string `yaml:"file"`
+	Line      int    `yaml:"line"`
+	Predicate string `yaml:"predicate"`
+	Stripped  bool   `yaml:"stripped,omitempty"`
+}
+
+func summarize(list []*annotation.Annotation) (summary []Annotation) {
+	for _, a := range list {
+		summary = append(summary, Annotation{a.Kind, a.Name, a.Function, a.File, a.Line, a.Predicate, a.Stripped})
+	}
+	return summary
 }
 
 // NexeFacts is the same for a nexe, as it is shipped.
 type NexeFacts struct {
 	BuildID string `yaml:"build_id" check:"line"`
+
+	AnnotationSections []Section `yaml:"annotation_sections,omitempty"`
+}
+
+// Section is a section of a nexe.
+type Section struct {
+	Name   string `yaml:"name" check:"line"`
+	SHA256 string `yaml:"sha256" check:"sha256"`
 }
 
 // readPexe checks data against the ABI.
@@ -31,12 +61,13 @@ func readPexe(data []byte) (*ir.Module, PexeFacts, error) {
 	if err != nil {
 		return nil, PexeFacts{}, err
 	}
-	return m, PexeFacts{Hardening: abi.SecretMode(m)}, nil
+	list, err := annotation.Read(m)
+	return m, PexeFacts{Hardening: abi.SecretMode(m), Annotations: summarize(list)}, err
 }
 
-// readNexe checks that data is a nexe for target.
-func readNexe(data []byte, target *isa.Target) (NexeFacts, error) {
-	file, actual, err := openNexe(data)
+// readNexe checks that data is a nexe for target, with the annotations of its pexe.
+func readNexe(data []byte, target *isa.Target, pexe PexeFacts) (NexeFacts, error) {
+	file, actual, err := OpenNexe(data)
 	if err != nil {
 		return NexeFacts{}, err
 	}
@@ -44,7 +75,34 @@ func readNexe(data []byte, target *isa.Target) (NexeFacts, error) {
 		return NexeFacts{}, fmt.Errorf("it is a nexe for %s, not for %s", actual.Name, target.Name)
 	}
 	id, err := buildID(file)
-	return NexeFacts{BuildID: id}, err
+	if err != nil {
+		return NexeFacts{}, err
+	}
+	sections, err := annotationSections(file, pexe.Annotations)
+	return NexeFacts{id, sections}, err
+}
+
+func annotationSections(nexe *elf.File, listed []Annotation) (sections []Section, err error) {
+	list, err := annotation.ReadNexe(nexe)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.EqualFunc(summarize(list), listed, func(a, b Annotation) bool {
+		a.Stripped = b.Stripped // a test of a feature may take more code away
+		return a == b
+	}) {
+		return nil, fmt.Errorf("the %d annotations in its DWARF are not the %d of its program", len(list), len(listed))
+	}
+	for _, name := range annotation.Sections {
+		if s := nexe.Section(name); s != nil && len(list) > 0 {
+			data, err := s.Data()
+			if err != nil {
+				return nil, err
+			}
+			sections = append(sections, Section{name, Describe(name, data).SHA256})
+		}
+	}
+	return sections, nil
 }
 
 // compareFacts names the first key on which the manifest and a file disagree.
@@ -53,7 +111,7 @@ func compareFacts[Facts PexeFacts | NexeFacts](listed, actual Facts) error {
 	for i, field := range fields {
 		a, b := reflect.ValueOf(listed).FieldByIndex(field.Index), reflect.ValueOf(actual).FieldByIndex(field.Index)
 		if !reflect.DeepEqual(a.Interface(), b.Interface()) {
-			return fmt.Errorf("the manifest gives %s as %q, but the file has %q", keys[i], fmt.Sprint(a), fmt.Sprint(b))
+			return fmt.Errorf("the manifest gives %s as %.400q, but the file has %.400q", keys[i], fmt.Sprint(a), fmt.Sprint(b))
 		}
 	}
 	return nil
@@ -64,11 +122,12 @@ func IsELF(data []byte) bool { return bytes.HasPrefix(data, []byte(elf.ELFMAG)) 
 
 // TargetOf returns the ISA of a nexe.
 func TargetOf(nexe []byte) (*isa.Target, error) {
-	_, target, err := openNexe(nexe)
+	_, target, err := OpenNexe(nexe)
 	return target, err
 }
 
-func openNexe(data []byte) (*elf.File, *isa.Target, error) {
+// OpenNexe refuses whatever is not a nexe for a known ISA.
+func OpenNexe(data []byte) (*elf.File, *isa.Target, error) {
 	file, err := elf.NewFile(bytes.NewReader(data))
 	if err != nil {
 		return nil, nil, fmt.Errorf("it is not a whole ELF file: %w", err)

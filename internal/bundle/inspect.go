@@ -112,7 +112,7 @@ func (s *Sizes) measurePexe(data []byte) error {
 }
 
 func (s *Sizes) measureNexe(data []byte) error {
-	file, target, err := openNexe(data)
+	file, target, err := OpenNexe(data)
 	if err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func (b *Bundle) Verify(ctx context.Context, v *Verdict, trust Trust, again *Bui
 		check("nmf", p.NMF, func(text []byte) error { return p.checkNMF(text, b.Optimization) })
 		var sound []Nexe
 		for _, n := range p.Nexes {
-			if _, ok := check("nexe", n.File, n.CheckContent); ok {
+			if _, ok := check("nexe", n.File, func(nexe []byte) error { return n.CheckContent(nexe, p.PexeFacts) }); ok {
 				sound = append(sound, n)
 			}
 		}
@@ -158,12 +158,12 @@ func (n *Nexe) target() (*isa.Target, error) {
 }
 
 // CheckContent fails unless nexe is for the ISA, and holds the facts, that the manifest gives.
-func (n *Nexe) CheckContent(nexe []byte) error {
+func (n *Nexe) CheckContent(nexe []byte, pexe PexeFacts) error {
 	target, err := n.target()
 	if err != nil {
 		return err
 	}
-	facts, err := readNexe(nexe, target)
+	facts, err := readNexe(nexe, target, pexe)
 	return cmp.Or(err, compareFacts(n.NexeFacts, facts))
 }
 

@@ -8,12 +8,11 @@ import (
 )
 
 var (
-	siteText = regexp.MustCompile(`^990:\n\.pushsection \.pnacl\.sites,"",%progbits\n\.[48]byte 990b\n` +
-		`\.asciz "[vmp] \d+ \d+( =\d+| \$0| \$0 \$1)"\n\.popsection(\nnop)?$`)
+	siteText        = regexp.MustCompile(`^"pnacl\.site \$\{:uid\} [vmp] \d+ \d+( =\d+| \$0| \$0 \$1)":(\nnop)?$`)
 	siteConstraints = []string{"", "r", "r,r", "~{memory}", "r,~{memory}"}
 )
 
-// servesAnnotations accepts a barrier, which is no instruction, and the record of a site, which is at most a nop.
+// servesAnnotations accepts a barrier, which is no instruction, and the label of a site, which is at most a nop.
 func servesAnnotations(call *ir.Value) bool {
 	asm, t := *call.Args[0].Extra.Asm, call.Elem
 	if slices.ContainsFunc(t.Fields, func(t *ir.Type) bool { return t != ir.I32 && t != ir.I64 }) {

@@ -52,13 +52,8 @@ func (b *body) guardsStatement(h *hook) bool {
 	return end.Op == ir.OpBr && len(end.Args) == 1 && end.Args[0].Op == ir.OpICmp && end.Args[0].Args[0] == h.call
 }
 
-// A run keeps a frame from an entry to its exit if anything looks back.
-func (in *instance) hasFrame() bool {
-	return len(in.contract.Tests(predicate.Ensures)) > 0 || in.contract.Has(predicate.OpOld) || in.contract.Has(predicate.OpCount)
-}
-
 func (b *body) reach(to *ir.Builder, in *instance, p abi.Point) {
-	if p == abi.PointEnter && !in.hasFrame() && len(in.contract.Tests(predicate.Requires, predicate.Assert)) == 0 {
+	if p == abi.PointEnter && !in.contract.LooksBack() && len(in.contract.Tests(predicate.Requires, predicate.Assert)) == 0 {
 		b.point(to, in, p|abi.PointQuiet)
 	} else {
 		b.captureAll(to, in, in.names[p])
@@ -79,7 +74,7 @@ func (u *unit) testInvariants(to *ir.Builder, in *instance) {
 
 // leave ends a region. What cannot have changed, the run remembers from the entry.
 func (b *body) leave(to *ir.Builder, in *instance, captureResult func()) {
-	if b.testInvariants(to, in); !in.hasFrame() {
+	if b.testInvariants(to, in); !in.contract.LooksBack() {
 		b.point(to, in, abi.PointLeave|abi.PointQuiet)
 		return
 	}

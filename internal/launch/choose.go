@@ -45,7 +45,7 @@ func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundl
 	}
 	program := &Program{Name: p.Name, Target: target}
 	if shipped != nil && trusted {
-		program.Nexe, err = c.shippedNexe(ctx, b, shipped)
+		program.Nexe, err = c.shippedNexe(ctx, b, p, shipped)
 	} else {
 		program.Nexe, err = c.ownNexe(ctx, b, p, target)
 	}
@@ -93,13 +93,13 @@ func checkFiles(ctx context.Context, b *bundle.Bundle, files []bundle.File) erro
 	return nil
 }
 
-func (c *Client) shippedNexe(ctx context.Context, b *bundle.Bundle, n *bundle.Nexe) ([]byte, error) {
+func (c *Client) shippedNexe(ctx context.Context, b *bundle.Bundle, p *bundle.Program, n *bundle.Nexe) ([]byte, error) {
 	c.Tracef("pnacl: running %s, for which a trusted key vouches", b.Source.Locate(n.Path))
 	nexe, err := c.fetch(ctx, b, n.File)
 	if err != nil {
 		return nil, err
 	}
-	if err := n.CheckContent(nexe); err != nil {
+	if err := n.CheckContent(nexe, p.PexeFacts); err != nil {
 		return nil, fmt.Errorf("%s: %w", b.Source.Locate(n.Path), err)
 	}
 	return nexe, nil

@@ -11,45 +11,60 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/trace"
 )
 
-// Followed is one run whose trace is observed.
-type Followed struct {
+// Invocation is one run of a program, as a child of this process.
+type Invocation struct {
 	Args    []string
 	Grants  Grants
 	Streams [3]*os.File
-	Plugin  trace.Plugin // for Qemu; the simulator needs none
-	Observe trace.Observer
 }
 
 // Follow runs the program to its end, on the simulator or under qemu-user even if this machine could run it.
-// A signal gives the status that a shell would.
-func (p *Program) Follow(ctx context.Context, run Followed) (status int, err error) {
-	env, err := p.Environment(run.Grants)
-	if err != nil {
-		return 0, err
-	}
+// The simulator needs no plugin.
+func (p *Program) Follow(ctx context.Context, run Invocation, plugin trace.Plugin, observe trace.Observer) (status int, err error) {
 	if p.Target.Simulated {
-		exit, err := p.process(run.Args, env, run.Streams, run.Observe).Run(ctx)
+		env, err := p.Environment(run.Grants)
+		if err != nil {
+			return 0, err
+		}
+		exit, err := p.process(run.Args, env, run.Streams, observe).Run(ctx)
 		if exit.Signal != 0 {
 			return 128 + int(exit.Signal), err
 		}
 		return exit.Status, err
 	}
-	qemu, err := p.Qemu()
+	cmd, err := p.emulator(ctx, run)
 	if err != nil {
 		return 0, err
+	}
+	defer func() { _ = cmd.ExtraFiles[0].Close() }()
+	return exitStatus(ctx, plugin.Follow(cmd, observe))
+}
+
+// emulator readies qemu-user. Its one extra file is the nexe, for the caller to close.
+func (p *Program) emulator(ctx context.Context, run Invocation, flags ...string) (*exec.Cmd, error) {
+	env, err := p.Environment(run.Grants)
+	if err != nil {
+		return nil, err
+	}
+	qemu, err := p.Qemu()
+	if err != nil {
+		return nil, err
 	}
 	path, err := p.executable()
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	nexe, err := os.Open(path)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	defer func() { _ = nexe.Close() }()
-	cmd := exec.CommandContext(ctx, qemu, slices.Concat([]string{"--", "/proc/self/fd/3"}, run.Args)...)
+	cmd := exec.CommandContext(ctx, qemu, slices.Concat(flags, []string{"--", "/proc/self/fd/3"}, run.Args)...)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = env, run.Streams[0], run.Streams[1], run.Streams[2], []*os.File{nexe}
-	err = run.Plugin.Follow(cmd, run.Observe)
+	return cmd, nil
+}
+
+// exitStatus reads the error of a command that has ended. A signal gives the status that a shell would.
+func exitStatus(ctx context.Context, err error) (int, error) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil {
 		if wait := exit.Sys().(syscall.WaitStatus); wait.Signaled() {
 			return 128 + int(wait.Signal()), nil

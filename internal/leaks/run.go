@@ -66,9 +66,7 @@ func (s *search) follow(ctx context.Context, input Input, observe trace.Observer
 	if _, err := stdin.WriteAt(input.Stdin, 0); err != nil {
 		return 0, nil, err
 	}
-	status, err = s.Program.Follow(ctx, launch.Followed{
-		Args: input.Args, Grants: s.Grants, Streams: [3]*os.File{stdin, stdout, stderr}, Plugin: s.Plugin, Observe: observe,
-	})
+	status, err = s.Program.Follow(ctx, launch.Invocation{Args: input.Args, Grants: s.Grants, Streams: [3]*os.File{stdin, stdout, stderr}}, s.Plugin, observe)
 	if info, err := stderr.Stat(); err == nil {
 		lastWords = make([]byte, min(info.Size(), 1024))
 		_, _ = stderr.ReadAt(lastWords, info.Size()-int64(len(lastWords)))

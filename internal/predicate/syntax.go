@@ -140,6 +140,11 @@ func (c *Contract) Tests(keywords ...string) []*Clause {
 // IsExecutable reports whether a run can evaluate any of it.
 func (c *Contract) IsExecutable() bool { return len(c.Tests(keywords...)) > 0 }
 
+// LooksBack reports whether a run must remember anything from an entry to its exit.
+func (c *Contract) LooksBack() bool {
+	return len(c.Tests(Ensures)) > 0 || c.Has(OpOld) || c.Has(OpCount)
+}
+
 func conjuncts(e *Expr) []*Expr {
 	if e.Op == "&&" {
 		return append(conjuncts(e.Args[0]), conjuncts(e.Args[1])...)

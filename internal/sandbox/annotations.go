@@ -8,13 +8,14 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
-// SiteSection is where each copy of a capture or a point records itself: its address, then a line that ends in a zero.
+// SitePrefix starts the name of a label that each copy of a capture or a point leaves. The name goes on with
 //
-//	v|m ANNOTATION VARIABLE OPERAND...   a variable's value, or its address in memory
-//	p ANNOTATION POINT OPERAND           a point, and whether it counts
+//	COPY v|m ANNOTATION VARIABLE OPERAND...   a variable's value, or its address in memory
+//	COPY p ANNOTATION POINT OPERAND           a point, and whether it counts
 //
-// An operand is =NUMBER, or a register's name. Only the assembler knows the addresses and the registers.
-const SiteSection = ".pnacl.sites"
+// An operand is =NUMBER, or a register's name, which only the assembler knows. Data in another section would not do:
+// it takes the next row of the line table away from the code.
+const SitePrefix = "pnacl.site "
 
 func (f *function) annotation(v *ir.Value, name string) *ir.Value {
 	args := v.CallArgs()
@@ -61,7 +62,7 @@ func (f *function) site(kind string, annotation, index, x *ir.Value) {
 	for i := range operands {
 		line, constraints = fmt.Sprint(line, " $", i), append(constraints, "r")
 	}
-	text := fmt.Sprintf("990:\n.pushsection %s,\"\",%%progbits\n.%dbyte 990b\n.asciz %q\n.popsection", SiteSection, f.word.Size(), line)
+	text := `"` + SitePrefix + "${:uid} " + line + `":`
 	if kind == "p" { // without an instruction of its own, a point could share its address with a block that others jump to
 		text, constraints = text+"\nnop", append(constraints, "~{memory}")
 	}
