@@ -220,10 +220,17 @@ func (f *File) classify(s *site) error {
 	switch {
 	case f.isAny(before, "struct union class enum namespace") || slices.Contains(words, "typedef") || slices.Contains(words, "using"):
 		return f.fault(s, -1, "a type cannot be annotated", "annotate the variables or the fields that have it")
+	case f.at(f.parent[s.first]) == "{" && f.opensEnum(f.parent[s.first]):
+		return f.fault(s, -1, "an enumerator cannot be annotated", "annotate the variables that hold it")
 	case colon > 0 && !slices.ContainsFunc(words[:colon], func(w string) bool { return w == "(" || w == "=" }) && f.at(f.parent[s.first]) == "{":
 		return f.fault(s, -1, "a bit-field cannot be annotated", "make it a whole field, or annotate the variable that holds it")
 	}
 	return nil
+}
+
+func (f *File) opensEnum(brace int) bool {
+	words := f.declaration(brace)
+	return slices.Contains(words, "enum") && !slices.Contains(words, "(")
 }
 
 // declaration lists the tokens around i that belong to its declaration, and of each bracket only the opening one.

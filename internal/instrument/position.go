@@ -114,5 +114,27 @@ func (f *File) restate(messages string) error {
 	}
 	number, _ := strconv.Atoi(parts[1])
 	line, _ := strconv.Atoi(parts[2])
-	return f.fault(f.sites[number], line-1, parts[3], cmp.Or(parts[4], "a predicate can name what is declared before the annotated code"))
+	s := f.sites[number]
+	return f.fault(s, line-1, parts[3], cmp.Or(parts[4], f.suggest(s, parts[3]), "a predicate can name what is declared before the annotated code"))
+}
+
+// suggest looks near a site for what an undeclared name was meant to be. Clang knows no macros by now, and does not
+// correct short names.
+func (f *File) suggest(s *site, message string) string {
+	const reach = 300
+	var names []string
+	for _, t := range f.tokens[max(s.first-reach, 0):min(s.last+reach, len(f.tokens))] {
+		if t.Kind == ctoken.Word {
+			names = append(names, t.Text)
+		}
+	}
+	for _, define := range f.defines {
+		names = append(names, strings.Fields(define.Text)[1])
+	}
+	if name, isUndeclared := strings.CutPrefix(message, "use of undeclared identifier "); isUndeclared {
+		if near := diag.Nearest(strings.Trim(name, "'"), names); near != "" {
+			return "did you mean " + near + "?"
+		}
+	}
+	return ""
 }

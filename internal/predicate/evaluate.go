@@ -226,16 +226,17 @@ func (ev *evaluator) old(e *Expr) value {
 	return ev.value(e)
 }
 
-// quantify leaves in seen only the values of the case that decided.
+// quantify leaves in seen the values of the case that decided, or else those that all cases share.
 func (ev *evaluator) quantify(e *Expr) value {
 	usual, before := e.Op == OpForAll, len(ev.seen)
 	all := ev.each(e, 0, func() bool {
-		if ev.test(e, 0) != usual || ev.err != nil {
-			return false
-		}
 		ev.seen = ev.seen[:before]
-		return true
+		return ev.test(e, 0) == usual && ev.err == nil
 	})
+	if all {
+		shared := slices.DeleteFunc(ev.seen[before:], func(r reading) bool { return r.of.usesAny(e.Ops) })
+		ev.seen = ev.seen[:before+len(shared)]
+	}
 	return truth(all == usual)
 }
 

@@ -282,12 +282,14 @@ func checkMistakes(t *testing.T, w *workspace) {
 	command(t, w.dir, testenv.Tool(t, "clang"), "-c", "-DPRIVATE=2", "-Icases/include", "cases/left/util.c")
 	command(t, w.dir, testenv.Tool(t, "llvm-ar"), "rcs", "cases/libnative.a", "util.o")
 	contains(t, w.fails(t, "test", "--keep_going", "--test_output=errors", "//cases:wrong_arch", "//cases:uses_native",
-		"//cases:archive_in_srcs", "//cases:cc_words_test", "//cases:differs_test", "//cases:fails_test", "//cases:undeclared"),
+		"//cases:archive_in_srcs", "//cases:cc_words_test", "//cases:differs_test", "//cases:violates_test", "//cases:fails_test",
+		"//cases:undeclared"),
 		`archs has "x86_64", which is no ISA. Did you mean "x86-64"?`,
 		"libnative.a(util.o)", "native",
 		"srcs has cases/libnative.a, which is not C",
 		"pnacl.toolchain(cc_library_cxx = True)",
 		"--- PASS x86-64\n--- FAIL arm: line 2 of its output is \"noise ",
+		"with \\result = 1, x = 1\n--- FAIL arm: pnacl check: exit status 1",
 		"--- FAIL x86-64: exit status 3",
 		"'parts.h' file not found")
 	contains(t, w.fails(t, "build", "--spawn_strategy=local", "//cases:undeclared"),

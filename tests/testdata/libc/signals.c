@@ -86,6 +86,14 @@ SUITE(timer) {
   handle(SIGALRM, feed, SA_RESTART);
   start_timer(5000, 0);
   CHECK(read(ends[0], &byte, 1) == 1 && byte == SIGALRM && !alarm(500) && alarm(0) > 400);
+
+  /* A signal that came while the program computed goes to the handler of that time. */
+  handle(SIGALRM, count, 0);
+  start_timer(1000, 0);
+  for (struct itimerval timer; !getitimer(ITIMER_REAL, &timer) && timer.it_value.tv_usec;) {}
+  start_timer(0, 0);
+  handle(SIGALRM, feed, SA_RESTART);
+  CHECK(!poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 10));
   CHECK(!close(ends[0]) && !close(ends[1]));
 }
 

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 
 struct signal_action __signal_actions[_NSIG];
-volatile int __signal_actions_lock[1];
+volatile int __signals_lock[1];
 volatile unsigned __process_signals[2];
 _Atomic int64_t __timer_deadline;
 
@@ -56,13 +56,11 @@ static void call_handler(struct signal_action action, int signal, signal_set blo
 
 static enum outcome deliver(int signal)
 {
-	/* A wait for the lock must not run handlers, so this spins. */
-	while (a_swap(__signal_actions_lock, 1))
-		__pnacl_yield();
+	lock_signals();
 	struct signal_action action = __signal_actions[signal];
 	if (action.flags & SA_RESETHAND && action.handler != SIG_IGN)
 		__signal_actions[signal].handler = SIG_DFL;
-	a_store(__signal_actions_lock, 0);
+	unlock_signals();
 
 	if (ignores(action.handler, signal))
 		return UNDISTURBED;

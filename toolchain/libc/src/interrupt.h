@@ -76,11 +76,23 @@ struct signal_action {
 };
 
 hidden extern struct signal_action __signal_actions[_NSIG];
-hidden extern volatile int __signal_actions_lock[1];
+hidden extern volatile int __signals_lock[1]; /* for the actions and the timer */
 /* Signals sent to the whole process, in two words. The runtime sets bits of the first. */
 hidden extern volatile unsigned __process_signals[2];
 /* When the interval timer next fires, or 0. */
 hidden extern _Atomic int64_t __timer_deadline;
+
+/* A wait for the lock must not run handlers, so this spins. */
+static inline void lock_signals(void)
+{
+	while (a_swap(__signals_lock, 1))
+		__pnacl_yield();
+}
+
+static inline void unlock_signals(void)
+{
+	a_store(__signals_lock, 0);
+}
 
 hidden signal_set __pending_signals(struct interrupts *);
 /* Removes the lowest of these signals that is pending and returns it; or returns 0. */

@@ -42,18 +42,18 @@ static void post(int signal)
 	__pnacl_futex_wake((volatile int *)__process_signals, 1);
 }
 
-/* Returns the time until the timer next fires. */
+/* Returns the time until the timer next fires. With the lock, none fires after it was stopped. */
 static int64_t run_timer(void)
 {
-	int64_t deadline = __timer_deadline, interval = timer_interval;
-	if (deadline && !__time_until(deadline)) {
-		int64_t next = interval ? __deadline_after(interval) : 0;
+	lock_signals();
+	int64_t deadline = __timer_deadline, wait = deadline ? __time_until(deadline) : FOREVER;
+	if (!wait) {
 		/* The signal comes first: while there is a deadline, blocked threads look for it. */
 		post(SIGALRM);
-		__c11_atomic_compare_exchange_strong(&__timer_deadline, &deadline, next, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
-		return 0;
+		__timer_deadline = timer_interval ? __deadline_after(timer_interval) : 0;
 	}
-	return deadline ? __time_until(deadline) : FOREVER;
+	unlock_signals();
+	return wait;
 }
 
 static int watch(void *argument unused)
@@ -119,13 +119,12 @@ void __watch_signals(signal_set signals)
 
 static void set_action(int signal, const struct sigaction *action, struct sigaction *old)
 {
-	while (a_swap(__signal_actions_lock, 1))
-		__pnacl_yield();
+	lock_signals();
 	struct signal_action before = __signal_actions[signal];
 	if (action)
 		__signal_actions[signal] =
 			(struct signal_action){action->sa_handler, action->sa_flags, read_set(&action->sa_mask) & ~UNBLOCKABLE};
-	a_store(__signal_actions_lock, 0);
+	unlock_signals();
 	if (old) {
 		*old = (struct sigaction){.sa_handler = before.handler, .sa_flags = before.flags};
 		write_set(&old->sa_mask, before.mask);
@@ -137,6 +136,8 @@ int __sigaction(int signal, const struct sigaction *action, struct sigaction *ol
 	int reserved = signal >= SIGTIMER && signal <= SIGSYNCCALL;
 	if (signal < 1 || signal >= _NSIG || reserved || (action && UNBLOCKABLE & SIGNAL_BIT(signal)))
 		return __syscall_ret(-EINVAL);
+	/* A kernel would have delivered by now what is pending, so that belongs to the old action. */
+	__take_interrupts();
 	set_action(signal, action, old);
 	if (!action)
 		return 0;
@@ -220,8 +221,10 @@ int setitimer(int which, const struct itimerval *restrict timer, struct itimerva
 		return __syscall_ret(-ENOMEM);
 	if (old)
 		getitimer(which, old);
+	lock_signals();
 	timer_interval = first ? from_timeval(timer->it_interval) : 0;
 	__timer_deadline = first ? __deadline_after(first) : 0;
+	unlock_signals();
 	post(SIGTIMER);
 	return 0;
 }
