@@ -2,7 +2,6 @@ package bench
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,14 +18,8 @@ func BenchmarkCompile(b *testing.B) {
 	results := newTable("pnacl cc -c over its clang command", "elapsed", "CPU")
 	for _, flags := range []string{"-O2 deflate.c", "-O2 -g deflate.c", "-O0 deflate.c", "-O2 adler32.c", "-O0 empty.c"} {
 		ours := append([]string{driver, "cc", "-c"}, strings.Fields(flags)...)
-		plan := exec.Command(driver, append(ours[1:len(ours):len(ours)], "-###")...)
-		plan.Dir = dir
-		clang, err := plan.CombinedOutput()
-		if err != nil {
-			b.Fatalf("%v\n%s", err, clang)
-		}
 		// Both start through a shell, which undoes the quoting of clang's command.
-		medians := race(b, command(b, dir, append([]string{"sh", "-c", `exec "$@"`, "sh"}, ours...)...), command(b, dir, "sh", "-c", "exec "+string(clang)))
+		medians := race(b, command(b, dir, append([]string{"sh", "-c", `exec "$@"`, "sh"}, ours...)...), command(b, dir, "sh", "-c", "exec "+plan(b, dir, ours)))
 		results.add(flags, ratio(medians[0].wall, medians[1].wall), ratio(medians[0].cpu, medians[1].cpu))
 	}
 	results.print(b)

@@ -12,7 +12,7 @@ import (
 func BenchmarkLink(b *testing.B) {
 	driver, dir := testenv.Driver(b), b.TempDir()
 	libc := filepath.Join(sysroot(b), "lib", "libc.a")
-	debug := made(b, "sqlite3.o", []string{driver, "cc", "-O2", "-g", "-w", "-c", filepath.Join(amalgamation(b), "sqlite3.c")})
+	debug := object(b, filepath.Join(amalgamation(b), "sqlite3.c"), "-O2", "-g", "-w")
 	run(b, dir, driver, "strip", "-S", debug, "-o", "plain.o")
 
 	results := newTable("Linking SQLite with libc, over llvm-link", "time", "CPU time", "peak memory")

@@ -121,8 +121,28 @@ func (p *program) native(arch string) string {
 }
 
 func (p *program) pexe(flags ...string) string {
-	driver := []string{testenv.Driver(p.b), map[bool]string{false: "cc", true: "c++"}[p.isCxx()]}
-	return p.build(".pexe", slices.Concat(driver, flags, p.main())...)
+	isFlag := func(word string) bool { return word[0] == '-' }
+	flags = append(flags, slices.DeleteFunc(slices.Clone(p.arguments), func(word string) bool { return !isFlag(word) })...)
+	link := []string{testenv.Driver(p.b), map[bool]string{false: "cc", true: "c++"}[p.isCxx()], "-O2"}
+	for _, file := range append(slices.DeleteFunc(slices.Clone(p.arguments), isFlag), testdata(p.b, "workloads/main.c")) {
+		link = append(link, object(p.b, file, flags...))
+	}
+	return made(p.b, p.name+".pexe", link)
+}
+
+// object compiles a file with "pnacl cc". It is kept while the driver gives clang the same command.
+func object(b testing.TB, file string, flags ...string) string {
+	const name = "object.o"
+	words := slices.Concat([]string{testenv.Driver(b), "cc", "-c", file, "-o", name}, flags)
+	plan := strings.Fields(plan(b, "", words))
+	return filepath.Join(kept(b, filepath.Base(file), append(plan, file, testdata(b, "workloads/work.h")), func(dir string) {
+		run(b, dir, words...)
+	}), name)
+}
+
+// plan is the clang command behind a command of the driver.
+func plan(b testing.TB, dir string, words []string) string {
+	return run(b, dir, slices.Concat([]string{"sh", "-c", `exec "$@" -### 2>&1`, "sh"}, words)...).output
 }
 
 func (p *program) nexe(pexe, arch string) string {
