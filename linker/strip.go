@@ -1,6 +1,7 @@
 package linker
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
@@ -26,7 +27,7 @@ func StripBitcode(data []byte, level Strip) ([]byte, error) {
 
 func isPexe(m *ir.Module) bool { return m.NamedNodes("pnacl.abi") != nil }
 
-// stripNames numbers the internal globals of a pexe.
+// stripNames numbers the internal globals of a pexe, and leaves values and blocks nameless.
 func stripNames(m *ir.Module) {
 	if !isPexe(m) {
 		return
@@ -35,6 +36,14 @@ func stripNames(m *ir.Module) {
 	for i, g := range m.Globals {
 		if g.Linkage.IsLocal() && (!hasSecrets || !secret.IsModelled(g.Name)) {
 			g.Name = "." + strconv.Itoa(i)
+		}
+		for _, b := range g.Blocks {
+			b.Name = ""
+		}
+		for _, v := range slices.AppendSeq(slices.Clone(g.Params), g.Instructions()) {
+			if v.Extra != nil {
+				v.Extra.Name = ""
+			}
 		}
 	}
 }
