@@ -6,13 +6,18 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
-// A shard has about this many instructions: enough that starting llc does not matter, and few enough that
-// an edit recompiles little.
-const shardSize = 6000
+// shardSize is about how many instructions a shard has: enough that starting llc does not matter, and few enough
+// that an edit recompiles little.
+func shardSize(optLevel int) int {
+	if optLevel == 0 { // llc is several times as fast
+		return 30000
+	}
+	return 6000
+}
 
 // split cuts a module into parts that compile on their own. Whether a function ends a shard depends on its
 // own name and size alone, so an edit moves no other boundary. The data is a shard of its own.
-func split(m *ir.Module) []*ir.Module {
+func split(m *ir.Module, shardSize int) []*ir.Module {
 	if len(m.NamedNodes("llvm.dbg.cu")) > 0 { // each shard would repeat the types and variables
 		return []*ir.Module{m}
 	}
@@ -31,7 +36,7 @@ func split(m *ir.Module) []*ir.Module {
 		default:
 			shards[len(shards)-1].Add(g)
 			own := instructions(g)
-			if size += own; size >= shardSize/4 && draw(g.Name) < own {
+			if size += own; size >= shardSize/4 && draw(g.Name, shardSize) < own {
 				shards, size = append(shards, part()), 0
 			}
 		}
@@ -54,8 +59,8 @@ func instructions(f *ir.Global) (n int) {
 	return n
 }
 
-func draw(name string) int {
+func draw(name string, limit int) int {
 	h := fnv.New32a()
 	_, _ = h.Write([]byte(name))
-	return int(h.Sum32() % shardSize)
+	return int(h.Sum32() % uint32(limit))
 }

@@ -73,7 +73,7 @@ func (t *Translator) translate(ctx context.Context, pexe []byte, o Options) ([]b
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 
-	shards := split(u.module)
+	shards := split(u.module, shardSize(o.OptLevel))
 	objects := make([]string, len(shards)+1)
 	group, groupCtx := errgroup.WithContext(ctx)
 	produce := func(i int, object func() ([]byte, error)) {
