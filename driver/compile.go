@@ -198,9 +198,14 @@ func (c *compiler) clangArgs(ctx context.Context, src source, extra []string) (*
 		return nil, nil, err
 	}
 	headers, err := c.headerFlags(ctx, src)
-	// An -O turns the vectorizers back on, so they are turned off after it.
 	return tc, slices.Concat(tc.CompileFlags(), []string{"-fdebug-compilation-dir=."}, c.line.compile, headers,
-		[]string{"-fno-vectorize", "-fno-slp-vectorize"}, extra, []string{"-x", src.language, src.path}), err
+		loopsLeftToLink, extra, []string{"-x", src.language, src.path}), err
+}
+
+// The link vectorizes loops, and cannot do it well once they are partly unrolled. These flags follow the user's,
+// since an -O turns the vectorizers back on.
+var loopsLeftToLink = []string{
+	"-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-unroll-runtime=false", "-mllvm", "-unroll-allow-partial=false",
 }
 
 func (c *compiler) runClang(ctx context.Context, src source, stdout, stderr io.Writer, extra []string) error {

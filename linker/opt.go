@@ -12,8 +12,9 @@ import (
 )
 
 // Loops are vectorized here, for the portable machine's 128 bits, and not for each ISA: after sandboxing
-// LLVM can no longer tell which accesses overlap.
-var vectorFlags = []string{"-mattr=+simd128"}
+// LLVM can no longer tell which accesses overlap. The costs are those of a real CPU with 32-bit pointers and
+// 128-bit vectors, which suit all five ISAs better than WebAssembly's.
+var vectorFlags = []string{"-mtriple=x86_64-unknown-linux-gnux32", "-mcpu=x86-64"}
 
 // runOpt passes the whole program through LLVM's link-time pipeline, or at level 0 only through its verifier
 // and the inliner of asm expressions.
@@ -35,6 +36,7 @@ func (l *link) runOpt(ctx context.Context) error {
 	if secret.Present(l.module) {
 		tuning = secret.OptimizerFlags
 	}
+	triple := l.module.Triple
 	l.module = nil
 	pipeline := fmt.Sprintf("lto<O%d>", l.OptLevel)
 	if l.OptLevel == 0 {
@@ -52,7 +54,7 @@ func (l *link) runOpt(ctx context.Context) error {
 	if l.module, err = bitcode.Read(output); err != nil {
 		return fmt.Errorf("reading the output of opt: %w", err)
 	}
-	l.module.Source = ""
+	l.module.Source, l.module.Triple = "", triple
 	for _, g := range l.module.Globals {
 		g.Origin = origins[g.Name]
 	}
