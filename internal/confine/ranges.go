@@ -91,13 +91,37 @@ func (r ranges) of(v *ir.Value) interval {
 	case isChoice(v):
 		return r.choices[v.ID]
 	case v.Op == ir.OpZExt && v.Args[0].Type.Bits <= 32:
-		return interval{0, 1<<v.Args[0].Type.Bits - 1}
+		return interval{0, possibleBits(v.Args[0], lookBack)}
 	case v.Op == ir.OpSExt && v.Args[0].Type.Bits <= 32:
 		return interval{-1 << (v.Args[0].Type.Bits - 1), 1<<(v.Args[0].Type.Bits-1) - 1}
+	case v.Type == ir.I32 && possibleBits(v, lookBack) < 1<<31:
+		return interval{0, possibleBits(v, lookBack)}
 	case v.Op == ir.OpAnd && v.Args[1].Op == ir.OpConst && v.Args[1].Signed() >= 0 && v.Args[1].Signed() < far:
 		return interval{0, v.Args[1].Signed()}
 	}
 	return anything
+}
+
+const lookBack = 3
+
+// possibleBits has each bit set that may be set in v, an integer of at most 32 bits.
+func possibleBits(v *ir.Value, steps int) int64 {
+	all := int64(1)<<v.Type.Bits - 1
+	operand := func(i int) int64 { return possibleBits(v.Args[i], steps-1) }
+	switch {
+	case v.Op == ir.OpConst:
+		return int64(v.Int) & all
+	case !v.IsLocal() || steps == 0:
+	case v.Op == ir.OpZExt:
+		return operand(0)
+	case v.Op == ir.OpAnd:
+		return operand(0) & operand(1)
+	case v.Op == ir.OpOr, v.Op == ir.OpXor:
+		return operand(0) | operand(1)
+	case v.Op == ir.OpLShr && v.Args[1].Op == ir.OpConst:
+		return operand(0) >> v.Args[1].Int
+	}
+	return all
 }
 
 // ofAddress bounds a native address that is made from integers, in at most steps steps.

@@ -11,6 +11,6 @@ var aarch64 = &Target{
 	CodeFlags:  []string{"-relocation-model=pic"},
 	clangFlags: []string{"-march=armv8-a", "-mno-outline-atomics", "-fPIE"},
 
-	Confinement: ZeroExtend, Reserve: 1<<32 + Guard, ImageBase: 2 << 32, ProbesStack: true,
+	Confinement: ZeroExtend, Reserve: 1<<32 + Guard, ImageBase: 2 << 32, ProbesStack: true, SelectsFloats: true,
 	Features: map[string]string{"simd128": "", "popcount": "", "clz": "", "divide": ""},
 }

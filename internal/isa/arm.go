@@ -13,6 +13,6 @@ var arm = &Target{
 	LinkFlags:  anchorSandbox,
 	clangFlags: []string{"-march=armv7ve", "-mfpu=vfpv3-d16", "-marm", "-mtp=cp15", "-fno-pic"},
 
-	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase,
+	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, AlignsFloats: true,
 	Features: map[string]string{"clz": "", "divide": ""},
 }

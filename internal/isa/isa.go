@@ -47,6 +47,10 @@ type Target struct {
 	Reserve     uint64 // native addresses below this are the sandbox and its guard
 	ImageBase   uint64
 	ProbesStack bool // whether llc can touch each page of a large native frame
+	// SelectsFloats says that choosing between two floats or vectors is one instruction.
+	SelectsFloats bool
+	// AlignsFloats says that only integers can be loaded from any address.
+	AlignsFloats bool
 	// ConvertsInRuntime says that llc cannot convert a float to 64 bits, or 64 unsigned bits to a float.
 	ConvertsInRuntime bool
 

@@ -1,11 +1,8 @@
 package sandbox
 
 import (
-	"math/bits"
-
 	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/isa"
 )
 
 // access translates a load, a store or an atomic operation.
@@ -16,6 +13,9 @@ func (f *function) access(v *ir.Value) {
 		align = size
 		low := f.BinaryConst(ir.OpAnd, f.narrow(v.Args[at]), int64(size-1))
 		f.trapIf(f.Compare(ir.NE, low, ir.Const32(0)), abi.TrapMisalignedAtomic)
+	}
+	if v.Op == ir.OpStore {
+		f.settleNaNs(v)
 	}
 	args := make([]*ir.Value, len(v.Args))
 	for i, a := range v.Args {
@@ -32,6 +32,10 @@ func (f *function) access(v *ir.Value) {
 		}
 		return
 	}
+	if f.target.AlignsFloats && v.Order == ir.NotAtomic && v.AccessType().Scalar() == ir.F64 {
+		f.accessAsIntegers(v, args[0])
+		return
+	}
 	t := stored(v.Type)
 	if v.Op == ir.OpCmpXchg {
 		t = ir.Struct(args[1].Type, ir.I1)
@@ -41,72 +45,26 @@ func (f *function) access(v *ir.Value) {
 
 var threeBytes = ir.Vector(3, ir.I8)
 
-// address is base + index * scale + offset. Only the base is confined: the guard catches the rest,
-// which then fits the ISA's addressing modes.
-type address struct {
-	base, index *ir.Value // of the source; index may be nil
-	scale       uint64
-	offset      int64
-}
-
-func (a address) plus(offset int64) address {
-	a.offset += offset
-	return a
-}
-
-// split moves as much in-bounds arithmetic out of a pointer as the guard can take.
-func (f *function) split(pointer *ir.Value, size int64) address {
-	const deepest = 8
-	lowest := int64(-isa.Guard)
-	if f.target.Confinement == isa.Mask { // below zero lies the top of a 32-bit process
-		lowest = 0
-	}
-	a := address{base: pointer}
-	for range deepest {
-		step := a.base
-		if _, inFrame := f.frame.offsets[step]; inFrame || step.Op != ir.OpGEP || step.Flags&ir.InBounds == 0 {
-			break
-		}
-		index, scale := step.Args[1], step.Elem.Size()
-		if offset := a.offset + index.Signed()*int64(scale); index.Op == ir.OpConst && scale < isa.Guard && offset >= lowest && offset+size <= isa.Guard {
-			a.offset = offset
-		} else if index.Op != ir.OpConst && a.index == nil && scale <= f.target.MaxScale && bits.OnesCount64(scale) == 1 {
-			a.index, a.scale = index, scale
+// accessAsIntegers moves each double through integer registers. Left to itself, llc would copy it to the native stack.
+func (f *function) accessAsIntegers(v, stored *ir.Value) {
+	t := v.AccessType()
+	at, loaded := f.split(v.Args[v.PointerIndex()], int64(t.StoreSize())), ir.Zero(t)
+	isVector := t.Kind == ir.VectorKind
+	for lane := range t.StoreSize() / 8 {
+		address := f.nativeAddress(at.plus(int64(lane * 8)))
+		if v.Op == ir.OpStore {
+			double := stored
+			if isVector {
+				double = f.ExtractElement(stored, lane)
+			}
+			f.like(v, ir.Void, f.Cast(ir.OpBitcast, double, ir.I64), address).SetAlign(1)
+		} else if double := f.Cast(ir.OpBitcast, f.like(v, ir.I64, address).SetAlign(1), ir.F64); isVector {
+			loaded = f.InsertElement(loaded, double, lane)
 		} else {
-			break
+			loaded = double
 		}
-		a.base = step.Args[0]
 	}
-	if at, inFrame := f.frame.offsets[a.base]; inFrame && a.offset+int64(at) >= lowest && a.offset+int64(at)+size <= isa.Guard {
-		a.base, a.offset = nil, a.offset+int64(at)
+	if v.Op == ir.OpLoad {
+		f.define(v, loaded)
 	}
-	return a
-}
-
-// nativeAddress is the one place where an address of the program becomes an address of the machine.
-// The sandbox's base is zero. A nil base stands for the frame.
-func (f *function) nativeAddress(a address) *ir.Value {
-	base := f.frame.base
-	if a.base != nil {
-		base = f.confine(f.value(a.base))
-	}
-	native := f.Op(ir.OpIntToPtr, ir.Ptr, base)
-	if a.index != nil {
-		native = f.GEP(ir.Array(a.scale, ir.I8), native, f.Cast(ir.OpSExt, f.value(a.index), f.word))
-	}
-	if a.offset != 0 {
-		native = f.GEP(ir.I8, native, ir.Const(f.word, a.offset))
-	}
-	return native
-}
-
-// confine brings a pointer in a register into the sandbox. On a 64-bit ISA it is there already.
-func (f *function) confine(pointer *ir.Value) *ir.Value {
-	switch {
-	case f.target.Confinement != isa.Mask:
-		return pointer
-	case pointer.Op == ir.OpConst:
-		return ir.ConstBits(f.word, pointer.Int&(abi.MemorySize-1))
-	}
-	return f.BinaryConst(ir.OpAnd, pointer, abi.MemorySize-1)
 }

@@ -12,6 +12,7 @@ type function struct {
 	*program
 	ir.Builder
 	source *ir.Global
+	ahead  []*ir.Value // the rest of the source block, from the instruction that is being translated
 
 	values   []*ir.Value // by source ID; a pointer is a word
 	blocks   []*ir.Block // by source ID
@@ -53,9 +54,9 @@ func translateFunction(p *program, source *ir.Global) {
 			chains[b.ID] = []*ir.Block{f.Block}
 		}
 		before := len(native.Blocks)
-		for _, v := range b.Values[len(b.Phis()):] {
-			f.Loc = v.Loc
-			f.instruction(v)
+		for f.ahead = b.Values[len(b.Phis()):]; len(f.ahead) > 0; f.ahead = f.ahead[1:] {
+			f.Loc = f.ahead[0].Loc
+			f.instruction(f.ahead[0])
 		}
 		chains[b.ID] = append(chains[b.ID], native.Blocks[before:]...)
 	}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
@@ -26,10 +27,11 @@ const (
 type nans struct {
 	origins []origin    // by source ID
 	twins   []*ir.Value // by source ID
+	settled []bool      // by source ID: a computed value whose translation has had its bits put right
 }
 
 func findNaNs(f *ir.Global, uses [][]*ir.Value) nans {
-	n := nans{make([]origin, f.NumValues), make([]*ir.Value, f.NumValues)}
+	n := nans{make([]origin, f.NumValues), make([]*ir.Value, f.NumValues), make([]bool, f.NumValues)}
 	var work []*ir.Value
 	raise := func(v *ir.Value, by origin) {
 		if changesSign(v) && by&computed != 0 {
@@ -114,15 +116,79 @@ func (f *function) visible(v *ir.Value) *ir.Value {
 	case mixed:
 		return f.nans.twins[v.ID]
 	case computed:
-		plain, nan := f.value(v), uint64(0x7ff8<<48)
-		if v.Type.Scalar() == ir.F32 {
-			nan = 0x7fc0 << 16
+		if !f.nans.settled[v.ID] {
+			return f.canonical(f.value(v))
 		}
-		fixed := f.Select(f.Compare(ir.FUNO, plain, plain), ir.ConstBits(v.Type, nan), plain)
-		if v.Type.Kind != ir.VectorKind {
-			fixed.Meta = ir.Rarely
-		}
-		return fixed
 	}
 	return f.value(v)
+}
+
+func (f *function) canonical(plain *ir.Value) *ir.Value {
+	nan := uint64(0x7ff8 << 48)
+	if plain.Type.Scalar() == ir.F32 {
+		nan = 0x7fc0 << 16
+	}
+	fixed := f.Select(f.Compare(ir.FUNO, plain, plain), ir.ConstBits(plain.Type, nan), plain)
+	if plain.Type.Kind != ir.VectorKind {
+		fixed.Meta = ir.Rarely
+	}
+	return fixed
+}
+
+// settleNaNs puts right the value of a store, and with the same test those of the next stores that are ready.
+// The test is a branch, which keeps the repair out of a loop's way.
+func (f *function) settleNaNs(store *ir.Value) {
+	const window = 32
+	// Only a value of this block is sure to have passed the test at each later use. A mere choice between
+	// results is left out, since a secret may have made it.
+	needs := func(v *ir.Value) bool {
+		return v.IsLocal() && v.Block == store.Block && v.Type == store.Args[0].Type && f.nans.origin(v) == computed &&
+			!passesOn(v) && f.values[v.ID] != nil && !f.nans.settled[v.ID]
+	}
+	if f.target.SelectsFloats || f.target.IntegerOnly || !needs(store.Args[0]) {
+		return
+	}
+	var batch []*ir.Value
+	for _, v := range f.ahead[:min(len(f.ahead), window)] {
+		if v.Op == ir.OpStore && needs(v.Args[0]) {
+			batch, f.nans.settled[v.Args[0].ID] = append(batch, v.Args[0]), true
+		}
+	}
+	plain := f.each(batch, f.value)
+	mayBeNaN := f.mayBeNaN(plain)
+	usual, rare, join := f.Block, f.NewBlock(), f.NewBlock()
+	f.BranchRarely(mayBeNaN, rare, join)
+	f.Block = rare
+	fixed := f.each(plain, f.canonical)
+	f.Jump(join)
+	f.Block = join
+	for i, v := range batch {
+		phi := f.Phi(v.Type)
+		phi.AddIncoming(plain[i], usual)
+		phi.AddIncoming(fixed[i], rare)
+		f.values[v.ID] = phi
+	}
+}
+
+// mayBeNaN is true if any lane of any value is NaN: that makes a sum NaN, and one comparison tests two sums.
+func (f *function) mayBeNaN(values []*ir.Value) *ir.Value {
+	t := values[0].Type
+	if needs, ok := f.target.Features["simd128"]; t.Kind == ir.VectorKind && (!ok || needs != "") {
+		var lanes []*ir.Value
+		for _, v := range values {
+			for lane := range t.Len {
+				lanes = append(lanes, f.ExtractElement(v, lane))
+			}
+		}
+		return f.mayBeNaN(lanes)
+	}
+	for len(values) > 2 {
+		values = append(slices.Clip(values[2:]), f.Binary(ir.OpFAdd, values[0], values[1]))
+	}
+	unordered := f.Compare(ir.FUNO, values[0], values[len(values)-1])
+	if t.Kind != ir.VectorKind {
+		return unordered
+	}
+	mask := f.Cast(ir.OpBitcast, unordered, ir.Int(int(t.Len)))
+	return f.Compare(ir.NE, mask, ir.Zero(mask.Type))
 }

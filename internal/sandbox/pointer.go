@@ -46,11 +46,7 @@ func (f *function) narrow(v *ir.Value) *ir.Value {
 func (f *function) pointerArithmetic(v *ir.Value) {
 	base, index, scale := v.Args[0], v.Args[1], int64(v.Elem.Size())
 	if index.Op != ir.OpConst {
-		offset := f.value(index)
-		if scale != 1 {
-			offset = f.BinaryConst(ir.OpMul, offset, scale)
-		}
-		f.define(v, f.Binary(ir.OpAdd, f.narrow(base), offset))
+		f.define(v, f.indexed(f.narrow(base), index, uint64(scale)))
 		return
 	}
 	if at, ok := f.frame.offsets[base]; ok {
@@ -60,4 +56,13 @@ func (f *function) pointerArithmetic(v *ir.Value) {
 	} else {
 		f.define(v, f.BinaryConst(ir.OpAdd, from, index.Signed()*scale))
 	}
+}
+
+// indexed is base + index * scale, for an i32 base and an index of the source.
+func (f *function) indexed(base, index *ir.Value, scale uint64) *ir.Value {
+	offset := f.value(index)
+	if scale != 1 {
+		offset = f.BinaryConst(ir.OpMul, offset, int64(scale))
+	}
+	return f.Binary(ir.OpAdd, base, offset)
 }

@@ -72,10 +72,11 @@ func TestGoldens(t *testing.T) {
 func TestCheckerCatchesPlantedFaults(t *testing.T) {
 	testenv.Long(t)
 	for _, fault := range []struct{ name, file, right, wrong, refusal string }{
-		{"no mask", "access.go", "return f.BinaryConst(ir.OpAnd, pointer, abi.MemorySize-1)", "return pointer", "outside the sandbox"},
-		{"offset past the guard", "access.go", "offset >= lowest && offset+size <= isa.Guard", "offset >= lowest", "outside the sandbox"},
-		{"offset below zero", "access.go", "lowest = 0", "lowest++", "outside the sandbox"},
-		{"any scale", "access.go", "scale <= f.target.MaxScale", "f.target.MaxScale > 0", "outside the sandbox"},
+		{"no mask", "address.go", "return f.BinaryConst(ir.OpAnd, pointer, abi.MemorySize-1)", "return pointer", "outside the sandbox"},
+		{"offset past the guard", "address.go", "offset >= lowest && offset+a.extent <= isa.Guard", "offset >= lowest", "outside the sandbox"},
+		{"offset below zero", "address.go", "lowest = 0", "lowest++", "outside the sandbox"},
+		{"any scale", "address.go", "a.scale <= f.target.MaxScale", "f.target.MaxScale > 0", "outside the sandbox"},
+		{"small index too large", "address.go", "largest(v.Args[0], depth-1) >> (v.Args[1].Int % 32)", "0", "outside the sandbox"},
 		{"believed alignment", "access.go", "v.PointerIndex(), uint64(1)", "v.PointerIndex(), v.Align()", "alignment"},
 		{"wrong extension", "pointer.go", "signed := f.target.Confinement == isa.SignExtend", "signed := f.target.Confinement == isa.Mask", "outside the sandbox"},
 		{"table one too long", "indirect.go", "b.Compare(ir.UGE, index,", "b.Compare(ir.UGT, index,", "index is not checked"},

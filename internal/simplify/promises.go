@@ -16,6 +16,9 @@ func dropPromises(p *program) {
 			if v.Op.IsDebug() {
 				continue
 			}
+			if v.Op == ir.OpOr && v.Flags&ir.Disjoint != 0 && v.Type == ir.I32 && v.Args[1].Op == ir.OpConst {
+				v.Op = ir.OpAdd // which a translator can move into an address
+			}
 			if v.Op != ir.OpGEP {
 				v.Flags &= ir.Volatile | ir.SingleThread
 			}

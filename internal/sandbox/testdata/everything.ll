@@ -30,6 +30,12 @@ entry:
   store i32 %a, ptr %far, align 4
   %row = getelementptr inbounds [4096 x i8], ptr %p, i32 %i
   store ptr %p, ptr %row, align 4
+  %byte = lshr i32 %a, 24
+  %entry.of.table = getelementptr [4 x i8], ptr %p, i32 %byte
+  store i32 %a, ptr %entry.of.table, align 4
+  %half = lshr i32 %a, 4
+  %past.guard = getelementptr [4 x i8], ptr %p, i32 %half
+  store i32 %a, ptr %past.guard, align 4
   %shifted = shl i1000 %wide, %wide
   store i1000 %shifted, ptr @zeros, align 16
   br label %walk
