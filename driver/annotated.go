@@ -127,7 +127,8 @@ func (c *compiler) compileAnnotated(ctx context.Context, src source, file *instr
 	if err != nil {
 		return err
 	}
-	flags := []string{map[bool]string{false: "-c", true: "-S"}[c.line.stage == stageText], "-w"}
+	// LLVM counts a barrier as a call, though it becomes no instruction. So a loop may seem twice as large, and still be unrolled.
+	flags := []string{map[bool]string{false: "-c", true: "-S"}[c.line.stage == stageText], "-w", "-mllvm", "-unroll-threshold-default=300"}
 	if file.HasSecret() {
 		for _, flag := range secret.OptimizerFlags {
 			flags = append(flags, "-mllvm", flag)

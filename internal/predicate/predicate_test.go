@@ -81,7 +81,6 @@ func TestMeanings(t *testing.T) {
 		`\assert \forall k; 4 <= k < 4: \false`:                            "",
 		`\assert \exists k; 0 <= k < 4: a[k] == c`:                         "false: c = 200",
 		`\assert \forall j, k; 0 <= j < k < 4: a[j] != a[k]`:               "",
-		`\assert \forall k; 0 <= k < w << 40: k >= 0`:                      "its quantifiers try more than 16777216 values",
 		`\ensures \result == 1 && i < 0; \ensures \result == 0 && i >= 0;`: "",
 		`\ensures \result == 1 && i > 0; \ensures \result == 0 && i <= 0;`: `false: \result = 1, i = -7`,
 		`\ensures \result == 2 && i < 0; \ensures \result == 0 && i >= 0;`: `false: \result = 1`,
@@ -101,6 +100,11 @@ func TestLimits(t *testing.T) {
 		if got := verdict(`\assert ` + body); !strings.Contains(got, fmt.Sprint(MaxDepth)) && !strings.Contains(got, fmt.Sprint(MaxTokens)) {
 			t.Errorf("%.20s... gives %q, which names no limit", body, got)
 		}
+	}
+	c, _ := compile(`\assert \forall k; 0 <= k < w << 40: k >= 0`)
+	tired := &evaluator{state: state(), steps: MaxSteps - 1000}
+	if tired.value(c.Clauses[0].Test); tired.err == nil {
+		t.Error("a quantifier goes on past the limit of steps")
 	}
 	if got := verdict(`\assert ` + strings.Repeat("(", 100) + "i" + strings.Repeat(")", 100)); got != "" {
 		t.Errorf("100 parentheses give %q", got)
