@@ -13,6 +13,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/irimport"
+	"github.com/rules-pnacl/pnacl/internal/secret"
 	"github.com/rules-pnacl/pnacl/internal/simplify"
 	"github.com/rules-pnacl/pnacl/internal/timing"
 	"github.com/rules-pnacl/pnacl/linker/internal/optimize"
@@ -43,6 +44,7 @@ var phases = []phase{
 	{"opt", needsOpt, (*link).runOpt},
 	{"lower barriers", executable, onModule(irimport.LowerBarriers)},
 	{"lift veils", executable, edit(annotation.Unveil)},
+	{"keep secrets apart", executable, edit(secret.AfterOpt)},
 
 	// A pass that must see the final code, with LLVM's types and intrinsics still in it, goes here.
 	{"simplify", executable, onModule(simplify.Run)},

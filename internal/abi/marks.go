@@ -19,6 +19,7 @@ const (
 	MarkObject                    // the variable at this address is secret
 	MarkPointerObject             // what is read through the pointer at this address is secret
 	MarkCondition                 // the source branches on this value; only in objects
+	MarkRead                      // the source reads a secret variable through this address; only in objects
 
 	MarkScoped Mark = 8 // added to a mark that holds only until its function returns
 )

@@ -63,13 +63,13 @@ func (u *unit) instrument() ([]*annotation.Annotation, error) {
 	for _, b := range u.order {
 		b.apply()
 	}
-	u.addConstructor()
-	u.dropHooks()
 	for _, s := range u.sites {
 		if !u.hasCode[s] {
 			u.list = append(u.list, u.withoutCode(s))
 		}
 	}
+	u.addConstructor()
+	u.dropHooks()
 	slices.SortStableFunc(u.list, func(a, b *annotation.Annotation) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
 	return u.list, nil
 }
@@ -114,6 +114,7 @@ func (u *unit) withoutCode(s *site) *annotation.Annotation {
 		for _, g := range u.module.Globals {
 			if g.IsDeclaration() && (g.Name == symbol || u.CXX && strings.Contains(g.Name, fmt.Sprint(len(symbol), symbol))) {
 				a.Awaits = g.Name
+				u.planExtern(s, g)
 			}
 		}
 	}

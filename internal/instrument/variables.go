@@ -77,6 +77,9 @@ func (u *unit) planGlobal(s *site, g *ir.Global) error {
 	if err != nil {
 		return err
 	}
+	if g.ThreadLocal != 0 && s.contract.Has(predicate.OpSecret) {
+		return u.fault(s, -1, "a thread-local cannot be secret", "read it through a secret pointer, or into a secret local")
+	}
 	u.atStart = append(u.atStart, func(b *ir.Builder) {
 		u.point(b, in, abi.PointLeave|abi.PointQuiet) // it only shows that the annotation is in the program
 		u.capture(b, in, 0, g.Ref(), false)
@@ -98,6 +101,18 @@ func (u *unit) planGlobal(s *site, g *ir.Global) error {
 		}
 	}
 	return nil
+}
+
+// planExtern marks a secret that another file defines, so that the optimizer keeps this file's reads of it.
+func (u *unit) planExtern(s *site, g *ir.Global) {
+	if g.Kind != ir.Variable || g.ThreadLocal != 0 || !s.contract.Has(predicate.OpSecret) {
+		return
+	}
+	kind := abi.MarkObject
+	if g.Type == ir.Ptr {
+		kind = abi.MarkPointerObject
+	}
+	u.atStart = append(u.atStart, func(b *ir.Builder) { secret.Mark(u.symbols, b, g.Ref(), kind) })
 }
 
 func (b *body) planLocal(t target) error {
@@ -178,17 +193,30 @@ func (b *body) planField(t target) error {
 	if err := b.finish(in); err != nil {
 		return err
 	}
-	secretThrough := []*ir.Value{t.call}
-	if uses := b.uses[t.call.ID]; len(uses) > 0 && !slices.ContainsFunc(uses, func(v *ir.Value) bool {
+	uses := b.uses[t.call.ID]
+	isPointer := len(uses) > 0 && !slices.ContainsFunc(uses, func(v *ir.Value) bool {
 		return v.PointerIndex() < 0 || v.AccessType() != ir.Ptr || v.Args[v.PointerIndex()] != t.call
-	}) {
-		secretThrough = uses // the field is a pointer
-	}
-	for _, v := range secretThrough {
-		b.leadsToSecret[v] = v.Type == ir.Ptr
+	})
+	b.leadsToSecret[t.call] = !isPointer
+	for _, v := range uses {
+		if isPointer && v.Type == ir.Ptr {
+			b.after[v] = append(b.after[v], func(to *ir.Builder) { b.markUses(to, v, abi.MarkPointee) })
+		}
 	}
 	b.before[t.call] = append(b.before[t.call], func(to *ir.Builder) { b.point(to, in, abi.PointEnter|abi.PointQuiet) })
 	end := t.call.Block.Terminator()
 	b.before[end] = append(b.before[end], func(to *ir.Builder) { b.point(to, in, abi.PointLeave|abi.PointQuiet) })
 	return nil
+}
+
+// markUses gives the users of v, which stays, its marked value.
+func (b *body) markUses(to *ir.Builder, v *ir.Value, kind abi.Mark) {
+	marked := secret.Mark(b.symbols, to, v, kind)
+	for _, user := range b.uses[v.ID] {
+		for i, a := range user.Args {
+			if a == v {
+				user.Args[i] = marked
+			}
+		}
+	}
 }

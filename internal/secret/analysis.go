@@ -21,6 +21,10 @@ const (
 	// Past this many analysed values, further callers of a function share one instance of it.
 	// Code under a secret parameter has a budget of its own.
 	contextBudget = 500_000
+	// The same for one function in one scope, so that a large one with many callers does not use it all.
+	functionBudget = 4_000
+	// A call through a pointer with more targets than this gives its callees no context.
+	mostCallees = 4
 )
 
 type analysis struct {
@@ -32,6 +36,7 @@ type analysis struct {
 	instances     []*instance
 	byContext     map[context]*instance
 	spent         map[bool]int
+	spentOn       map[context]int // by contexts without sites
 	queue         []*instance
 	uninitialized []*ir.Global
 	thread        *instance
@@ -61,7 +66,8 @@ type instance struct {
 func analyse(m *ir.Module) *analysis {
 	a := &analysis{
 		memory: memory{globals: map[*ir.Global]*object{}, sites: map[site]*object{}}, module: m,
-		shapes: map[*ir.Global]*shape{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{}, spent: map[bool]int{},
+		shapes: map[*ir.Global]*shape{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{},
+		spent: map[bool]int{}, spentOn: map[context]int{},
 	}
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
@@ -101,8 +107,9 @@ func (a *analysis) instance(c context) *instance {
 	if c.scope == nil && a.hasScope[c.function] {
 		c.scope = c.function
 	}
-	if a.byContext[c] == nil && a.spent[c.scope != nil] > contextBudget {
-		c.sites = [contextDepth]*ir.Value{}
+	shared := context{function: c.function, scope: c.scope}
+	if a.byContext[c] == nil && (a.spent[c.scope != nil] > contextBudget || a.spentOn[shared] > functionBudget) {
+		c = shared
 	}
 	if a.byContext[c] == nil {
 		f := c.function
@@ -112,6 +119,7 @@ func (a *analysis) instance(c context) *instance {
 		in := &instance{context: c, analysis: a, facts: make([]fact, f.NumValues), control: newControl(a.shapes[f]), callees: map[*ir.Value][]*instance{}}
 		a.byContext[c], a.instances = in, append(a.instances, in)
 		a.spent[c.scope != nil] += int(f.NumValues)
+		a.spentOn[shared] += int(f.NumValues)
 		a.wake(in)
 	}
 	return a.byContext[c]
@@ -208,6 +216,9 @@ func (in *instance) evaluate(v *ir.Value) fact {
 			all.targets = in.reach(all, 1)
 		}
 	case ir.OpAdd, ir.OpSub, ir.OpAnd, ir.OpOr, ir.OpXor:
+		if v.Op == ir.OpSub && v.Args[0].Op == ir.OpPtrToInt && v.Args[1].Op == ir.OpPtrToInt { // a length
+			return fact{secrecy: all.secrecy}
+		}
 		if v.Op == ir.OpAdd && v.Args[1].Op == ir.OpConst && v.Type == ir.I32 {
 			return all.moved(v.Args[1].Signed(), v.Args[1].Signed())
 		}
@@ -256,9 +267,4 @@ func (in *instance) access(v *ir.Value) (loaded fact) {
 }
 
 // inOwnFrame reports whether a pointer leads into its function's frame, which is gone after a call that did not count.
-func inOwnFrame(pointer *ir.Value) bool {
-	for pointer.Op == ir.OpGEP {
-		pointer = pointer.Args[0]
-	}
-	return pointer.Op == ir.OpAlloca
-}
+func inOwnFrame(pointer *ir.Value) bool { return variableOf(pointer).Op == ir.OpAlloca }

@@ -10,9 +10,17 @@ import (
 
 // The parts of libc that are modelled and not analysed: each of their calls is then a context of its own.
 var (
-	allocators = []string{"malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free"}
-	copiers    = []string{"memcpy", "memmove", "memset"}
+	allocators = []string{
+		"malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free",
+		// In libc, those are aliases of these.
+		"__libc_malloc", "__libc_calloc", "__libc_realloc", "__libc_aligned_alloc", "__libc_free",
+	}
+	copiers = []string{"memcpy", "memmove", "memset"}
 )
+
+func isService(name string) bool {
+	return slices.ContainsFunc(abi.Services, func(s abi.Service) bool { return s.Name == name })
+}
 
 func (in *instance) call(v *ir.Value) (result fact) {
 	if kind, ok := markOf(v); ok {
@@ -22,7 +30,7 @@ func (in *instance) call(v *ir.Value) (result fact) {
 		switch {
 		case slices.Contains(copiers, callee.Name) && len(v.Args) == 4:
 			result.join(in.copier(v, callee.Name))
-		case slices.Contains(allocators, callee.Name) && len(v.Args) > 1:
+		case slices.Contains(allocators, callee.Name):
 			result.join(in.allocator(v, callee.Name))
 		case callee.IsDeclaration():
 			result.join(in.machine(v, callee.Name))
@@ -63,11 +71,17 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) fact {
 	i := slices.IndexFunc(in.callees[call], func(callee *instance) bool { return callee.function == f })
 	if i < 0 {
 		c := context{function: f, scope: in.scope, sites: [contextDepth]*ir.Value{call}}
-		copy(c.sites[1:], in.sites[:])
-		callee := in.analysis.instance(c)
-		if callee.callers = append(callee.callers, in); callee.firstUse == nil {
-			callee.firstUse, callee.firstAt = in, call
+		if copy(c.sites[1:], in.sites[:]); len(in.operand(call, 0).targets) > mostCallees {
+			c.sites = [contextDepth]*ir.Value{}
 		}
+		callee := in.recursion(f)
+		if callee == nil {
+			known := len(in.analysis.instances)
+			if callee = in.analysis.instance(c); len(in.analysis.instances) > known {
+				callee.firstUse, callee.firstAt = in, call
+			}
+		}
+		callee.callers = append(callee.callers, in)
 		i, in.callees[call] = len(in.callees[call]), append(in.callees[call], callee)
 	}
 	callee := in.callees[call][i]
@@ -84,6 +98,16 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) fact {
 	result := callee.result
 	result.secrecy = in.live(result.secrecy)
 	return result
+}
+
+// recursion finds f among the callers. A recursive call gets no context of its own.
+func (in *instance) recursion(f *ir.Global) *instance {
+	for outer := in; outer != nil && outer.scope == in.scope; outer = outer.firstUse {
+		if outer.function == f {
+			return outer
+		}
+	}
+	return nil
 }
 
 func (in *instance) mark(v *ir.Value, kind abi.Mark) fact {
@@ -131,10 +155,11 @@ func (in *instance) copier(call *ir.Value, name string) fact {
 
 func (in *instance) allocator(call *ir.Value, name string) fact {
 	block := in.allocate(call)
-	switch name {
-	case "realloc":
+	switch {
+	case len(call.Args) == 1: // the optimizer has moved constant arguments into the function
+	case strings.HasSuffix(name, "realloc"):
 		block.join(in.operand(call, 1))
-	case "posix_memalign":
+	case name == "posix_memalign":
 		in.store(in.operand(call, 1), 4, block)
 	}
 	return block

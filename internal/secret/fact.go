@@ -56,7 +56,7 @@ type target struct {
 // fact is what is known of a value. Integers carry targets too, since pointers are copied as integers.
 type fact struct {
 	secrecy
-	targets  []target // shared, so never changed in place
+	targets  []target // in the order of their objects; shared, so never changed in place
 	anywhere bool     // there were too many targets to keep
 }
 
@@ -70,9 +70,20 @@ func (f *fact) join(g fact) bool {
 		f.targets = g.targets
 		return grew || len(g.targets) > 0
 	}
-	owned := false
+	if len(f.targets) == len(g.targets) && &f.targets[0] == &g.targets[0] {
+		return grew
+	}
+	owned, first := false, 0
 	for _, t := range g.targets {
-		i := slices.IndexFunc(f.targets, func(u target) bool { return u.object == t.object && u.view.taint == t.view.taint })
+		for first < len(f.targets) && f.targets[first].object.number < t.object.number {
+			first++
+		}
+		i := -1
+		for j := first; i < 0 && j < len(f.targets) && f.targets[j].object == t.object; j++ {
+			if f.targets[j].view.taint == t.view.taint {
+				i = j
+			}
+		}
 		if i >= 0 && f.targets[i].low <= t.low && f.targets[i].high >= t.high || i < 0 && f.anywhere && t.view.taint&^declassified == 0 {
 			continue
 		}
@@ -80,7 +91,7 @@ func (f *fact) join(g fact) bool {
 			f.targets, owned = slices.Clone(f.targets), true
 		}
 		if i < 0 {
-			f.targets = append(f.targets, t)
+			f.targets = slices.Insert(f.targets, first, t)
 			f.anywhere = f.anywhere || len(f.targets) > mostTargets
 			continue
 		}
@@ -90,6 +101,9 @@ func (f *fact) join(g fact) bool {
 		if t.high > f.targets[i].high {
 			f.targets[i].high = unbounded
 		}
+	}
+	if slices.Equal(f.targets, g.targets) { // so that the next join is the quick one
+		f.targets = g.targets
 	}
 	return grew || owned
 }

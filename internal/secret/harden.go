@@ -11,14 +11,15 @@ import (
 
 // plan is what is secret in a function, in any of its contexts.
 type plan struct {
-	isSecret map[*ir.Value]*step
-	made     map[*ir.Value]bool // what the linearizer added that works on a secret condition
-	callees  map[*ir.Value][]*ir.Global
-	branches map[*ir.Block]*step // for messages: the secret that decides whether a block runs
+	isSecret   map[*ir.Value]*step
+	made       map[*ir.Value]bool // what the linearizer added that works on a secret condition
+	callees    map[*ir.Value][]*ir.Global
+	branches   map[*ir.Block]*step // for messages: the secret that decides whether a block runs
+	branchesIn *instance           // for messages: the first context in which it has a secret branch
 }
 
 func newPlan() *plan {
-	return &plan{map[*ir.Value]*step{}, map[*ir.Value]bool{}, map[*ir.Value][]*ir.Global{}, map[*ir.Block]*step{}}
+	return &plan{map[*ir.Value]*step{}, map[*ir.Value]bool{}, map[*ir.Value][]*ir.Global{}, map[*ir.Block]*step{}, nil}
 }
 
 func (a *analysis) plans() map[*ir.Global]*plan {
@@ -30,7 +31,9 @@ func (a *analysis) plans() map[*ir.Global]*plan {
 		p := plans[in.function]
 		note := func(v *ir.Value) {
 			if f := in.facts[v.ID]; f.taint != 0 && p.isSecret[v] == nil {
-				p.isSecret[v] = f.why
+				if p.isSecret[v] = f.why; isBranch(v) && p.branchesIn == nil {
+					p.branchesIn = in
+				}
 			}
 		}
 		for _, v := range in.function.Params {
@@ -79,14 +82,7 @@ func newHardener(m *ir.Module, plans map[*ir.Global]*plan) *hardener {
 	}
 }
 
-func (p *plan) branchesOnSecrets() bool {
-	for v := range p.isSecret {
-		if isBranch(v) {
-			return true
-		}
-	}
-	return false
-}
+func (p *plan) branchesOnSecrets() bool { return p.branchesIn != nil }
 
 func (h *hardener) linearizeAll() {
 	var branching []*ir.Global
@@ -107,6 +103,7 @@ func (h *hardener) clone(f *ir.Global, t *ir.Type) *ir.Global {
 	made, values := f.Clone(t)
 	p := newPlan()
 	if original := h.plans[f]; original != nil {
+		p.branchesIn = original.branchesIn
 		for v, why := range original.isSecret {
 			p.isSecret[values[v.ID]] = why
 		}
@@ -125,7 +122,7 @@ func (h *hardener) guarded(f *ir.Global, call *callChain) *ir.Global {
 	case f.Name == abi.IntrinsicSetUnwinding:
 		h.refuse(call, "a throw or a longjmp depends on a secret condition", "return a status instead")
 	case f.IsDeclaration():
-		h.refuse(call, "input, output or another request to the system depends on a secret condition", "it cannot be hidden; move it out of the condition"+orDeclassify)
+		h.refuse(call, outputHazard.what, outputHazard.wayOut)
 	case slices.Contains(allocators, f.Name):
 		h.refuse(call, "an allocation depends on a secret condition", "allocate outside the condition")
 	case h.inProgress[f] && call.dependsOnSecretSince(f, h):
@@ -233,19 +230,19 @@ func hasPublicEnd(c *control, p *plan, l *loop) bool {
 
 // refuse reports at the innermost place that has a line, and names the branch that made it depend on a secret.
 func (h *hardener) refuse(chain *callChain, what, wayOut string) {
-	at := chain
-	for at.at.Pos().File == "" && at.caller != nil {
-		at = at.caller
+	var why *step
+	for c := chain; c != nil && why == nil; c = c.caller {
+		why = c.plan.branches[c.at.Block]
 	}
-	e := diag.Errorf(at.at.Pos(), "%s", what)
-	if slices.ContainsFunc(h.errors, func(earlier *diag.Error) bool { return earlier.Pos == e.Pos }) {
-		return
+	for chain.at.Pos().File == "" && chain.caller != nil {
+		chain = chain.caller
 	}
-	for c := chain; c != nil; c = c.caller {
-		if why := c.plan.branches[c.at.Block]; why != nil {
-			describePath(e, why, e.Pos)
-			break
-		}
+	at := place{Pos: chain.at.Pos()}
+	if chain.plan.branchesIn != nil {
+		at = chain.plan.branchesIn.placeOf(chain.at, why)
 	}
-	h.errors = append(h.errors, e.Note("%s", wayOut))
+	e := at.report(&hazard{what, wayOut}, why)
+	if !slices.ContainsFunc(h.errors, func(earlier *diag.Error) bool { return earlier.Pos == e.Pos }) {
+		h.errors = append(h.errors, e)
+	}
 }

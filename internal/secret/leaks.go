@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
@@ -23,7 +22,14 @@ var (
 	sizeHazard     = &hazard{"a secret decides how much memory is used here", "use the largest size" + orDeclassify}
 	targetHazard   = &hazard{"a secret decides which function is called", "call each function under its own condition" + orDeclassify}
 	floatHazard    = &hazard{"floating-point arithmetic takes a time that depends on a secret", "use integers" + orDeclassify}
+	outputHazard   = &hazard{"input, output or another request to the system depends on a secret condition", "it cannot be hidden; move it out of the condition" + orDeclassify}
+	requestHazard  = &hazard{"a secret is an argument of a request to the system", "keep descriptors, addresses and lengths public" + orDeclassify}
 )
+
+// hazards are in the order of how much they say. One call of a library may have most of them.
+var hazards = []*hazard{
+	outputHazard, requestHazard, sizeHazard, loopHazard, targetHazard, addressHazard, divisionHazard, floatHazard, constantHazard, branchHazard,
+}
 
 // leak is one instruction at which a secret shows.
 type leak struct {
@@ -74,91 +80,13 @@ func (in *instance) hazardAt(v *ir.Value) (*hazard, secrecy) {
 			return addressHazard, operand(1)
 		}
 		return sizeHazard, operand(3)
+	case v.Op == ir.OpCall && isService(name):
+		if whether := in.whether(v); whether.taint != 0 || name == "__pnacl_exit" { // a status is output, like the bytes of a write
+			return outputHazard, whether
+		}
+		return requestHazard, in.operands(v, 1).secrecy
 	case v.Op == ir.OpCall && name == "":
 		return targetHazard, operand(0)
 	}
 	return nil, secrecy{}
-}
-
-// report describes a leak at the nearest place that has a line: in a library without -g, that is its caller.
-func (l leak) report() *diag.Error {
-	at, in := l.at, l.in
-	for depth := 0; at.Pos().File == "" && in.firstUse != nil && depth < 100; depth++ {
-		at, in = in.firstAt, in.firstUse
-	}
-	e := diag.Errorf(at.Pos(), "%s", l.what)
-	if at != l.at {
-		e.Msg = "in " + functionOf(l.at) + ", called from here, " + e.Msg
-	}
-	describePath(e, l.why, at.Pos())
-	return e.Note("%s", l.wayOut)
-}
-
-func functionOf(v *ir.Value) string {
-	if frames := v.Loc.Frames(); len(frames) > 0 && frames[0].Function != "" {
-		return frames[0].Function
-	}
-	return v.Block.Func.Name
-}
-
-// describePath adds the lines that the secret came through, from its mark on.
-func describePath(e *diag.Error, last *step, end diag.Pos) {
-	const longest = 8
-	var path []*ir.Value
-	for s := last; s != nil; s = s.from {
-		path = append(path, s.at)
-	}
-	if len(path) == 0 {
-		return
-	}
-	source := path[len(path)-1]
-	line := func(p diag.Pos) diag.Pos { return diag.Pos{File: p.File, Line: p.Line} }
-	if g := source.Args[1].Global; g != nil && source.Loc.Pos().Line == 0 {
-		e.Note("the secret is %s", strings.TrimSuffix(g.Name+", at "+line(g.Pos()).String(), ", at "))
-	} else {
-		e.Note("the secret is declared at %v, in %s", line(source.Pos()), functionOf(source))
-	}
-	seen := map[diag.Pos]bool{{}: true, line(source.Pos()): true, line(end): true}
-	for _, v := range slices.Backward(path) {
-		if at := line(v.Pos()); !seen[at] && len(e.Notes) < longest {
-			seen[at] = true
-			e.Note("it flows through %v, in %s", at, functionOf(v))
-		}
-	}
-}
-
-// reports describes the leaks in the order of the source, one for each line, and for a library without lines one for each call.
-func reports(leaks []leak) []*diag.Error {
-	var all []*diag.Error
-	// A loop's exit is also a branch of the source, and the loop says more.
-	slices.SortStableFunc(leaks, func(a, b leak) int { return rank(a.hazard) - rank(b.hazard) })
-	type place struct {
-		diag.Pos
-		*hazard
-	}
-	seen := map[place]bool{}
-	for _, l := range leaks {
-		e := l.report()
-		at := place{diag.Pos{File: e.Pos.File, Line: e.Pos.Line}, l.hazard}
-		if l.at.Pos().File == "" || l.hazard == loopHazard {
-			at.hazard = branchHazard
-		}
-		if !seen[at] {
-			seen[at], all = true, append(all, e)
-		}
-	}
-	slices.SortStableFunc(all, func(a, b *diag.Error) int {
-		if byFile := strings.Compare(a.Pos.File, b.Pos.File); byFile != 0 {
-			return byFile
-		}
-		return a.Pos.Line - b.Pos.Line
-	})
-	return all
-}
-
-func rank(h *hazard) int {
-	if h == branchHazard {
-		return 1
-	}
-	return 0
 }

@@ -35,6 +35,7 @@ func KeepCalls(f *ir.Global) {
 
 // Prepare readies an unoptimized file that has secrets for the optimizer.
 func Prepare(m *ir.Module) {
+	markReads(m)
 	symbols := m.Symbols()
 	for _, f := range m.Functions() {
 		// A switch must not become a table, since a secret would then choose an address.

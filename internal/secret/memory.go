@@ -9,6 +9,7 @@ import (
 // object is a variable, a function, or all that one place in the program allocates.
 // What it holds does not depend on the time: once a secret, always a secret.
 type object struct {
+	number   int // in the order of discovery; 0 is the wild one
 	function *ir.Global
 	cells    []cell
 	lends    secrecy // the view that a pointer read from here gets
@@ -37,10 +38,12 @@ type memory struct {
 	strays, everything object
 }
 
+func (m *memory) newObject() *object { return &object{number: 1 + len(m.globals) + len(m.sites)} }
+
 func (a *analysis) global(g *ir.Global) fact {
 	o := a.globals[g]
 	if o == nil {
-		o = &object{}
+		o = a.newObject()
 		a.globals[g] = o
 		if g.Kind == ir.Function {
 			o.function = g
@@ -68,7 +71,7 @@ func (a *analysis) initialize(g *ir.Global) {
 func (in *instance) allocate(v *ir.Value) fact {
 	key := site{v, in.sites[0]}
 	if in.analysis.sites[key] == nil {
-		in.analysis.sites[key] = &object{}
+		in.analysis.sites[key] = in.analysis.newObject()
 	}
 	return fact{targets: []target{{object: in.analysis.sites[key]}}}
 }

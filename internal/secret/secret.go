@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/bitcode"
@@ -44,7 +45,7 @@ func Present(m *ir.Module) bool {
 	}
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
-			if kind, ok := markOf(v); ok && kind != abi.MarkPublic && kind != abi.MarkCondition {
+			if kind, ok := markOf(v); ok && kind != abi.MarkPublic && kind != abi.MarkCondition && kind != abi.MarkRead {
 				return true
 			}
 		}
@@ -63,6 +64,7 @@ func BeforeOpt(m *ir.Module, mode string) {
 	if mode == Linearize {
 		dropMarks(m, isCondition)
 	}
+	markReads(m) // again, for the files that did not see the annotation
 	for _, f := range m.Globals {
 		switch {
 		case abi.IsMark(f.Name):
@@ -74,6 +76,18 @@ func BeforeOpt(m *ir.Module, mode string) {
 	}
 }
 
+// AfterOpt drops what only held the optimizer back. It also keeps variables from sharing a place on the stack,
+// where a secret one would seem to flow into the others.
+func AfterOpt(m *ir.Module) {
+	if !Present(m) {
+		return
+	}
+	dropMarks(m, func(kind abi.Mark) bool { return kind == abi.MarkRead })
+	for _, f := range m.Functions() {
+		f.RemoveValues(func(v *ir.Value) bool { return strings.HasPrefix(v.CalleeName(), "llvm.lifetime.") })
+	}
+}
+
 // Check finds where the secrets of a finished pexe show, and records mode in it. What mode forbids, or cannot mend,
 // is an error; in the mode Warn, it is returned.
 func Check(pexe *ir.Module, mode string) (warnings []*diag.Error, err error) {
@@ -82,6 +96,9 @@ func Check(pexe *ir.Module, mode string) (warnings []*diag.Error, err error) {
 		return nil, nil
 	}
 	pexe.SetNamed(abi.SecretMetadata, ir.Tuple(ir.Text(mode)))
+	for _, f := range pexe.Functions() {
+		f.ForwardLocals() // at -O0 a counter is in memory, where any store under a secret condition would make it secret
+	}
 	if mode == Linearize { // try it on a copy, so that the link fails and not the translation
 		data, err := bitcode.Write(pexe)
 		if err != nil {
@@ -131,7 +148,7 @@ func linearizeProgram(m *ir.Module) (*hardener, error) {
 			found = append(found, e)
 		}
 	}
-	return h, join(found)
+	return h, join(inSourceOrder(found))
 }
 
 // Harden does to a verified pexe what its -fsecret asked for, and takes the marks out. In every mode, what is

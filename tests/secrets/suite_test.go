@@ -22,7 +22,7 @@ func run(t *testing.T, stdin []byte, words ...string) string {
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
 	out, err := cmd.Output()
 	if err != nil || stderr.Len() > 0 {
-		t.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+		t.Fatalf("%s: %v\n%.3000s", cmd, err, &stderr)
 	}
 	return string(out)
 }

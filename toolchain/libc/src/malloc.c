@@ -266,7 +266,7 @@ void *__libc_realloc(void *block, size_t size)
 	return moved;
 }
 
-static void *allocate_aligned(size_t alignment, size_t size)
+void *__libc_aligned_alloc(size_t alignment, size_t size)
 {
 	if (alignment & (alignment - 1)) {
 		errno = EINVAL;
@@ -281,5 +281,5 @@ weak_alias(__libc_malloc, malloc);
 weak_alias(__libc_free, free);
 weak_alias(__libc_calloc, calloc);
 weak_alias(__libc_realloc, realloc);
-weak_alias(allocate_aligned, aligned_alloc);
+weak_alias(__libc_aligned_alloc, aligned_alloc);
 weak_alias(usable_size, malloc_usable_size);
