@@ -19,6 +19,7 @@ func each(b *testing.B, measure func(p *program)) {
 
 func BenchmarkRunTime(b *testing.B) {
 	t := newTable("Run time of the x86-64 nexe, over that of", "clang -O2 -flto", "wasm2c", "V8")
+	chart := newTable("Run time on x86-64, over that of clang -O2 -flto with glibc; less is better", "pnacl", "wasm2c", "V8")
 	each(b, func(p *program) {
 		scale, module := strconv.Itoa(p.scale), p.wasm()
 		m := race(p.b,
@@ -27,8 +28,10 @@ func BenchmarkRunTime(b *testing.B) {
 			command(p.b, "", p.wasm2c(module), scale),
 			command(p.b, "", testenv.Tool(p.b, "node"), testdata(p.b, "wasm/run.js"), module, scale))
 		t.add(p.name, ratio(m[0].wall, m[1].wall), ratio(m[0].wall, m[2].wall), ratio(m[0].wall, m[3].wall))
+		chart.add(p.name, ratio(m[0].wall, m[1].wall), ratio(m[2].wall, m[1].wall), ratio(m[3].wall, m[1].wall))
 	})
 	t.withMean().print(b)
+	chart.withMean().draw(b, "performance.svg")
 }
 
 func BenchmarkInstructions(b *testing.B) {
