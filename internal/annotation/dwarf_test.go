@@ -1,0 +1,63 @@
+package annotation
+
+import (
+	"debug/dwarf"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/predicate"
+)
+
+func sample() []*Annotation {
+	long := &predicate.Type{Kind: predicate.Signed, Name: "long long", Size: 8}
+	record := &predicate.Type{Kind: predicate.Record, Name: "s", Size: 16, Members: []*predicate.Member{{Name: "bits", Offset: 67, Bits: 5, Type: long}}}
+	return []*Annotation{
+		{Kind: Variable, Name: "gone", File: "é b.c", Line: 1, Predicate: `\invariant gone;`, Stripped: true},
+		{
+			Kind: Statement, Name: "label", Function: "f", File: "a.c", Line: 300, Predicate: `\assert p->bits == (T)n + N;`, Expression: `\assert p->bits == (T)n + K;`,
+			Ranges: []Range{{0x1000, 0x1010}, {0x2000, 0x2004}},
+			Points: []Point{{abi.PointEnter, Location{Address: 0x1000, Constant: 1}}, {abi.PointLeave, Location{Address: 0x2000, Registers: []int{3}}}},
+			Types:  []*Name{{Name: "T", Type: long}},
+			Variables: []*Name{
+				{Name: "K", Type: long, Constant: new(uint64(1) << 63)},
+				{Name: "n", Type: long, Locations: []Location{{Address: 0x1000, Registers: []int{4, 5}}, {Address: 0x2000, InMemory: true, Constant: 0x10000}}},
+				{Name: "p", Type: &predicate.Type{Kind: predicate.Pointer, Size: 4, Elem: record}, Locations: []Location{{Address: 0x1000, InMemory: true, Registers: []int{30}}}},
+			},
+		},
+	}
+}
+
+func read(info, abbrev, loc []byte, addressSize int) ([]*Annotation, error) {
+	data, err := dwarf.New(abbrev, nil, nil, info, nil, nil, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	return readUnits(data, loc, addressSize)
+}
+
+func TestDWARFRoundTrip(t *testing.T) {
+	for _, addressSize := range []int{4, 8} {
+		s := map[string][]byte{}
+		appendUnit(s, sample(), addressSize)
+		got, err := read(s[infoSection], s[abbrevSection], s[locSection], addressSize)
+		if diff := cmp.Diff(sample(), got); err != nil || diff != "" {
+			t.Errorf("with addresses of %d bytes: %v\n%s", addressSize, err, diff)
+		}
+	}
+}
+
+func FuzzReadDWARF(f *testing.F) {
+	s := map[string][]byte{}
+	appendUnit(s, sample(), 4)
+	f.Add(s[infoSection], s[abbrevSection], s[locSection])
+	f.Fuzz(func(t *testing.T, info, abbrev, loc []byte) {
+		list, _ := read(info, abbrev, loc, 4)
+		for _, a := range list {
+			if contract, err := a.Contract(); (contract == nil) == (err == nil) {
+				t.Fatalf("%s has the contract %v and the error %v", a.Predicate, contract, err)
+			}
+		}
+	})
+}
