@@ -12,8 +12,11 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
-        # It returns its receiver.
+        # These return their receivers.
         - (*github.com/rules-pnacl/pnacl/internal/diag.Error).Note
+        - (*github.com/rules-pnacl/pnacl/internal/predicate.Error).hint
+    misspell:
+      ignore-rules: [alse] # of the predicates' \false
 formatters:
   enable:
     - gofmt

@@ -70,9 +70,10 @@ func (x *expansion) all(tokens []ctoken.Token, active []string) (out []ctoken.To
 func arguments(tokens []ctoken.Token) (list [][]ctoken.Token, rest []ctoken.Token) {
 	depth, start := 0, 1
 	for i, t := range tokens {
-		if t.Text == "(" {
+		switch t.Text {
+		case "(":
 			depth++
-		} else if t.Text == ")" {
+		case ")":
 			depth--
 		}
 		if depth == 1 && t.Text == "," || depth == 0 {
