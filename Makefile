@@ -67,7 +67,7 @@ bench: setup-bench ## Compare speed and size with peers; BENCH=RunTime/lua picks
 
 fuzz: setup-test ## Run each fuzz target for FUZZTIME
 	@set -e; git grep -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=: read -r file func; do \
-		(set -x; go test -run '^$$' -fuzz "^$${func#func }\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")"); \
+		(set -x; go test -run '^$$' -fuzz "^$${func#func }\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s "./$$(dirname "$$file")"); \
 	done
 
 dist: ## Build the drivers and the Bazel module's archive into dist/
