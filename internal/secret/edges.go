@@ -71,7 +71,7 @@ func (l *linearizer) isPublic(v *ir.Value, at *ir.Block) bool {
 // The optimizer likes to merge a loop's public bound with a secret test.
 func (l *linearizer) mayBe(condition *ir.Value, outcome bool, at *ir.Block) *ir.Value {
 	some := always
-	for _, part := range publicParts(condition, outcome, func(v *ir.Value) bool { return l.isPublic(v, at) }) {
+	for _, part := range impliedParts(condition, outcome, func(v *ir.Value) bool { return l.isPublic(v, at) }) {
 		if part.outcome {
 			some = l.and(some, part.value)
 		} else {
@@ -86,15 +86,15 @@ type literal struct {
 	outcome bool
 }
 
-// publicParts lists public conditions that must all have their outcome for this one to have its own.
-func publicParts(condition *ir.Value, outcome bool, isPublic func(*ir.Value) bool) []literal {
+// impliedParts lists the wanted conditions that must all have their outcome for this one to have its own.
+func impliedParts(condition *ir.Value, outcome bool, isWanted func(*ir.Value) bool) []literal {
 	const mostParts = 16
 	var parts []literal
 	work := []literal{{condition, outcome}}
 	for i := 0; i < len(work) && i < mostParts; i++ {
 		v, want := work[i].value, work[i].outcome
 		switch {
-		case isPublic(v):
+		case isWanted(v):
 			parts = append(parts, work[i])
 		case v.Op == ir.OpXor && isTrue(v.Args[1]):
 			work = append(work, literal{v.Args[0], !want})

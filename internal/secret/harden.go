@@ -224,7 +224,7 @@ func hasPublicEnd(c *control, p *plan, l *loop) bool {
 		case branch.Op == ir.OpSwitch:
 			return isPublic(branch.Args[0])
 		}
-		return len(publicParts(branch.Args[0], leaves(branch.Targets[1]), isPublic)) > 0
+		return len(impliedParts(branch.Args[0], leaves(branch.Targets[1]), isPublic)) > 0
 	})
 }
 

@@ -49,7 +49,8 @@ func Prepare(m *ir.Module) {
 			}
 		}
 		f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
-			if (isBranch(v) || v.Op == ir.OpSelect) && !isLoopTest[v] && v.Args[0].IsLocal() && abi.CanCarry(v.Args[0].Type) {
+			isWritten := ownPos(v).Line != 0 // clang has branches of its own, after the end of a scope
+			if (isBranch(v) || v.Op == ir.OpSelect) && isWritten && !isLoopTest[v] && v.Args[0].IsLocal() && abi.CanCarry(v.Args[0].Type) {
 				Mark(symbols, b, v.Args[0], abi.MarkCondition)
 			}
 			return v

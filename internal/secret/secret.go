@@ -126,10 +126,10 @@ func join(found []*diag.Error) error {
 }
 
 func linearizeProgram(m *ir.Module) (*hardener, error) {
-	const mostSplits = 4
+	const mostRepairs = 6
 	a := analyse(m)
-	for range mostSplits {
-		if !splitAddresses(a.leaks(), a.plans()) {
+	for range mostRepairs {
+		if leaks, plans := a.leaks(), a.plans(); !restorePublicValues(leaks, plans) && !splitAddresses(leaks, plans) {
 			break
 		}
 		a = analyse(m)

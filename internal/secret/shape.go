@@ -71,11 +71,12 @@ func (l *loop) holds(inner *loop) bool {
 
 // absorbExits counts the blocks on one way out of a loop as part of the round that takes it. In
 // "if (secret) return table[i];" the index is then public, as it is everywhere else in the loop.
+// The end of an outer loop's round is left to that loop, whose counter would else seem to be chosen with the round.
 func (s *shape) absorbExits(preds [][]*ir.Block) {
 	s.cycleOf = slices.Clone(s.loopOf)
 	for _, b := range s.dom.Order[1:] {
 		l, own := s.loopOf[preds[b.ID][0].ID], s.loopOf[b.ID]
-		if l == nil || l == own || own != nil && (own.header == b || !own.holds(l)) || onlyTraps(b) ||
+		if l == nil || l == own || own != nil && (own.header == b || !own.holds(l) || slices.Contains(own.latches, b)) || onlyTraps(b) ||
 			slices.ContainsFunc(preds[b.ID], func(p *ir.Block) bool { return s.loopOf[p.ID] != l }) {
 			continue
 		}

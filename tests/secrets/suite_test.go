@@ -8,7 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/internal/isa"
@@ -119,25 +121,28 @@ func TestUnprotectedSuiteLeaks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tracer, plain, nexes := testenv.NewTracer(t), pexe(t, suite, "-O2", "-DUNPROTECTED"), map[string]string{}
-	leaks := func(name string) bool {
-		for _, target := range isa.All {
-			if nexes[target.Name] == "" {
-				nexes[target.Name] = translate(t, plain, target.Name)
-			}
-			first, _ := tracer.Run(t, target.Qemu, input(0), nexes[target.Name], name)
-			for n := 1; n < 6; n++ {
-				if trace, _ := tracer.Run(t, target.Qemu, input(n), nexes[target.Name], name); trace != first {
-					return true
-				}
-			}
-		}
-		return false
-	}
+	tracer := testenv.NewTracer(t)
+	var silent []string
 	for _, match := range regexp.MustCompile(`CASE\((\w+)\)`).FindAllSubmatch(source, -1) {
-		if name := string(match[1]); name != "round_bit" && !leaks(name) {
-			t.Errorf("%s has one trace on every ISA even without protection", name)
+		if name := string(match[1]); name != "round_bit" { // that has the next test
+			silent = append(silent, name)
 		}
+	}
+	for _, level := range []string{"-O2", "-O1"} { // at -O2 the optimizer happens to hide the leak of bit_expand
+		plain := pexe(t, suite, level, "-DUNPROTECTED")
+		for _, target := range isa.All {
+			nexe := sync.OnceValue(func() string { return translate(t, plain, target.Name) })
+			silent = slices.DeleteFunc(silent, func(name string) bool {
+				first, _ := tracer.Run(t, target.Qemu, input(0), nexe(), name)
+				return slices.ContainsFunc([]int{1, 2, 3, 4, 5}, func(n int) bool {
+					trace, _ := tracer.Run(t, target.Qemu, input(n), nexe(), name)
+					return trace != first
+				})
+			})
+		}
+	}
+	if len(silent) > 0 {
+		t.Errorf("%v have one trace on every ISA even without protection", silent)
 	}
 }
 

@@ -138,6 +138,17 @@ CASE(pin_check) {
   return 1;
 }
 
+CASE(search) {
+  for (int row = 0; row < known[1]; row++)
+    for (int column = 0; column < known[3]; column++)
+      if (s[row * 8 + column] < 8) goto found;
+  out[0] = 7;
+found:;
+  uint8_t wanted = known[2];
+  if (s[32] % 4 == wanted) out[wanted]++; /* the optimizer may index by either side */
+  return 0;
+}
+
 CASE(wide_numbers) {
   uint64_t x = (uint64_t)word(s) << 32 | word(s + 4), y = (uint64_t)word(s + 8) << 32 | word(s + 12);
   if (x < y) x += y >> (s[16] & 63);
@@ -157,13 +168,17 @@ __attribute__((noinline)) static unsigned choose(_Bool secret, unsigned a, unsig
 CASE(mask_select) { return choose(s[0] & 1, word(s + 4), word(s + 8)); }
 
 /* Bits of a secret message become 0 or 1665 through a mask ("clangover"). Fault: a branch on each bit. */
-CASE(bit_expand) {
-  short expanded[32];
-  for (unsigned byte = 0; byte < 4; byte++)
+__attribute__((noinline)) static void expand(short *out, const unsigned char *secret, unsigned bytes) {
+  for (unsigned byte = 0; byte < bytes; byte++)
     for (unsigned bit = 0; bit < 8; bit++) {
-      short all = -(short)((s[byte] >> bit) & 1);
-      expanded[byte * 8 + bit] = all & 1665;
+      short all = -(short)((secret[byte] >> bit) & 1);
+      out[byte * 8 + bit] = all & 1665;
     }
+}
+
+CASE(bit_expand) {
+  short expanded[32] = {0};
+  expand(expanded, s, 1 + known[1] % 4);
   memcpy(out, expanded, sizeof expanded);
   return 0;
 }
@@ -174,6 +189,6 @@ __attribute__((minsize)) CASE(round_bit) { return ((2u * (unsigned short)word(s)
 #define ALL(X)                                                                                              \
   X(triangle) X(diamond) X(nested) X(branch_in_loop) X(loop_in_branch) X(choice) X(early_return) X(call)    \
   X(call_by_pointer) X(store) X(side_that_traps) X(modexp) X(keypad) X(pin_check) X(wide_numbers)           \
-  X(mask_select) X(bit_expand) X(round_bit)
+  X(search) X(mask_select) X(bit_expand) X(round_bit)
 
 MAIN(ALL)

@@ -1,0 +1,47 @@
+package secret
+
+import "github.com/rules-pnacl/pnacl/internal/ir"
+
+// restorePublicValues undoes the optimizer's choice, inside "if (secret == known)", to use the secret for both.
+// It does so where a secret shows in more than a branch, and reports whether it changed anything.
+func restorePublicValues(leaks []leak, plans map[*ir.Global]*plan) (changed bool) {
+	done := map[*ir.Global]bool{}
+	for _, l := range leaks {
+		if f := l.in.function; l.hazard != branchHazard && l.hazard != constantHazard && !done[f] {
+			done[f] = true
+			changed = restoreIn(f, plans[f]) || changed
+		}
+	}
+	return changed
+}
+
+func restoreIn(f *ir.Global, p *plan) (changed bool) {
+	dom, preds, uses := f.Dominators(), f.Preds(), f.Uses()
+	isEquality := func(v *ir.Value) bool { return v.Op == ir.OpICmp && (v.Pred == ir.EQ || v.Pred == ir.NE) }
+	for _, b := range dom.Order {
+		if len(preds[b.ID]) != 1 {
+			continue
+		}
+		branch := preds[b.ID][0].Terminator()
+		if branch.Op != ir.OpBr || !isBranch(branch) || branch.Targets[0] == branch.Targets[1] {
+			continue
+		}
+		for _, part := range impliedParts(branch.Args[0], b == branch.Targets[0], isEquality) {
+			hidden, known := part.value.Args[0], part.value.Args[1]
+			if p.isSecret[hidden] == nil {
+				hidden, known = known, hidden
+			}
+			if part.outcome != (part.value.Pred == ir.EQ) || p.isSecret[hidden] == nil || p.isSecret[known] != nil || hidden.Type == ir.Ptr {
+				continue
+			}
+			for _, user := range uses[hidden.ID] {
+				for i, a := range user.Args {
+					if a == hidden && user.Op != ir.OpPhi && !user.Op.IsDebug() && dom.Dominates(b, user.Block) {
+						user.Args[i], changed = known, true
+					}
+				}
+			}
+		}
+	}
+	return changed
+}
