@@ -212,6 +212,8 @@ func (f *File) classify(s *site) error {
 		}
 		if slices.ContainsFunc(f.tokens[s.first:s.last], func(t ctoken.Token) bool { return t.Text == "," }) {
 			return f.fault(s, -1, "an annotation on a statement must stand alone in its attribute", "give the others an attribute of their own")
+		} else if f.startsDeclaration(after) {
+			return f.labelledDeclaration(s)
 		}
 		return nil
 	}
@@ -226,6 +228,26 @@ func (f *File) classify(s *site) error {
 		return f.fault(s, -1, "a bit-field cannot be annotated", "make it a whole field, or annotate the variable that holds it")
 	}
 	return nil
+}
+
+// startsDeclaration knows the usual forms, "T x", "T *x =" and "T &x =". Only clang knows them all.
+func (f *File) startsDeclaration(i int) bool {
+	isName := func(i int) bool { return f.at(i) != "" && f.tokens[i].Kind == ctoken.Word }
+	const others = "for while do if switch case return goto throw new delete sizeof asm __asm __asm__ __extension__ __real__ __imag__ co_await co_yield co_return not compl"
+	if !isName(i) || f.isAny(i, others) || f.isAny(i+1, "and or xor bitand bitor not_eq and_eq or_eq xor_eq") {
+		return false
+	}
+	next := i + 1
+	for f.isAny(next, "* &") {
+		next++
+	}
+	return isName(next) && (next == i+1 || f.at(next+1) == "=")
+}
+
+// labelledDeclaration refuses what would end the scope of the declared names, and so the life of their objects, at once.
+func (f *File) labelledDeclaration(s *site) error {
+	return f.fault(s, -1, "a declaration cannot be annotated as a statement",
+		"to annotate the variable, put a semicolon after the label; or put braces around the declaration and its uses")
 }
 
 func (f *File) opensEnum(brace int) bool {

@@ -139,10 +139,7 @@ func (b *body) planExits(in *instance, entry *hook) ([]*ir.Block, error) {
 		return nil, b.fault(in.site, -1, "the statement has no debug information, by which its end is found", "take the function's nodebug attribute away")
 	}
 	targets, dominators := entry.call.Block.Terminator().Targets, b.function.Dominators()
-	join, head, scope := targets[0].Succs()[0], targets[1], entry.call.Loc.Scope
-	for scope.Is(ir.DILexicalBlockFile) {
-		scope = scope.Get(ir.FieldScope)
-	}
+	join, head, scope := targets[0].Succs()[0], targets[1], withoutFile(entry.call.Loc.Scope)
 	blocks, inside := []*ir.Block{head}, map[*ir.Block]bool{head: true}
 	for i := 0; i < len(blocks); i++ { // the list grows
 		for _, next := range blocks[i].Succs() {
@@ -153,6 +150,11 @@ func (b *body) planExits(in *instance, entry *hook) ([]*ir.Block, error) {
 			case inScope && !isLandingPad(next):
 				return nil, b.fault(in.site, -1, "a goto or a case leads into the annotated statement", "annotate a statement that holds both the jump and its label")
 			}
+		}
+	}
+	for _, variable := range b.variables {
+		if withoutFile(variable.Get(ir.FieldScope)) == scope && !b.isAny(in.statement, "while do switch") { // clang gives these no scope
+			return nil, b.labelledDeclaration(in.site)
 		}
 	}
 	withoutThrow := reachedWithoutThrow(entry.call.Block)
@@ -174,6 +176,14 @@ func (b *body) planExits(in *instance, entry *hook) ([]*ir.Block, error) {
 		}
 	}
 	return blocks, nil
+}
+
+// withoutFile is the scope in the source, of which a line marker may have made a part.
+func withoutFile(scope *ir.MD) *ir.MD {
+	for scope.Is(ir.DILexicalBlockFile) {
+		scope = scope.Get(ir.FieldScope)
+	}
+	return scope
 }
 
 // liesIn goes by the first instruction that has a place in the source.

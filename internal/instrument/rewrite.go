@@ -77,7 +77,7 @@ func (f *File) hooks(s *site) (edits []edit) {
 		if f.at(open-1) == "for" {
 			token = f.declarationEnd(open + 1)
 		}
-		if f.isClose(token) || f.at(open-1) == "for" && f.at(f.declarationEnd(token+1)) != ";" {
+		if f.isClose(token) || f.startsDeclaration(token+1) || f.at(open-1) == "for" && f.at(f.declarationEnd(token+1)) != ";" {
 			return false
 		}
 		add(token, map[bool]string{true: "(void)(%s), 1", false: "(void)(%s),"}[f.at(token+1) == ";"], point)
