@@ -16,7 +16,8 @@ import (
 //     test tells what it holds; a veil costs nothing, since the link lifts it.
 //   - In the region, each read of such a local and each result of arithmetic passes a barrier too, so nothing is shared
 //     with code outside, and nothing is reassociated.
-//   - What is in memory is read and written as if it were volatile, and what a call was given counts as read afterwards.
+//   - What is in memory is read and written as if it were volatile. An address passes a barrier before a call in the
+//     region gets it, and that of a protected variable before anything else can keep it.
 
 func (b *body) chooseProtected() {
 	for address, isAsked := range b.everywhere {
@@ -58,13 +59,19 @@ func (u *unit) hide(to *ir.Builder, prefix string, attributes *ir.AttrList, v *i
 }
 
 func (u *unit) barrier(to *ir.Builder, v *ir.Value) *ir.Value {
-	return u.hide(to, abi.BarrierPrefix, abi.OpaqueCall, v)
+	if abi.CanCarry(v.Type) {
+		return u.hide(to, abi.BarrierPrefix, abi.OpaqueCall, v)
+	}
+	// A vector or a wide integer passes in words.
+	count := v.Type.Width() / 32
+	words := to.Cast(ir.OpBitcast, v, ir.Vector(count, ir.I32))
+	for i := range count {
+		words = to.InsertElement(words, u.barrier(to, to.ExtractElement(words, i)), i)
+	}
+	return to.Cast(ir.OpBitcast, words, v.Type)
 }
 
-var (
-	touchesNothing = abi.OpaqueCallWith(0)
-	readsArgument  = abi.OpaqueCallWith(1 | 3<<2)
-)
+var touchesNothing = abi.OpaqueCallWith(0)
 
 // protect places an instruction with its barriers, and returns what stands for it.
 func (b *body) protect(to *ir.Builder, v *ir.Value) *ir.Value {
@@ -72,16 +79,16 @@ func (b *body) protect(to *ir.Builder, v *ir.Value) *ir.Value {
 	switch {
 	case v.Op == ir.OpLoad || v.Op == ir.OpStore:
 		return b.protectAccess(to, v, isIsolated)
-	case isIsolated && v.Op.IsBinary() && abi.CanCarry(v.Type):
+	case isIsolated && v.Op.IsBinary() && (abi.CanCarry(v.Type) || v.Type.Width()%32 == 0):
 		return b.barrier(to, to.Emit(new(*v)))
 	case strings.HasPrefix(v.CalleeName(), "llvm.mem") && len(v.Args) == 5:
 		if isIsolated || b.isWatched(v.Args[1]) {
 			v.Args[4] = ir.Bool(true) // volatile
 		}
-	case isIsolated && v.Op.IsCall() && !strings.HasPrefix(v.CalleeName(), "llvm."):
-		to.Keep(v)
-		b.keepWrites(to, v)
-		return v
+	case isOrdinaryCall(v):
+		for i, a := range v.CallArgs() {
+			v.CallArgs()[i] = b.hideAddress(to, a, isIsolated)
+		}
 	}
 	return to.Keep(v)
 }
@@ -93,6 +100,9 @@ func (b *body) isWatched(address *ir.Value) bool {
 
 func (b *body) protectAccess(to *ir.Builder, v *ir.Value, isIsolated bool) *ir.Value {
 	address := v.Args[v.PointerIndex()]
+	if v.Op == ir.OpStore {
+		v.Args[0] = b.hideAddress(to, v.Args[0], false)
+	}
 	switch {
 	case !b.inRegister[address]:
 		if b.isWatched(address) || isIsolated && !b.staysPlain(address) {
@@ -122,18 +132,22 @@ func (b *body) staysPlain(address *ir.Value) bool {
 	return b.plain[address]
 }
 
-// keepWrites keeps what a call writes through its arguments, such as a wipe, from being dead once the call is inlined.
-func (b *body) keepWrites(to *ir.Builder, call *ir.Value) {
-	keep := func(to *ir.Builder) {
-		for _, a := range call.CallArgs() {
-			if a.Type == ir.Ptr && a.IsLocal() {
-				b.hide(to, abi.VeilPrefix+"read.", readsArgument, a)
-			}
-		}
+// hideAddress keeps the optimizer from knowing where a pointer leads. So it can neither find a write through it dead,
+// as that of a wipe in a helper, nor answer a read from an earlier one, as that of a second comparison.
+func (b *body) hideAddress(to *ir.Builder, pointer *ir.Value, isIsolated bool) *ir.Value {
+	if pointer.Type != ir.Ptr {
+		return pointer
 	}
-	if call.Op == ir.OpCall {
-		keep(to)
-	} else if next := call.Targets[0]; len(next.Phis()) == 0 { // clang gives each invoke a block to go on in
-		b.before[next.Values[0]] = slices.Insert(b.before[next.Values[0]], 0, keep)
+	base := baseOf(pointer)
+	isData := base.IsLocal() || base.Global != nil && base.Global.Kind == ir.Variable && !base.Global.Constant
+	if isData && (isIsolated || b.isWatched(pointer)) {
+		return b.barrier(to, pointer)
 	}
+	return pointer
+}
+
+// isOrdinaryCall leaves out the calls that the toolchain reads, and whose arguments it must see through.
+func isOrdinaryCall(v *ir.Value) bool {
+	return v.Op.IsCall() && v.Args[0].Op != ir.OpAsm && !strings.HasPrefix(v.CalleeName(), "llvm.") &&
+		!strings.HasPrefix(strings.TrimLeft(v.CalleeName(), "_"), "pnacl")
 }

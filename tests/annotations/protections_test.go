@@ -154,24 +154,24 @@ func TestGlitchedCounterIsDetected(t *testing.T) {
 	})
 }
 
-// exposes tells how many bytes of a wiped key are left, and whether a change of mask put the bare secret in a register.
-func (p program) exposes() (keyBytes int, secret bool) {
+// exposes tells which wiped keys are left, as bits, and whether a change of mask put the bare secret in a register.
+func (p program) exposes() (keys int, secret bool) {
 	remask := p.function("remask")
-	keyBytes = p.debug(remask.Value, remask.Size, func(_ *gdbremote.Client, s *gdbremote.Stop) {
+	keys = p.debug(remask.Value, remask.Size, func(_ *gdbremote.Client, s *gdbremote.Stop) {
 		for r := range s.Registers() {
 			secret = secret || s.Register(r) == 0x5ec2e7
 		}
 	})
-	return keyBytes, secret
+	return keys, secret
 }
 
 func TestWipeAndOrderOfMasksSurvive(t *testing.T) {
 	compare(t, "traces.c", func(t *testing.T, annotated, plain program) {
-		if keyBytes, secret := annotated.exposes(); keyBytes != 0 || secret {
-			t.Errorf("%d bytes of the key are left; the secret was in a register: %v", keyBytes, secret)
+		if keys, secret := annotated.exposes(); keys != 0 || secret {
+			t.Errorf("the keys %#b are left; the secret was in a register: %v", keys, secret)
 		}
-		if keyBytes, secret := plain.exposes(); keyBytes != 64 || !secret {
-			t.Errorf("with no annotation, %d bytes of the key are left; the secret was in a register: %v", keyBytes, secret)
+		if keys, secret := plain.exposes(); keys != 0x7f || !secret {
+			t.Errorf("with no annotation, the keys %#b are left; the secret was in a register: %v", keys, secret)
 		}
 	})
 }
