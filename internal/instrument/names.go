@@ -96,7 +96,9 @@ func (b *body) resolve(name *binding, copy *ir.Value) bool {
 			name.address, name.value = nil, g.Init
 		}
 	case t.Kind == predicate.Array, t.Kind == predicate.Opaque && t.Size == 0:
-		name.address = filled.Args[0]
+		if name.address = filled.Args[0]; name.address.Op == ir.OpGEP && name.address.Args[0].Op == ir.OpAlloca {
+			name.address = name.address.Args[0] // which, unlike its decayed form, is known in the whole function
+		}
 	case filled != nil && filled.Op == ir.OpCall:
 		name.address = filled.Args[2]
 	case !t.IsScalar(): // clang has folded it, or copied it in parts

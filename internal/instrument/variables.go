@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ func (u *unit) newVariable(s *site, node *ir.MD, b *body) (*instance, error) {
 		}
 		other.bind(in, other.hooks[i])
 		for _, name := range in.names[abi.PointEnter] {
-			if v := name.address; v == nil || v.IsLocal() && (b == nil || v.Op != ir.OpAlloca && v.Op != ir.OpParam) {
+			if v := cmp.Or(name.address, name.value); v.IsLocal() && (b == nil || v.Op != ir.OpAlloca && v.Op != ir.OpParam) {
 				return nil, u.fault(s, name.use.At, name.use.Name+" cannot be read wherever "+in.Name+" is written", "state this in an annotation of a statement or a function")
 			}
 		}
@@ -57,19 +58,53 @@ func (u *unit) newVariable(s *site, node *ir.MD, b *body) (*instance, error) {
 	return nil, u.fault(s, -1, "a variable that is declared here cannot have an invariant", "declare it in a statement of its own")
 }
 
-// afterWrites plans something after each instruction that changes a variable by its name.
-func (b *body) afterWrites(variable *ir.Value, add func(*ir.Builder)) {
+func liesInVariable(address, variable *ir.Value) bool {
+	base := baseOf(address)
+	return base == variable || base.Global != nil && base.Global == variable.Global
+}
+
+// assigns reports whether an instruction changes a variable by its name.
+func assigns(v, variable *ir.Value) bool {
+	if v.Op == ir.OpCall && strings.HasPrefix(v.CalleeName(), "llvm.mem") {
+		return liesInVariable(v.Args[1], variable)
+	}
+	return v.Op != ir.OpLoad && v.PointerIndex() >= 0 && liesInVariable(v.Args[v.PointerIndex()], variable)
+}
+
+// initializes also counts a constructor, or a call that puts its result there.
+func initializes(v, variable *ir.Value) bool {
+	return assigns(v, variable) || isOrdinaryCall(v) && len(v.CallArgs()) > 0 && liesInVariable(v.CallArgs()[0], variable)
+}
+
+// afterWrites plans something after each assignment to a variable, but for the instructions to skip.
+func (b *body) afterWrites(variable *ir.Value, skip []*ir.Value, add func(*ir.Builder)) {
 	for v := range b.function.Instructions() {
-		var to *ir.Value
-		if v.Op != ir.OpLoad && v.PointerIndex() >= 0 {
-			to = baseOf(v.Args[v.PointerIndex()])
-		} else if v.Op == ir.OpCall && strings.HasPrefix(v.CalleeName(), "llvm.mem") {
-			to = baseOf(v.Args[1])
-		}
-		if to == variable || to != nil && to.Global != nil && to.Global == variable.Global {
+		if assigns(v, variable) && !slices.Contains(skip, v) {
 			b.after[v] = append(b.after[v], add)
 		}
 	}
+}
+
+// initializerOf lists what fills a variable between two instructions. Until the last, it is only half made.
+func (b *body) initializerOf(variable, from, to *ir.Value) (writes []*ir.Value) {
+	isBetween := false
+	for v := range b.function.Instructions() {
+		if isBetween = v == from || isBetween && v != to; isBetween && initializes(v, variable) {
+			writes = append(writes, v)
+		}
+	}
+	return writes
+}
+
+// constructs reports whether b is the code that C++ runs before main to initialize a global.
+func (b *body) constructs(g *ir.Global) bool {
+	return strings.HasPrefix(b.function.Name, "__cxx_global_var_init") && len(b.initializerOf(g.Ref(), b.function.Blocks[0].Values[0], nil)) > 0
+}
+
+// isMadeLater reports whether a name's value is not yet there when the program starts.
+func (u *unit) isMadeLater(name *binding) bool {
+	g := baseOf(cmp.Or(name.address, name.value)).Global
+	return g != nil && name.address != nil && (u.CXX && g.IsDeclaration() || slices.ContainsFunc(u.order, func(b *body) bool { return b.constructs(g) }))
 }
 
 func (u *unit) planGlobal(s *site, g *ir.Global) error {
@@ -80,10 +115,12 @@ func (u *unit) planGlobal(s *site, g *ir.Global) error {
 	if g.ThreadLocal != 0 && s.contract.Has(predicate.OpSecret) {
 		return u.fault(s, -1, "a thread-local cannot be secret", "read it through a secret pointer, or into a secret local")
 	}
+	isReady := !u.isMadeLater(&binding{address: g.Ref()}) && !slices.ContainsFunc(in.names[abi.PointEnter], u.isMadeLater) &&
+		!(u.CXX && g.Init.IsZero() && (!s.isGlobal || g.ThreadLocal != 0)) // these may be made at their first use
 	u.atStart = append(u.atStart, func(b *ir.Builder) {
 		u.point(b, in, abi.PointLeave|abi.PointQuiet) // it only shows that the annotation is in the program
 		u.capture(b, in, 0, g.Ref(), false)
-		if !u.CXX || !g.Init.IsZero() { // or a constructor may have yet to run
+		if isReady {
 			u.testInvariants(b, in)
 		}
 		if s.contract.Has(predicate.OpSecret) {
@@ -95,12 +132,23 @@ func (u *unit) planGlobal(s *site, g *ir.Global) error {
 	if s.contract.Has(predicate.OpSensitive) {
 		u.volatile[g] = true
 	}
-	for _, b := range u.order {
-		if s.contract.IsExecutable() {
-			b.afterWrites(g.Ref(), func(to *ir.Builder) { u.testInvariants(to, in) })
+	if s.contract.IsExecutable() {
+		for _, b := range u.order {
+			b.watchGlobal(in, g)
 		}
 	}
 	return nil
+}
+
+func (b *body) watchGlobal(in *instance, g *ir.Global) {
+	test := func(to *ir.Builder) { b.testInvariants(to, in) }
+	if !b.constructs(g) {
+		b.afterWrites(g.Ref(), nil, test)
+		return
+	}
+	for _, end := range b.returns() {
+		b.before[end] = append(b.before[end], test)
+	}
 }
 
 // planExtern marks a secret that another file defines, so that the optimizer keeps this file's reads of it.
@@ -130,9 +178,14 @@ func (b *body) planLocal(t target) error {
 		}
 	}
 	// A parameter is written before the others are, which its invariant may name.
-	start := t.call
+	start, parts := t.call, []*ir.Value(nil)
 	if i := slices.IndexFunc(b.hooks, func(h *hook) bool { return h.site == t.site }); isParameter && i >= 0 {
 		start = b.hooks[i].call
+	} else if i >= 0 && !in.Variables[0].Type.IsScalar() {
+		end := b.hooks[i].call
+		if parts = b.initializerOf(address, start, end); len(parts) > 0 {
+			b.before[end] = append(b.before[end], locate)
+		}
 	}
 	b.before[start] = append(b.before[start], func(to *ir.Builder) {
 		if b.point(to, in, abi.PointEnter|abi.PointQuiet); isParameter || !inRegister && !t.site.contract.IsExecutable() {
@@ -142,7 +195,7 @@ func (b *body) planLocal(t target) error {
 	if inRegister || t.site.contract.IsExecutable() {
 		isStarted := !isParameter
 		b.after[start] = append(b.after[start], func(*ir.Builder) { isStarted = true })
-		b.afterWrites(address, func(to *ir.Builder) {
+		b.afterWrites(address, parts, func(to *ir.Builder) {
 			if isStarted {
 				locate(to)
 			}
