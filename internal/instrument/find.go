@@ -35,8 +35,9 @@ type site struct {
 
 	kind      string // "" for a declaration that nothing in the file defines or uses
 	label     string
-	statement int   // its first token
-	bodies    []int // the opening braces of the functions that it, or its parameter, belongs to
+	statement int               // its first token
+	bodies    []int             // the opening braces of the functions that it, or its parameter, belongs to
+	renamed   map[string]string // what the definition calls the parameters of a prototype
 	isField   bool
 	isGlobal  bool
 }

@@ -119,9 +119,13 @@ func (f *File) hooks(s *site) (edits []edit) {
 func (f *File) hook(s *site, point abi.Point, at int) string {
 	text := "__extension__({"
 	for i, e := range f.namesAt(s, point) {
-		text += fmt.Sprintf("\n# %d \"<annotation %d>\"\n__typeof__(%s) *%s = 0;", e.At+1, s.number, e.Name, temporary(typePrefix, s, point, i))
+		name := e.Name
 		if e.Op == predicate.OpName {
-			text += fmt.Sprintf(" %s %s = (%s);", map[bool]string{false: "__auto_type", true: "auto &&"}[f.CXX], temporary(valuePrefix, s, point, i), e.Name)
+			name = cmp.Or(s.renamed[name], name)
+		}
+		text += fmt.Sprintf("\n# %d \"<annotation %d>\"\n__typeof__(%s) *%s = 0;", e.At+1, s.number, name, temporary(typePrefix, s, point, i))
+		if e.Op == predicate.OpName {
+			text += fmt.Sprintf(" %s %s = (%s);", map[bool]string{false: "__auto_type", true: "auto &&"}[f.CXX], temporary(valuePrefix, s, point, i), name)
 		}
 	}
 	text += fmt.Sprintf("%s(void)0; }), %s(%d, %d)", f.resume(at), hookFunction, s.number, point)

@@ -114,6 +114,7 @@ func (f *File) note(t target) {
 	}
 	if body := f.bodyOf(function); body >= 0 && !slices.Contains(s.bodies, body) {
 		s.bodies = append(s.bodies, body)
+		f.noteRenamed(s, function)
 	}
 }
 

@@ -38,7 +38,7 @@ func (u *unit) newVariable(s *site, node *ir.MD, b *body) (*instance, error) {
 	if isReference(node.Get(ir.FieldType)) && s.contract.IsExecutable() {
 		return nil, u.fault(s, -1, "a reference cannot have an invariant", "annotate the variable that it refers to, or the function")
 	}
-	in.Variables = []*annotation.Name{{Name: node.Get(ir.FieldName).Text(), Type: t}}
+	in.Variables = []*annotation.Name{{Name: s.declaredAs(node.Get(ir.FieldName).Text()), Type: t}}
 	if !s.contract.IsExecutable() {
 		return in, u.finish(in)
 	}
