@@ -115,8 +115,8 @@ func (u *unit) planGlobal(s *site, g *ir.Global) error {
 	if g.ThreadLocal != 0 && s.contract.Has(predicate.OpSecret) {
 		return u.fault(s, -1, "a thread-local cannot be secret", "read it through a secret pointer, or into a secret local")
 	}
-	isReady := !u.isMadeLater(&binding{address: g.Ref()}) && !slices.ContainsFunc(in.names[abi.PointEnter], u.isMadeLater) &&
-		!(u.CXX && g.Init.IsZero() && (!s.isGlobal || g.ThreadLocal != 0)) // these may be made at their first use
+	awaitsFirstUse := u.CXX && g.Init.IsZero() && (!s.isGlobal || g.ThreadLocal != 0)
+	isReady := !awaitsFirstUse && !u.isMadeLater(&binding{address: g.Ref()}) && !slices.ContainsFunc(in.names[abi.PointEnter], u.isMadeLater)
 	u.atStart = append(u.atStart, func(b *ir.Builder) {
 		u.point(b, in, abi.PointLeave|abi.PointQuiet) // it only shows that the annotation is in the program
 		u.capture(b, in, 0, g.Ref(), false)
