@@ -89,7 +89,9 @@ func (t translator) warm(level, pexe string) contender {
 
 func (t translator) cold(level, pexe string) contender {
 	return func() sample {
-		t.pnacl("cache", "clear", "shard")
+		if _, err := os.Stat(filepath.Join(t.dir, "out.nexe")); err == nil { // before the first run there is nothing to clear
+			t.pnacl("cache", "clear", "shard")
+		}
 		return t.warm(level, pexe)()
 	}
 }
