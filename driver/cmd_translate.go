@@ -3,9 +3,12 @@ package driver
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -88,8 +91,16 @@ func (s *session) translate(ctx context.Context, pexe []byte, options translate.
 	if err != nil {
 		return nil, err
 	}
+	collectLessOften()
 	return translator.Translate(ctx, pexe, options)
 }
+
+// Most of what a translation allocates stays live, so frequent collections cost time and free little.
+var collectLessOften = sync.OnceFunc(func() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+})
 
 func translationTitle(options translate.Options) string {
 	return fmt.Sprintf("translate --arch %s -O%d", options.Target.Name, options.OptLevel)

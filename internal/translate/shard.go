@@ -2,6 +2,7 @@ package translate
 
 import (
 	"hash/fnv"
+	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
@@ -34,9 +35,12 @@ func split(m *ir.Module, shardSize int) []*ir.Module {
 		case g.DebugNode() != nil: // it has lines only so that its regions can be found
 			annotated.Add(g)
 		default:
-			shards[len(shards)-1].Add(g)
 			own := instructions(g)
-			if size += own; size >= shardSize/4 && draw(g.Name, shardSize) < own {
+			if own >= shardSize && size > 0 { // it takes long, so no edit of a neighbour should compile it again
+				shards, size = append(shards, part()), 0
+			}
+			shards[len(shards)-1].Add(g)
+			if size += own; size >= shardSize/2 && draw(g.Name, shardSize/2) < own {
 				shards, size = append(shards, part()), 0
 			}
 		}
@@ -52,11 +56,23 @@ func split(m *ir.Module, shardSize int) []*ir.Module {
 	return append(shards, data)
 }
 
-func instructions(f *ir.Global) (n int) {
-	for _, b := range f.Blocks {
-		n += len(b.Values)
+func instructions(functions ...*ir.Global) (n int) {
+	for _, f := range functions {
+		for _, b := range f.Blocks {
+			n += len(b.Values)
+		}
 	}
 	return n
+}
+
+// largestFirst orders the shards' numbers so that no long job is left to run alone at the end.
+func largestFirst(shards []*ir.Module) []int {
+	order, sizes := make([]int, len(shards)), make([]int, len(shards))
+	for i, shard := range shards {
+		order[i], sizes[i] = i, instructions(shard.Globals...)
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return sizes[b] - sizes[a] })
+	return order
 }
 
 func draw(name string, limit int) int {

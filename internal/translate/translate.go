@@ -37,15 +37,16 @@ type Translator struct {
 	slots *semaphore.Weighted
 }
 
+func (t *Translator) jobs() int {
+	if t.Jobs <= 0 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return t.Jobs
+}
+
 // job runs work once a slot is free.
 func (t *Translator) job(ctx context.Context, work func() error) error {
-	t.once.Do(func() {
-		jobs := t.Jobs
-		if jobs <= 0 {
-			jobs = runtime.GOMAXPROCS(0)
-		}
-		t.slots = semaphore.NewWeighted(int64(jobs))
-	})
+	t.once.Do(func() { t.slots = semaphore.NewWeighted(int64(t.jobs())) })
 	if err := t.slots.Acquire(ctx, 1); err != nil {
 		return context.Cause(ctx)
 	}
@@ -76,6 +77,7 @@ func (t *Translator) translate(ctx context.Context, pexe []byte, o Options) ([]b
 	shards := split(u.module, shardSize(o.OptLevel))
 	objects := make([]string, len(shards)+1)
 	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(t.jobs()) // so that jobs start in order
 	produce := func(i int, object func() ([]byte, error)) {
 		objects[i] = fmt.Sprint(i, ".o")
 		group.Go(func() error {
@@ -89,8 +91,8 @@ func (t *Translator) translate(ctx context.Context, pexe []byte, o Options) ([]b
 		})
 	}
 	produce(0, func() ([]byte, error) { return t.runtimeObject(groupCtx, o.Target) })
-	for i, shard := range shards {
-		produce(i+1, func() ([]byte, error) { return t.compile(groupCtx, scratch, shard, u.Options) })
+	for _, i := range largestFirst(shards) {
+		produce(i+1, func() ([]byte, error) { return t.compile(groupCtx, scratch, shards[i], u.Options) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
