@@ -30,8 +30,8 @@ func BenchmarkGrowth(b *testing.B) {
 		shape.one.write(b, filepath.Join(dir, "one.a"))
 		shape.many.write(b, filepath.Join(dir, "many.a"))
 		s := race(b,
-			command(b, dir, driver, "cc", "-O2", "many.a", "-o", "many.pexe"),
-			command(b, dir, driver, "cc", "-O2", "one.a", "-o", "one.pexe"),
+			weighed(b, dir, driver, "cc", "-O2", "many.a", "-o", "many.pexe"),
+			weighed(b, dir, driver, "cc", "-O2", "one.a", "-o", "one.pexe"),
 			translator.cold("-O2", filepath.Join(dir, "many.pexe")),
 			translator.cold("-O2", filepath.Join(dir, "one.pexe")))
 		results.add(shape.name, ratio(s[0].cpu, s[1].cpu), ratio(s[0].peakBytes, s[1].peakBytes),

@@ -18,8 +18,8 @@ func BenchmarkLink(b *testing.B) {
 	results := newTable("Linking SQLite with libc, over llvm-link", "time", "CPU time", "peak memory")
 	for _, input := range []struct{ flags, object string }{{"-O2", "plain.o"}, {"-O2 -g", debug}} {
 		s := race(b,
-			command(b, dir, driver, "ld", "-r", input.object, "--whole-archive", libc, "-o", "ours.bc"),
-			command(b, dir, testenv.Tool(b, "llvm-link"), "--disable-verify", "--suppress-warnings", input.object, libc, "-o", "theirs.bc"))
+			weighed(b, dir, driver, "ld", "-r", input.object, "--whole-archive", libc, "-o", "ours.bc"),
+			weighed(b, dir, testenv.Tool(b, "llvm-link"), "--disable-verify", "--suppress-warnings", input.object, libc, "-o", "theirs.bc"))
 		results.add(input.flags, ratio(s[0].wall, s[1].wall), ratio(s[0].cpu, s[1].cpu), ratio(s[0].peakBytes, s[1].peakBytes))
 	}
 	results.print(b)

@@ -8,9 +8,10 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"text/tabwriter"
 	"time"
@@ -38,7 +39,7 @@ func execute(b testing.TB, cmd *exec.Cmd) sample {
 		b.Fatalf("%s: %v\n%s", cmd, err, &stderr)
 	}
 	state := cmd.ProcessState
-	return sample{time.Since(start), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss << 10, stdout.String()}
+	return sample{wall: time.Since(start), cpu: state.UserTime() + state.SystemTime(), output: stdout.String()}
 }
 
 // run executes a command line in dir.
@@ -52,6 +53,19 @@ func run(b testing.TB, dir string, words ...string) sample {
 // command is a contender that runs a command line in dir.
 func command(b testing.TB, dir string, words ...string) contender {
 	return func() sample { return run(b, dir, words...) }
+}
+
+// weighed is a command that also gives the peak memory of its largest process. GNU time measures it, because Linux
+// would count this process's own memory into the peak of a child.
+func weighed(b testing.TB, dir string, words ...string) contender {
+	report := filepath.Join(dir, "peak")
+	return func() sample {
+		s := run(b, dir, append([]string{"time", "-f", "%M", "-o", report}, words...)...)
+		kilobytes, err := strconv.ParseInt(strings.TrimSpace(string(read(b, report))), 10, 64)
+		check(b, err)
+		s.peakBytes = kilobytes << 10
+		return s
+	}
 }
 
 // race interleaves the contenders, checks that all print the same, and returns the medians of each.

@@ -3,7 +3,6 @@ package bench
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -18,11 +17,14 @@ import (
 func BenchmarkTranslate(b *testing.B) {
 	p, translator := named(b, "sqlite"), newTranslator(b)
 	pexe := p.pexe()
+	afterEdit := func(from, to string) contender { return translator.warm("-O2", p.edit("sqlite3.c", from, to).pexe()) }
 	m := race(b,
 		wholeModule(b, pexe),
 		translator.cold("-O0", pexe),
 		translator.cold("-O2", pexe),
-		translator.warm("-O2", p.edit("sqlite3.c", "h *= 0x9e3779b1;", "h = h * 0x9e3779b1 + (h >> 7);").pexe()))
+		afterEdit("p->nSet>=BITVEC_MXHASH", "p->nSet+(i&7)>=BITVEC_MXHASH"),
+		afterEdit("h *= 0x9e3779b1;", "h = h * 0x9e3779b1 + (h >> 7);"),
+		afterEdit(`"ambiguous column name"`, `"the name of this column is ambiguous"`))
 	t := newTable("Translating SQLite for x86-64", "elapsed", "CPU")
 	for _, row := range []struct {
 		name         string
@@ -31,6 +33,8 @@ func BenchmarkTranslate(b *testing.B) {
 		{"-O2, over opt -O2 and llc -O2 on the whole module", m[2], m[0]},
 		{"-O0, over -O2", m[1], m[2]},
 		{"after an edit of one function, over cold", m[3], m[2]},
+		{"the same, of a function that is inlined in many", m[4], m[2]},
+		{"the same, of a string's length, which moves data", m[5], m[2]},
 	} {
 		t.add(row.name, ratio(row.ours.wall, row.theirs.wall), ratio(row.ours.cpu, row.theirs.cpu))
 	}
@@ -77,9 +81,7 @@ func newTranslator(b testing.TB) translator {
 }
 
 func (t translator) pnacl(args ...string) sample {
-	cmd := exec.Command(t.driver, args...)
-	cmd.Dir, cmd.Env = t.dir, append(os.Environ(), "PNACL_CACHE="+filepath.Join(t.dir, "cache"))
-	return execute(t.b, cmd)
+	return weighed(t.b, t.dir, slices.Concat([]string{"env", "PNACL_CACHE=" + filepath.Join(t.dir, "cache"), t.driver}, args)...)()
 }
 
 // warm finds the shards of the runs since the last cold one.
