@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -106,15 +107,25 @@ func cancelOnSignal() (context.Context, func()) {
 			signal.Notify(signals, sig)
 		}
 	}
+	returned := make(chan struct{})
 	go func() {
 		select {
 		case sig := <-signals:
+			signal.Stop(signals)
 			cancel(interruption{sig.(syscall.Signal)})
-		case <-ctx.Done():
+			select {
+			case <-time.After(10 * time.Second): // a pass in Go does not look up from its work
+				os.Exit(128 + int(sig.(syscall.Signal)))
+			case <-returned:
+			}
+		case <-returned:
+			signal.Stop(signals)
 		}
-		signal.Stop(signals)
 	}()
-	return ctx, func() { cancel(nil) }
+	return ctx, func() {
+		cancel(nil)
+		close(returned)
+	}
 }
 
 // commandWords turns "pnacl-clang -c a.c" into "cc -c a.c".
