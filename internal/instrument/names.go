@@ -138,7 +138,7 @@ func (b *body) bind(in *instance, h *hook) {
 		}
 		switch {
 		case name.value != nil && (name.value.Op == ir.OpConst || name.value.IsZero()):
-			described.Constant = new(name.value.Int)
+			(*list)[name.slot].Constant = new(name.value.Int)
 			continue
 		case name.address != nil && name.address.Op == ir.OpAlloca && abi.CanCarry(name.address.Elem) && described.Type.IsScalar():
 			name.atEntry = in.kind == annotation.Function && b.variables[name.address].Uint(ir.FieldArg) > 0
