@@ -160,6 +160,8 @@ func (t *Tracker) locateAll(nexe *elf.File) ([]*Annotation, error) {
 			a.Ranges = a.Variables[0].dataRange()
 		}
 		a.Ranges = merged(a.Ranges)
+		// The translator drops functions too.
+		a.Stripped = a.Stripped || a.Kind != Variable && len(a.Ranges)+len(a.Points) == 0
 	}
 	return t.list, nil
 }
