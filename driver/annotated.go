@@ -87,11 +87,21 @@ func (c *compiler) headersMayAnnotate(ctx context.Context, src source, list io.R
 	return false
 }
 
+// forAnnotations leaves out the flags that would spoil the runs of clang that the user did not ask for.
+func (c *compiler) forAnnotations() *compiler {
+	line := *c.line
+	line.compile = slices.DeleteFunc(slices.Clone(line.compile), func(flag string) bool {
+		return flag == "-P" || hasAnyPrefix(flag, "-save-temps", "--save-temps")
+	})
+	return &compiler{session: c.session, line: &line}
+}
+
 func (c *compiler) findAnnotations(ctx context.Context, src source, text []byte) (*instrument.File, error) {
 	defer timing.Phase(ctx, "compile: find annotations")()
 	if !strings.HasSuffix(src.language, "cpp-output") {
 		var preprocessed bytes.Buffer
-		err := c.runClang(ctx, src, &preprocessed, io.Discard, slices.Concat([]string{"-E", "-dD", "-w", "-o", "-"}, c.dependencyFlags(src)))
+		src.text = text // the standard input can be read only once
+		err := c.forAnnotations().runClang(ctx, src, &preprocessed, io.Discard, slices.Concat([]string{"-E", "-dD", "-w", "-o", "-"}, c.dependencyFlags(src)))
 		if _, clangObjects := errors.AsType[exitStatus](err); clangObjects {
 			return nil, nil // it will again, to the user
 		} else if err != nil {
@@ -111,7 +121,7 @@ func (c *compiler) compileAnnotated(ctx context.Context, src source, file *instr
 	// filter runs clang on data, for which the flags of the preprocessor mean nothing.
 	filter := func(language string, data []byte, flags ...string) (result []byte, messages string, err error) {
 		var out, errs bytes.Buffer
-		err = c.runClang(ctx, source{path: standardStream, language: language, text: data}, &out, &errs,
+		err = c.forAnnotations().runClang(ctx, source{path: standardStream, language: language, text: data}, &out, &errs,
 			append([]string{"-Qunused-arguments", "-emit-llvm", "-o", "-"}, flags...))
 		if _, clangObjects := errors.AsType[exitStatus](err); clangObjects {
 			return nil, errs.String(), nil
