@@ -141,11 +141,15 @@ func (f *File) siteAt(word int) *site {
 		s.first--
 	}
 	s.last = f.specifierAt(s.first)
-	for i := word + 2; f.tokens[i].Kind == ctoken.String; i++ {
+	i := word + 2
+	for f.at(i) == "(" {
+		i++
+	}
+	for ; f.tokens[i].Kind == ctoken.String; i++ {
 		text, _ := ctoken.Unquote(f.at(i))
 		s.literals, s.predicate = append(s.literals, f.tokens[i]), s.predicate+text
 	}
-	if s.last < word || !strings.HasPrefix(strings.TrimLeft(s.predicate, " \n"), `\`) && !hasLoneBackslash(s.predicate) {
+	if s.last < word || !strings.HasPrefix(strings.TrimSpace(s.predicate), `\`) && !hasLoneBackslash(s.predicate) {
 		return nil
 	}
 	return s
@@ -208,7 +212,7 @@ func (f *File) classify(s *site) error {
 	isKeyword := f.isAny(after, "for while do if switch return goto break continue try throw asm __asm__")
 	if hasLabel || isKeyword || f.isAny(before, "; { } else do") && f.isAny(after, "{ ;") {
 		s.kind, s.statement = annotation.Statement, after
-		if hasLabel && f.tokens[before-1].Kind == ctoken.Word && f.at(before-2) != "case" {
+		if hasLabel && f.tokens[before-1].Kind == ctoken.Word && !f.isAny(before-2, "case ::") && f.at(before-1) != "default" {
 			s.label = f.at(before - 1)
 		}
 		if slices.ContainsFunc(f.tokens[s.first:s.last], func(t ctoken.Token) bool { return t.Text == "," }) {
@@ -221,7 +225,12 @@ func (f *File) classify(s *site) error {
 	words := f.declaration(s.first)
 	colon := slices.Index(words, ":")
 	switch {
-	case f.isAny(before, "struct union class enum namespace") || slices.Contains(words, "typedef") || slices.Contains(words, "using"):
+	case f.at(after) == "case" || f.at(after+1) == ":" && f.isAny(before, "; { }") && !f.isAny(after, "int unsigned signed"):
+		return f.fault(s, -1, "the annotation stands before a label", "put it after the label, as in step1: PNACL_ANNOT(...)")
+	case lacksBody(words):
+		return f.fault(s, -1, "the function has no body that could be annotated", "annotate each override, or write a body in braces")
+	case len(words) == 2 && f.isAny(after, "struct union class enum") && f.at(after+2) == "{" && f.at(f.partner[after+2]+1) == ";",
+		f.isAny(before, "struct union class enum namespace") || slices.Contains(words, "typedef") || slices.Contains(words, "using"):
 		return f.fault(s, -1, "a type cannot be annotated", "annotate the variables or the fields that have it")
 	case f.at(f.parent[s.first]) == "{" && f.opensEnum(f.parent[s.first]):
 		return f.fault(s, -1, "an enumerator cannot be annotated", "annotate the variables that hold it")
@@ -249,6 +258,12 @@ func (f *File) startsDeclaration(i int) bool {
 func (f *File) labelledDeclaration(s *site) error {
 	return f.fault(s, -1, "a declaration cannot be annotated as a statement",
 		"to annotate the variable, put a semicolon after the label; or put braces around the declaration and its uses")
+}
+
+// lacksBody recognizes the declaration of a function that is pure or defaulted. A pure destructor has a body elsewhere.
+func lacksBody(words []string) bool {
+	end := strings.Join(words[max(len(words)-2, 0):], " ")
+	return end == "= default" || end == "= 0" && slices.Contains(words, "virtual") && !slices.Contains(words, "~")
 }
 
 func (f *File) opensEnum(brace int) bool {

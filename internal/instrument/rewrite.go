@@ -45,6 +45,9 @@ func (f *File) commonEdits() (edits []edit) {
 		first, last, text := s.literals[0], s.literals[len(s.literals)-1], fmt.Sprintf(`"%s%d"`, tagPrefix, s.number)
 		if s.kind == annotation.Statement {
 			first, last, text = f.tokens[s.first], f.tokens[s.last], ""
+			if f.at(s.statement) == "}" { // a label may end a block
+				text = ";"
+			}
 		}
 		edits = append(edits, edit{first.At, last.After(), text + f.resume(last.After())})
 	}

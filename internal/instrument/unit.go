@@ -65,7 +65,11 @@ func (u *unit) instrument() ([]*annotation.Annotation, error) {
 	}
 	for _, s := range u.sites {
 		if !u.hasCode[s] {
-			u.list = append(u.list, u.withoutCode(s))
+			a, err := u.withoutCode(s)
+			if err != nil {
+				return nil, err
+			}
+			u.list = append(u.list, a)
 		}
 	}
 	u.addConstructor()
@@ -100,7 +104,7 @@ func (u *unit) finish(in *instance) error {
 
 // withoutCode describes an annotation on something that this file does not define, or never uses. Only the tokens
 // tell its name.
-func (u *unit) withoutCode(s *site) *annotation.Annotation {
+func (u *unit) withoutCode(s *site) (*annotation.Annotation, error) {
 	a := u.describe(s, s.label, "")
 	if s.kind != annotation.Statement {
 		isParameter := u.at(u.parent[s.first]) == "("
@@ -111,6 +115,13 @@ func (u *unit) withoutCode(s *site) *annotation.Annotation {
 			a.Function, _ = u.declaredName(u.parent[s.first])
 			symbol = a.Function
 		}
+		outer := u.parent[s.first]
+		if isParameter {
+			outer = u.parent[outer]
+		}
+		if g := u.symbols.Find(symbol); outer < 0 && !u.CXX && g != nil && !g.IsDeclaration() && g.Linkage != ir.AvailableExternally {
+			return nil, u.fault(s, -1, "this annotation cannot reach the definition of "+symbol, "put it on the definition, or on a declaration before that")
+		}
 		for _, g := range u.module.Globals {
 			if g.IsDeclaration() && (g.Name == symbol || u.CXX && strings.Contains(g.Name, fmt.Sprint(len(symbol), symbol))) {
 				a.Awaits = g.Name
@@ -120,7 +131,7 @@ func (u *unit) withoutCode(s *site) *annotation.Annotation {
 	}
 	a.Stripped = true
 	a.Seal()
-	return a
+	return a, nil
 }
 
 // dropHooks takes away what the rewriting added, and clang's own record of the annotations. Those of other tools stay.
