@@ -26,7 +26,7 @@ func BenchmarkRunTime(b *testing.B) {
 			command(p.b, "", p.nexe(p.pexe(), "x86-64"), scale),
 			command(p.b, "", p.native("x86-64"), scale),
 			command(p.b, "", p.wasm2c(module), scale),
-			command(p.b, "", testenv.Tool(p.b, "node"), testdata(p.b, "wasm/run.js"), module, scale))
+			command(p.b, "", testenv.Tool(p.b, "node"), "--no-liftoff", testdata(p.b, "wasm/run.js"), module, scale))
 		t.add(p.name, ratio(m[0].wall, m[1].wall), ratio(m[0].wall, m[2].wall), ratio(m[0].wall, m[3].wall))
 		chart.add(p.name, ratio(m[0].wall, m[1].wall), ratio(m[2].wall, m[1].wall), ratio(m[3].wall, m[1].wall))
 	})
