@@ -23,13 +23,13 @@ const (
 	contextBudget = 500_000
 	// The same for one function in one scope, so that a large one with many callers does not use it all.
 	functionBudget = 4_000
+	mostContexts   = 32
 	// A call through a pointer with more targets than this gives its callees no context.
 	mostCallees = 4
 )
 
 type analysis struct {
 	memory
-	module        *ir.Module
 	round         int
 	shapes        map[*ir.Global]*shape
 	hasScope      map[*ir.Global]bool
@@ -48,6 +48,11 @@ type context struct {
 	sites    [contextDepth]*ir.Value
 }
 
+type callOf struct {
+	at       *ir.Value
+	function *ir.Global
+}
+
 // instance is a function in one context.
 type instance struct {
 	context
@@ -57,7 +62,7 @@ type instance struct {
 	guarded  secrecy // whether it is called
 	control  *control
 	callers  []*instance
-	callees  map[*ir.Value][]*instance
+	callees  map[callOf]*instance
 	firstUse *instance // the caller that made it, and the call, for messages
 	firstAt  *ir.Value
 	queued   bool
@@ -65,10 +70,11 @@ type instance struct {
 
 func analyse(m *ir.Module) *analysis {
 	a := &analysis{
-		memory: memory{globals: map[*ir.Global]*object{}, sites: map[site]*object{}}, module: m,
+		memory: memory{globals: map[*ir.Global]*object{}, sites: map[site]*object{}},
 		shapes: map[*ir.Global]*shape{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{},
 		spent: map[bool]int{}, spentOn: map[context]int{},
 	}
+	a.wild.crowd = &a.crowd
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
 			if kind, ok := markOf(v); ok && kind&abi.MarkScoped != 0 {
@@ -90,6 +96,7 @@ func analyse(m *ir.Module) *analysis {
 				a.initialize(a.uninitialized[i])
 			}
 			a.uninitialized = nil
+			a.admit()
 		}
 	}
 	return a
@@ -116,10 +123,10 @@ func (a *analysis) instance(c context) *instance {
 		if a.shapes[f] == nil {
 			a.shapes[f] = shapeOf(f)
 		}
-		in := &instance{context: c, analysis: a, facts: make([]fact, f.NumValues), control: newControl(a.shapes[f]), callees: map[*ir.Value][]*instance{}}
+		in := &instance{context: c, analysis: a, facts: make([]fact, f.NumValues), control: newControl(a.shapes[f]), callees: map[callOf]*instance{}}
 		a.byContext[c], a.instances = in, append(a.instances, in)
 		a.spent[c.scope != nil] += int(f.NumValues)
-		a.spentOn[shared] += int(f.NumValues)
+		a.spentOn[shared] += max(int(f.NumValues), functionBudget/mostContexts)
 		a.wake(in)
 	}
 	return a.byContext[c]

@@ -52,7 +52,13 @@ func (in *instance) targetsOf(call *ir.Value) (functions []*ir.Global) {
 		}
 	}
 	if pointer.anywhere {
-		return slices.DeleteFunc(in.analysis.module.Functions(), func(f *ir.Global) bool { return in.analysis.globals[f] == nil || !accepts(f, call) })
+		in.analysis.held.watch(in)
+		listed := functions
+		for _, f := range in.analysis.functions {
+			if accepts(f, call) && !slices.Contains(listed, f) {
+				functions = append(functions, f)
+			}
+		}
 	}
 	return functions
 }
@@ -68,23 +74,22 @@ func interchangeable(a, b *ir.Type) bool {
 }
 
 func (in *instance) enter(call *ir.Value, f *ir.Global) fact {
-	i := slices.IndexFunc(in.callees[call], func(callee *instance) bool { return callee.function == f })
-	if i < 0 {
+	callee := in.callees[callOf{call, f}]
+	if callee == nil {
 		c := context{function: f, scope: in.scope, sites: [contextDepth]*ir.Value{call}}
-		if copy(c.sites[1:], in.sites[:]); len(in.operand(call, 0).targets) > mostCallees {
+		copy(c.sites[1:], in.sites[:])
+		if pointer := in.operand(call, 0); pointer.anywhere || len(pointer.targets) > mostCallees {
 			c.sites = [contextDepth]*ir.Value{}
 		}
-		callee := in.recursion(f)
-		if callee == nil {
+		if callee = in.recursion(f); callee == nil {
 			known := len(in.analysis.instances)
 			if callee = in.analysis.instance(c); len(in.analysis.instances) > known {
 				callee.firstUse, callee.firstAt = in, call
 			}
 		}
 		callee.callers = append(callee.callers, in)
-		i, in.callees[call] = len(in.callees[call]), append(in.callees[call], callee)
+		in.callees[callOf{call, f}] = callee
 	}
-	callee := in.callees[call][i]
 	for i, p := range f.Params {
 		argument := in.operand(call, 1+i)
 		if argument.secrecy = argument.through(call); callee.facts[p.ID].join(argument) {
@@ -134,6 +139,7 @@ func (in *instance) mark(v *ir.Value, kind abi.Mark) fact {
 			if t.object.lends.taint == 0 {
 				t.object.lends = source
 				in.analysis.wake(t.object.readers...)
+				in.analysis.share(t.object, t.object.cells...)
 			}
 		}
 	}
@@ -172,7 +178,7 @@ func (in *instance) machine(call *ir.Value, name string) fact {
 		return arguments
 	}
 	if thread := in.analysis.thread; thread != nil && strings.Contains(name, "thread") {
-		if thread.facts[thread.function.Params[0].ID].join(fact{targets: arguments.targets}) {
+		if thread.facts[thread.function.Params[0].ID].join(fact{targets: arguments.targets, anywhere: arguments.anywhere}) {
 			in.analysis.wake(thread)
 		}
 	}

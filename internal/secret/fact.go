@@ -57,20 +57,21 @@ type target struct {
 type fact struct {
 	secrecy
 	targets  []target // in the order of their objects; shared, so never changed in place
-	anywhere bool     // there were too many targets to keep
+	anywhere bool     // it may also point to any member of the crowd
 }
-
-const mostTargets = 256
 
 // join adds g to f, and reports whether f grew. A range that grows goes to its limit at once, so joins end.
 func (f *fact) join(g fact) bool {
-	grew := g.taint&^f.taint != 0 || g.anywhere && !f.anywhere
-	f.secrecy, f.anywhere = f.with(g.secrecy), f.anywhere || g.anywhere
-	if len(f.targets) == 0 {
+	grew := g.taint&^f.taint != 0
+	if f.secrecy = f.with(g.secrecy); g.anywhere && !f.anywhere {
+		grew = true
+		f.pointIntoCrowd()
+	}
+	if len(f.targets) == 0 && !f.anywhere {
 		f.targets = g.targets
 		return grew || len(g.targets) > 0
 	}
-	if len(f.targets) == len(g.targets) && &f.targets[0] == &g.targets[0] {
+	if len(g.targets) == 0 || len(f.targets) == len(g.targets) && &f.targets[0] == &g.targets[0] {
 		return grew
 	}
 	owned, first := false, 0
@@ -84,7 +85,7 @@ func (f *fact) join(g fact) bool {
 				i = j
 			}
 		}
-		if i >= 0 && f.targets[i].low <= t.low && f.targets[i].high >= t.high || i < 0 && f.anywhere && t.view.taint&^declassified == 0 {
+		if i >= 0 && f.targets[i].low <= t.low && f.targets[i].high >= t.high || f.anywhere && t.isInCrowd() {
 			continue
 		}
 		if !owned {
@@ -92,7 +93,6 @@ func (f *fact) join(g fact) bool {
 		}
 		if i < 0 {
 			f.targets = slices.Insert(f.targets, first, t)
-			f.anywhere = f.anywhere || len(f.targets) > mostTargets
 			continue
 		}
 		if t.low < f.targets[i].low {
@@ -102,7 +102,12 @@ func (f *fact) join(g fact) bool {
 			f.targets[i].high = unbounded
 		}
 	}
-	if slices.Equal(f.targets, g.targets) { // so that the next join is the quick one
+	if owned && len(f.targets) > mostTargets {
+		for _, t := range f.targets {
+			t.object.enlist()
+		}
+		f.pointIntoCrowd()
+	} else if slices.Equal(f.targets, g.targets) { // so that the next join is the quick one
 		f.targets = g.targets
 	}
 	return grew || owned

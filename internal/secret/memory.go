@@ -15,6 +15,19 @@ type object struct {
 	lends    secrecy // the view that a pointer read from here gets
 	readers  []*instance
 	isReader map[*instance]bool
+	crowd    *crowd
+	isMember bool
+	isFixed  bool // no store changes it
+}
+
+// watch has in run again whenever the object grows.
+func (o *object) watch(in *instance) {
+	if !o.isReader[in] {
+		if o.isReader == nil {
+			o.isReader = map[*instance]bool{}
+		}
+		o.isReader[in], o.readers = true, append(o.readers, in)
+	}
 }
 
 // cell is what may lie in a range of an object.
@@ -33,18 +46,18 @@ type memory struct {
 	globals map[*ir.Global]*object
 	sites   map[site]*object
 	wild    object // what the program reaches by a number: mapped pages, the thread's storage
-	// A pointer that may point anywhere writes to one of these, which every load reads; and reads the other,
-	// which every store writes.
-	strays, everything object
+	crowd
 }
 
-func (m *memory) newObject() *object { return &object{number: 1 + len(m.globals) + len(m.sites)} }
+func (m *memory) newObject() *object {
+	return &object{number: 1 + len(m.globals) + len(m.sites), crowd: &m.crowd}
+}
 
 func (a *analysis) global(g *ir.Global) fact {
 	o := a.globals[g]
 	if o == nil {
 		o = a.newObject()
-		a.globals[g] = o
+		a.globals[g], o.isFixed = o, g.Constant || g.Kind == ir.Function
 		if g.Kind == ir.Function {
 			o.function = g
 		} else {
@@ -86,12 +99,13 @@ func (a *analysis) put(o *object, c cell) {
 	}
 	if o.cells[i].join(c.fact) {
 		a.wake(o.readers...)
+		a.share(o, c)
 	}
 }
 
 // reach lists the bytes that an access of at most size bytes may touch.
 func (in *instance) reach(pointer fact, size int64) []target {
-	if len(pointer.targets) == 0 && in.analysis.round >= guessing {
+	if len(pointer.targets) == 0 && !pointer.anywhere && in.analysis.round >= guessing {
 		return []target{{object: &in.analysis.wild, high: unbounded}}
 	}
 	return pointer.moved(0, size-1).targets
@@ -110,9 +124,10 @@ func (in *instance) store(pointer fact, size int64, value fact) {
 		a.put(o, cell{low, high, nil, value})
 	}
 	for _, t := range in.reach(pointer, size) {
-		put(t.object, t.low, t.high, value)
+		if !t.object.isFixed {
+			put(t.object, t.low, t.high, value)
+		}
 	}
-	put(&a.everything, 0, unbounded, fact{secrecy: value.secrecy, anywhere: true})
 	if pointer.anywhere {
 		put(&a.strays, 0, unbounded, value)
 	}
@@ -120,18 +135,16 @@ func (in *instance) store(pointer fact, size int64, value fact) {
 
 // read visits each cell that an access may see, as it appears through the pointer.
 func (in *instance) read(pointer fact, size int64, visit func(from target, c cell)) {
-	targets := append(in.reach(pointer, size), target{object: &in.analysis.strays, high: unbounded})
+	targets := in.reach(pointer, size)
+	if pointer.anywhere || slices.ContainsFunc(targets, func(t target) bool { return t.object.isMember && !t.object.isFixed }) {
+		targets = append(targets, target{object: &in.analysis.strays, high: unbounded})
+	}
 	if pointer.anywhere {
-		targets = append(targets, target{object: &in.analysis.everything, high: unbounded})
+		targets = append(targets, target{object: &in.analysis.held, high: unbounded})
 	}
 	for _, t := range targets {
 		o := t.object
-		if !o.isReader[in] {
-			if o.isReader == nil {
-				o.isReader = map[*instance]bool{}
-			}
-			o.isReader[in], o.readers = true, append(o.readers, in)
-		}
+		o.watch(in)
 		if view := in.live(t.view); view.taint != 0 {
 			visit(t, cell{low: t.low, high: t.high, fact: fact{secrecy: view}})
 		}
