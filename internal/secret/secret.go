@@ -125,19 +125,34 @@ func join(found []*diag.Error) error {
 	return errors.Join(errs...)
 }
 
+// stubborn keeps the leaks that the linearizer does not deal with.
+func stubborn(leaks []leak) []leak {
+	return slices.DeleteFunc(leaks, func(l leak) bool {
+		return l.hazard == branchHazard || l.hazard == loopHazard || l.hazard == constantHazard
+	})
+}
+
+// isHopeless reports whether a secret has spread through a whole library. Splitting its accesses would only
+// multiply code that is refused anyway.
+func isHopeless(leaks []leak) bool {
+	const many = 10_000
+	return len(leaks) > many && slices.ContainsFunc(leaks, func(l leak) bool { return l.hazard == outputHazard })
+}
+
 func linearizeProgram(m *ir.Module) (*hardener, error) {
 	const mostRepairs = 6
 	a := analyse(m)
 	for range mostRepairs {
-		if leaks, plans := a.leaks(), a.plans(); !restorePublicValues(leaks, plans) && !splitAddresses(leaks, plans) {
+		leaks, plans := a.leaks(), a.plans()
+		if isHopeless(leaks) {
+			return nil, join(reports(stubborn(leaks)))
+		}
+		if !restorePublicValues(leaks, plans) && !splitAddresses(leaks, plans) {
 			break
 		}
 		a = analyse(m)
 	}
-	stubborn := slices.DeleteFunc(a.leaks(), func(l leak) bool {
-		return l.hazard == branchHazard || l.hazard == loopHazard || l.hazard == constantHazard
-	})
-	found := reports(stubborn)
+	found := reports(stubborn(a.leaks()))
 	h := newHardener(m, a.plans())
 	h.linearizeAll()
 	for _, f := range m.Functions() {
