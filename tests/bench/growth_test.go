@@ -24,8 +24,8 @@ func BenchmarkGrowth(b *testing.B) {
 		one, many size
 	}{
 		{"500 files", size{500, 1, 2}, size{5000, 1, 2}},
-		{"500 functions", size{1, 500, 2}, size{1, 5000, 2}},
-		{"a function with 5,000 data items", size{1, 1, 5000}, size{1, 1, 50000}},
+		{"1,000 functions", size{1, 1000, 2}, size{1, 10000, 2}},
+		{"a function with 10,000 data items", size{1, 1, 10000}, size{1, 1, 100000}},
 	} {
 		shape.one.write(b, filepath.Join(dir, "one.a"))
 		shape.many.write(b, filepath.Join(dir, "many.a"))
