@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/fold"
@@ -16,12 +17,24 @@ import (
 // foldFeatures answers each pnacl_has_feature, and removes the side that is dead.
 // A name that this translator does not know is absent, so a newer pexe takes its plain path.
 func (u *unit) foldFeatures(ctx context.Context) error {
-	if !slices.ContainsFunc(u.module.Globals, func(g *ir.Global) bool { return strings.HasPrefix(g.Name, abi.FeaturePrefix) }) {
-		return nil
+	present := map[string]bool{}
+	enabled := sync.OnceValues(func() ([]string, error) { return llvmFeatures(ctx, u.llvm, u.Target) })
+	for _, g := range u.module.Globals {
+		name, isFeature := strings.CutPrefix(g.Name, abi.FeaturePrefix)
+		if !isFeature {
+			continue
+		}
+		needs, known := u.Target.Features[name]
+		if present[name] = known; needs != "" {
+			all, err := enabled()
+			if err != nil {
+				return err
+			}
+			present[name] = slices.Contains(all, "+"+needs)
+		}
 	}
-	present, err := features(ctx, u.llvm, u.Target)
-	if err != nil {
-		return err
+	if len(present) == 0 {
+		return nil
 	}
 	for _, f := range u.module.Functions() {
 		answers := map[*ir.Value]*ir.Value{}
@@ -44,8 +57,8 @@ func (u *unit) foldFeatures(ctx context.Context) error {
 
 var targetFeatures = regexp.MustCompile(`"target-features"="([^"]*)"`)
 
-// features asks clang what the target's CPU has: only LLVM knows every CPU, and what each attribute implies.
-func features(ctx context.Context, tools *llvm.Tools, target *isa.Target) (map[string]bool, error) {
+// llvmFeatures asks clang what the target's CPU has: only LLVM knows every CPU, and what each attribute implies.
+func llvmFeatures(ctx context.Context, tools *llvm.Tools, target *isa.Target) ([]string, error) {
 	args := append(target.CPUFlags(), "-S", "-emit-llvm", "-w", "-x", "c", "-", "-o", "-")
 	for f := range strings.SplitSeq(target.LLVMFeatures(), ",") {
 		args = append(args, "-Xclang", "-target-feature", "-Xclang", f)
@@ -54,13 +67,9 @@ func features(ctx context.Context, tools *llvm.Tools, target *isa.Target) (map[s
 	if err != nil {
 		return nil, err
 	}
-	var enabled []string
-	if match := targetFeatures.FindSubmatch(text); match != nil {
-		enabled = strings.Split(string(match[1]), ",")
+	match := targetFeatures.FindSubmatch(text)
+	if match == nil {
+		return nil, nil
 	}
-	present := map[string]bool{}
-	for name, needs := range target.Features {
-		present[name] = needs == "" || slices.Contains(enabled, "+"+needs)
-	}
-	return present, nil
+	return strings.Split(string(match[1]), ","), nil
 }
