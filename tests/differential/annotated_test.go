@@ -85,7 +85,7 @@ func annotate(p program) []byte {
 				lines[i] = say(`\invariant %s`, test) + line
 			}
 		case !isChosen || !statementLine.MatchString(text) || labelLine.MatchString(restOfStatement(lines, i)):
-		case strings.Contains(lines[i-1], " for ("): // a body without braces has no room for a second statement
+		case strings.HasSuffix(lines[i-1], ")"): // a body without braces has no room for a second statement
 		case strings.HasPrefix(text, "for "):
 			counter := fmt.Sprintf("rounds_%d_%d", p.seed, i)
 			counters += "static volatile int " + counter + ";\n"
