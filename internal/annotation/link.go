@@ -35,7 +35,7 @@ func Unattached(m *ir.Module) (warnings []*diag.Error, err error) {
 	for _, a := range list {
 		if a.Awaits != "" && symbols.Find(a.Awaits) != nil && !attached[a.place()] {
 			attached[a.place()] = true
-			warnings = append(warnings, diag.Errorf(a.Pos(), "this annotation has no effect: the file that defines %s does not see it", a.Awaits).
+			warnings = append(warnings, diag.Errorf(a.Pos(), "this annotation has no effect in the file that defines %s, which does not see it", a.Awaits).
 				Note("include the declaration there, or annotate a variable or statement of the caller"))
 		}
 	}
