@@ -101,7 +101,7 @@ func parameterClasses(t *ir.Type) []*ir.Type {
 		classes = append(classes, passedAs(referenced(param)))
 	}
 	if t.Variadic {
-		classes = append(classes, ir.I32)
+		classes = append(classes, variadicMark, ir.I32)
 	}
 	if mustSplit(t.Elem) {
 		classes = append(classes, ir.I32)

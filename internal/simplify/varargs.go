@@ -10,6 +10,10 @@ import (
 // varargSlot is the least size and alignment of an argument in the buffer. clang's va_arg counts on it.
 const varargSlot = 4
 
+// variadicMark is the type of a parameter that comes before the buffer wherever a call may go through a pointer.
+// No ordinary type is like it, so a call traps if it would pass a value for the buffer, or the buffer for a value.
+var variadicMark = ir.Int(39)
+
 // lowerVarargs passes variadic arguments in a buffer on the caller's stack, whose address is one more parameter.
 // A va_list is a pointer into that buffer.
 func lowerVarargs(p *program) {
@@ -20,9 +24,13 @@ func lowerVarargs(p *program) {
 		zeros.Align = 16
 		return zeros
 	})
+	taken := addressTaken(p)
 	for _, f := range p.Functions() {
 		incoming := ir.Zero(ir.Ptr)
 		if f.Type.Variadic {
+			if taken[f] {
+				f.AddParam(variadicMark)
+			}
 			incoming = f.AddParam(ir.Ptr)
 			setType(f, f.Type.Elem)
 		}
@@ -35,7 +43,11 @@ func lowerVarargs(p *program) {
 			case calledIntrinsic(v) == "va_copy":
 				b.Store(b.Load(ir.Ptr, v.Args[2], 4), v.Args[1], 4)
 			default:
-				fillBuffer(b, v, &buffer, nothing)
+				args := slices.Clone(v.CallArgs()[:len(v.Elem.Fields)])
+				if v.Callee() == nil || taken[v.Callee()] {
+					args = append(args, ir.Zero(variadicMark))
+				}
+				setArgs(v, v.Type, append(args, fillBuffer(b, v, &buffer, nothing)))
 				return v
 			}
 			return nil
@@ -51,9 +63,8 @@ func usesVarargs(v *ir.Value) bool {
 	return v.Elem.Variadic && name == "" || name == "va_start" || name == "va_copy"
 }
 
-func fillBuffer(b *ir.Builder, call *ir.Value, buffer *scratch, nothing func() *ir.Global) {
+func fillBuffer(b *ir.Builder, call *ir.Value, buffer *scratch, nothing func() *ir.Global) (start *ir.Value) {
 	fixed := len(call.Elem.Fields)
-	var start *ir.Value
 	if len(call.CallArgs()) == fixed {
 		start = nothing().Ref()
 	}
@@ -64,7 +75,7 @@ func fillBuffer(b *ir.Builder, call *ir.Value, buffer *scratch, nothing func() *
 		start = buffer.reserve(b.Block.Func, area.size, area.align)
 		b.Store(arg, b.Offset(start, int64(offset)), align)
 	}
-	setArgs(call, call.Type, append(slices.Clone(call.CallArgs()[:fixed]), start))
+	return start
 }
 
 func nextVararg(b *ir.Builder, list *ir.Value, t *ir.Type) *ir.Value {
