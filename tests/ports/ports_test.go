@@ -90,7 +90,7 @@ func (p *port) run(t *testing.T, function, arch string) string {
 }
 
 const wrapper = `#!/bin/sh
-exec "$PNACL" run --arch "$ARCH" --dir "$TOP" --dir "${TMPDIR:-/tmp}" "$0.pexe" "$@"
+exec "$PNACL" run --arch "$ARCH" --dir "$TOP" --dir "${TMPDIR:-/tmp}" --env GTEST_FILTER "$0.pexe" "$@"
 `
 
 // wrapPrograms lets the project's own tests start the pexes. Dates stay, so that make links nothing again.

@@ -1,6 +1,9 @@
 # source: fmt
 # {fmt}'s CMake files and its tests.
 
+# These need the generic char_traits, which libc++ 19 has dropped, and a consteval rule of older compilers.
+outdated='^(xchar|format-impl)-test$'
+
 build() {
 	# Debian's archive lacks the copy of GoogleTest, so the one in Debian's package stands in.
 	mkdir test/gtest
@@ -11,12 +14,14 @@ build() {
 		target_include_directories(gtest PRIVATE ${top}/googletest ${top}/googlemock)
 	END
 	# The pexes become scripts, so ctest needs no emulator.
-	cmake -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -w" -DCMAKE_CXX_STANDARD=17 -DFMT_DOC=OFF \
+	cmake -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -w" -DCMAKE_CXX_STANDARD=20 -DFMT_DOC=OFF \
 		-DCMAKE_CROSSCOMPILING_EMULATOR=env
-	cmake --build build -j"$(nproc)"
+	ctest --test-dir build -N -E "$outdated" | sed -n 's/^ *Test *#[0-9]*: //p' | xargs cmake --build build -j"$(nproc)" --target
 }
 
 check() {
+	# These two skip themselves if a Russian or Belarusian locale is refused, but musl takes any name.
+	export GTEST_FILTER=-chrono_test.weekday:unicode_test.legacy_locale
 	# The tests are large and run for a moment, so optimizing their translation would not pay.
-	PNACL_QUICK=1 ctest --test-dir build --no-tests=error --output-on-failure
+	PNACL_QUICK=1 ctest --test-dir build -E "$outdated" --no-tests=error --output-on-failure
 }
