@@ -18,6 +18,7 @@ import (
 //     with code outside, and nothing is reassociated.
 //   - What is in memory is read and written as if it were volatile. An address passes a barrier before a call in the
 //     region gets it, and that of a protected variable before anything else can keep it.
+//   - A fence precedes each call in the region, so the callee reads its globals again, also once it is inlined.
 
 func (b *body) chooseProtected() {
 	for address, isAsked := range b.everywhere {
@@ -88,6 +89,9 @@ func (b *body) protect(to *ir.Builder, v *ir.Value) *ir.Value {
 	case isOrdinaryCall(v):
 		for i, a := range v.CallArgs() {
 			v.CallArgs()[i] = b.hideAddress(to, a, isIsolated)
+		}
+		if isIsolated {
+			to.CompilerFence()
 		}
 	}
 	return to.Keep(v)

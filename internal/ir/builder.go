@@ -97,6 +97,11 @@ func (b *Builder) Store(v, pointer *Value, align uint64) *Value {
 	return b.Op(OpStore, Void, v, pointer).SetAlign(align)
 }
 
+// CompilerFence appends a fence that costs no instruction, and across which no access to memory is moved or merged.
+func (b *Builder) CompilerFence() {
+	b.Emit(&Value{Op: OpFence, Type: Void, Order: SeqCst, Flags: SingleThread})
+}
+
 // ExtractElement appends the read of one lane.
 func (b *Builder) ExtractElement(vector *Value, lane uint64) *Value {
 	return b.Op(OpExtractElement, vector.Type.Elem, vector, Const32(int64(lane)))

@@ -69,7 +69,7 @@ func lowerBarriers(f *ir.Global) {
 		}
 		result := deliver(b, v.Type, operands, outputs, args)
 		if clobbersMemory(v) || slices.ContainsFunc(operands, func(o operand) bool { return o.indirect }) {
-			b.Emit(&ir.Value{Op: ir.OpFence, Type: ir.Void, Order: ir.SeqCst, Flags: ir.SingleThread})
+			b.CompilerFence()
 		}
 		return result
 	})

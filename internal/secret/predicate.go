@@ -72,6 +72,7 @@ func (p *predicator) predicate(v, isActive *ir.Value) *ir.Value {
 	}
 	switch {
 	case isTrue(isActive) && isTrue(p.guard):
+	case v.Op == ir.OpFence && v.Flags&ir.SingleThread != 0: // only the compiler sees it
 	case v.Order != ir.NotAtomic:
 		p.refuse(v, "an atomic operation or a lock depends on a secret condition", "other threads could see it; move it out of the condition")
 	case v.Op == ir.OpLoad, v.Op == ir.OpStore:
