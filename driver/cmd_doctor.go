@@ -58,7 +58,7 @@ func (d *doctor) check(name, need, found string, err error) {
 		status, found = need, strings.ReplaceAll(err.Error(), "\n", "\n"+strings.Repeat(" ", 22))
 		d.failed = d.failed || need == required
 	}
-	d.report = fmt.Appendf(d.report, "%-8s %-14s %s\n", status, name, found)
+	d.report = fmt.Appendf(d.report, "%-8s %-15s %s\n", status, name, found)
 }
 
 func (d *doctor) checkToolchain(ctx context.Context, tc *toolchain.Toolchain) {
