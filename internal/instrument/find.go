@@ -219,6 +219,9 @@ func (f *File) classify(s *site) error {
 			return f.fault(s, -1, "an annotation on a statement must stand alone in its attribute", "give the others an attribute of their own")
 		} else if f.startsDeclaration(after) {
 			return f.labelledDeclaration(s)
+		} else if !isKeyword && f.endsStatementExpression(after) {
+			return f.fault(s, -1, "the value of a statement expression cannot be annotated",
+				"annotate its assignment to a variable; or, if the value is not used, put braces around the statement")
 		}
 		return nil
 	}
@@ -238,6 +241,14 @@ func (f *File) classify(s *site) error {
 		return f.fault(s, -1, "a bit-field cannot be annotated", "make it a whole field, or annotate the variable that holds it")
 	}
 	return nil
+}
+
+// endsStatementExpression recognizes the x of "({ ...; x; })".
+func (f *File) endsStatementExpression(i int) bool {
+	if f.at(i) == "" || f.isAny(i, "{ ;") {
+		return false
+	}
+	return f.at(f.parent[i]-1) == "(" && f.declarationEnd(i)+1 == f.partner[f.parent[i]]
 }
 
 // startsDeclaration knows the usual forms, "T x", "T *x =" and "T &x =". Only clang knows them all.
