@@ -1,7 +1,7 @@
 # source: fmt
 # {fmt}'s CMake files and its tests.
 
-# These need the generic char_traits, which libc++ 19 has dropped, and a consteval rule of older compilers.
+# These need the generic char_traits, which libc++ 19 has dropped.
 outdated='^(xchar|format-impl)-test$'
 
 build() {
@@ -14,7 +14,7 @@ build() {
 		target_include_directories(gtest PRIVATE ${top}/googletest ${top}/googlemock)
 	END
 	# The pexes become scripts, so ctest needs no emulator.
-	cmake -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -w" -DCMAKE_CXX_STANDARD=20 -DFMT_DOC=OFF \
+	cmake -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -w" -DCMAKE_CXX_STANDARD=17 -DFMT_DOC=OFF \
 		-DCMAKE_CROSSCOMPILING_EMULATOR=env
 	ctest --test-dir build -N -E "$outdated" | sed -n 's/^ *Test *#[0-9]*: //p' | xargs cmake --build build -j"$(nproc)" --target
 }
