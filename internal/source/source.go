@@ -55,8 +55,6 @@ var All = []Archive{
 		SHA256: "164c7849653b80ae67bec4b7473b884bf5cc8d2dca05653475ec2ed27b9ebf61"},
 	{Name: "bzip2", Debian: "bzip2=1.0.8-5", File: "bzip2_1.0.8.orig.tar.gz",
 		SHA256: "ab5a03176ee106d3f0fa90e381da478ddae405918153cca248e682cd0c4a2269"},
-	{Name: "lz4", Debian: "lz4=1.9.4-1", File: "lz4_1.9.4.orig.tar.gz",
-		SHA256: "0b0e3aa07c8c063ddf40b082bdf7e37a1562bda40a0ff5272957f3e987e0e54b"},
 	{Name: "libsodium", Debian: "libsodium=1.0.18-1+deb12u1", File: "libsodium_1.0.18.orig.tar.gz",
 		SHA256: "d59323c6b712a1519a5daf710b68f5e7fde57040845ffec53850911f10a5d4f4"},
 	{Name: "sqlite", Debian: "sqlite3=3.40.1-2+deb12u2", File: "sqlite3_3.40.1.orig.tar.xz",
