@@ -55,7 +55,7 @@ type doctor struct {
 func (d *doctor) check(name, need, found string, err error) {
 	status := "ok"
 	if err != nil {
-		status, found = need, strings.ReplaceAll(err.Error(), "\n", "\n"+strings.Repeat(" ", 22))
+		status, found = need, strings.ReplaceAll(err.Error(), "\n", "\n"+strings.Repeat(" ", 23))
 		d.failed = d.failed || need == required
 	}
 	d.report = fmt.Appendf(d.report, "%-8s %-15s %s\n", status, name, found)
