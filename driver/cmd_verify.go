@@ -23,13 +23,16 @@ func newVerifyCommand(s *session) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			ctx, path, verdict := cmd.Context(), args[0], bundle.NewVerdict()
+			abiVersion := 0
 			switch {
 			case bundle.Is(path):
 				err = s.verifyBundle(ctx, path, keys, retranslate, verdict)
 			case retranslate || len(keys) > 0:
 				err = fmt.Errorf("%s is no bundle, which --trust and --retranslate need", path)
 			default:
-				verdict.Record("abi", path, s.verifyPexe(path))
+				var invalid error
+				abiVersion, invalid = s.verifyPexe(path)
+				verdict.Record("abi", path, invalid)
 			}
 			switch err = errors.Join(err, context.Cause(ctx)); {
 			case err != nil:
@@ -41,7 +44,7 @@ func newVerifyCommand(s *session) *cobra.Command {
 			case !verdict.OK:
 				return verdict.Err()
 			}
-			_, err = fmt.Fprintf(s.stdout, "%s: ok: %s\n", path, summarize(verdict))
+			_, err = fmt.Fprintf(s.stdout, "%s: ok: %s\n", path, summarize(verdict, abiVersion))
 			return err
 		},
 	}
@@ -52,18 +55,19 @@ func newVerifyCommand(s *session) *cobra.Command {
 	return cmd
 }
 
-func (s *session) verifyPexe(path string) error {
+func (s *session) verifyPexe(path string) (abiVersion int, err error) {
 	pexe, err := s.readInput(path)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if bundle.IsELF(pexe) {
-		return fmt.Errorf("%s is native code, which cannot be verified on its own\n  verify its pexe, or its bundle with --retranslate", path)
+		return 0, fmt.Errorf("%s is native code, which cannot be verified on its own\n  verify its pexe, or its bundle with --retranslate", path)
 	}
-	if _, err := abi.ReadPexe(pexe); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	module, err := abi.ReadPexe(pexe)
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", path, err)
 	}
-	return nil
+	return abi.VersionOf(module), nil
 }
 
 // verifyBundle returns an error only if it cannot tell whether the bundle is sound.
@@ -95,9 +99,9 @@ func (s *session) verifyBundle(ctx context.Context, path string, keys []string, 
 	return nil
 }
 
-func summarize(v *bundle.Verdict) string {
+func summarize(v *bundle.Verdict, abiVersion int) string {
 	if v.Name == "" {
-		return fmt.Sprintf("a pexe of ABI %d", abi.Version)
+		return fmt.Sprintf("a pexe of ABI %d", abiVersion)
 	}
 	counts := map[string]int{}
 	for _, c := range v.Checks {

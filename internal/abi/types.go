@@ -4,7 +4,6 @@ import "github.com/rules-pnacl/pnacl/internal/ir"
 
 // What a pexe says about itself.
 const (
-	Version         = 1
 	VersionMetadata = "pnacl.abi"
 	Triple          = "wasm32-pnacl1-unknown"
 	DataLayout      = "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20"

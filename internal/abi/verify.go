@@ -25,21 +25,6 @@ func Verify(m *ir.Module) error {
 	return nil
 }
 
-func verifyVersion(m *ir.Module) error {
-	nodes := m.NamedNodes(VersionMetadata)
-	if len(nodes) == 0 {
-		return errors.New("not a pexe: this bitcode has no ABI version; if it is an object, link it with pnacl cc")
-	}
-	version, ok := nodes[0].Ref(0).Number()
-	switch {
-	case !ok || len(nodes) != 1 || len(nodes[0].Fields) != 1:
-		return errors.New("not a valid pexe: !" + VersionMetadata + " is not one number")
-	case version != Version:
-		return fmt.Errorf("this pexe has ABI version %d, and this toolchain knows version %d; use the release that built it", version, Version)
-	}
-	return nil
-}
-
 func verifyModule(m *ir.Module) error {
 	switch {
 	case m.Triple != "" && m.Triple != Triple:
@@ -52,8 +37,9 @@ func verifyModule(m *ir.Module) error {
 		return fmt.Errorf("it has more than %d globals", MaxGlobals)
 	}
 	var dataSize uint64
+	version := VersionOf(m)
 	for _, g := range m.Globals {
-		if err := verifyGlobal(g); err != nil {
+		if err := verifyGlobal(g, version); err != nil {
 			return fmt.Errorf("in %.200q: %w", g.Name, err)
 		}
 		if g.Kind == ir.Variable {
@@ -70,7 +56,7 @@ func verifyModule(m *ir.Module) error {
 
 var entryTypes = map[string]*ir.Type{EntryStart: ir.Func(ir.Void), EntryThread: ir.Func(ir.Void, ir.Ptr)}
 
-func verifyGlobal(g *ir.Global) error {
+func verifyGlobal(g *ir.Global, version int) error {
 	switch {
 	case g.Kind == ir.Alias:
 		return errors.New("aliases are not allowed")
@@ -85,8 +71,8 @@ func verifyGlobal(g *ir.Global) error {
 	case g.Align > MaxAlign:
 		return fmt.Errorf("an alignment is at most %d", MaxAlign)
 	case g.IsDeclaration():
-		return verifyImport(g)
-	case g.IsIntrinsic() || ImportType(g.Name) != nil || strings.HasPrefix(g.Name, FeaturePrefix) || strings.HasPrefix(g.Name, HardeningPrefix):
+		return verifyImport(g, version)
+	case g.IsIntrinsic() || importTypeIn(version, g.Name) != nil || strings.HasPrefix(g.Name, FeaturePrefix) || strings.HasPrefix(g.Name, HardeningPrefix):
 		return errors.New("services and intrinsics cannot be defined")
 	}
 	if want := entryTypes[g.Name]; want != nil && (g.Kind != ir.Function || g.Type != want || g.Linkage != ir.External) {
@@ -104,8 +90,8 @@ func verifyGlobal(g *ir.Global) error {
 }
 
 // verifyImport leaves out the attributes of LLVM's intrinsics: LLVM's tools add them, and replace them on reading.
-func verifyImport(g *ir.Global) error {
-	want := ImportType(g.Name)
+func verifyImport(g *ir.Global, version int) error {
+	want := importTypeIn(version, g.Name)
 	switch {
 	case want == nil:
 		return errors.New("only services and the listed intrinsics may be undefined")

@@ -51,7 +51,7 @@ func (b *Builder) Build(ctx context.Context, c *Config, out Output) error {
 		return err
 	}
 	m := &Manifest{
-		Format: Format, Name: c.name(), Version: c.Version, ABI: abi.Version,
+		Format: Format, Name: c.name(), Version: c.Version,
 		Toolchain: b.Toolchain, Optimization: c.Optimization, SplitDebug: c.SplitDebug,
 	}
 	// Listed before there is a stage, which may lie in a folder of data.
@@ -64,11 +64,11 @@ func (b *Builder) Build(ctx context.Context, c *Config, out Output) error {
 	}
 	return out.write(ctx, func(s stage) ([]byte, error) {
 		for _, p := range c.Programs {
-			program, err := s.addPexe(p)
+			program, version, err := s.addPexe(p)
 			if err != nil {
 				return nil, err
 			}
-			m.Programs = append(m.Programs, program)
+			m.Programs, m.ABI = append(m.Programs, program), max(m.ABI, version)
 		}
 		if err := c.requireHardening(m.Programs); err != nil {
 			return nil, err
@@ -128,20 +128,21 @@ func (p *Program) lacks(targets []*isa.Target) []*isa.Target {
 	return slices.DeleteFunc(slices.Clone(targets), func(t *isa.Target) bool { return p.Nexe(t) != nil })
 }
 
-func (s stage) addPexe(c ProgramConfig) (p Program, err error) {
+func (s stage) addPexe(c ProgramConfig) (p Program, abiVersion int, err error) {
 	pexe, err := os.ReadFile(c.Pexe)
 	if err != nil {
-		return p, err
+		return p, 0, err
 	}
 	if IsELF(pexe) {
-		return p, fmt.Errorf("%s is native code; a bundle is made from a pexe, which pnacl cc links without --arch", c.Pexe)
+		return p, 0, fmt.Errorf("%s is native code; a bundle is made from a pexe, which pnacl cc links without --arch", c.Pexe)
 	}
-	if _, p.PexeFacts, err = readPexe(pexe); err != nil {
-		return p, fmt.Errorf("%s: %w", c.Pexe, err)
+	module, facts, err := readPexe(pexe)
+	if err != nil {
+		return p, 0, fmt.Errorf("%s: %w", c.Pexe, err)
 	}
-	p.Name = c.name()
+	p.Name, p.PexeFacts = c.name(), facts
 	p.Pexe, err = s.put(p.Name+".pexe", pexe)
-	return p, err
+	return p, abi.VersionOf(module), err
 }
 
 // complete gives each staged pexe its missing nexes and its .nmf, and returns the manifest's text.

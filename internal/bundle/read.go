@@ -41,8 +41,8 @@ func Load(ctx context.Context, source Source) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	if m.ABI != abi.Version {
-		return nil, diag.Errorf(diag.Pos{File: name}, "the bundle needs ABI %d, and this pnacl has ABI %d", m.ABI, abi.Version).Note("install a newer pnacl")
+	if m.ABI < abi.FirstVersion || m.ABI > abi.Version {
+		return nil, diag.Errorf(diag.Pos{File: name}, "the bundle needs ABI %d, and this pnacl has ABIs %d to %d", m.ABI, abi.FirstVersion, abi.Version).Note("install a newer pnacl")
 	}
 	return &Bundle{Manifest: m, Source: source, text: text}, nil
 }

@@ -196,7 +196,7 @@ func TestFaultyServers(t *testing.T) {
 		{nexe, http.NotFound, "probe.nexe: the server answers 404 Not Found"},
 		{".nmf", http.NotFound, "probe.nmf: the server answers 404 Not Found"},
 		{".yaml", edited("format: 1", "format: 2"), "format 2 is newer than this pnacl"},
-		{".yaml", edited("abi: 1", "abi: 2"), "needs ABI 2"},
+		{".yaml", edited("abi: 2", "abi: 3"), "needs ABI 3"},
 		{".yaml", edited("path: "+nexe, "path: ../other/"+nexe), "leaves the bundle"},
 	} {
 		store := t.TempDir()

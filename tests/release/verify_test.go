@@ -12,7 +12,7 @@ import (
 
 func TestVerifyPexe(t *testing.T) {
 	u := newUser(t).withoutLLVM()
-	u.pnacl("verify", "probe.pexe").prints("probe.pexe: ok: a pexe of ABI 1\n")
+	u.pnacl("verify", "probe.pexe").prints("probe.pexe: ok: a pexe of ABI 2\n")
 	u.write("cut.pexe", u.read("probe.pexe")[:200])
 	u.pnacl("verify", "cut.pexe").fails("cut.pexe: ")
 	u.pnacl("verify", "dist/arm/probe.nexe").fails("native code")
