@@ -26,7 +26,7 @@ that were used longest ago are removed.`,
 	cmd.AddCommand(&cobra.Command{
 		Use:   "clear [KIND...]",
 		Short: "Remove the entries of the given kinds, or all",
-		RunE:  func(_ *cobra.Command, kinds []string) error { return clearCache(kinds) },
+		RunE:  func(_ *cobra.Command, kinds []string) error { return s.clearCache(kinds) },
 	})
 	return cmd
 }
@@ -69,7 +69,7 @@ func (s *session) showCache(asJSON bool) error {
 	return table.Flush()
 }
 
-func clearCache(kinds []string) error {
+func (s *session) clearCache(kinds []string) error {
 	c, usage, err := openCache()
 	if err != nil {
 		return err
@@ -79,5 +79,9 @@ func clearCache(kinds []string) error {
 			return fmt.Errorf("the cache holds nothing of the kind %q; pnacl cache lists the kinds", kind)
 		}
 	}
-	return c.Clear(kinds...)
+	inUse, err := c.Clear(kinds...)
+	if inUse > 0 {
+		s.logf("pnacl: note: kept what running programs use: %d of the entries", inUse)
+	}
+	return err
 }

@@ -21,7 +21,8 @@ func newDoctorCommand(s *session) *cobra.Command {
 		Use:   "doctor",
 		Short: "Say what is missing on this machine, and how to get it",
 		Long: `Say what is missing on this machine, and how to get it. The exit status is 1 if
-something that a build needs is missing; what only some commands need is a note.`,
+something that a build needs is missing; what only some commands need is a note.
+It also reads the whole cache, and discards what is damaged.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d := &doctor{}
@@ -74,6 +75,9 @@ func (d *doctor) checkToolchain(ctx context.Context, tc *toolchain.Toolchain) {
 		}
 		d.check(tool, optional, path, err)
 	}
+	if store := tc.Cache(); store != nil {
+		d.checkEntries(store)
+	}
 	if !tc.HasSysroot() {
 		d.check("sysroot", optional, "", errors.New("not built yet; the first compilation does that, and so does 'pnacl setup'"))
 	} else {
@@ -83,6 +87,16 @@ func (d *doctor) checkToolchain(ctx context.Context, tc *toolchain.Toolchain) {
 	if os.Getenv("PNACL_SYSROOT") == "" {
 		dir, err := writableCache()
 		d.check("cache", required, dir, err)
+	}
+}
+
+func (d *doctor) checkEntries(store *cache.Cache) {
+	damaged, err := store.Check()
+	for _, name := range damaged {
+		d.check("cache", optional, "", fmt.Errorf("%s was damaged; its next use builds or fetches it again", name))
+	}
+	if err != nil {
+		d.check("cache", required, "", err)
 	}
 }
 

@@ -1,12 +1,11 @@
 // Package cache stores build results under a hash of everything they depend on.
 //
-// An entry is a file or a folder at ROOT/v1/KIND/KEY. Readers take no lock: an
-// entry appears by rename, and carries checksums that are verified on every use
-// (in a folder, those of the files that have been written to).
+// An entry is a file or a folder at ROOT/v1/KIND/KEY. It appears by rename, and
+// carries checksums: a file's are verified on every use, and a folder's as check.go says.
 // A missing or damaged entry is built under a lock on KEY.lock, in KEY.tmp, so
 // concurrent callers build it once, and whatever a killed builder left is
 // replaced by the next one. The entries used longest ago go when the cache
-// outgrows its limit.
+// outgrows its limit, but for folders that a process holds.
 package cache
 
 import (
@@ -124,6 +123,14 @@ func seal(path string, data []byte) []byte {
 }
 
 func readFileEntry(path string) ([]byte, bool) {
+	data, ok := unseal(path)
+	if ok {
+		touch(path)
+	}
+	return data, ok
+}
+
+func unseal(path string) ([]byte, bool) {
 	stored, err := os.ReadFile(path)
 	if err != nil {
 		return nil, false
@@ -132,7 +139,6 @@ func readFileEntry(path string) ([]byte, bool) {
 	if !found || !bytes.Equal(stored[:len(header)+1], seal(path, data)) {
 		return nil, false
 	}
-	touch(path)
 	return data, true
 }
 

@@ -88,10 +88,11 @@ func TestVersion1Entries(t *testing.T) {
 
 func TestDamagedEntriesAreRebuilt(t *testing.T) {
 	damages := map[string]func(path string) error{
-		"removed":   os.Remove,
-		"emptied":   func(path string) error { return os.Truncate(path, 0) },
-		"shortened": func(path string) error { return os.Truncate(path, 45) },
-		"a folder":  func(path string) error { return errors.Join(os.Remove(path), os.Mkdir(path, 0o777)) },
+		"removed":                        os.Remove,
+		"emptied":                        func(path string) error { return os.Truncate(path, 0) },
+		"shortened":                      func(path string) error { return os.Truncate(path, 45) },
+		"a folder":                       func(path string) error { return errors.Join(os.Remove(path), os.Mkdir(path, 0o777)) },
+		"zeroed, with its size and date": zero,
 		"one bit": func(path string) error {
 			data, err := os.ReadFile(path)
 			if err != nil {
@@ -140,6 +141,7 @@ func TestWaitingCanBeCancelled(t *testing.T) {
 func TestLeastRecentlyUsedEntriesGo(t *testing.T) {
 	c := open(t)
 	wantBuilds(t, c, 2)
+	letGo(t, c)
 	c.limit = 1 << 20
 	long := time.Now().Add(-time.Hour / 2)
 	must(t, os.Chtimes(c.path("folder", "key"), long, long.Add(-time.Minute)))
@@ -163,16 +165,20 @@ func TestLeastRecentlyUsedEntriesGo(t *testing.T) {
 
 func TestUsageAndClear(t *testing.T) {
 	c := open(t)
-	must(t, c.Clear())
+	wantCleared(t, c, 0)
 	wantBuilds(t, c, 2)
 	usage, err := c.Usage()
 	must(t, err)
 	if diff := cmp.Diff([]Usage{{"file", 1, 18 * blockSize}, {"folder", 1, 19 * blockSize}}, usage); diff != "" {
 		t.Error(diff)
 	}
-	must(t, c.Clear("folder"))
+	wantCleared(t, c, 1, "folder")
+	wantBuilds(t, c, 0)
+	letGo(t, c)
+	wantCleared(t, c, 0, "folder")
 	wantBuilds(t, c, 1)
-	must(t, c.Clear())
+	letGo(t, c)
+	wantCleared(t, c, 0)
 	wantNoLeftovers(t, c)
 	wantBuilds(t, c, 2)
 }

@@ -14,7 +14,7 @@ const (
 	blockSize = 4096
 	// touchInterval is the precision of an entry's time of last use.
 	touchInterval = time.Minute
-	// A folder is read after Dir returns, so one used this recently is never trimmed.
+	// A build may keep the path of a folder between its commands, so one used this recently is never trimmed.
 	folderGrace = time.Hour
 )
 
@@ -43,15 +43,20 @@ func (c *Cache) Usage() ([]Usage, error) {
 }
 
 // Clear removes the entries of the given kinds, or all of them if none is given,
-// except those being built.
-func (c *Cache) Clear(kinds ...string) error {
+// except those being built or in use. It returns the number of the latter.
+func (c *Cache) Clear(kinds ...string) (inUse int, err error) {
 	entries, err := c.entries()
 	for _, e := range entries {
-		if len(kinds) == 0 || slices.Contains(kinds, e.kind) {
-			err = errors.Join(err, e.remove())
+		if len(kinds) > 0 && !slices.Contains(kinds, e.kind) {
+			continue
+		}
+		if failure := e.remove(); errors.Is(failure, errInUse) {
+			inUse++
+		} else {
+			err = errors.Join(err, failure)
 		}
 	}
-	return err
+	return inUse, err
 }
 
 type entry struct {
@@ -93,7 +98,7 @@ func (c *Cache) entries() ([]entry, error) {
 	return entries, nil
 }
 
-// remove deletes e, unless somebody is building it.
+// remove deletes e, unless somebody is building or using it.
 func (e entry) remove() error {
 	owner := e.path
 	if e.unfinished {
@@ -107,7 +112,7 @@ func (e entry) remove() error {
 	if e.path == owner+lockSuffix {
 		return nil
 	}
-	return os.RemoveAll(e.path)
+	return removeUnlessHeld(e.path)
 }
 
 // grew notes a new entry, and trims once a tenth of the limit has been added.
@@ -136,8 +141,8 @@ func (c *Cache) trim() {
 		if !e.unfinished {
 			room -= e.size
 		}
-		inUse := e.folder && time.Since(e.used) < folderGrace
-		if e.unfinished || room < 0 && !inUse {
+		recent := e.folder && time.Since(e.used) < folderGrace
+		if e.unfinished || room < 0 && !recent {
 			_ = e.remove()
 		}
 	}
