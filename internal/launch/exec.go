@@ -47,6 +47,9 @@ func (p *Program) Exec(args []string, grants Grants) error {
 	if err != nil {
 		return err
 	}
+	if err := p.enterData(grants); err != nil {
+		return err
+	}
 	if p.Target.Simulated {
 		return p.simulate(args, env)
 	} else if p.TracePath != "" {
@@ -167,17 +170,30 @@ func passedVariables(requests []string) (env []string, err error) {
 func grantList(grants []string) ([]string, error) {
 	var list []string
 	for _, grant := range grants {
-		host, guest := grant, ""
-		if _, err := os.Stat(grant); err != nil && strings.Contains(grant, "=/") {
-			i := strings.LastIndex(grant, "=/")
-			host, guest = grant[:i], "="+escape(grant[i+1:])
-		}
+		host, guest := splitGrant(grant)
 		if info, err := os.Stat(host); err != nil {
 			return nil, fmt.Errorf("cannot grant %s: %w", host, errors.Unwrap(err))
 		} else if !info.IsDir() {
 			return nil, fmt.Errorf("cannot grant %s: it is not a folder; grant the folder that holds it", host)
 		}
-		list = append(list, escape(host)+guest)
+		if guest == "" {
+			list = append(list, escape(host))
+			continue
+		}
+		host, err := absolute(host) // the program may start in another folder
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, escape(host)+"="+escape(guest))
 	}
 	return list, nil
+}
+
+// splitGrant reads HOST or HOST=GUEST.
+func splitGrant(grant string) (host, guest string) {
+	if _, err := os.Stat(grant); err != nil && strings.Contains(grant, "=/") {
+		i := strings.LastIndex(grant, "=/")
+		return grant[:i], grant[i+1:]
+	}
+	return grant, ""
 }

@@ -60,6 +60,7 @@ func (p *Program) emulator(ctx context.Context, run Invocation, flags ...string)
 	}
 	cmd := exec.CommandContext(ctx, qemu, slices.Concat(flags, []string{"--", "/proc/self/fd/3"}, run.Args)...)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = env, run.Streams[0], run.Streams[1], run.Streams[2], []*os.File{nexe}
+	cmd.Dir = p.startFolder(run.Grants)
 	return cmd, nil
 }
 
