@@ -64,11 +64,7 @@ func (a *archiver) save() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", a.path, err)
 	}
-	path := a.path
-	if linked, err := filepath.EvalSymlinks(path); err == nil {
-		path = linked
-	}
-	return a.writeOutput(path, data, dataFile)
+	return a.rewriteFile(a.path, data)
 }
 
 // memberName is the name that file has in the archive.
@@ -242,8 +238,12 @@ func (a *archiver) readMember(m archive.Member) (err error) {
 		_, err = a.stdout.Write(m.Data)
 	case 'x':
 		// Only the last part of the name counts, so that nothing lands outside this folder.
+		path := "./" + filepath.Base(m.Name)
+		if err := refuseOverwrite(path, a.path); err != nil {
+			return fmt.Errorf("the member %s would replace the archive; extract it in another folder", m.Name)
+		}
 		a.tell('x', m.Name)
-		err = a.writeOutput("./"+filepath.Base(m.Name), m.Data, dataFile)
+		err = a.writeOutput(path, m.Data, dataFile)
 	default:
 		if a.archive.Thin && !filepath.IsAbs(m.Name) {
 			m.Name = filepath.Join(filepath.Dir(a.path), m.Name)

@@ -55,15 +55,15 @@ func (s *session) cc(ctx context.Context, args []string, cxx bool) error {
 	if noInputs && (line.stage != stageLink || len(line.link) == 0) {
 		return errors.New("no input files")
 	}
-	g, err := s.planCC(ctx, line)
+	g, err := s.planCC(ctx, line, slices.Concat(line.inputs(), responseFiles(args)))
 	if err != nil {
 		return err
 	}
 	return s.runGraph(ctx, g)
 }
 
-// planCC makes a job for each source, and those of the link.
-func (s *session) planCC(ctx context.Context, line *ccLine) (graph, error) {
+// planCC makes a job for each source, and those of the link. No output may replace one of the inputs.
+func (s *session) planCC(ctx context.Context, line *ccLine, inputs []string) (graph, error) {
 	if err := line.checkInputs(); err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func (s *session) planCC(ctx context.Context, line *ccLine) (graph, error) {
 	var g graph
 	c := &compiler{session: s, line: line}
 	if line.stage == stageLink {
-		err := c.planLink(ctx, &g)
+		err := c.planLink(ctx, &g, inputs)
 		return g, err
 	}
 	if line.output != "" && len(line.sources) > 1 && !slices.Contains(line.compile, "-fsyntax-only") {
@@ -85,7 +85,7 @@ func (s *session) planCC(ctx context.Context, line *ccLine) (graph, error) {
 	var previous []*job
 	for _, src := range line.sources {
 		output := line.outputFor(src)
-		if err := refuseOverwrite(output, src.path); err != nil {
+		if err := c.refuseClashes(src, inputs, output); err != nil {
 			return nil, err
 		}
 		compile := func(ctx context.Context) error { return c.compileTo(ctx, src, output) }
@@ -100,7 +100,7 @@ func (s *session) planCC(ctx context.Context, line *ccLine) (graph, error) {
 }
 
 // planLink compiles the sources in memory, and links them with the other inputs.
-func (c *compiler) planLink(ctx context.Context, g *graph) error {
+func (c *compiler) planLink(ctx context.Context, g *graph, inputs []string) error {
 	line := c.line
 	level := line.optLevel
 	if level < 0 || quick() {
@@ -113,11 +113,17 @@ func (c *compiler) planLink(ctx context.Context, g *graph) error {
 	if line.arch != "" {
 		link.arch = line.arch
 	}
+	if err := c.refuseClashes(source{}, inputs, link.output, link.mapFile); err != nil {
+		return err
+	}
 	link.cxx = line.cxx && !line.noLibCXX
 	compiled := map[string]*[]byte{}
 	for _, src := range line.sources {
 		if compiled[src.path] != nil {
 			continue
+		}
+		if err := c.refuseClashes(src, inputs, link.output, link.mapFile); err != nil {
+			return err
 		}
 		object := new([]byte)
 		compiled[src.path] = object

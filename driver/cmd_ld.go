@@ -55,6 +55,9 @@ func newLDCommand(s *session) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := refuseClashes([]string{line.output, line.mapFile}, responseFiles(args)); err != nil {
+			return err
+		}
 		var g graph
 		if err := s.planLinkLine(&g, line, nil); err != nil {
 			return err
@@ -83,7 +86,7 @@ func (s *session) planLinkLine(g *graph, line *linkLine, compiled map[string]*[]
 			paths, names = append(paths, input.name), append(names, input.name)
 		}
 	}
-	if err := refuseOverwrite(line.output, paths...); err != nil {
+	if err := refuseClashes([]string{line.output, line.mapFile}, paths); err != nil {
 		return err
 	}
 	var target *isa.Target
@@ -149,6 +152,9 @@ func (s *session) link(ctx context.Context, line *linkLine, compiled map[string]
 			loaded.Name, loaded.Data = withSuffix(input.name, ".o"), *compiled[input.name]
 		default:
 			loaded.Data, err = s.readInput(input.name)
+		}
+		if err == nil && compiled[input.name] == nil {
+			err = refuseOverwritingMembers(loaded.Name, loaded.Data, line.output, line.mapFile)
 		}
 		if err != nil {
 			return nil, nil, err

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -47,8 +49,8 @@ The program sees no file and no variable that you do not grant. Flags go before 
 			if err = errors.Join(err, context.Cause(cmd.Context())); err != nil {
 				return err
 			}
-			if refuseOverwrite(tracePath, args[0]) != nil {
-				return fmt.Errorf("--trace %s would replace the program; name another file", tracePath)
+			if err := refuseTraceOverwrite(tracePath, args, o.trust); err != nil {
+				return err
 			}
 			s.finish()
 			program.TracePath = tracePath
@@ -60,6 +62,25 @@ The program sees no file and no variable that you do not grant. Flags go before 
 	cmd.Flags().StringVar(&tracePath, "trace", "", "on riscv32-ami, write each instruction address and data address to `FILE`")
 	s.addBuildFlags(cmd)
 	return cmd
+}
+
+// refuseTraceOverwrite protects the program, the other files of its bundle, its arguments and the keys.
+func refuseTraceOverwrite(trace string, args, keys []string) error {
+	if refuseOverwrite(trace, args[0]) != nil {
+		return fmt.Errorf("--trace %s would replace the program; name another file", trace)
+	}
+	inputs := slices.Concat(args[1:], keys)
+	if _, err := os.Stat(trace); err == nil {
+		for _, dir := range []string{args[0], filepath.Dir(args[0])} {
+			text, _ := os.ReadFile(filepath.Join(dir, bundle.ManifestName))
+			if m, err := bundle.ParseManifest(bundle.ManifestName, text); err == nil {
+				for _, f := range append(m.Files(), bundle.File{Path: bundle.ManifestName}, bundle.File{Path: bundle.SignatureName}, bundle.File{Path: bundle.SumsName}) {
+					inputs = append(inputs, filepath.Join(dir, f.Path))
+				}
+			}
+		}
+	}
+	return refuseOverwrite(trace, inputs...)
 }
 
 func (o *runOptions) addFlags(cmd *cobra.Command) {

@@ -63,6 +63,12 @@ func (s *session) stripFile(ctx context.Context, path, output string, level link
 	if data, err = s.strip(ctx, data, level, dropsAnnotations); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
+	if output == path {
+		return s.rewriteFile(path, data)
+	}
+	if refuseOverwrite(output, path) != nil {
+		return fmt.Errorf("the output %s would replace the input %s; to strip that in place, leave out -o", output, path)
+	}
 	perm := dataFile
 	if info, err := os.Stat(path); err == nil {
 		perm = info.Mode().Perm()

@@ -45,7 +45,11 @@ func (c *compiler) addJob(ctx context.Context, g *graph, src source, output stri
 		}
 		title = llvm.Quote(append([]string{tc.LLVM.Path("clang")}, args...))
 	}
-	g.add(title, run, needs...)
+	g.add(title, func(ctx context.Context) error {
+		err := run(ctx)
+		c.removeLeftovers(src, output, err)
+		return err
+	}, needs...)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 )
@@ -48,18 +49,61 @@ func (s *session) writeOutput(path string, data []byte, perm fs.FileMode) (err e
 	return nil
 }
 
-// replaceFile differs from renameio.WriteFile in not keeping the old file's
-// permissions, which would leave a nexe unable to run.
+// rewriteFile is writeOutput for a command that changes the file at path. Links to it, its permissions and its owner stay.
+func (s *session) rewriteFile(path string, data []byte) error {
+	old, err := os.Stat(path)
+	if err != nil || isStream(path) {
+		return s.writeOutput(path, data, dataFile)
+	}
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		err = writePending(target, data, old, renameio.WithStaticPermissions(old.Mode().Perm()))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, withoutPath(err))
+	}
+	return nil
+}
+
+// replaceFile gives others no access that the old file denied them. It does not
+// simply keep the old permissions, which would leave a nexe unable to run.
 func replaceFile(path string, data []byte, perm fs.FileMode) error {
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(perm))
+	old, err := os.Stat(path)
+	if err == nil {
+		perm &= 0o700 | old.Mode() | old.Mode()&0o044>>2 // who could read it may run it
+	}
+	return writePending(path, data, old, renameio.WithPermissions(perm))
+}
+
+// writePending replaces the file at path, which old describes if there is one.
+func writePending(path string, data []byte, old fs.FileInfo, permissions renameio.Option) error {
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), permissions)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = pending.Cleanup() }()
+	if old != nil {
+		if err := keepOwner(pending.File, old); err != nil {
+			return err
+		}
+	}
 	if _, err := pending.Write(data); err != nil {
 		return err
 	}
 	return pending.CloseAtomicallyReplace()
+}
+
+// keepOwner gives file the owner and group of old. If it must have another group, that gets what all others get.
+func keepOwner(file *os.File, old fs.FileInfo) error {
+	owner := old.Sys().(*syscall.Stat_t)
+	if file.Chown(int(owner.Uid), int(owner.Gid)) == nil || file.Chown(-1, int(owner.Gid)) == nil {
+		return nil
+	}
+	info, err := file.Stat()
+	if err != nil || info.Sys().(*syscall.Stat_t).Gid == owner.Gid {
+		return err
+	}
+	return file.Chmod(info.Mode() & (0o707 | info.Mode()&0o007<<3))
 }
 
 // isStream reports whether path is a device or a pipe, which must not be replaced.
@@ -69,20 +113,6 @@ func isStream(path string) bool {
 	}
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular()
-}
-
-// refuseOverwrite fails if writing output would destroy one of the inputs.
-func refuseOverwrite(output string, inputs ...string) error {
-	target, err := os.Stat(output)
-	if err != nil || !target.Mode().IsRegular() {
-		return nil
-	}
-	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
-			return fmt.Errorf("the output %s would replace the input %s; choose another with -o", output, input)
-		}
-	}
-	return nil
 }
 
 func withoutPath(err error) error {
