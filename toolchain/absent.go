@@ -26,7 +26,7 @@ const muslReplaced = `
 const muslUnusable = `
 	aio/* ipc/* ldso/* mq/* process/*
 	legacy/daemon legacy/getloadavg legacy/getpass
-	linux/* !linux/flock !linux/getdents !linux/getrandom !linux/gettid !linux/ppoll !linux/sysinfo !linux/utimes
+	linux/* !linux/flock !linux/getdents !linux/getrandom !linux/gettid !linux/sysinfo !linux/utimes
 	misc/forkpty misc/getauxval misc/initgroups misc/login_tty misc/mntent misc/openpty misc/ptsname misc/pty
 	misc/setdomainname misc/[gs]etpriority misc/syscall misc/syslog misc/wordexp
 	network/* !network/[hn]to[nh][ls] !network/inet_* !network/in6addr_* !network/gai_strerror
@@ -44,7 +44,7 @@ var linuxHeaders = strings.Fields(`
 	sys/io.h sys/kd.h sys/klog.h sys/membarrier.h sys/mount.h sys/mtio.h sys/personality.h sys/prctl.h
 	sys/procfs.h sys/ptrace.h sys/quota.h sys/reboot.h sys/reg.h sys/sendfile.h sys/signalfd.h sys/soundcard.h
 	sys/swap.h sys/timerfd.h sys/timex.h sys/ucontext.h sys/user.h sys/vt.h sys/xattr.h
-	bits/hwcap.h bits/io.h bits/kd.h bits/link.h bits/ptrace.h bits/soundcard.h bits/vt.h
+	bits/hwcap.h bits/io.h bits/kd.h bits/link.h bits/ptrace.h bits/reg.h bits/soundcard.h bits/vt.h
 `)
 
 var absentFunctions = []struct{ names, reason string }{
@@ -65,9 +65,9 @@ var absentFunctions = []struct{ names, reason string }{
 		"the sandbox shares no named objects with other processes; map a file with MAP_SHARED"},
 	{`aio_* lio_listio`, "there is no asynchronous I/O; call pread and pwrite from a thread"},
 	{`epoll_* eventfd* signalfd timerfd_* inotify_* fanotify_*`, "it exists only on Linux; use poll and pipes"},
-	{`sendfile splice vmsplice tee copy_file_range`, "it exists only on Linux; use read and write"},
+	{`sendfile splice vmsplice tee copy_file_range preadv2 pwritev2`, "it exists only on Linux; use read and write"},
 	{`syscall prctl ptrace getauxval personality unshare setns sched_getcpu sched_rr_get_interval getloadavg
-		membarrier prlimit fallocate readahead *etxattr *listxattr *removexattr [gs]etmntent`,
+		membarrier statx renameat2 prlimit fallocate readahead *etxattr *listxattr *removexattr [gs]etmntent`,
 		"a portable program cannot talk to the Linux kernel; use the POSIX functions"},
 	{`brk sbrk mremap`, "libc lays out the address space; use malloc, realloc or mmap"},
 	{`mlock mlock2 munlock mlockall munlockall mincore`, "the sandbox cannot pin or inspect the host's memory"},

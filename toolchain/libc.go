@@ -33,7 +33,7 @@ var libc = library{
 	source: source.Musl,
 	recipe: func() string {
 		lists := slices.Concat(muslFlags, portFlags, partsOfLibc, muslLeftOut, linuxHeaders)
-		return hashStrings(libcRevision, hashEmbedded(portFS, "*"), hashStrings(lists...))
+		return hashStrings(libcRevision, hashEmbedded(portFS, "*"), hashStrings(lists...), hashEdits(muslEdits, "*/*", "*/*/*"))
 	},
 	install: installLibc,
 }
@@ -53,6 +53,9 @@ var partsOfLibc = []string{"m", "pthread", "rt", "dl", "util", "crypt", "resolv"
 
 func installLibc(ctx context.Context, w *workspace, dir string) error {
 	musl := os.DirFS(w.path(source.Musl.Name))
+	if err := applyEdits(muslEdits, w.path(source.Musl.Name)); err != nil {
+		return err
+	}
 	installed, err := publicHeaders(musl)
 	if err != nil {
 		return err
@@ -67,7 +70,7 @@ func installLibc(ctx context.Context, w *workspace, dir string) error {
 		return err
 	}
 
-	headers := libcHeadersHash()
+	headers := hashStrings(libcHeadersHash(), hashEmbedded(portFS, "libc/arch"), hashEdits(muslEdits, "src/*/*.h"))
 	batches := slices.Concat(muslBatches(os.DirFS(w.dir), headers), portBatches(headers))
 	if installed["lib/libc.a"], err = w.library(ctx, "libc", batches); err != nil {
 		return err
@@ -88,9 +91,10 @@ func installLibc(ctx context.Context, w *workspace, dir string) error {
 	return installed.write(dir)
 }
 
-// libcHeadersHash covers musl's headers and the port's additions to them.
+// libcHeadersHash covers musl's public headers and the port's additions to them.
 func libcHeadersHash() string {
-	return hashStrings(libcRevision, source.Musl.SHA256, hashEmbedded(portFS, "libc/arch", "libc/addenda"))
+	return hashStrings(libcRevision, source.Musl.SHA256, hashEmbedded(portFS, "libc/arch/bits", "libc/addenda"),
+		hashEdits(muslEdits, "include/*", "include/*/*"))
 }
 
 // muslBatches keeps folders apart, so that leaving out another file rebuilds little.
@@ -103,7 +107,8 @@ func muslBatches(workspace fs.FS, headers string) (batches []batch) {
 			return matchesAny(muslLeftOut, strings.TrimSuffix(file[len(root):], ".c"))
 		})
 		for chunk := range slices.Chunk(files, filesPerBatch) {
-			batches = append(batches, batch{files: chunk, flags: muslFlags, contents: headers})
+			contents := hashStrings(headers, hashEdits(muslEdits, "src/"+path.Base(folder)+"/*"))
+			batches = append(batches, batch{files: chunk, flags: muslFlags, contents: contents})
 		}
 	}
 	return batches

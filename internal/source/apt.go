@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,18 +12,17 @@ import (
 	"strings"
 )
 
-// suite is the Debian release whose source versions are pinned.
-const suite = "bookworm"
+// defaultSuite is the Debian release that has most of the pinned sources.
+const defaultSuite = "bookworm"
 
-var errNoDebian = errors.New("apt has no sources for Debian " + suite)
-
-// aptSource downloads a source package's archives into dir. It keeps a private list of deb-src
-// sources, made from the machine's own mirrors, so it needs no root and changes nothing in /etc.
-func aptSource(ctx context.Context, pkg, dir string) error {
-	out, err := exec.CommandContext(ctx, "apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main",
-		"Label: Debian", "Codename: "+suite, "Identifier: Packages").Output()
+// aptSource downloads the archive into dir. It keeps a private list of deb-src sources, made from
+// the machine's own mirrors, so it needs no root and changes nothing in /etc. apt checks the
+// suite's signature against the machine's keys, as it always does.
+func (a Archive) aptSource(ctx context.Context, dir string) error {
+	out, err := exec.CommandContext(ctx, "apt-get", "indextargets",
+		"--format", "deb-src $(REPO_URI) "+cmp.Or(a.Suite, defaultSuite)+" main", "Label: Debian", "Identifier: Packages").Output()
 	if err != nil || len(out) == 0 {
-		return errNoDebian
+		return errors.New("apt knows no mirror of Debian")
 	}
 	state, err := filepath.Abs(filepath.Join(dir, "apt"))
 	if err != nil {
@@ -40,12 +40,25 @@ func aptSource(ctx context.Context, pkg, dir string) error {
 		"-o", "Dir::Etc::sourcelist=" + list, "-o", "Dir::Etc::sourceparts=-",
 		"-o", "Dir::State::lists=" + filepath.Join(state, "lists"), "-o", "Dir::Cache=" + state,
 	}
-	for _, args := range [][]string{{"update"}, {"source", "--download-only", "--only-source", "--tar-only", pkg}} {
+	apt := func(args ...string) (string, error) {
 		cmd := exec.CommandContext(ctx, "apt-get", slices.Concat(private, args)...)
 		cmd.Dir = dir
-		if out, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("apt-get %s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(string(out)))
+		out, err := cmd.CombinedOutput()
+		if err != nil {
+			return "", fmt.Errorf("apt-get %s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(string(out)))
 		}
+		return string(out), nil
 	}
-	return nil
+	if _, err := apt("update"); err != nil {
+		return err
+	}
+	if _, err = apt("source", "--download-only", "--only-source", "--tar-only", a.Debian); err == nil {
+		return nil
+	}
+	// Debian drops a revision when it uploads the next, which often has the same archive.
+	latest, _, _ := strings.Cut(a.Debian, "=")
+	if files, _ := apt("source", "--print-uris", "--only-source", "--tar-only", latest); strings.Contains(files, a.SHA256) {
+		_, err = apt("source", "--download-only", "--only-source", "--tar-only", latest)
+	}
+	return err
 }

@@ -19,20 +19,21 @@ import (
 type Archive struct {
 	Name   string
 	SHA256 string
+	Suite  string   // the Debian release that has it, if that is not defaultSuite
 	Debian string   // PACKAGE=VERSION of the source package that holds it
 	File   string   // its name in that package
-	Others []Mirror // where users without Debian get it
+	Others []Mirror // where it is got when Debian cannot serve it
 }
 
 // A Mirror is the project's own download. It may be packed differently from Debian's.
 type Mirror struct{ URL, SHA256 string }
 
-const muslSHA256 = "7d5b0b6062521e4627e099e4c9dc8248d32a30285e959b7eecaa780cf8cfd4a4"
+const muslSHA256 = "d585fd3b613c66151fc3249e8ed44f77020cb5e6c1e635a616d3f9f82460512a"
 
 // Musl is the C library.
 var Musl = Archive{
-	Name: "musl", SHA256: muslSHA256, Debian: "musl=1.2.3-1", File: "musl_1.2.3.orig.tar.gz",
-	Others: []Mirror{{"https://musl.libc.org/releases/musl-1.2.3.tar.gz", muslSHA256}},
+	Name: "musl", SHA256: muslSHA256, Suite: "forky", Debian: "musl=1.2.6-1", File: "musl_1.2.6.orig.tar.gz",
+	Others: []Mirror{{"https://musl.libc.org/releases/musl-1.2.6.tar.gz", muslSHA256}},
 }
 
 // LLVM holds libc++ and libc++abi.
@@ -82,7 +83,9 @@ func (a Archive) Fetch(ctx context.Context, dir string) (string, error) {
 		if folder == "" {
 			continue
 		}
-		if path, err := a.find(folder); !errors.Is(err, fs.ErrNotExist) {
+		if path, err := a.find(folder); errors.Is(err, errNotPinned) {
+			return "", fmt.Errorf("%w\n  remove the file, and it is downloaded again", err)
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return path, err
 		}
 	}
@@ -95,17 +98,16 @@ func (a Archive) Fetch(ctx context.Context, dir string) (string, error) {
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 
-	if err := a.download(ctx, scratch); err != nil {
+	downloaded, err := a.download(ctx, scratch)
+	if err != nil {
 		return "", fmt.Errorf("cannot download the source of %s: %w\n  put %s (SHA-256 %s) in a folder, and set PNACL_DISTDIR to it",
 			a.Name, err, a.File, a.SHA256)
-	}
-	downloaded, err := a.find(scratch)
-	if err != nil {
-		return "", err
 	}
 	path := filepath.Join(dir, filepath.Base(downloaded))
 	return path, os.Rename(downloaded, path)
 }
+
+var errNotPinned = errors.New("is not the pinned source")
 
 // find looks in dir for the archive under each of its names.
 func (a Archive) find(dir string) (string, error) {
@@ -117,8 +119,7 @@ func (a Archive) find(dir string) (string, error) {
 		case err != nil:
 			return "", err
 		case sum != m.SHA256:
-			return "", fmt.Errorf("%s is not the pinned source of %s: its SHA-256 is %s, not %s\n  remove the file, and it is downloaded again",
-				path, a.Name, sum, m.SHA256)
+			return "", fmt.Errorf("%s %w of %s: its SHA-256 is %s, not %s", path, errNotPinned, a.Name, sum, m.SHA256)
 		default:
 			return path, nil
 		}
@@ -126,18 +127,28 @@ func (a Archive) find(dir string) (string, error) {
 	return "", fmt.Errorf("%s: %w", filepath.Join(dir, a.File), fs.ErrNotExist)
 }
 
-// download asks the project's own site only where apt has no Debian sources at all.
-func (a Archive) download(ctx context.Context, dir string) error {
-	err := aptSource(ctx, a.Debian, dir)
-	if !errors.Is(err, errNoDebian) {
-		return err
-	}
+// download asks apt and then the project's own site, and returns the path of the first good archive.
+func (a Archive) download(ctx context.Context, dir string) (string, error) {
+	routes := []func(dir string) error{func(dir string) error { return a.aptSource(ctx, dir) }}
 	for _, m := range a.Others {
-		if err = get(ctx, m.URL, filepath.Join(dir, filepath.Base(m.URL))); err == nil {
-			break
-		}
+		routes = append(routes, func(dir string) error { return get(ctx, m.URL, filepath.Join(dir, filepath.Base(m.URL))) })
 	}
-	return err
+	var failures []error
+	for _, route := range routes {
+		// Each has its own folder, so that what one leaves behind does not hide the next one's file.
+		folder, err := os.MkdirTemp(dir, "")
+		if err == nil {
+			err = route(folder)
+		}
+		if err == nil {
+			var path string
+			if path, err = a.find(folder); err == nil {
+				return path, nil
+			}
+		}
+		failures = append(failures, err)
+	}
+	return "", errors.Join(failures...)
 }
 
 func get(ctx context.Context, url, path string) error {

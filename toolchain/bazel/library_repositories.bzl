@@ -2,9 +2,9 @@
 
 # A test keeps these equal to the driver's own pins. In a --distdir, Bazel looks for both `file` and the URL's name.
 _MUSL = [struct(
-    file = "musl_1.2.3.orig.tar.gz",
-    sha256 = "7d5b0b6062521e4627e099e4c9dc8248d32a30285e959b7eecaa780cf8cfd4a4",
-    urls = ["https://musl.libc.org/releases/musl-1.2.3.tar.gz"],
+    file = "musl_1.2.6.orig.tar.gz",
+    sha256 = "d585fd3b613c66151fc3249e8ed44f77020cb5e6c1e635a616d3f9f82460512a",
+    urls = ["https://musl.libc.org/releases/musl-1.2.6.tar.gz"],
 )]
 
 _LLVM = [

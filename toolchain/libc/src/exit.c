@@ -10,6 +10,12 @@ hidden weak void __funcs_on_exit(void);
 
 _Noreturn void exit(int status)
 {
+	/* The first thread to call exit finishes it. A handler that calls it again carries on, as with glibc. */
+	static volatile int exiting;
+	int self = __pthread_self()->tid;
+	for (int first; (first = a_cas(&exiting, 0, self)) && first != self;)
+		__pnacl_futex_wait(&exiting, first, 0);
+
 	if (__destroy_thread_locals)
 		__destroy_thread_locals();
 	if (__funcs_on_exit)

@@ -8,8 +8,8 @@ struct destructor {
 };
 
 static _Thread_local struct destructor *latest;
-static pthread_key_t key; /* only there to be told when a thread exits */
 
+/* exit and pthread_exit call this. A destructor may add others. */
 hidden void __destroy_thread_locals(void)
 {
 	while (latest) {
@@ -20,25 +20,12 @@ hidden void __destroy_thread_locals(void)
 	}
 }
 
-static void thread_exits(void *value unused)
-{
-	__destroy_thread_locals();
-}
-
-static void create_key(void)
-{
-	if (pthread_key_create(&key, thread_exits))
-		abort();
-}
-
 int __cxa_thread_atexit(void (*function)(void *), void *object, void *library unused)
 {
-	static pthread_once_t once;
-	pthread_once(&once, create_key);
 	struct destructor *added = __libc_malloc(sizeof *added);
 	if (!added)
 		abort(); /* the compiler's code ignores a failure */
 	*added = (struct destructor){function, object, latest};
 	latest = added;
-	return pthread_setspecific(key, &key);
+	return 0;
 }

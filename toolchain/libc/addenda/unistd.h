@@ -1,7 +1,5 @@
-#define _POSIX_V6_ILP32_OFFBIG 1
-#define _POSIX_V7_ILP32_OFFBIG 1
 
-/* Options that musl has on Linux, and this machine lacks. */
+/* PNaCl: options that musl has on Linux, and this machine lacks. */
 #undef _POSIX_ASYNCHRONOUS_IO
 #undef _POSIX_IPV6
 #undef _POSIX_MEMLOCK

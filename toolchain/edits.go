@@ -1,0 +1,74 @@
+package toolchain
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+// An edit changes a library's source as it is built, where adding or replacing a file will not do.
+type edit struct {
+	files    string // a pattern of paths in the release
+	old, new string // a regular expression, and what replaces each match
+}
+
+var muslEdits = []edit{
+	// As with glibc, _GNU_SOURCE brings off64_t, stat64 and their kin.
+	{"include/*.h", `defined\(_LARGEFILE64_SOURCE\)`, `($0 || defined(_GNU_SOURCE))`},
+	{"include/sys/*.h", `defined\(_LARGEFILE64_SOURCE\)`, `($0 || defined(_GNU_SOURCE))`},
+	// Programs take these macros for the promise of Linux's renameat2, statx and pwritev2.
+	{"include/stdio.h", `(?s)#define RENAME_.*?renameat2.*?\n`, ``},
+	{"include/sys/stat.h", `(?s)#define STATX_.*?int statx.*?\n`, ``},
+	{"include/sys/uio.h", `.*(p(read|write)v2|RWF_).*\n`, ``},
+
+	// Here the name of a system call is an address, which the preprocessor cannot compare.
+	{"src/select/poll.c", `#if SYS_ppoll_time64.*`, `#if 1`},
+	// There is no pwritev2 to try first, and no auxiliary vector.
+	{"src/unistd/pwrite*.c", `(?s)\tif \(ofs == -1\).*\(-EOPNOTSUPP\);\n`, ``},
+	{"src/conf/sysconf.c", `__getauxval\(\w+\)`, `0`},
+	// thread_local objects are destroyed before the keys' values, whose destructors may make more.
+	{"src/thread/pthread_create.c", `\t__pthread_tsd_run_dtors\(\);`, `
+		extern hidden weak void __destroy_thread_locals(void);
+		if (__destroy_thread_locals) __destroy_thread_locals();
+		$0
+		if (__destroy_thread_locals) __destroy_thread_locals();`},
+	// musl takes up to seconds for one character of GB18030, and gets many wrong (CVE-2026-6042).
+	{"src/locale/iconv.c", `(?s)c \+= 128;\s+for \(d=0; d<=c; \).*?c \+= k;\s+}`, `
+		extern hidden unsigned __gb18030_character(unsigned, const unsigned short *, size_t);
+		if (!(c = __gb18030_character(c, *gb18030, sizeof gb18030 / sizeof **gb18030))) goto ilseq;`},
+}
+
+// applyEdits changes the release in dir. An edit that matches nothing is an error.
+func applyEdits(edits []edit, dir string) error {
+	for _, e := range edits {
+		old, matched := regexp.MustCompile(e.old), false
+		names, _ := fs.Glob(os.DirFS(dir), e.files)
+		for _, name := range names {
+			file := filepath.Join(dir, name)
+			text, err := os.ReadFile(file)
+			if err == nil && old.Match(text) {
+				matched, err = true, os.WriteFile(file, old.ReplaceAll(text, []byte(e.new)), 0o666)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if !matched {
+			return fmt.Errorf("nothing in %s matches %q", e.files, e.old)
+		}
+	}
+	return nil
+}
+
+// hashEdits hashes the edits of the files that match the patterns.
+func hashEdits(edits []edit, patterns ...string) string {
+	var words []string
+	for _, e := range edits {
+		if matchesAny(patterns, e.files) {
+			words = append(words, e.files, e.old, e.new)
+		}
+	}
+	return hashStrings(words...)
+}
