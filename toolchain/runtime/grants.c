@@ -26,7 +26,6 @@ static struct name {
     {STREAM, "/dev/stdout", .fd = 1},
     {STREAM, "/dev/stderr", .fd = 2},
 };
-static bool any_writable;
 
 #define FOR_EACH_NAME(each) for (struct name *each = names; each->path; each++)
 
@@ -60,13 +59,14 @@ static const char *below(const char *path, const char *top) {
   return path;
 }
 
-/* The host's path of a directory. The runtime has no other use for the host's working directory. */
+/* The host's path of a directory; ENOENT means that it was removed. The runtime has no other use for
+ * the host's working directory. */
 static int host_path_of(int fd, char path[PNACL_MAX_PATH]) {
   static mutex host_cwd;
   HOLD(&host_cwd);
   TRY(sys(fchdir, fd));
   TRY(sys(getcwd, path, PNACL_MAX_PATH));
-  return *path == '/' ? 0 : -ENOENT;
+  return *path == '/' ? 0 : -EACCES;
 }
 
 /* Stores an absolute path for good, in its plain form. Gives null if it has a "..". */
@@ -123,7 +123,6 @@ static void grant(enum kind kind, int cwd, const char *given, const char *seen_a
     REFUSE("cannot show ", given, " as ", seen_as, ": give an absolute path without ..");
   struct name *name = add_name(kind, path, host_path);
   adopt(fd, name, &name->directory);
-  any_writable |= kind == WRITABLE;
 
   const char *spelling = *given == '/' && !*seen_as ? keep_path(given) : NULL;
   if (spelling && compare(spelling, host_path)) add_name(ALIAS, spelling, host_path);

@@ -2,6 +2,8 @@
 
 enum { PERMISSIONS = 01777 }; /* never set-user-ID or set-group-ID */
 
+enum { ENOTEMPTY = 39 };
+
 static struct statx own_executable;
 
 static int check_changeable(const struct location *at) {
@@ -10,7 +12,7 @@ static int check_changeable(const struct location *at) {
 
 /* Declares the location of a name that is about to be created. */
 #define RESOLVE_NEW(at, dir, path)                                                                 \
-  RESOLVE(at, dir, path, NEW_ENTRY);                                                               \
+  RESOLVE(at, dir, path, ENTRY);                                                                   \
   TRY(check_creatable(&at))
 
 static int stat_location(const struct location *at, struct statx *status) {
@@ -33,6 +35,22 @@ static int check_creatable(const struct location *at) {
   return error && stat_location(at, &status) == 0 ? -EEXIST : error;
 }
 
+/* Only a directory can be made under a name that ends in a slash. */
+static int check_no_slash(const struct location *at) {
+  struct statx status;
+  if (!at->wants_directory) return 0;
+  TRY(stat_location(at, &status));
+  return -EEXIST;
+}
+
+/* A descriptor that a path starts from may be no directory, or one that cannot be searched. */
+static int check_searchable(const struct location *at) {
+  struct statx status;
+  return at->directory ? host_stat(at->directory->host, ".", &status) : 0;
+}
+
+static bool is_directory(const struct statx *status) { return (status->mode & S_IFMT) == S_IFDIR; }
+
 static enum last last_for(int flags) { return flags & AT_SYMLINK_NOFOLLOW ? NO_FOLLOW : FOLLOW; }
 
 /* Two kinds of file lead back into this process, whatever is granted: those of /proc, and the nexe
@@ -52,14 +70,24 @@ static int finish_opening(int fd, int flags) {
   return 0;
 }
 
+/* In a read-only directory, as on a read-only disk, what is wrong with the name comes first. */
+static int check_unchanged_by_opening(const struct location *at, int flags) {
+  struct statx status;
+  int error = stat_location(at, &status);
+  if (error) return error == -ENOENT && flags & O_CREAT ? -EROFS : error;
+  return is_directory(&status) ? -EISDIR : flags & O_ACCMODE ? -EROFS : 0;
+}
+
 static int open_location(const struct location *at, int flags, unsigned mode, struct file **file) {
   int host_flags = flags & (O_ACCMODE | O_CREAT | O_EXCL | O_APPEND | O_NONBLOCK | O_SYNC | O_PATH);
   if (flags & O_DIRECTORY) host_flags |= HOST_DIRECTORY;
   if (at->special && at->special->kind == STREAM) return (*file = file_of(at->special->fd)) ? 0 : -ENOENT;
   if (at->special) return adopt(host_open(AT_FDCWD, at->special->host_path, host_flags & ~O_CREAT, 0), NULL, file);
   if (!at->directory) return -EACCES;
-  if (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) TRY(check_changeable(at));
-  if (flags & O_CREAT && at->wants_directory) return -EISDIR;
+  if (flags & (O_ACCMODE | O_CREAT) && !is_writable(at->directory)) {
+    TRY(check_unchanged_by_opening(at, flags));
+    host_flags &= ~O_CREAT;
+  }
   int fd = host_open(at->directory->host, at->name, host_flags | HOST_NOFOLLOW, mode & PERMISSIONS);
   TRY(adopt(fd, at->directory->grant, file));
   return finish_opening(fd, flags);
@@ -70,7 +98,11 @@ static int service_open(int dir, address path, int flags, unsigned mode) {
   if (flags & O_PATH) flags &= O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
   if (!(flags & O_ACCMODE)) flags &= ~O_TRUNC;
   bool exclusive = flags & O_CREAT && flags & O_EXCL;
-  RESOLVE(at, dir, path, exclusive ? NEW_ENTRY : flags & O_NOFOLLOW ? NO_FOLLOW : FOLLOW);
+  if (flags & O_CREAT && flags & O_DIRECTORY) return -EINVAL;
+  enum last last = flags & O_NOFOLLOW ? NO_FOLLOW : FOLLOW;
+  if (flags & O_CREAT) last = exclusive || last == NO_FOLLOW ? ENTRY : TO_CREATE;
+  RESOLVE(at, dir, path, last);
+  if (flags & O_CREAT && at.wants_directory) return check_searchable(&at) ?: -EISDIR;
   if (exclusive) TRY(check_creatable(&at));
   HELD struct file *file = NULL;
   TRY(open_location(&at, flags, mode, &file));
@@ -150,7 +182,8 @@ static int service_set_times(int dir, address path, address times, int flags) {
     return sys(utimensat, file->host, NULL, chosen, 0);
   }
   RESOLVE(at, dir, path, last_for(flags));
-  TRY(check_changeable(&at));
+  struct statx status;
+  if (check_changeable(&at)) return stat_location(&at, &status) ?: check_changeable(&at);
   return sys(utimensat, at.directory->host, at.name, chosen, AT_SYMLINK_NOFOLLOW);
 }
 
@@ -205,30 +238,48 @@ static int service_mkdir(int dir, address path, unsigned mode) {
 
 static int service_mkfifo(int dir, address path, unsigned mode) {
   RESOLVE_NEW(at, dir, path);
+  TRY(check_no_slash(&at));
   return sys(mknodat, at.directory->host, at.name, S_IFIFO | (mode & PERMISSIONS), 0);
 }
 
 static int service_unlink(int dir, address path, int flags) {
   if (flags & ~AT_REMOVEDIR) return -EINVAL;
-  RESOLVE(at, dir, path, OLD_ENTRY);
+  RESOLVE(at, dir, path, ENTRY);
   TRY(check_changeable(&at));
+  if (flags && at.ends_in_parent) return check_searchable(&at) ?: -ENOTEMPTY;
+  if (!flags && at.wants_directory) {
+    struct statx status;
+    TRY(stat_location(&at, &status));
+    return is_directory(&status) ? -EISDIR : -ENOTDIR;
+  }
   return sys(unlinkat, at.directory->host, at.name, flags);
+}
+
+/* Puts back the slash after an ENTRY, for the kernel to judge. rename follows no link even so. */
+static const char *name_with_slash(struct location *at) {
+  if (at->wants_directory) memcpy((char *)at->name + length_of(at->name), "/", 2);
+  return at->name;
 }
 
 static int service_rename(int dir, address path, int to_dir, address to_path, int flags) {
   if (flags & ~RENAME_NOREPLACE) return -EINVAL;
-  RESOLVE(from, dir, path, OLD_ENTRY);
-  RESOLVE(to, to_dir, to_path, OLD_ENTRY);
+  RESOLVE(from, dir, path, ENTRY);
+  TRY(check_searchable(&from));
+  RESOLVE(to, to_dir, to_path, ENTRY);
+  TRY(check_searchable(&to));
   TRY(check_changeable(&from));
   TRY(check_changeable(&to));
-  return sys(renameat2, from.directory->host, from.name, to.directory->host, to.name, flags);
+  return sys(renameat2, from.directory->host, name_with_slash(&from), to.directory->host, name_with_slash(&to), flags);
 }
 
 /* The source must be writable too, or the new name would make it so. */
 static int service_link(int dir, address path, int to_dir, address to_path, int flags) {
   if (flags & ~AT_SYMLINK_FOLLOW) return -EINVAL;
+  struct statx status;
   RESOLVE(from, dir, path, flags ? FOLLOW : NO_FOLLOW);
+  TRY(stat_location(&from, &status));
   RESOLVE_NEW(to, to_dir, to_path);
+  TRY(check_no_slash(&to));
   TRY(check_changeable(&from));
   return sys(linkat, from.directory->host, from.name, to.directory->host, to.name, 0);
 }
@@ -237,12 +288,13 @@ static int service_symlink(address target, int dir, address path) {
   char text[PNACL_MAX_PATH];
   TRY(copy_path(text, target));
   RESOLVE_NEW(at, dir, path);
+  TRY(check_no_slash(&at));
   return sys(symlinkat, text, at.directory->host, at.name);
 }
 
 static int service_readlink(int dir, address path, address buffer, uint32_t size) {
   RESOLVE(at, dir, path, NO_FOLLOW);
-  if (!at.directory || !compare(at.name, ".")) return -EINVAL;
+  if (!at.directory) return -EINVAL;
   TRY(check(buffer, size, PROT_WRITE));
   return sys(readlinkat, at.directory->host, at.name, buffer, size);
 }

@@ -1,8 +1,8 @@
 /* Turning the program's paths into a host directory and one name in it.
  *
- * The kernel is only ever given a single component, never "..", and never follows a link. So every
- * directory is reached by descending from a granted one, whatever is renamed meanwhile. A link's
- * text is spliced into the path, and ".." rewrites the path as an absolute one; both then resolve
+ * The kernel is only ever given a single component, and never follows a link. Every directory is
+ * reached by descending from a granted one, whatever is renamed meanwhile, or by a step up whose
+ * result is checked before it is used. A link's text is spliced into the path, which then resolves
  * like any path that the program could have given. */
 
 enum { MAX_LINKS = 40 };
@@ -11,8 +11,8 @@ enum { MAX_LINKS = 40 };
 enum last {
   FOLLOW,
   NO_FOLLOW, /* unless a slash comes after it */
-  OLD_ENTRY, /* the name itself is to be removed or replaced */
-  NEW_ENTRY, /* it is to be made */
+  TO_CREATE, /* follow it, unless a slash comes after it */
+  ENTRY,     /* the name itself is to be made, removed or replaced */
 };
 
 /* One of: a name in a granted directory; a device or stream; an empty directory above the grants. */
@@ -21,6 +21,7 @@ struct location {
   const char *name; /* "." for the directory itself; the whole path of an empty directory */
   const struct name *special;
   bool wants_directory; /* the path ended in a slash */
+  bool ends_in_parent;  /* an ENTRY was "..", which no call can change; the name is then "." */
   char text[PNACL_MAX_PATH];
 };
 
@@ -99,10 +100,30 @@ static int walk_outside(struct location *at, enum last last) {
     reached[used++] = '/';
     while (*rest && *rest != '/') reached[used++] = *rest++;
     reached[used] = 0;
-    if (!is_empty_directory(reached)) return last >= OLD_ENTRY && !*next_component(rest) ? -EACCES : -ENOENT;
+    if (!is_empty_directory(reached)) return last == ENTRY && !*next_component(rest) ? -EACCES : -ENOENT;
   }
   at->name = memcpy(at->text, reached, used + 1);
   return FOUND;
+}
+
+/* Keeps the kernel's ".." only if it is in the same grant, or is removed and so holds nothing.
+ * Any other parent is found by its path. */
+static int walk_up(struct location *at, const char *rest) {
+  char path[PNACL_MAX_PATH];
+  HELD struct file *parent = NULL;
+  TRY(adopt(host_open(at->directory->host, "..", O_PATH | HOST_DIRECTORY, 0), at->directory->grant, &parent));
+  int error = host_path_of(parent->host, path);
+  const char *top = parent->grant->host_path; /* the host's root is its own parent */
+  if ((!error && *top && below(path, top)) || error == -ENOENT) {
+    release(at->directory);
+    at->directory = retain(parent);
+    return restart(at, ".", rest);
+  }
+  if (path_of(at->directory, path) == 0)
+    drop_last_component(path);
+  else
+    TRY(path_of(parent, path));
+  return restart(at, path, rest);
 }
 
 static int walk_inside(struct location *at, char *rest, enum last last, int *links) {
@@ -111,20 +132,19 @@ static int walk_inside(struct location *at, char *rest, enum last last, int *lin
     char *name = (char *)next_component(rest);
     if (!*name) return at->name = ".", FOUND;
     rest = name + component_length(name);
-    if (is_parent_component(name)) {
-      TRY(path_of(at->directory, scratch));
-      drop_last_component(scratch);
-      return restart(at, scratch, rest);
-    }
     const char *following = rest;
     while (*following == '/') following++;
     bool is_last = !*following;
+    if (is_parent_component(name)) {
+      if (!is_last || last != ENTRY) return walk_up(at, rest);
+      return at->name = ".", at->ends_in_parent = true, FOUND;
+    }
     char separator = *rest;
     *rest = 0;
     int dir = at->directory->host, opened = -ENOTDIR;
     if (!is_last) opened = host_open(dir, name, O_PATH | HOST_DIRECTORY | HOST_NOFOLLOW, 0);
 
-    bool follows = !is_last || last == FOLLOW || (last == NO_FOLLOW && separator);
+    bool follows = !is_last || last == FOLLOW || last == (separator ? NO_FOLLOW : TO_CREATE);
     int length = follows && opened == -ENOTDIR ? sys(readlinkat, dir, name, scratch, sizeof scratch - 1) : -EINVAL;
     if (length > 0) {
       if (++*links > MAX_LINKS) return -ELOOP;
@@ -136,7 +156,7 @@ static int walk_inside(struct location *at, char *rest, enum last last, int *lin
       struct statx status;
       at->name = name;
       at->wants_directory = separator;
-      if (!separator || last == NEW_ENTRY || host_stat(dir, name, &status) < 0) return FOUND;
+      if (!separator || last >= TO_CREATE || host_stat(dir, name, &status) < 0) return FOUND;
       return (status.mode & S_IFMT) == S_IFDIR ? FOUND : -ENOTDIR;
     }
     struct file *inner;
@@ -147,12 +167,18 @@ static int walk_inside(struct location *at, char *rest, enum last last, int *lin
   }
 }
 
+static bool has_name_below(const char *path) {
+  FOR_EACH_NAME(name) {
+    if (name->kind != PLACE && below(name->path, path) && !below(path, name->path) && !is_redundant(name)) return true;
+  }
+  return false;
+}
+
 static int step(struct location *at, enum last last, int *links) {
-  if (at->directory && (is_writable(at->directory) || !any_writable)) return walk_inside(at, at->text, last, links);
-  if (at->directory) { /* a writable grant may lie below a read-only one, and is known by its path */
+  if (at->directory) { /* another grant may lie below this directory, and is known by its path */
     char path[PNACL_MAX_PATH];
-    TRY(path_of(at->directory, path));
-    return restart(at, path, at->text);
+    bool by_path = has_name_below(at->directory->grant->path) && path_of(at->directory, path) == 0 && has_name_below(path);
+    return by_path ? restart(at, path, at->text) : walk_inside(at, at->text, last, links);
   }
   const struct name *name = longest_name_above(at->text);
   if (!name) return walk_outside(at, last);
@@ -186,7 +212,7 @@ static int resolve_text(struct location *at, int dir, enum last last) {
 /* Declares a location for the rest of a block. The text is left unset, since it is large. */
 #define LOCATION(at)                                                                               \
   __attribute__((cleanup(release_location))) struct location at;                                   \
-  at.directory = NULL, at.special = NULL, at.wants_directory = false
+  at.directory = NULL, at.special = NULL, at.wants_directory = at.ends_in_parent = false
 
 #define RESOLVE(at, dir, path, last)                                                               \
   LOCATION(at);                                                                                    \

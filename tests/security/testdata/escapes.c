@@ -7,7 +7,7 @@
 static void cannot_reach(int dir, const char *path) {
   struct stat status;
   FAILS(openat(dir, path, O_RDONLY), ENOENT);
-  FAILS(openat(dir, path, O_WRONLY | O_CREAT | O_TRUNC, 0600), ENOENT);
+  FAILS(openat(dir, path, O_WRONLY | O_CREAT | O_TRUNC, 0600), path[strlen(path) - 1] == '/' ? EISDIR : ENOENT);
   FAILS(fstatat(dir, path, &status, 0), ENOENT);
   FAILS(faccessat(dir, path, F_OK, 0), ENOENT);
   FAILS(fchmodat(dir, path, 0777, 0), ENOENT);
@@ -58,6 +58,28 @@ CASE(open_directory_moved_upwards, "ok") {
   EQUAL(rename("../b", "../../b"), 0);
   cannot_reach(dir, "../../secret/canary");
   cannot_reach(AT_FDCWD, "../../secret/canary");
+}
+
+CASE(dot_dot_from_removed_directories, "ok") {
+  EQUAL(mkdir("gone", 0700) | mkdir("gone/too", 0700), 0);
+  EQUAL(chdir("gone/too"), 0);
+  EQUAL(rmdir("../too") | rmdir("../../gone"), 0);
+  HAS("../../ro/file", "public");
+  cannot_reach(AT_FDCWD, "../../../secret/canary");
+  FAILS(open("../../..", O_RDONLY), EACCES);
+  FAILS(open("../../../readonly/file", O_WRONLY), EROFS);
+}
+
+CASE(dot_dot_from_a_writable_grant_to_a_read_only_one, "ok", "PNACL_READONLY_DIRS=..") {
+  FAILS(creat("../new", 0600), EROFS);
+  FAILS(openat(open("..", O_RDONLY), "readonly/file", O_WRONLY), EROFS);
+  HOLDS(openat(open("..", O_RDONLY), "granted/from-above", O_WRONLY | O_CREAT, 0600) >= 0);
+}
+
+CASE(relative_path_to_an_inner_grant, "ok", "PNACL_DIRS=.=/work", "PNACL_READONLY_DIRS=../readonly=/work/inner") {
+  HAS("inner/file", "public");
+  HAS("inner/../inner/file", "public");
+  FAILS(open("inner/file", O_WRONLY), EROFS);
 }
 
 CASE(link_loop, "ok") {
@@ -135,6 +157,9 @@ CASE(write_a_read_only_file, "ok") {
   FAILS(open("ro/file", O_WRONLY | O_RDWR), EROFS);
   FAILS(truncate("ro/file", 0), EROFS);
   FAILS(access("ro/file", W_OK), EROFS);
+  FAILS(open("ro/missing", O_WRONLY), ENOENT);
+  HOLDS(open("ro/file", O_RDONLY | O_CREAT, 0600) >= 0);
+  open("ro/file", O_RDONLY | O_CREAT | O_TRUNC, 0600);
   open("ro/file", O_RDONLY | O_TRUNC);
 }
 

@@ -15,9 +15,11 @@ static struct timespec to_timespec(struct pnacl_time t)
 	return (struct timespec){.tv_sec = t.seconds, .tv_nsec = t.nanoseconds};
 }
 
-static const char *path_or_dir(const char *path, int flags)
+static const char *path_or_dir(int dir, const char *path, int flags)
 {
-	return flags & AT_EMPTY_PATH && !*path ? 0 : path;
+	if (!(flags & AT_EMPTY_PATH) || *path)
+		return path;
+	return dir == AT_FDCWD ? "." : 0;
 }
 
 static int get_status(int dir, const char *path, struct stat *result, int flags)
@@ -47,7 +49,7 @@ LINUX(fstat, int, fd, struct stat *, result) { return get_status(fd, 0, result, 
 
 LINUX(newfstatat, int, dir, const char *, path, struct stat *, result, int, flags)
 {
-	return get_status(dir, path_or_dir(path, flags), result, flags);
+	return get_status(dir, path_or_dir(dir, path, flags), result, flags);
 }
 
 static int get_file_system(int dir, const char *path, struct statfs *result)
@@ -83,6 +85,12 @@ LINUX(utimensat, int, dir, const char *, path, const struct timespec *, times, i
 
 LINUX(truncate, const char *, path, unsigned, low, unsigned, high)
 {
+	struct pnacl_stat s;
+	if (from_halves(low, high) < 0)
+		return -EINVAL;
+	/* Opening a FIFO would wake its reader. */
+	if (!__pnacl_stat(AT_FDCWD, path, &s, 0) && S_ISFIFO(s.mode))
+		return -EINVAL;
 	int fd = __pnacl_open(AT_FDCWD, path, O_WRONLY | O_NONBLOCK, 0);
 	if (fd < 0)
 		return fd;
@@ -105,7 +113,7 @@ LINUX(fchown, int, fd, uid_t, user, gid_t, group) { return change_owner(fd, 0, u
 
 LINUX(fchownat, int, dir, const char *, path, uid_t, user, gid_t, group, int, flags)
 {
-	return change_owner(dir, path_or_dir(path, flags), user, group, flags);
+	return change_owner(dir, path_or_dir(dir, path, flags), user, group, flags);
 }
 
 LINUX(fchmod, int, fd, mode_t, mode) { return __pnacl_chmod(fd, 0, mode, 0); }
@@ -134,7 +142,14 @@ LINUX(symlinkat, const char *, target, int, dir, const char *, path) { return __
 
 LINUX(mknodat, int, dir, const char *, path, mode_t, mode)
 {
-	return S_ISFIFO(mode) ? __pnacl_mkfifo(dir, path, mode & ~S_IFMT) : -EPERM;
+	if (S_ISFIFO(mode))
+		return __pnacl_mkfifo(dir, path, mode & ~S_IFMT);
+	if (mode & S_IFMT && !S_ISREG(mode))
+		return -EPERM;
+	int fd = __pnacl_open(dir, path, O_WRONLY | O_CREAT | O_EXCL, mode & ~S_IFMT);
+	if (fd == -EISDIR) /* the path ends in a slash, which mkfifo refuses with the right error */
+		return __pnacl_mkfifo(dir, path, 0);
+	return fd < 0 ? fd : __pnacl_close(fd);
 }
 
 LINUX(renameat, int, dir, const char *, path, int, to_dir, const char *, to)
