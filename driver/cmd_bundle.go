@@ -19,9 +19,10 @@ import (
 )
 
 type bundleOptions struct {
-	config                  bundle.Config // as the flags set it
-	configFile, output, key string
-	data, nexes, addArch    []string
+	config                         bundle.Config // as the flags set it
+	configFile, output             string
+	keys, allowedKeys, globbedData []string
+	data, nexes, addArch           []string
 }
 
 func newBundleCommand(s *session) *cobra.Command {
@@ -60,7 +61,10 @@ PEXE, the settings come from ./pnacl.yaml. Flags override that file's values and
 	flags.StringArrayVar(&o.config.Notices, "notice", nil, "ship `FILE` under licenses/")
 	flags.BoolVar(&o.config.LibcNotices, "libc-notices", true, "ship the licence notices of libc")
 	flags.BoolVar(&o.config.SplitDebug, "split-debug", false, "move the nexes' debug information to debug/.build-id/")
-	flags.StringVar(&o.key, "sign", "", "sign with the minisign secret key in `FILE`")
+	flags.StringArrayVar(&o.keys, "sign", nil, "sign with the minisign secret key in `FILE`; may be repeated")
+	addAllowKeyFlag(cmd, &o.allowedKeys)
+	flags.StringArrayVar(&o.globbedData, "globbed-data", nil, "like --data, for the Bazel rules: a private `TO=PATH` is left out")
+	flags.Lookup("globbed-data").Hidden = true
 	flags.StringSliceVar(&o.addArch, "add-arch", nil, "add these `ISAS` or variants to an existing bundle")
 	flags.StringArrayVar(&o.nexes, "nexe", nil, "take `PROGRAM/TARGET=FILE`, from pnacl translate, in place of translating")
 	s.addBuildFlags(cmd)
@@ -102,6 +106,10 @@ func (o *bundleOptions) resolveConfig(cmd *cobra.Command, pexes []string) (*bund
 		if cmd.Flags().Changed(flag.name) {
 			flag.set(c, &o.config)
 		}
+	}
+	for _, arg := range o.globbedData {
+		to, from := splitNamedPath(arg)
+		c.Data = append(c.Data, bundle.DataConfig{From: from, To: to, Globbed: true})
 	}
 	if len(pexes) > 0 {
 		c.Programs = nil
@@ -152,15 +160,9 @@ func (s *session) extendBundle(cmd *cobra.Command, o *bundleOptions, args []stri
 	if len(args) != 1 || !bundle.Is(args[0]) || o.configFile != "" {
 		return errors.New("--add-arch takes one existing bundle, and no --config: pnacl bundle --add-arch ISA BUNDLE")
 	}
-	unsigned := false
-	err := s.withBuilder(cmd.Context(), o, func(b *bundle.Builder, out bundle.Output) (err error) {
-		unsigned, err = b.AddTargets(cmd.Context(), args[0], o.addArch, out)
-		return err
+	return s.withBuilder(cmd.Context(), o, func(b *bundle.Builder, out bundle.Output) error {
+		return b.AddTargets(cmd.Context(), args[0], o.addArch, out)
 	})
-	if err == nil && unsigned {
-		s.logf("pnacl: warning: the new manifest is not signed; sign it with pnacl sign")
-	}
-	return err
 }
 
 func (s *session) withBuilder(ctx context.Context, o *bundleOptions, use func(*bundle.Builder, bundle.Output) error) error {
@@ -175,11 +177,18 @@ func (s *session) withBuilder(ctx context.Context, o *bundleOptions, use func(*b
 		}
 		builder.Translated[label] = file
 	}
-	out := bundle.Output{Path: o.output}
-	if o.key != "" {
-		if out.Key, err = s.readSecretKey(ctx, o.key); err != nil {
-			return err
+	// Held back until the lines of progress are finished.
+	var messages []string
+	defer func() {
+		for _, message := range messages {
+			s.logf("%s", message)
 		}
+	}()
+	out := bundle.Output{Path: o.output, AllowedKeys: o.allowedKeys, Logf: func(format string, args ...any) {
+		messages = append(messages, fmt.Sprintf(format, args...))
+	}}
+	if out.Keys, err = s.readSecretKeys(ctx, o.keys); err != nil {
+		return err
 	}
 	defer s.showProgress(builder)()
 	return use(builder, out)

@@ -17,51 +17,67 @@ import (
 )
 
 func newSignCommand(s *session) *cobra.Command {
-	var key string
-	var out bundle.Output
+	var keys []string
+	var replace bool
+	out := bundle.Output{Logf: s.logf}
 	cmd := &cobra.Command{
-		Use:   "sign --key FILE [-o OUT] BUNDLE",
+		Use:   "sign --key FILE... [--replace] [-o OUT] BUNDLE",
 		Short: "Sign a bundle with a minisign key",
 		Long: `Sign a bundle with a minisign key, after checking every file against the manifest.
 
-The key's password is asked for on the terminal, or else read from standard input.`,
+Signatures by other keys stay, and a client needs to trust only one of the keys.
+Each key's password is asked for on the terminal, or else read as a line of standard input.`,
 		Example: `  minisign -G -s release.key -p release.pub
   pnacl sign --key release.key dist`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if key == "" {
+			if len(keys) == 0 {
 				return errors.New("name a secret key with --key; minisign -G makes one")
 			}
 			if !bundle.Is(args[0]) {
 				return fmt.Errorf("%s is no bundle: name a folder or an archive from pnacl bundle", args[0])
 			}
-			if out.Key, err = s.readSecretKey(cmd.Context(), key); err != nil {
+			if out.Keys, err = s.readSecretKeys(cmd.Context(), keys); err != nil {
 				return err
 			}
-			return bundle.Sign(cmd.Context(), args[0], out)
+			return bundle.Sign(cmd.Context(), args[0], out, replace)
 		},
 	}
-	cmd.Flags().StringVar(&key, "key", "", "the minisign secret key in `FILE`")
+	cmd.Flags().StringArrayVar(&keys, "key", nil, "sign with the minisign secret key in `FILE`; may be repeated")
+	cmd.Flags().BoolVar(&replace, "replace", false, "drop the signatures that the bundle has")
+	addAllowKeyFlag(cmd, &out.AllowedKeys)
 	cmd.Flags().StringVarP(&out.Path, "output", "o", "", "write a signed copy to the folder or archive `OUT` (default: in place)")
 	return cmd
 }
 
-func (s *session) readSecretKey(ctx context.Context, path string) (*bundle.SecretKey, error) {
-	return bundle.ReadSecretKey(path, func() (string, error) {
-		if terminal, ok := s.stdin.(*os.File); ok && term.IsTerminal(int(terminal.Fd())) {
-			return s.promptPassword(ctx, int(terminal.Fd()))
+func addAllowKeyFlag(cmd *cobra.Command, patterns *[]string) {
+	cmd.Flags().StringArrayVar(patterns, "allow-secret-key", nil, "publish the secret key in the bundle's file `PATH`, which may be a pattern")
+}
+
+func (s *session) readSecretKeys(ctx context.Context, paths []string) (keys []*bundle.SecretKey, err error) {
+	lines := bufio.NewReader(s.stdin)
+	for _, path := range paths {
+		key, err := bundle.ReadSecretKey(path, func() (string, error) {
+			if terminal, ok := s.stdin.(*os.File); ok && term.IsTerminal(int(terminal.Fd())) {
+				return s.promptPassword(ctx, int(terminal.Fd()), path)
+			}
+			return readPassword(lines, path)
+		})
+		if err != nil {
+			return nil, err
 		}
-		return s.readPassword()
-	})
+		keys = append(keys, key)
+	}
+	return keys, nil
 }
 
 // promptPassword turns the terminal's echo on again even after Ctrl-C.
-func (s *session) promptPassword(ctx context.Context, terminal int) (string, error) {
+func (s *session) promptPassword(ctx context.Context, terminal int, key string) (string, error) {
 	state, err := term.GetState(terminal)
 	if err != nil {
 		return "", err
 	}
-	fmt.Fprint(s.stderr, "Password of the secret key: ")
+	fmt.Fprintf(s.stderr, "Password of the secret key %s: ", key)
 	defer s.logf("")
 	var password []byte
 	entered := make(chan error, 1)
@@ -78,10 +94,10 @@ func (s *session) promptPassword(ctx context.Context, terminal int) (string, err
 	}
 }
 
-func (s *session) readPassword() (string, error) {
-	line, err := bufio.NewReader(s.stdin).ReadString('\n')
+func readPassword(lines *bufio.Reader, key string) (string, error) {
+	line, err := lines.ReadString('\n')
 	if line == "" {
-		return "", fmt.Errorf("the secret key needs its password on standard input: %w", err)
+		return "", fmt.Errorf("the secret key %s needs its password on standard input: %w", key, err)
 	}
 	return strings.TrimRight(line, "\r\n"), nil
 }

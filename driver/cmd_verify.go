@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -91,6 +92,9 @@ func (s *session) verifyBundle(ctx context.Context, path string, keys []string, 
 	err = bundle.With(ctx, path, func(b *bundle.Bundle) error {
 		verdict.Record("manifest", bundle.ManifestName, nil)
 		b.Verify(ctx, verdict, trust, again)
+		for _, file := range b.FilesWithSecretKeys(ctx) {
+			s.logf("pnacl: warning: %s holds a secret key, which anyone who gets the bundle can read", b.Source.Locate(file))
+		}
 		return nil
 	})
 	if err != nil {
@@ -117,7 +121,11 @@ func summarize(v *bundle.Verdict, abiVersion int) string {
 	case v.Signature.Trusted:
 		return summary + "signed by the trusted key " + v.Signature.KeyID
 	}
-	return summary + "signature NOT checked (give the key " + v.Signature.KeyID + " with --trust)"
+	var ids []string
+	for _, signature := range v.Signatures {
+		ids = append(ids, signature.KeyID)
+	}
+	return summary + "signature NOT checked (give the key " + strings.Join(ids, " or ") + " with --trust)"
 }
 
 func (s *session) printJSON(value any) error {

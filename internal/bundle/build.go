@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -55,9 +56,9 @@ func (b *Builder) Build(ctx context.Context, c *Config, out Output) error {
 		Toolchain: b.Toolchain, Optimization: c.Optimization, SplitDebug: c.SplitDebug,
 	}
 	// Listed before there is a stage, which may lie in a folder of data.
-	data, err := listData(c.Data)
+	data, err := listData(c.Data, out.Logf)
 	if err == nil {
-		err = data.refuseOwnFiles(out)
+		err = data.refuseOutput(out.Path)
 	}
 	if err != nil {
 		return err
@@ -88,30 +89,35 @@ func (b *Builder) Build(ctx context.Context, c *Config, out Output) error {
 }
 
 // AddTargets copies the bundle at path to out, which may be the same place, with
-// nexes for more targets. It reports whether that cost the bundle its signature.
-func (b *Builder) AddTargets(ctx context.Context, path string, names []string, out Output) (unsigned bool, err error) {
+// nexes for more targets. It warns of each signature that this costs the bundle.
+func (b *Builder) AddTargets(ctx context.Context, path string, names []string, out Output) error {
 	targets, err := lookupTargets(names)
 	if err != nil {
-		return false, err
+		return err
 	}
-	out.Path = cmp.Or(out.Path, home(path))
-	err = With(ctx, path, func(old *Bundle) error {
+	out.source = home(path)
+	out.Path = cmp.Or(out.Path, out.source)
+	return With(ctx, path, func(old *Bundle) error {
 		if !slices.ContainsFunc(old.Programs, func(p Program) bool { return len(p.lacks(targets)) > 0 }) {
 			return fmt.Errorf("%s already has a nexe for each of these targets", path)
 		}
-		signature, err := old.Signature(ctx, Trust{})
-		if err != nil {
-			return err
+		var lost []string
+		for _, name := range signatureNames {
+			if signature, _ := old.readSignature(ctx, name, Trust{}); signature != nil && !out.signsWith(signature.KeyID) {
+				lost = append(lost, signature.KeyID)
+			}
 		}
-		unsigned = signature != nil && out.Key == nil
-		return out.write(ctx, func(s stage) ([]byte, error) {
+		err := out.write(ctx, func(s stage) ([]byte, error) {
 			if err := s.copyFrom(ctx, old); err != nil {
 				return nil, err
 			}
 			return b.complete(ctx, s, old.Manifest, targets)
 		})
+		if err == nil && len(lost) > 0 {
+			out.Logf("pnacl: warning: the new manifest is not signed by the key %s; sign it with pnacl sign", strings.Join(lost, " or the key "))
+		}
+		return err
 	})
-	return unsigned, err
 }
 
 // Nexe returns p's nexe for target, or nil.
@@ -141,7 +147,7 @@ func (s stage) addPexe(c ProgramConfig) (p Program, abiVersion int, err error) {
 		return p, 0, fmt.Errorf("%s: %w", c.Pexe, err)
 	}
 	p.Name, p.PexeFacts = c.name(), facts
-	p.Pexe, err = s.put(p.Name+".pexe", pexe)
+	p.Pexe, err = s.putCopy(p.Name+".pexe", c.Pexe, pexe)
 	return p, abi.VersionOf(module), err
 }
 

@@ -44,6 +44,8 @@ type ProgramConfig struct {
 type DataConfig struct {
 	From string `yaml:"from"`
 	To   string `yaml:"to,omitempty"`
+	// Globbed says that a pattern may have found From, which so does not count as named.
+	Globbed bool `yaml:"-"`
 }
 
 // UnmarshalYAML lets a path stand for the whole entry.

@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // A fileList maps paths in the bundle to the files that they are copied from.
@@ -45,8 +46,14 @@ func (b *Builder) listNotices(ctx context.Context, c *Config) (fileList, error) 
 	return list, nil
 }
 
-func listData(entries []DataConfig) (fileList, error) {
-	list := fileList{}
+// A dataWalk lists data files, without the private ones that nobody named.
+type dataWalk struct {
+	list    fileList
+	leftOut []string
+}
+
+func listData(entries []DataConfig, logf func(string, ...any)) (fileList, error) {
+	w, named, advice := dataWalk{list: fileList{}}, map[string]bool{}, "name it as data by itself"
 	for _, d := range entries {
 		to := path.Clean(cmp.Or(d.To, filepath.Base(d.From)))
 		if to != "." {
@@ -54,27 +61,39 @@ func listData(entries []DataConfig) (fileList, error) {
 				return nil, err
 			}
 		}
-		if err := list.addTree(path.Join(DataFolder, to), d.From, nil); err != nil {
+		if d.Globbed {
+			advice = "list it in private_data"
+			if hasPrivatePart(to) {
+				w.leftOut = append(w.leftOut, d.From)
+				continue
+			}
+		}
+		named[filepath.Clean(d.From)] = true
+		if err := w.addTree(path.Join(DataFolder, to), d.From, nil); err != nil {
 			return nil, err
 		}
 	}
-	return list, nil
+	leftOut := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(w.leftOut))), func(from string) bool { return named[from] })
+	const shown = 10
+	if len(leftOut) > shown {
+		leftOut = append(leftOut[:shown], fmt.Sprint("and ", len(leftOut)-shown, " more"))
+	}
+	if len(leftOut) > 0 {
+		logf("pnacl: note: left out as private: %s\n  to ship one, %s", strings.Join(leftOut, ", "), advice)
+	}
+	return w.list, nil
 }
 
-// refuseOwnFiles catches a folder of data that holds the signing key, or an earlier output.
-func (l fileList) refuseOwnFiles(out Output) error {
-	own := map[string]string{out.Path: "an earlier output", filepath.Join(out.Path, ManifestName): "an earlier output"}
-	if out.Key != nil {
-		own[out.Key.path] = "the secret key"
-	}
-	for _, file := range slices.Sorted(maps.Keys(own)) {
-		ownInfo, err := os.Stat(file)
+// refuseOutput catches a folder of data that holds an earlier output.
+func (l fileList) refuseOutput(out string) error {
+	for _, file := range []string{out, filepath.Join(out, ManifestName)} {
+		outInfo, err := os.Stat(file)
 		if err != nil {
 			continue
 		}
 		for _, from := range l {
-			if info, err := os.Stat(from); err == nil && os.SameFile(info, ownInfo) {
-				return fmt.Errorf("the data would include %s, %s; keep that in another folder", own[file], file)
+			if info, err := os.Stat(from); err == nil && os.SameFile(info, outInfo) {
+				return fmt.Errorf("the data would include an earlier output, %s; keep that in another folder", file)
 			}
 		}
 	}
@@ -82,13 +101,13 @@ func (l fileList) refuseOwnFiles(out Output) error {
 }
 
 // addTree follows links: the bundle holds copies of what they lead to.
-func (l fileList) addTree(to, from string, parents []fs.FileInfo) error {
+func (w *dataWalk) addTree(to, from string, parents []fs.FileInfo) error {
 	info, err := os.Stat(from)
 	switch {
 	case err != nil:
 		return err
 	case info.Mode().IsRegular():
-		return l.add(to, from)
+		return w.list.add(to, from)
 	case !info.IsDir():
 		return fmt.Errorf("%s is neither a file nor a folder", from)
 	case slices.ContainsFunc(parents, func(p fs.FileInfo) bool { return os.SameFile(p, info) }):
@@ -96,8 +115,10 @@ func (l fileList) addTree(to, from string, parents []fs.FileInfo) error {
 	}
 	entries, err := os.ReadDir(from)
 	for _, e := range entries {
-		if err == nil {
-			err = l.addTree(path.Join(to, e.Name()), filepath.Join(from, e.Name()), append(parents, info))
+		if isPrivate(from, e) {
+			w.leftOut = append(w.leftOut, filepath.Join(from, e.Name()))
+		} else if err == nil {
+			err = w.addTree(path.Join(to, e.Name()), filepath.Join(from, e.Name()), append(parents, info))
 		}
 	}
 	return err
@@ -113,7 +134,7 @@ func (s stage) addFiles(ctx context.Context, list fileList) ([]File, error) {
 		if err = errors.Join(err, context.Cause(ctx)); err != nil {
 			return nil, err
 		}
-		file, err := s.put(to, data)
+		file, err := s.putCopy(to, list[to], data)
 		if err != nil {
 			return nil, err
 		}

@@ -34,6 +34,7 @@ const (
 	MaxManifestSize  = 8 << 20
 	MaxFileSize      = 1 << 30
 	maxSignatureSize = 16 << 10
+	maxSignatures    = 8
 	maxTotalSize     = 4 << 30
 	maxFiles         = 20_000
 )
@@ -186,7 +187,7 @@ func checkLayout(files []File) error {
 	if len(files) > maxFiles {
 		return fmt.Errorf("%d files are more than the limit of %d", len(files), maxFiles)
 	}
-	taken := map[string]bool{ManifestName: true, SignatureName: true, SumsName: true}
+	taken := ownNames()
 	var total int64
 	for _, f := range files {
 		if taken[f.Path] {

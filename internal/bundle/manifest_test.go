@@ -143,7 +143,7 @@ split_debug: yes
 		want := Config{
 			Name: "no", Version: "1.10", ISAs: []string{"arm"}, Variants: []string{"x86-64-v3"}, Optimization: 3, SplitDebug: true,
 			Programs: []ProgramConfig{{Pexe: dir + "/out/café.pexe"}, {"tool", "/abs/b.pexe"}},
-			Data:     []DataConfig{{From: dir + "/my assets"}, {dir + "/x.bin", "tables/x"}},
+			Data:     []DataConfig{{From: dir + "/my assets"}, {From: dir + "/x.bin", To: "tables/x"}},
 		}
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", form, err, diff)

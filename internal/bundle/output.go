@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,12 +19,22 @@ import (
 
 // An Output is where a bundle goes.
 type Output struct {
-	Path string     // a folder, or an archive if it is named like one
-	Key  *SecretKey // signs the manifest, if not nil
+	Path string       // a folder, or an archive if it is named like one
+	Keys []*SecretKey // sign the manifest
+	// AllowedKeys are the paths in the bundle, or patterns of them, that may hold a secret key.
+	AllowedKeys []string
+	Logf        func(format string, args ...any) // says what is left out
+
+	source string // the bundle of which this is a copy, if any
+	kept   []*Signature
 }
 
 // A stage is a hidden folder in which a bundle is put together.
-type stage struct{ dir string }
+type stage struct {
+	dir         string
+	allowedKeys []string
+	inPlace     bool // it replaces the bundle that it copies
+}
 
 // write makes the bundle that fill stages appear at o.Path, whole or not at all.
 // fill returns the text of the manifest.
@@ -46,19 +57,22 @@ func (o Output) write(ctx context.Context, fill func(stage) ([]byte, error)) err
 		return err
 	}
 	defer func() { _ = os.RemoveAll(temp) }()
-	s := stage{filepath.Join(temp, "new")} // unlike temp, it gets the permissions of the umask
+	s := stage{filepath.Join(temp, "new"), o.AllowedKeys, o.Path == o.source} // unlike temp, it gets the permissions of the umask
 	text, err := fill(s)
 	if err != nil {
 		return err
 	}
-	m, err := s.seal(text, o.Key)
+	m, err := s.seal(text, o)
 	switch {
 	case err != nil:
 		return err
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case IsArchive(o.Path):
-		return s.packInto(ctx, o.Path, target, m)
+		return s.packInto(ctx, o, target, m)
+	}
+	if err := s.setModes(target, o.source); err != nil {
+		return err
 	}
 	return replaceFolder(target, s.dir, filepath.Join(temp, "old"))
 }
@@ -111,8 +125,11 @@ func modeOf(path string) fs.FileMode {
 	return 0o666
 }
 
-func (s stage) put(path string, data []byte) (File, error) {
-	if err := CheckPath(path); err != nil {
+func (s stage) put(path string, data []byte) (File, error) { return s.putCopy(path, path, data) }
+
+// putCopy stages the content of the file that the user knows as origin. Every file of a bundle passes here.
+func (s stage) putCopy(path, origin string, data []byte) (File, error) {
+	if err := cmp.Or(CheckPath(path), s.refuseSecretKey(path, origin, data)); err != nil {
 		return File{}, err
 	}
 	target := filepath.Join(s.dir, path)
@@ -124,10 +141,16 @@ func (s stage) put(path string, data []byte) (File, error) {
 
 // copyFrom stages every file of b, each checked against its hash.
 func (s stage) copyFrom(ctx context.Context, b *Bundle) error {
+	// An archive that is written again would lose its unlisted files.
+	if folder, ok := b.Source.(Folder); ok && s.inPlace {
+		if err := b.checkListing(folder.Dir); err != nil {
+			return err
+		}
+	}
 	for _, f := range b.Files() {
 		data, err := b.Read(ctx, f)
 		if err == nil {
-			_, err = s.put(f.Path, data)
+			_, err = s.putCopy(f.Path, b.Source.Locate(f.Path), data)
 		}
 		if err != nil {
 			return err
@@ -137,14 +160,18 @@ func (s stage) copyFrom(ctx context.Context, b *Bundle) error {
 }
 
 // seal adds the manifest and what follows from it. It refuses one that a client would refuse.
-func (s stage) seal(text []byte, key *SecretKey) (*Manifest, error) {
+func (s stage) seal(text []byte, o Output) (*Manifest, error) {
 	m, err := ParseManifest(ManifestName, text)
 	if err != nil {
 		return nil, err
 	}
 	files := map[string][]byte{ManifestName: text, SumsName: m.sums(text)}
-	if key != nil {
-		files[SignatureName] = key.sign(m, text)
+	signatures, err := o.signatures(m, text)
+	if err != nil {
+		return nil, err
+	}
+	for i, signature := range signatures {
+		files[signatureNames[i]] = signature.text
 	}
 	for name, data := range files {
 		if _, err := s.put(name, data); err != nil {
@@ -154,7 +181,7 @@ func (s stage) seal(text []byte, key *SecretKey) (*Manifest, error) {
 	return m, nil
 }
 
-func (s stage) packInto(ctx context.Context, name, target string, m *Manifest) error {
+func (s stage) packInto(ctx context.Context, o Output, target string, m *Manifest) error {
 	top := m.Name
 	if versioned := m.Name + "-" + m.Version; m.Version != "" && checkName(versioned) == nil {
 		top = versioned
@@ -164,8 +191,11 @@ func (s stage) packInto(ctx context.Context, name, target string, m *Manifest) e
 		return err
 	}
 	defer func() { _ = pending.Cleanup() }()
+	if err := setArchiveMode(pending.Name(), target, o.source); err != nil {
+		return err
+	}
 	w := bufio.NewWriter(pending)
-	if err := pack(ctx, w, name, s.dir, top); err != nil {
+	if err := pack(ctx, w, o.Path, s.dir, top); err != nil {
 		return err
 	}
 	if err := w.Flush(); err != nil {

@@ -191,7 +191,7 @@ func With(ctx context.Context, path string, use func(*Bundle) error) (err error)
 
 // strays lists what lies in the bundle's folder without being part of it.
 func (m *Manifest) strays(dir string) ([]string, error) {
-	known := map[string]bool{ManifestName: true, SignatureName: true, SumsName: true}
+	known := ownNames()
 	for _, f := range m.Files() {
 		known[f.Path] = true
 	}

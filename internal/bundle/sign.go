@@ -9,16 +9,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"aead.dev/minisign"
 )
 
 // SecretKey is a minisign key that signs manifests.
-type SecretKey struct {
-	key  minisign.PrivateKey
-	path string
-}
+type SecretKey struct{ key minisign.PrivateKey }
 
 // PublicKey is a minisign key that a user trusts.
 type PublicKey = minisign.PublicKey
@@ -32,7 +30,7 @@ func ReadSecretKey(path string, password func() (string, error)) (*SecretKey, er
 	if err != nil {
 		return nil, err
 	}
-	secret := SecretKey{path: path}
+	var secret SecretKey
 	if !minisign.IsEncrypted(text) {
 		if secret.key.UnmarshalText(text) != nil {
 			return nil, fmt.Errorf("%s is no minisign secret key; make one with minisign -G", path)
@@ -78,57 +76,67 @@ func (k *SecretKey) sign(m *Manifest, text []byte) []byte {
 	return message.SignWithComments(k.key, comment, "signature from minisign secret key")
 }
 
-// Sign copies the bundle at path to out, which may be the same place, with a new signature.
-func Sign(ctx context.Context, path string, out Output) error {
-	out.Path = cmp.Or(out.Path, home(path))
+// Sign copies the bundle at path to out, which may be the same place, with the signatures of out's keys.
+// Unless replace is set, it keeps the others that either place has for this manifest.
+func Sign(ctx context.Context, path string, out Output, replace bool) error {
+	out.source = home(path)
+	out.Path = cmp.Or(out.Path, out.source)
 	return With(ctx, path, func(b *Bundle) error {
+		if !replace && out.Path != out.source {
+			// What is no bundle has no signature to lose.
+			_ = With(ctx, out.Path, func(old *Bundle) error {
+				if bytes.Equal(old.text, b.text) {
+					out.keepSignatures(ctx, old)
+				}
+				return nil
+			})
+		}
+		if !replace {
+			out.keepSignatures(ctx, b)
+		}
 		return out.write(ctx, func(s stage) ([]byte, error) { return b.text, s.copyFrom(ctx, b) })
 	})
 }
 
-// Trust is the keys whose signatures a user accepts.
-type Trust struct {
-	Keys     []PublicKey
-	Required bool // a bundle that none of them signed is refused
+// keepSignatures adds those of b that may still hold. Without their public keys, only SHA256SUMS
+// can tell that the manifest has changed since they were made.
+func (o *Output) keepSignatures(ctx context.Context, b *Bundle) {
+	sums, err := b.Source.Read(ctx, SumsName, MaxManifestSize)
+	edited := err == nil && !bytes.Contains(sums, []byte(Describe(ManifestName, b.text).SHA256))
+	for _, name := range signatureNames {
+		signature, err := b.readSignature(ctx, name, Trust{})
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			o.Logf("pnacl: warning: dropped %s, which is no readable signature", b.Source.Locate(name))
+		case !edited || o.signsWith(signature.KeyID):
+			o.kept = append(o.kept, signature)
+		default:
+			o.Logf("pnacl: warning: dropped the signature by the key %s, since the manifest has been edited", signature.KeyID)
+		}
+	}
 }
 
-// Signature says who signed a manifest.
-type Signature struct {
-	KeyID   string `json:"key_id"`
-	Trusted bool   `json:"trusted"` // if not, nothing was checked, and KeyID is a mere claim
+func (o Output) signsWith(keyID string) bool {
+	return slices.ContainsFunc(o.Keys, func(k *SecretKey) bool { return KeyID(k.key.ID()) == keyID })
 }
 
-// Signature checks the manifest's signature. It returns nil if there is none. One that
-// claims a trusted key and does not hold is an error, whether or not a signature is required.
-func (b *Bundle) Signature(ctx context.Context, trust Trust) (*Signature, error) {
-	text, err := b.Source.Read(ctx, SignatureName, maxSignatureSize)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && trust.Required:
-		return nil, b.errorf(ManifestName, "it is not signed: %s is missing", SignatureName)
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case err != nil:
-		return nil, err
+// signatures returns one for each key, kept or new. A key that signs again keeps its place.
+func (o Output) signatures(m *Manifest, text []byte) ([]*Signature, error) {
+	all := slices.Clone(o.kept)
+	for _, k := range o.Keys {
+		all = append(all, &Signature{KeyID: KeyID(k.key.ID()), text: k.sign(m, text)})
 	}
-	text = bytes.TrimPrefix(text, byteOrderMark)
-	var claim minisign.Signature
-	if claim.UnmarshalText(text) != nil {
-		return nil, b.errorf(SignatureName, "it is no minisign signature").Note(damagedNote)
-	}
-	var ids []string
-	for _, key := range trust.Keys {
-		ids = append(ids, KeyID(key.ID()))
-		if key.ID() != claim.KeyID {
-			continue
+	var distinct []*Signature
+	for _, signature := range all {
+		if i := slices.IndexFunc(distinct, func(s *Signature) bool { return s.KeyID == signature.KeyID }); i >= 0 {
+			distinct[i] = signature
+		} else {
+			distinct = append(distinct, signature)
 		}
-		if !minisign.Verify(key, b.text, text) {
-			return nil, b.errorf(ManifestName, "it does not match its signature by the key %s", KeyID(key.ID())).
-				Note("any change breaks a signature, also one of line endings").Note(damagedNote)
-		}
-		return &Signature{KeyID: KeyID(key.ID()), Trusted: true}, nil
 	}
-	if trust.Required {
-		return nil, b.errorf(ManifestName, "it is signed by the key %s, but you trust %s", KeyID(claim.KeyID), strings.Join(ids, ", "))
+	if len(distinct) > maxSignatures {
+		return nil, fmt.Errorf("%d signatures are more than the limit of %d; pnacl sign --replace drops the earlier ones", len(distinct), maxSignatures)
 	}
-	return &Signature{KeyID: KeyID(claim.KeyID)}, nil
+	return distinct, nil
 }

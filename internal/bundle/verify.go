@@ -15,12 +15,13 @@ import (
 
 // Verdict is the result of verifying a bundle or a pexe.
 type Verdict struct {
-	Format    int        `json:"format"`
-	OK        bool       `json:"ok"`
-	Name      string     `json:"name,omitempty"`
-	Version   string     `json:"version,omitempty"`
-	Signature *Signature `json:"signature"`
-	Checks    []Check    `json:"checks"`
+	Format     int          `json:"format"`
+	OK         bool         `json:"ok"`
+	Name       string       `json:"name,omitempty"`
+	Version    string       `json:"version,omitempty"`
+	Signature  *Signature   `json:"signature"` // the first that is trusted, or else the first
+	Signatures []*Signature `json:"signatures,omitempty"`
+	Checks     []Check      `json:"checks"`
 }
 
 // Check is one test of one file.
@@ -57,10 +58,7 @@ func (v *Verdict) Err() error {
 // Verify records in v all that is wrong with b. Given a builder, it also translates each pexe again.
 func (b *Bundle) Verify(ctx context.Context, v *Verdict, trust Trust, again *Builder) {
 	v.Name, v.Version = b.Name, b.Version
-	var err error
-	if v.Signature, err = b.Signature(ctx, trust); err != nil || v.Signature != nil && v.Signature.Trusted {
-		v.Record("signature", SignatureName, err)
-	}
+	b.verifySignatures(ctx, v, trust)
 	damaged := map[File]bool{}
 	for _, f := range b.Files() {
 		_, err := b.Read(ctx, f)

@@ -160,7 +160,7 @@ func (c shapeChecker) mapping(n *yaml.Node, t reflect.Type, what string) error {
 
 func yamlFields(t reflect.Type) (fields []reflect.StructField, keys []string) {
 	for _, field := range reflect.VisibleFields(t) {
-		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" {
+		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" && key != "-" {
 			fields, keys = append(fields, field), append(keys, key)
 		}
 	}
