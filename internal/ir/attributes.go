@@ -22,6 +22,9 @@ const (
 	AttrOptSize            AttrKind = 19
 	AttrReturnsTwice       AttrKind = 23
 	AttrSExt               AttrKind = 24
+	AttrStackProtect       AttrKind = 26
+	AttrStackProtectAll    AttrKind = 27
+	AttrStackProtectStrong AttrKind = 28
 	AttrSRet               AttrKind = 29
 	AttrUWTable            AttrKind = 33
 	AttrZExt               AttrKind = 34

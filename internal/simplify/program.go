@@ -14,13 +14,14 @@ import (
 // program is a module on its way through the passes.
 type program struct {
 	*ir.Module
-	symbols map[string]*ir.Global // an alias's name leads to its target
-	setjmps map[*ir.Global]*setjmps
-	err     error // the first refusal
+	symbols  map[string]*ir.Global // an alias's name leads to its target
+	setjmps  map[*ir.Global]*setjmps
+	canaries map[*ir.Global]*canaries
+	err      error // the first refusal
 }
 
 func newProgram(m *ir.Module) *program {
-	p := &program{Module: m, symbols: map[string]*ir.Global{}, setjmps: map[*ir.Global]*setjmps{}}
+	p := &program{Module: m, symbols: map[string]*ir.Global{}, setjmps: map[*ir.Global]*setjmps{}, canaries: map[*ir.Global]*canaries{}}
 	for _, g := range m.Globals {
 		if g.Name != "" {
 			p.symbols[g.Name] = g

@@ -20,6 +20,7 @@ var passes = []pass{
 	{"handovers", lowerHandovers},
 	{"computed-goto", lowerComputedGoto},
 	{"assignments", untrackAssignments},
+	{"canaries", placeCanaries},
 	{"allocas", lowerAllocas},
 	{"slots", shareSlots},
 	{"hints", dropHints},
@@ -28,6 +29,7 @@ var passes = []pass{
 	{"calls", adaptCalls},
 	{"setjmp", lowerSetjmp},
 	{"unwinding", lowerUnwinding},
+	{"unwound-canaries", checkCanariesOnUnwinding},
 	{"constant-expressions", expandConstantExpressions},
 	{"thread-locals", lowerThreadLocals},
 	{"byval", copyByVal},
@@ -58,6 +60,9 @@ var ordering = []struct{ first, then, because string }{
 	{"handovers", "unwinding", "an exception may come out of the loop that it calls"},
 	{"computed-goto", "constant-expressions", "differences of labels fold to numbers"},
 	{"assignments", "slots", "a variable finds its alloca by a mark that sharing loses"},
+	{"canaries", "allocas", "only its type shows that a variable is an array"},
+	{"canaries", "unwinding", "a handler of SIGABRT may leave by longjmp"},
+	{"unwinding", "unwound-canaries", "it adds the returns that are left to check"},
 	{"allocas", "slots", "sizes are compared in bytes"},
 	{"slots", "hints", "lifetimes are hints"},
 	{"hints", "unsupported", "hints take tokens and metadata"},
@@ -90,12 +95,13 @@ var ordering = []struct{ first, then, because string }{
 func Run(m *ir.Module) error { return run(m, passes) }
 
 // Prepare does what must precede the optimizer, which would otherwise guess at the meaning of mismatched calls,
-// merge calls of pnacl_has_feature, and take it that no exception passes through C.
+// merge calls of pnacl_has_feature, inline a frame away from its canary, and take it that no exception passes through C.
 func Prepare(m *ir.Module) error { return run(m, preparation) }
 
 var preparation = []pass{
 	{"features", lowerFeatures},
 	{"calls", adaptCalls},
+	{"protected-frames", keepProtectedFrames},
 	{"open-frames", openFrames},
 }
 

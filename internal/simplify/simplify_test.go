@@ -33,6 +33,9 @@ func TestPasses(t *testing.T) {
 		if one.name == "unwinding" {
 			pipeline = []pass{passes[passIndex("setjmp")], one}
 		}
+		if one.name == "unwound-canaries" {
+			pipeline = []pass{passes[passIndex("canaries")], passes[passIndex("unwinding")], one}
+		}
 		t.Run(one.name, func(t *testing.T) {
 			irtest.Golden(t, filepath.Join("testdata", one.name), func(m *ir.Module) error {
 				before, err := bitcode.Write(m)
