@@ -20,6 +20,8 @@ func (f *function) checkAccess(v *ir.Value) error {
 		return err
 	case t.Width() == 0 || t.Width()%8 != 0 || t.Scalar() == ir.Ptr || t.Scalar() == ir.I1:
 		return errors.New("memory does not define every bit of this type")
+	case f.target.StrictAlign && v.Order == ir.NotAtomic && v.Align() != 0 && v.Align() <= 8 && t.Scalar().StoreSize()%v.Align() == 0:
+		// The claim only chooses between one instruction and several, for the same bytes.
 	case v.Align() != 1 && (v.Order == ir.NotAtomic || v.Align() != t.StoreSize() || !f.isAligned(v)):
 		return errors.New("it relies on an alignment that was not checked")
 	}

@@ -12,5 +12,5 @@ var aarch64 = &Target{
 	clangFlags: []string{"-march=armv8-a", "-mno-outline-atomics", "-fPIE"},
 
 	Confinement: ZeroExtend, Reserve: 1<<32 + Guard, ImageBase: 2 << 32, ProbesStack: true, SelectsFloats: true,
-	Features: map[string]string{"simd128": "", "popcount": "", "clz": "", "divide": ""},
+	Features: map[string]string{"simd128": "", "popcount": "", "clz": "", "divide": "", "unaligned": ""},
 }

@@ -7,12 +7,13 @@ var arm = &Target{
 	Triple:     "armv7-unknown-linux-gnueabihf",
 	DataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
 	CPU:        "generic",
-	// NEON flushes denormals to zero. At -O0, llc looks only at Thumb's hwdiv.
-	Required:   []string{"+vfp3d16", "+hwdiv", "+hwdiv-arm", "-neon", "-neonfp", "-strict-align", "-thumb-mode", "+read-tp-tpidruro", "-soft-float"},
+	Attributes: []string{"-d32"}, // the triple implies 32 floating-point registers, which come only with NEON
+	// NEON flushes denormals to zero.
+	Required:   []string{"+vfp3d16", "-neon", "-neonfp", "-strict-align", "-thumb-mode", "+read-tp-tpidruro", "-soft-float"},
 	CodeFlags:  []string{"-relocation-model=static", "-float-abi=hard"},
 	LinkFlags:  anchorSandbox,
-	clangFlags: []string{"-march=armv7ve", "-mfpu=vfpv3-d16", "-marm", "-mtp=cp15", "-fno-pic"},
+	clangFlags: []string{"-march=armv7-a", "-mfpu=vfpv3-d16", "-marm", "-mtp=cp15", "-fno-pic"},
 
 	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, AlignsFloats: true,
-	Features: map[string]string{"clz": "", "divide": ""},
+	Features: map[string]string{"clz": "", "divide": "hwdiv-arm", "unaligned": ""},
 }

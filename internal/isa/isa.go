@@ -51,6 +51,8 @@ type Target struct {
 	SelectsFloats bool
 	// AlignsFloats says that only integers can be loaded from any address.
 	AlignsFloats bool
+	// StrictAlign says that a misaligned access works, but may be slow, since the kernel has to serve it.
+	StrictAlign bool
 	// ConvertsInRuntime says that llc cannot convert a float to 64 bits, or 64 unsigned bits to a float.
 	ConvertsInRuntime bool
 

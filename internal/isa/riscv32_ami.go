@@ -16,5 +16,5 @@ var riscv32AMi = &Target{
 
 	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase,
 	Simulated: true, IntegerOnly: true, Mimicry: true,
-	Features: map[string]string{"divide": ""},
+	Features: map[string]string{"divide": "", "unaligned": ""},
 }

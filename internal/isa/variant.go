@@ -13,6 +13,8 @@ var Variants = []*Target{
 	x86_64.variant("x86-64-v2", "x86-64-v2", hasX86V2),
 	x86_64.variant("x86-64-v3", "x86-64-v3", hasX86V3),
 	x86_64.variant("x86-64-v4", "x86-64-v4", hasX86V4),
+	// At -O0, llc looks only at Thumb's hwdiv.
+	arm.variant("arm-idiv", arm.CPU, func() bool { return cpu.ARM.HasIDIVA }, "+hwdiv", "+hwdiv-arm"),
 	aarch64.variant("aarch64-lse", aarch64.CPU, func() bool { return cpu.ARM64.HasATOMICS }, "+lse"),
 	riscv64.variant("riscv64-b", riscv64.CPU, hasRISCVB, "+zba", "+zbb", "+zbs"),
 }
@@ -29,6 +31,13 @@ func (t *Target) Label() string {
 		return t.Variant
 	}
 	return t.Name
+}
+
+// IsBaseline reports whether the target is its ISA's own, with no other CPU and no more attributes.
+func (t *Target) IsBaseline() bool {
+	return slices.ContainsFunc(slices.Concat(All, OnRequest), func(base *Target) bool {
+		return base.Name == t.Name && base.CPU == t.CPU && slices.Equal(base.Attributes, t.Attributes)
+	})
 }
 
 // RunsHere reports whether this machine's CPU runs the target's code.

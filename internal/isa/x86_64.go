@@ -18,7 +18,7 @@ var x86_64 = &Target{
 }
 
 var x86Features = map[string]string{
-	"simd128": "", "simd256": "avx2", "simd512": "avx512f", "popcount": "popcnt", "clz": "lzcnt", "divide": "",
+	"simd128": "", "simd256": "avx2", "simd512": "avx512f", "popcount": "popcnt", "clz": "lzcnt", "divide": "", "unaligned": "",
 }
 
 var x86SecretFlags = []string{"-x86-cmov-converter=false", "-disable-cgp-select2branch"}

@@ -7,7 +7,7 @@ import (
 
 // access translates a load, a store or an atomic operation.
 func (f *function) access(v *ir.Value) {
-	at, align := v.PointerIndex(), uint64(1) // no alignment that a pexe claims is believed
+	at, align := v.PointerIndex(), f.alignment(v)
 	size := v.AccessType().StoreSize()
 	if v.Order != ir.NotAtomic && size > 1 {
 		align = size
@@ -41,6 +41,16 @@ func (f *function) access(v *ir.Value) {
 		t = ir.Struct(args[1].Type, ir.I1)
 	}
 	f.define(v, f.like(v, t, args...).SetAlign(align))
+}
+
+// alignment is what llc is told of a plain access. Where misaligned accesses are slow, llc splits those that the pexe
+// says may be misaligned. It is never told of more than one lane's size, so a false claim cannot make it widen an access.
+func (f *function) alignment(v *ir.Value) uint64 {
+	if !f.target.StrictAlign {
+		return 1
+	}
+	lane := v.AccessType().Scalar().StoreSize()
+	return min(max(v.Align(), 1), lane&-lane, f.word.Size())
 }
 
 var threeBytes = ir.Vector(3, ir.I8)

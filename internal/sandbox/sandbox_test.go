@@ -77,7 +77,7 @@ func TestCheckerCatchesPlantedFaults(t *testing.T) {
 		{"offset below zero", "address.go", "lowest = 0", "lowest++", "outside the sandbox"},
 		{"any scale", "address.go", "a.scale <= f.target.MaxScale", "f.target.MaxScale > 0", "outside the sandbox"},
 		{"small index too large", "address.go", "largest(v.Args[0], depth-1) >> (v.Args[1].Int % 32)", "0", "outside the sandbox"},
-		{"believed alignment", "access.go", "v.PointerIndex(), uint64(1)", "v.PointerIndex(), v.Align()", "alignment"},
+		{"believed alignment", "access.go", "v.PointerIndex(), f.alignment(v)", "v.PointerIndex(), v.Align()", "alignment"},
 		{"wrong extension", "pointer.go", "signed := f.target.Confinement == isa.SignExtend", "signed := f.target.Confinement == isa.Mask", "outside the sandbox"},
 		{"table one too long", "indirect.go", "b.Compare(ir.UGE, index,", "b.Compare(ir.UGT, index,", "index is not checked"},
 		{"unbounded shift", "arithmetic.go", "ir.OpAnd, n, int64(limit-1)", "ir.OpAnd, n, int64(limit)", "may be undefined"},

@@ -3,8 +3,10 @@ package simplify
 // Expansions of the intrinsics that access memory.
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
@@ -39,6 +41,14 @@ func volatility(v *ir.Value) ir.Flags {
 	return ir.Volatile
 }
 
+// argumentAlign is the alignment that a call states for one of its pointers, plus an offset.
+func argumentAlign(call *ir.Value, argument int, offset int64) uint64 {
+	if stated := call.Attrs.OfParam(argument).Get(ir.AttrAlign); stated != nil {
+		return alignAt(min(stated.Int, abi.StackAlign), uint64(offset))
+	}
+	return 1
+}
+
 // copyMemory expands memcpy and memmove.
 func copyMemory(p *program, b *ir.Builder, v *ir.Value) *ir.Value {
 	to, from, name := v.Args[1], v.Args[2], strings.TrimSuffix(calledIntrinsic(v), ".inline")
@@ -49,8 +59,8 @@ func copyMemory(p *program, b *ir.Builder, v *ir.Value) *ir.Value {
 	}
 	var stores []*ir.Value
 	eachChunk(length, func(t *ir.Type, offset int64) {
-		chunk := b.Load(t, b.Offset(from, offset), 1)
-		store := (&ir.Value{Op: ir.OpStore, Type: ir.Void, Args: []*ir.Value{chunk, b.Offset(to, offset)}}).SetAlign(1)
+		chunk := b.Load(t, b.Offset(from, offset), argumentAlign(v, 1, offset))
+		store := (&ir.Value{Op: ir.OpStore, Type: ir.Void, Args: []*ir.Value{chunk, b.Offset(to, offset)}}).SetAlign(argumentAlign(v, 0, offset))
 		chunk.Flags, store.Flags = volatility(v), volatility(v)
 		if name == "memcpy" {
 			b.Emit(store)
@@ -87,7 +97,7 @@ func fillMemory(p *program, b *ir.Builder, v *ir.Value) *ir.Value {
 		default:
 			chunk = b.Cast(ir.OpTrunc, word, t)
 		}
-		b.Store(chunk, b.Offset(to, offset), 1).Flags = volatility(v)
+		b.Store(chunk, b.Offset(to, offset), argumentAlign(v, 0, offset)).Flags = volatility(v)
 	})
 	return nil
 }
@@ -99,7 +109,8 @@ func accessMasked(_ *program, b *ir.Builder, v *ir.Value) *ir.Value {
 	if v.Type == ir.Void {
 		values, pointer, mask = v.Args[1], v.Args[2], v.Args[3]
 	}
-	t := values.Type.Elem
+	t, at := values.Type.Elem, slices.Index(v.CallArgs(), pointer)
+	align := argumentAlign(v, at, int64(t.Size()))
 	spare := new(scratch).reserve(b.Block.Func, t.Size(), t.Align())
 	for lane := range values.Type.Len {
 		var place *ir.Value
@@ -110,9 +121,9 @@ func accessMasked(_ *program, b *ir.Builder, v *ir.Value) *ir.Value {
 		}
 		on, value := b.ExtractElement(mask, lane), b.ExtractElement(values, lane)
 		if place = b.Select(on, place, spare); v.Type == ir.Void {
-			b.Store(value, place, 1)
+			b.Store(value, place, align)
 		} else {
-			values = b.InsertElement(values, b.Select(on, b.Load(t, place, 1), value), lane)
+			values = b.InsertElement(values, b.Select(on, b.Load(t, place, align), value), lane)
 		}
 	}
 	if v.Type == ir.Void {

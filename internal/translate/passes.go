@@ -24,6 +24,7 @@ type unit struct {
 	pexe        []byte
 	module      *ir.Module // the pexe's, until the sandbox pass; then the native one
 	layout      *sandbox.Layout
+	features    []string            // what the CPU has, once cpuFeatures has asked
 	annotations *annotation.Tracker // nil if there are none
 }
 
@@ -35,7 +36,8 @@ var passes = []struct {
 }{
 	{"read and verify", (*unit).read},
 	{"lay out", (*unit).layOut}, // before anything that depends on the ISA, so that addresses do not
-	{"harden", (*unit).harden},  // on the very IR that the link checked
+	{"fit the CPU", (*unit).fitCPU},
+	{"harden", (*unit).harden}, // on the very IR that the link checked
 	{"fold features", (*unit).foldFeatures},
 	{"track annotations", (*unit).trackAnnotations}, // once the control flow is final
 	{"sandbox", (*unit).sandbox},

@@ -75,6 +75,9 @@ func (t *Translator) translate(ctx context.Context, pexe []byte, o Options) ([]b
 	defer func() { _ = os.RemoveAll(scratch) }()
 
 	shards := split(u.module, shardSize(o.OptLevel))
+	if !o.Target.IsBaseline() {
+		shards = append(shards, u.cpuNeeds())
+	}
 	objects := make([]string, len(shards)+1)
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(t.jobs()) // so that jobs start in order

@@ -168,7 +168,7 @@ func (u *user) wantEmpty(dir string) {
 
 // The ISAs that do not fail would take an hour, if they were not cancelled.
 func TestFirstFailureCancelsTheRest(t *testing.T) {
-	u := newUser(t).withLLC(`case "$*" in *hwdiv-arm*) echo "planted fault" >&2; exit 1;; esac; exec sleep 3600`)
+	u := newUser(t).withLLC(`case "$*" in *vfp3d16*) echo "planted fault" >&2; exit 1;; esac; exec sleep 3600`)
 	u.bundle("out/dist", "-j8", "--libc-notices=false").fails("planted fault", "while translating for arm")
 	u.wantEmpty("out")
 }

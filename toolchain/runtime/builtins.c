@@ -63,6 +63,23 @@ SHIFT(ashl, __aeabi_llsl) {
 
 #if !IS_64_BIT
 
+#ifdef __arm__
+/* ARMv7-A need not have integer division. A double's quotient of two words is never rounded up to the next integer. */
+HELPER(uint32_t, __udivsi3, __aeabi_uidiv, (uint32_t a, uint32_t b)) { return (double)a / b; }
+HELPER(int32_t, __divsi3, __aeabi_idiv, (int32_t a, int32_t b)) { return (double)a / b; }
+
+/* These also return the remainder, in the second register. */
+HELPER(uint64_t, __udivmodsi4, __aeabi_uidivmod, (uint32_t a, uint32_t b)) {
+  uint32_t quotient = helper__udivsi3(a, b);
+  return join(a - quotient * b, quotient);
+}
+
+HELPER(uint64_t, __divmodsi4, __aeabi_idivmod, (int32_t a, int32_t b)) {
+  uint32_t quotient = helper__divsi3(a, b);
+  return join(a - quotient * b, quotient);
+}
+#endif
+
 /* Divides high:low by a larger divisor. */
 static uint32_t divide_pair(uint32_t high, uint32_t low, uint32_t divisor) {
 #ifdef __i386__

@@ -1,10 +1,15 @@
 /* memcpy, memmove, memset and memcmp. Short runs are done as two overlapping pieces, with no loop.
-   The vectors have 64-bit lanes, which every ISA moves well; byte lanes it may split. */
+   The vectors have 64-bit lanes, which every ISA moves well; byte lanes it may split.
+   Where misaligned accesses are slow, those pieces become single bytes, so long runs go by aligned words. */
 #include "port.h"
+
+#include <pnacl.h>
 
 typedef uint64_t vector __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t u64 __attribute__((aligned(1), may_alias));
 typedef uint32_t u32 __attribute__((aligned(1), may_alias));
+typedef uint64_t aligned_vector __attribute__((vector_size(16), may_alias));
+typedef uint64_t aligned __attribute__((may_alias));
 
 #define AT(T, pointer, offset) (*(T *)((char *)(pointer) + (offset)))
 
@@ -48,10 +53,71 @@ static always_inline void store_line(char *to, struct line line)
 	AT(vector, to, 48) = line.d;
 }
 
+/* The word that starts `skew` bits into `low`. */
+static always_inline uint64_t straddling(uint64_t low, uint64_t high, unsigned skew)
+{
+	return low >> skew | high << (64 - skew);
+}
+
+/* Both movers take more than 32 bytes, and read none outside them. */
+static noinline void move_words_up(char *to, const char *from, size_t size)
+{
+	char *end = to + size;
+#pragma nounroll
+	for (char *start = (char *)round_up((uintptr_t)to, 8); to < start;)
+		*(volatile char *)to++ = *from++;
+	size_t skew = (uintptr_t)from % 8;
+	if (!skew) {
+#pragma clang loop vectorize(disable) unroll_count(4)
+		for (; end - to >= 8; to += 8, from += 8)
+			AT(aligned, to, 0) = AT(aligned, from, 0);
+	} else {
+		uint64_t low = AT(u64, from, 0) << 8 * skew;
+#pragma clang loop vectorize(disable) unroll(disable)
+		for (; end - to >= 16; to += 8, from += 8) {
+			uint64_t high = AT(aligned, from, 8 - skew);
+			AT(aligned, to, 0) = straddling(low, high, 8 * skew);
+			low = high;
+		}
+	}
+#pragma nounroll
+	while (to < end)
+		*(volatile char *)to++ = *from++;
+}
+
+static noinline void move_words_down(char *to, const char *from, size_t size)
+{
+#pragma nounroll
+	for (; (uintptr_t)(to + size) % 8; size--)
+		AT(volatile char, to, size - 1) = from[size - 1];
+	size_t skew = (uintptr_t)(from + size) % 8;
+	if (!skew) {
+#pragma clang loop vectorize(disable) unroll(disable)
+		for (; size >= 8; size -= 8)
+			AT(aligned, to, size - 8) = AT(aligned, from, size - 8);
+	} else {
+		uint64_t high = AT(u64, from, size - 8) >> (64 - 8 * skew);
+#pragma clang loop vectorize(disable) unroll(disable)
+		for (; size >= 16; size -= 8) {
+			uint64_t low = AT(aligned, from, size - 8 - skew);
+			AT(aligned, to, size - 8) = straddling(low, high, 8 * skew);
+			high = low;
+		}
+	}
+#pragma nounroll
+	for (; size; size--)
+		AT(volatile char, to, size - 1) = from[size - 1];
+}
+
 /* The loops store to aligned addresses; the ragged ends are read first and written last. */
 static noinline void *move_long(char *to, const char *from, size_t size)
 {
-	if (size <= 64) {
+	if (!pnacl_has_feature("unaligned")) {
+		if ((uintptr_t)to - (uintptr_t)from >= size)
+			move_words_up(to, from, size);
+		else
+			move_words_down(to, from, size);
+	} else if (size <= 64) {
 		vector a = AT(vector, from, 0), b = AT(vector, from, 16);
 		vector c = AT(vector, from, size - 32), d = AT(vector, from, size - 16);
 		AT(vector, to, 0) = a;
@@ -105,7 +171,8 @@ weak void *memset(void *to, int byte, size_t size)
 		AT(vector, to, 0) = fill;
 #pragma nounroll
 		for (char *next = (char *)to + 16 - (uintptr_t)to % 16; next < end; next += 64)
-			store_line(next, line);
+			for (int offset = 0; offset < 64; offset += sizeof fill)
+				AT(aligned_vector, next, offset) = fill;
 		store_line(end, line);
 	} else if (size >= 16) {
 		size_t inner = size > 32 ? 16 : 0;
@@ -142,6 +209,14 @@ weak int memcmp(const void *left, const void *right, size_t size)
 	if (size <= 8)
 		return size ? first_difference(gather(left, size), gather(right, size)) : 0;
 	size_t done = 0;
+	if (!pnacl_has_feature("unaligned") && ((uintptr_t)left | (uintptr_t)right) % 8 == 0) {
+#pragma nounroll
+		for (; size - done >= 8; done += 8)
+			if (AT(aligned, left, done) != AT(aligned, right, done))
+				return first_difference(AT(aligned, left, done), AT(aligned, right, done));
+		if (done == size)
+			return 0;
+	}
 #pragma nounroll
 	for (; size - done > 32; done += 32) {
 		const char *l = (const char *)left + done, *r = (const char *)right + done;

@@ -8,6 +8,7 @@
 
 typedef unsigned char bytes __attribute__((vector_size(32), aligned(1), may_alias));
 typedef uint64_t word __attribute__((aligned(1), may_alias));
+typedef uint64_t aligned_word __attribute__((may_alias));
 
 #define ONES 0x0101010101010101u
 #define HOST_PAGE 4096 /* a mapped file may end at any multiple of this */
@@ -16,6 +17,7 @@ typedef uint64_t word __attribute__((aligned(1), may_alias));
 static uint64_t zeros(uint64_t w) { return (w - ONES) & ~w & ONES * 0x80; }
 static size_t first_marked(uint64_t marks) { return __builtin_ctzll(marks) / 8; }
 static uint64_t load(const char *at) { return *(const word *)at; }
+static uint64_t load_aligned(const char *at) { return *(const aligned_word *)at; }
 static int is_readable(const char *at, size_t size) { return (uintptr_t)at % HOST_PAGE <= HOST_PAGE - size; }
 
 /* What a search looks for. `end` is null if only a match ends it. */
@@ -27,7 +29,7 @@ struct search {
 
 static always_inline uint64_t word_matches(struct search s, const char *at, uint64_t ignored)
 {
-	return zeros((load(at) ^ s.wanted * ONES) | ignored) | (s.or_zero ? zeros(load(at) | ignored) : 0);
+	return zeros((load_aligned(at) ^ s.wanted * ONES) | ignored) | (s.or_zero ? zeros(load_aligned(at) | ignored) : 0);
 }
 
 static always_inline const char *find_by_words(struct search s, const char *start)
@@ -103,8 +105,18 @@ static always_inline size_t common_length(const char *left, const char *right, i
 		uint32_t stop = BITS((v != *(const bytes *)right) | (v == 0));
 		return stop ? (size_t)__builtin_ctz(stop) : sizeof(bytes);
 	}
-	uint64_t stop = (load(left) ^ load(right)) | zeros(load(left));
+	int anywhere = pnacl_has_feature("unaligned");
+	uint64_t l = anywhere ? load(left) : load_aligned(left), r = anywhere ? load(right) : load_aligned(right);
+	uint64_t stop = (l ^ r) | zeros(l);
 	return stop ? first_marked(stop) : sizeof(word);
+}
+
+/* Whether the next word or vector of both strings may be read, and cheaply. */
+static always_inline int can_step(const char *left, const char *right, size_t step)
+{
+	if (!pnacl_has_feature("unaligned"))
+		return ((uintptr_t)left | (uintptr_t)right) % step == 0;
+	return is_readable(left, step) && is_readable(right, step);
 }
 
 static always_inline int compare(const char *left, const char *right, int bounded, size_t limit)
@@ -112,7 +124,7 @@ static always_inline int compare(const char *left, const char *right, int bounde
 	int by_vectors = pnacl_has_feature("simd128");
 	size_t step = by_vectors ? sizeof(bytes) : sizeof(word);
 	for (size_t done = 0; !bounded || done < limit;) {
-		if (likely(is_readable(left + done, step) && is_readable(right + done, step))) {
+		if (likely(can_step(left + done, right + done, step))) {
 			size_t common = common_length(left + done, right + done, by_vectors);
 			done += common;
 			if (common == step || (bounded && done >= limit))

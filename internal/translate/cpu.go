@@ -1,0 +1,61 @@
+package translate
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/llvm"
+)
+
+// fitCPU adapts the target to a CPU that is not the baseline.
+func (u *unit) fitCPU(ctx context.Context) error {
+	if u.Target.IsBaseline() {
+		return nil
+	}
+	features, err := u.cpuFeatures(ctx)
+	// No kernel need serve a misaligned vector access, so with vectors llc must not believe what a pexe claims.
+	if u.Target.StrictAlign && (slices.Contains(features, isa.UnalignedScalars) || slices.Contains(features, "zve32x")) {
+		lenient := *u.Target
+		lenient.StrictAlign, lenient.Required = false, append(slices.Clip(lenient.Required), "+"+isa.UnalignedScalars)
+		u.Target, u.features = &lenient, append(features, isa.UnalignedScalars)
+	}
+	return err
+}
+
+// cpuNeeds is a module with the features that the runtime looks for when the nexe starts. A zero ends each name, and the list.
+func (u *unit) cpuNeeds() *ir.Module {
+	m := &ir.Module{Source: "cpu", Triple: u.Target.Triple, DataLayout: u.Target.DataLayout}
+	names := ir.Bytes([]byte(strings.Join(u.features, "\x00") + "\x00\x00"))
+	g := m.Add(ir.NewGlobal(ir.Variable, "pnacl_cpu_needs", names.Type))
+	g.Init, g.Constant, g.DSOLocal = names, true, true
+	return m
+}
+
+var targetFeatures = regexp.MustCompile(`"target-features"="([^"]*)"`)
+
+// cpuFeatures asks clang what the target's CPU has: only LLVM knows every CPU, and what each attribute implies.
+func (u *unit) cpuFeatures(ctx context.Context) ([]string, error) {
+	if u.features != nil {
+		return u.features, nil
+	}
+	args := append(u.Target.CPUFlags(), "-S", "-emit-llvm", "-w", "-x", "c", "-", "-o", "-")
+	for f := range strings.SplitSeq(u.Target.LLVMFeatures(), ",") {
+		args = append(args, "-Xclang", "-target-feature", "-Xclang", f)
+	}
+	text, err := u.llvm.Filter(ctx, llvm.Command{Tool: "clang", Args: args}, []byte("void f(void) {}"))
+	if err != nil {
+		return nil, err
+	}
+	if match := targetFeatures.FindSubmatch(text); match != nil {
+		for f := range strings.SplitSeq(string(match[1]), ",") {
+			if name, has := strings.CutPrefix(f, "+"); has {
+				u.features = append(u.features, name)
+			}
+		}
+	}
+	return u.features, nil
+}

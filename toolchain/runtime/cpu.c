@@ -1,0 +1,43 @@
+/* Refuses a CPU that lacks what the nexe was translated for.
+ *
+ * CPU_FEATURES lists, by LLVM's names, the features whose instructions llc picks by itself, each with a test.
+ * A test fails by being false, or by an illegal instruction. */
+
+/* LLVM's names, and then an empty one. A nexe for the baseline has no list. */
+extern const char pnacl_cpu_needs[] __attribute__((weak, visibility("default")));
+
+enum { AUX_HWCAP = 16, AUX_HWCAP2 = 26 };
+
+/* One bit of an entry in the auxiliary vector, which follows the host's variables. */
+__attribute__((unused)) static bool has_capability(word type, int bit) {
+  char **end = host.variables;
+  while (*end++) {}
+  for (word *entry = (word *)end; entry[0]; entry += 2)
+    if (entry[0] == type) return entry[1] >> bit & 1;
+  return false;
+}
+
+#if defined(__i386__) || defined(__x86_64__)
+#include "arch/x86_features.h"
+#elif defined(__arm__) || defined(__aarch64__)
+#include "arch/arm_features.h"
+#else
+#include "arch/riscv_features.h"
+#endif
+
+static const char *volatile tested_feature;
+
+static _Noreturn void refuse_cpu(void) {
+  REFUSE("this CPU lacks the feature ", tested_feature, ", which the nexe was translated for: run the pexe or the baseline's nexe");
+}
+
+static void check_cpu(void) {
+  if (!pnacl_cpu_needs) return;
+  host_on_signal(SIGILL, refuse_cpu, 0);
+  for (const char *need = pnacl_cpu_needs; *need; need += length_of(need) + 1) {
+    tested_feature = need;
+#define TEST(name, test) if (!compare(need, name) && !(test)) refuse_cpu();
+    CPU_FEATURES(TEST)
+#undef TEST
+  }
+}
