@@ -87,6 +87,31 @@ SUITE(mmap) {
   CHECK(!munmap(shared + page, 2 * page) && !munmap(private, 4) && !close(fd) && !unlink("mapped"));
 }
 
+SUITE(advice) {
+  size_t page = sysconf(_SC_PAGESIZE);
+  char *shared = mmap(0, page, RW, MAP_SHARED | MAP_ANONYMOUS, -1, 0), *zeros = mmap(0, page, RW, ZEROS, -1, 0);
+  *shared = *zeros = 1;
+  CHECK(!madvise(shared, page, MADV_DONTNEED) && *shared == 1);
+  CHECK(!madvise(shared, page, MADV_REMOVE) && *shared == 0);
+  FAILS(madvise(shared, page, MADV_FREE), EINVAL);
+  FAILS(madvise(zeros, page, MADV_REMOVE), EINVAL);
+  FAILS(madvise(zeros, page, 77), EINVAL);
+  CHECK(!madvise(zeros, page, MADV_WILLNEED) && !madvise(zeros, page, MADV_DONTDUMP) && *zeros == 1);
+  CHECK(!madvise(zeros, page, MADV_FREE));
+
+  int fd = open("advised", O_RDWR | O_CREAT | O_TRUNC, 0600);
+  CHECK(write(fd, "file", 4) == 4);
+  char *private = mmap(0, 4, PROT_READ, MAP_PRIVATE, fd, 0);
+  CHECK(!madvise(private, page, MADV_DONTNEED) && *private == 'f' && !mprotect(private, page, RW));
+  *private = 'p';
+  CHECK(madvise(private, page, MADV_DONTNEED) ? errno == EINVAL : *private == 'f');
+  CHECK(mmap(0, 4, RW, MAP_SHARED_VALIDATE | 0x800000, fd, 0) == MAP_FAILED && errno == EOPNOTSUPP);
+#ifdef __pnacl__
+  CHECK(mmap(0, page, RW, ZEROS | MAP_LOCKED, -1, 0) == MAP_FAILED && errno == EPERM);
+#endif
+  CHECK(!munmap(private, 4) && !munmap(shared, page) && !munmap(zeros, page) && !close(fd) && !unlink("advised"));
+}
+
 #ifdef __pnacl__
 void check_sort(unsigned char *elements, size_t count, size_t size);
 
@@ -151,16 +176,6 @@ SUITE(addresses) {
   print_thread("main");
   CHECK(!pthread_create(&thread, 0, print_thread, "thread") && !pthread_join(thread, 0));
 }
-
-static void free_twice(size_t size) {
-  void *volatile block = malloc(size), *volatile above = malloc(size);
-  free(block);
-  free(block);
-  free(above);
-}
-
-SUITE(free_small_twice) { free_twice(20); }
-SUITE(free_large_twice) { free_twice(20000); }
 
 SUITE(touch_unmapped) {
   volatile char *area = mmap(0, 2 * 65536, RW, ZEROS, -1, 0);

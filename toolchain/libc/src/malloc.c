@@ -1,8 +1,12 @@
 /* malloc. Small blocks have no header: they are cut from slabs, each of one size class, and a
    table gives the class for an address. Every thread keeps a list of free blocks for each class,
    and trades them with the slabs in batches, so the usual call takes no lock. Slabs and larger
-   blocks come from heap.c. Nothing is random: the same calls give the same addresses. */
+   blocks come from heap.c. Nothing is random: the same calls give the same addresses.
+
+   A slab records which of its blocks the program holds. The record lies outside the blocks, so
+   nothing that the program stores in one can hide a bad free, or make a good one look bad. */
 #include "heap.h"
+#include "pages.h"
 
 #include <malloc.h>
 
@@ -10,7 +14,6 @@ enum {
 	LARGEST_SMALL = 2048,
 	CLASS_COUNT = 29, /* 0 stands for a block of heap.c */
 	SLAB_SIZE = 32 << 10,
-	SLAB_HEADER = 32,
 	SLAB_USABLE = SLAB_SIZE - HEAP_ALIGNMENT, /* the next chunk's header takes the rest */
 	GROWS_AHEAD = 64 << 10,
 };
@@ -30,10 +33,12 @@ struct __attribute__((may_alias)) block {
 };
 
 struct slab {
+	_Bool held[SLAB_SIZE / HEAP_ALIGNMENT]; /* by offset. Not bits, since threads write these without a lock. */
 	struct slab *next, *previous; /* among those of its class with blocks to spare */
 	struct block *returned;
 	char *uncut;
 	unsigned lent, capacity;
+	_Alignas(HEAP_ALIGNMENT) char blocks[];
 };
 
 struct cache {
@@ -58,6 +63,22 @@ static unsigned class_of(const void *block)
 	return class_at[(uintptr_t)block % MEMORY_END / SLAB_SIZE];
 }
 
+static struct slab *slab_of(const void *block)
+{
+	return (struct slab *)((uintptr_t)block & -SLAB_SIZE);
+}
+
+static _Bool *held(const void *block)
+{
+	return &slab_of(block)->held[(uintptr_t)block % SLAB_SIZE / HEAP_ALIGNMENT];
+}
+
+static void check_held(const void *block)
+{
+	if (unlikely((uintptr_t)block & (-MEMORY_END | (HEAP_ALIGNMENT - 1))) || unlikely(!*held(block)))
+		__heap_misused();
+}
+
 static void open_slab(struct slab *slab, unsigned class)
 {
 	slab->previous = 0;
@@ -80,7 +101,9 @@ static struct slab *new_slab(unsigned class)
 	struct slab *slab = __heap_allocate(SLAB_USABLE, SLAB_SIZE, &dirty);
 	if (!slab)
 		return 0;
-	*slab = (struct slab){.uncut = (char *)slab + SLAB_HEADER, .capacity = (SLAB_USABLE - SLAB_HEADER) / class_size[class]};
+	memset(slab, 0, sizeof *slab);
+	slab->uncut = slab->blocks;
+	slab->capacity = (SLAB_USABLE - sizeof *slab) / class_size[class];
 	class_at[(uintptr_t)slab / SLAB_SIZE] = class;
 	open_slab(slab, class);
 	return slab;
@@ -112,7 +135,7 @@ static void give_back(unsigned class, int count)
 	struct cache *cache = &caches[class];
 	struct block *block = cache->first;
 	for (struct block *next; count && block; block = next, count--) {
-		struct slab *slab = (struct slab *)((uintptr_t)block & -SLAB_SIZE);
+		struct slab *slab = slab_of(block);
 		next = block->next;
 		block->next = slab->returned;
 		slab->returned = block;
@@ -142,12 +165,27 @@ void __release_thread_cache(void)
 	UNLOCK(__heap_lock);
 }
 
+int __release_free_heap(void)
+{
+	LOCK(__heap_lock);
+	empty_caches();
+	int released = __heap_trim();
+	UNLOCK(__heap_lock);
+	return released;
+}
+
+weak int malloc_trim(size_t kept unused)
+{
+	return __release_free_heap();
+}
+
 static noinline void *allocate_large(size_t size, size_t alignment, size_t *dirty)
 {
 	LOCK(__heap_lock);
 	void *block = __heap_allocate(size, alignment, dirty);
 	if (!block) {
 		empty_caches(); /* a cached block may be all that keeps two free chunks apart */
+		__heap_trim();
 		block = __heap_allocate(size, alignment, dirty);
 	}
 	UNLOCK(__heap_lock);
@@ -161,6 +199,7 @@ static void *pop(struct cache *cache)
 	struct block *block = cache->first;
 	cache->first = block->next;
 	cache->room++;
+	*held(block) = 1;
 	return block;
 }
 
@@ -200,11 +239,9 @@ static noinline void make_room(unsigned class)
 
 static noinline void free_large(void *block)
 {
-	int saved = errno;
 	LOCK(__heap_lock);
 	__heap_free(block);
 	UNLOCK(__heap_lock);
-	errno = saved;
 }
 
 void __libc_free(void *pointer)
@@ -217,8 +254,8 @@ void __libc_free(void *pointer)
 	}
 	struct cache *cache = &caches[class];
 	struct block *block = pointer;
-	if (unlikely(block == cache->first))
-		__heap_misused();
+	check_held(block);
+	*held(block) = 0;
 	block->next = cache->first;
 	cache->first = block;
 	if (unlikely(--cache->room < 0))
@@ -251,6 +288,8 @@ void *__libc_realloc(void *block, size_t size)
 {
 	if (!block)
 		return __libc_malloc(size);
+	if (class_of(block))
+		check_held(block);
 	size_t have = usable_size(block);
 	if (size <= have && (size >= have - have / 4 || have == HEAP_ALIGNMENT))
 		return block;

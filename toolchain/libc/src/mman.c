@@ -1,14 +1,19 @@
 /* mmap and its kin. libc picks the addresses, so they are the same on every ISA: the highest
    run of free pages that fits, while the heap grows up from the other end. */
-#include "port.h"
+#include "pages.h"
 
-#define PAGE_COUNT (ARGUMENTS_START / PAGE_SIZE)
+/* A page's state is 0 if it is free; otherwise its protection, its kind and its owner. */
+enum { PROTECTION = PROT_READ | PROT_WRITE, KIND = 0x1c };
+enum {
+	PRIVATE_ZEROS = 1 << 2,
+	SHARED_ZEROS = 2 << 2,
+	SHARED_FILE = 3 << 2,
+	PRIVATE_FILE = 4 << 2,
+	CHANGED_FILE = 5 << 2, /* a private one that has been writable */
+};
 
-/* A page's state is 0 if it is free; otherwise its protection and these flags. */
-enum { USED = 0x10, PRIVATE_ZEROS = 0x20, PROTECTION = PROT_READ | PROT_WRITE };
-
-static unsigned char pages[PAGE_COUNT];
-static size_t free_end = PAGE_COUNT; /* no page from here up is free */
+unsigned char __pages[PAGE_COUNT];
+static size_t free_start, free_end = PAGE_COUNT; /* no page outside these is free */
 static volatile int spin;
 
 /* musl's locks turn themselves off while the last threads are still exiting. */
@@ -51,7 +56,7 @@ static size_t count_used(struct range r)
 {
 	size_t used = 0;
 	for (size_t i = 0; i < r.count; i++)
-		used += pages[r.first + i] != 0;
+		used += __pages[r.first + i] != 0;
 	return used;
 }
 
@@ -61,25 +66,49 @@ static int is_free(struct range r)
 }
 
 /* Returns the first page of the run, or 0. */
-static size_t find_free(size_t count)
+static size_t find_highest(size_t count)
 {
 	size_t lowest = __heap_start / PAGE_SIZE, run = 0;
-	while (free_end > lowest && pages[free_end - 1])
+	while (free_end > lowest && __pages[free_end - 1])
 		free_end--;
 	for (size_t page = free_end; page-- > lowest;) {
-		run = pages[page] ? 0 : run + 1;
+		run = __pages[page] ? 0 : run + 1;
 		if (run == count)
 			return page;
 	}
 	return 0;
 }
 
-static int map_range(struct range r, int protection, int flags, int fd, off_t offset)
+static size_t find_lowest(size_t count)
 {
+	size_t run = 0;
+	if (!free_start)
+		free_start = __heap_start / PAGE_SIZE;
+	while (free_start < free_end && __pages[free_start])
+		free_start++;
+	for (size_t page = free_start; page < free_end; page++) {
+		run = __pages[page] ? 0 : run + 1;
+		if (run == count)
+			return page + 1 - count;
+	}
+	return 0;
+}
+
+/* A page that the program maps or protects within a block of malloc's stays malloc's. */
+static void set_state(size_t page, int kind, int protection)
+{
+	if (kind == PRIVATE_FILE && protection & PROT_WRITE)
+		kind = CHANGED_FILE;
+	__pages[page] = (__pages[page] & PAGE_OWNERS) | kind | (protection & PROTECTION);
+}
+
+static int map_range(struct range r, int protection, int kind, int fd, off_t offset)
+{
+	/* With no other process to share with, the host need not share zeros. */
+	int flags = kind == SHARED_FILE ? MAP_SHARED : kind == PRIVATE_FILE ? MAP_PRIVATE : MAP_PRIVATE | MAP_ANONYMOUS;
 	int error = __pnacl_map(start_of(r), r.count * PAGE_SIZE, protection, flags, fd, offset);
-	int kind = flags == (MAP_PRIVATE | MAP_ANONYMOUS) ? PRIVATE_ZEROS : 0;
-	if (!error)
-		memset(pages + r.first, USED | kind | (protection & PROTECTION), r.count);
+	for (size_t i = 0; !error && i < r.count; i++)
+		set_state(r.first + i, kind, protection);
 	return error;
 }
 
@@ -88,22 +117,28 @@ static int unmap_range(struct range r)
 	int error = __pnacl_unmap(start_of(r), r.count * PAGE_SIZE);
 	if (error)
 		return error;
-	memset(pages + r.first, 0, r.count);
+	memset(__pages + r.first, 0, r.count);
+	if (free_start > r.first)
+		free_start = r.first;
 	if (free_end < r.first + r.count)
 		free_end = r.first + r.count;
 	return 0;
 }
 
-int __heap_pages_claim(uintptr_t address, size_t size)
+uintptr_t __claim_pages(int owner, uintptr_t address, size_t size)
 {
 	struct range r = range_of((void *)address, size);
 	lock_pages();
-	int error = is_free(r) ? map_range(r, PROTECTION, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : -ENOMEM;
+	if (!address)
+		r.first = owner == HEAP_PAGE ? find_lowest(r.count) : find_highest(r.count);
+	int claimed = is_free(r) && !map_range(r, PROTECTION, PRIVATE_ZEROS, -1, 0);
+	if (claimed)
+		memset(__pages + r.first, owner | PRIVATE_ZEROS | PROTECTION, r.count);
 	unlock_pages();
-	return error;
+	return claimed ? (uintptr_t)start_of(r) : 0;
 }
 
-void __heap_pages_release(uintptr_t address, size_t size)
+void __release_pages(uintptr_t address, size_t size)
 {
 	lock_pages();
 	unmap_range(range_of((void *)address, size));
@@ -119,8 +154,24 @@ static int place(struct range *r, int flags)
 		return flags & MAP_FIXED_NOREPLACE && !is_free(*r) ? -EEXIST : 0;
 	}
 	if (!is_free(*r))
-		r->first = find_free(r->count);
+		r->first = find_highest(r->count);
 	return r->first ? 0 : -ENOMEM;
+}
+
+enum {
+	/* What these ask for makes no difference to a program. */
+	HINT_FLAGS = MAP_NORESERVE | MAP_POPULATE | MAP_NONBLOCK | MAP_STACK | MAP_GROWSDOWN | MAP_DENYWRITE | MAP_EXECUTABLE,
+	KNOWN_FLAGS = HINT_FLAGS | MAP_TYPE | MAP_ANONYMOUS | MAP_FIXED | MAP_FIXED_NOREPLACE,
+};
+
+static int map_anywhere(struct range *r, int protection, int flags, int fd, off_t offset)
+{
+	int private = (flags & MAP_TYPE) == MAP_PRIVATE, zeros = flags & MAP_ANONYMOUS;
+	int kind = zeros ? (private ? PRIVATE_ZEROS : SHARED_ZEROS) : private ? PRIVATE_FILE : SHARED_FILE;
+	lock_pages();
+	int error = place(r, flags) ?: map_range(*r, protection, kind, zeros ? -1 : fd, offset);
+	unlock_pages();
+	return error;
 }
 
 void *__mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
@@ -129,12 +180,14 @@ void *__mmap(void *address, size_t size, int protection, int flags, int fd, off_
 	if (!size || offset < 0 || offset % PAGE_SIZE || (fixed && (uintptr_t)address % PAGE_SIZE) ||
 	    type < MAP_SHARED || type > MAP_SHARED_VALIDATE || flags & MAP_HUGETLB)
 		return (void *)__syscall_ret(-EINVAL);
-	/* With no other process to share with, shared zeros are private ones. */
-	int kind = flags & MAP_ANONYMOUS ? MAP_PRIVATE | MAP_ANONYMOUS : type == MAP_PRIVATE ? MAP_PRIVATE : MAP_SHARED;
+	if (flags & MAP_LOCKED)
+		return (void *)__syscall_ret(-EPERM); /* as on Linux when RLIMIT_MEMLOCK is 0 */
+	if (type == MAP_SHARED_VALIDATE && flags & ~KNOWN_FLAGS)
+		return (void *)__syscall_ret(-EOPNOTSUPP);
 	struct range r = range_of(address, size);
-	lock_pages();
-	int error = place(&r, flags) ?: map_range(r, protection, kind, flags & MAP_ANONYMOUS ? -1 : fd, offset);
-	unlock_pages();
+	int error = map_anywhere(&r, protection, flags, fd, offset);
+	if (error == -ENOMEM && made_room())
+		error = map_anywhere(&r, protection, flags, fd, offset);
 	return error ? (void *)__syscall_ret(error) : start_of(r);
 }
 
@@ -157,7 +210,7 @@ static int check_mapped(const void *address, struct range r)
 	return is_ours(r) && count_used(r) == r.count ? 0 : -ENOMEM;
 }
 
-int __mprotect(void *address, size_t size, int protection)
+static int protect(void *address, size_t size, int protection)
 {
 	struct range r = range_of(address, size);
 	lock_pages();
@@ -165,8 +218,16 @@ int __mprotect(void *address, size_t size, int protection)
 	if (!error && size)
 		error = __pnacl_protect(address, r.count * PAGE_SIZE, protection);
 	for (size_t page = r.first; !error && page < r.first + r.count; page++)
-		pages[page] = (pages[page] & ~PROTECTION) | (protection & PROTECTION);
+		set_state(page, __pages[page] & KIND, protection);
 	unlock_pages();
+	return error;
+}
+
+int __mprotect(void *address, size_t size, int protection)
+{
+	int error = protect(address, size, protection);
+	if (error == -ENOMEM && made_room())
+		error = protect(address, size, protection);
 	return __syscall_ret(error);
 }
 
@@ -179,26 +240,45 @@ int msync(void *address, size_t size, int flags)
 	return __syscall_ret(error || !size ? error : __pnacl_sync_map(address, r.count * PAGE_SIZE, flags));
 }
 
-/* Maps fresh zeros over the anonymous pages of r. */
-static int discard(struct range r)
+enum { KEEP, CLEAR };
+
+/* What advice does to a kind of page on Linux, or -errno if that cannot be done. */
+static int effect_of(int advice, int kind)
 {
-	int error = 0;
-	for (size_t page = r.first, end = page + r.count, run; !error && page < end; page += run) {
-		for (run = 1; page + run < end && pages[page + run] == pages[page];)
-			run++;
-		if (pages[page] & PRIVATE_ZEROS)
-			error = map_range((struct range){page, run}, pages[page] & PROTECTION, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	switch (advice) {
+	case MADV_DONTNEED: /* The file of a changed page cannot be read again: it may be closed. */
+		return kind == PRIVATE_ZEROS ? CLEAR : kind == CHANGED_FILE ? -EINVAL : KEEP;
+	case MADV_FREE:
+		return kind == PRIVATE_ZEROS ? CLEAR : -EINVAL;
+	case MADV_REMOVE:
+		return kind == SHARED_ZEROS ? CLEAR : kind == SHARED_FILE ? -EOPNOTSUPP : -EINVAL;
+	case MADV_NORMAL ... MADV_WILLNEED:
+	case MADV_DONTFORK ... MADV_PAGEOUT: /* about speed, child processes and core files */
+		return KEEP;
+	default:
+		return -EINVAL;
 	}
-	return error;
+}
+
+static int advise(struct range r, int advice)
+{
+	for (size_t page = r.first, end = page + r.count, run; page < end; page += run) {
+		for (run = 1; page + run < end && __pages[page + run] == __pages[page];)
+			run++;
+		int kind = __pages[page] & KIND, result = effect_of(advice, kind);
+		if (result == CLEAR)
+			result = map_range((struct range){page, run}, __pages[page] & PROTECTION, kind, -1, 0);
+		if (result < 0)
+			return result;
+	}
+	return 0;
 }
 
 int __madvise(void *address, size_t size, int advice)
 {
 	struct range r = range_of(address, size);
 	lock_pages();
-	int error = check_mapped(address, r);
-	if (!error && advice == MADV_DONTNEED)
-		error = discard(r);
+	int error = check_mapped(address, r) ?: advise(r, advice);
 	unlock_pages();
 	return __syscall_ret(error);
 }

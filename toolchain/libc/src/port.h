@@ -53,9 +53,6 @@ static inline size_t round_up(size_t size, size_t unit)
 }
 
 hidden extern uintptr_t __heap_start;
-/* Map or unmap whole pages at the end of the heap. The first returns 0 or -errno. */
-hidden int __heap_pages_claim(uintptr_t address, size_t size);
-hidden void __heap_pages_release(uintptr_t address, size_t size);
 
 /* A way into musl's ring of threads, under __tl_lock. */
 hidden extern pthread_t __living_thread;

@@ -1,0 +1,32 @@
+/* The pages that mman.c lends to the heap. */
+#ifndef PNACL_PAGES_H
+#define PNACL_PAGES_H
+
+#include "port.h"
+
+enum { PAGE_COUNT = ARGUMENTS_START / PAGE_SIZE };
+enum { HEAP_PAGE = 0x40, HUGE_BLOCK_PAGE = 0x80, PAGE_OWNERS = HEAP_PAGE | HUGE_BLOCK_PAGE };
+
+hidden extern unsigned char __pages[PAGE_COUNT];
+
+/* Returns 0 for an address that is not malloc's. */
+static inline int __page_owner(uintptr_t address)
+{
+	return address < ARGUMENTS_START ? __pages[address / PAGE_SIZE] & PAGE_OWNERS : 0;
+}
+
+/* Maps zeros, and returns their address or 0. Without an address, heap pages go as low as they
+   can and a huge block as high. */
+hidden uintptr_t __claim_pages(int owner, uintptr_t address, size_t size);
+hidden void __release_pages(uintptr_t address, size_t size);
+
+/* Unmaps what malloc holds and does not use, and returns whether there was any. A call that
+   runs out of memory tries again after this. Null in a program without malloc. */
+hidden weak int __release_free_heap(void);
+
+static inline int made_room(void)
+{
+	return __release_free_heap && __release_free_heap();
+}
+
+#endif
