@@ -14,6 +14,7 @@ const muslReplaced = `
 	math/rint math/rintf math/sqrt math/sqrtf math/sqrt_data math/trunc math/truncf
 	misc/getrlimit misc/getrusage misc/setrlimit mman/* passwd/getgr_a passwd/getpw_a process/system
 	setjmp/* signal/siglongjmp signal/sigsetjmp* signal/sigaction signal/raise signal/restore signal/sigaltstack
+	signal/sigtimedwait signal/sigwait
 	select/pselect select/select signal/[gs]etitimer thread/pthread_kill unistd/faccessat
 	stat/fchmodat stdio/popen stdio/pclose stdio/tmpfile stdlib/qsort stdlib/qsort_nr
 	string/bcmp string/explicit_bzero string/memchr string/memcmp string/memcpy string/memmove string/memset

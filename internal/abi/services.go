@@ -70,6 +70,16 @@ var Services = []Service{
 	service("link", ir.I32, ir.Ptr, ir.I32, ir.Ptr, ir.I32),
 	service("symlink", ir.Ptr, ir.I32, ir.Ptr),
 	service("readlink", ir.I32, ir.Ptr, ir.Ptr, ir.I32),
+
+	// Since version 2.
+	service("signal_inbox", ir.Ptr, ir.Ptr),
+	service("signal_disposition", ir.I32, ir.I32),
+	service("signal_mask", ir.I64),
+	service("signal_pending", ir.Ptr),
+	service("signal_wait", ir.I64, ir.Ptr, ir.Ptr),
+	service("signal_process", ir.I32),
+	service("interrupt_thread", ir.I32),
+	service("interval_timer", ir.I32, ir.Ptr, ir.Ptr),
 }
 
 func service(name string, parameters ...*ir.Type) Service {

@@ -29,17 +29,18 @@ func (p *Program) simulate(args, env []string) error {
 		}
 		observe = trace.Printer(file)
 	}
-	signals := make(chan os.Signal, 16)
-	for _, s := range []os.Signal{
-		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTERM, syscall.SIGWINCH,
-		syscall.SIGALRM, syscall.SIGABRT,
-	} {
-		if !signal.Ignored(s) { // as under nohup
-			signal.Reset(s)
-			signal.Notify(signals, s)
-		}
-	}
 	process := p.process(args, env, [3]*os.File{os.Stdin, os.Stdout, os.Stderr}, observe)
+	signals := make(chan os.Signal, 16)
+	for _, s := range []syscall.Signal{
+		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTERM, syscall.SIGWINCH,
+		syscall.SIGALRM, syscall.SIGABRT, syscall.SIGCONT, syscall.SIGXFSZ,
+	} {
+		if signal.Ignored(s) {
+			process.Ignored = append(process.Ignored, s)
+		}
+		signal.Reset(s)
+		signal.Notify(signals, s)
+	}
 	process.Signals = signals
 	exit, err := process.Run(context.Background())
 	if err == nil {

@@ -2,10 +2,7 @@ package rv32
 
 import (
 	"errors"
-	"os"
 	"runtime"
-	"syscall"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -37,6 +34,8 @@ var served = map[uint32]func(*machine, arguments) (uint32, error){
 	66: (*machine).writev, 93: (*machine).exitGroup, 94: (*machine).exitGroup, 103: (*machine).setitimer, 129: (*machine).kill,
 	132: (*machine).sigaltstack, 134: (*machine).sigaction, 165: (*machine).getrusage, 215: (*machine).munmap,
 	222: (*machine).mmap, 226: (*machine).mprotect, 414: (*machine).ppoll, 422: (*machine).futex,
+	102: (*machine).getitimer, 107: (*machine).timerCreate, 135: (*machine).sigprocmask, 136: (*machine).sigpending,
+	409: (*machine).timerSettime, 421: (*machine).sigtimedwait,
 }
 
 func (m *machine) systemCall(number uint32, a arguments) (result uint32) {
@@ -244,34 +243,4 @@ func (m *machine) mprotect(a arguments) (uint32, error) {
 		return 0, unix.ENOMEM
 	}
 	return 0, unix.Mprotect(m.memory[a[0]:][:a[1]], int(a[2])&readWrite)
-}
-
-func (m *machine) sigaction(a arguments) (uint32, error) {
-	if a[0] >= uint32(len(m.handlers)) || a[0] == uint32(unix.SIGKILL) {
-		return 0, unix.EINVAL
-	}
-	m.handlers[a[0]] = m.memory.word(a[1], 0)
-	return 0, nil
-}
-
-func (m *machine) sigaltstack(a arguments) (uint32, error) {
-	m.stack.base, m.stack.size = m.memory.word(a[0], 0), m.memory.word(a[0], 2)
-	return 0, nil
-}
-
-// kill reaches only the program itself.
-func (m *machine) kill(a arguments) (uint32, error) {
-	if int(a[0]) != os.Getpid() || a[1] == 0 || a[1] >= uint32(len(m.handlers)) {
-		return 0, unix.EPERM
-	}
-	m.post(syscall.Signal(a[1]))
-	return 0, nil
-}
-
-func (m *machine) setitimer(a arguments) (uint32, error) {
-	timeval := func(n uint32) time.Duration {
-		return time.Duration(m.memory.word(a[1], 2*n))*time.Second + time.Duration(m.memory.word(a[1], 2*n+1))*time.Microsecond
-	}
-	m.alarms <- [2]time.Duration{timeval(1), timeval(0)}
-	return 0, nil
 }

@@ -24,6 +24,7 @@ type Process struct {
 	Args, Env  []string
 	Streams    [3]*os.File      // a nil one is closed
 	Signals    <-chan os.Signal // that are sent to the program; may be nil
+	Ignored    []syscall.Signal // as under nohup
 	Observe    trace.Observer   // may be nil
 }
 
@@ -58,6 +59,9 @@ func (p *Process) Run(ctx context.Context) (exit Exit, err error) {
 	defer m.files.closeAll()
 	if err := m.files.inherit(p.Streams[:]); err != nil {
 		return exit, err
+	}
+	for _, signal := range p.Ignored {
+		m.actions[signal].handler = ignoreAction
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -23,49 +23,84 @@ const (
 	handlerReturn = 0xffff_f000
 )
 
-// signals has no mask, and every handler runs on the alternate stack: that is how the runtime uses them.
+// A signalSet has bit n-1 for signal n, as in Linux.
+type signalSet = uint64
+
+func only(signal syscall.Signal) signalSet { return 1 << (signal - 1) }
+
+// signals runs every handler on the alternate stack: that is how the runtime uses them.
 type signals struct {
-	handlers    [32]uint32
+	actions     [65]action
 	stack       struct{ base, size uint32 }
-	pending     atomic.Uint32
+	blocked     atomic.Uint64
+	pending     atomic.Uint64
 	interrupted []interruption
-	alarms      chan [2]time.Duration // the first delay, and the interval
+	arrivals    chan struct{} // tells receive that a signal was posted
+	alarm       timer         // setitimer's
+	timer       timer         // timer_create's
+}
+
+type action struct {
+	handler uint32
+	blocked signalSet
 }
 
 // interruption is where a handler returns to.
 type interruption struct {
 	registers
+	blocked signalSet
+	savedPC uint32 // the address of the program counter in the handler's context
 	byFault bool
 }
 
-func (s *signals) post(signal syscall.Signal) { s.pending.Or(1 << signal) }
+func (s *signals) post(signal syscall.Signal) {
+	s.pending.Or(only(signal))
+	select {
+	case s.arrivals <- struct{}{}:
+	default:
+	}
+}
+
+// take removes the lowest of these signals that is pending, and returns it or 0.
+func (s *signals) take(set signalSet) syscall.Signal {
+	if set &= s.pending.Load(); set == 0 {
+		return 0
+	}
+	s.pending.And(^(set & -set))
+	return syscall.Signal(bits.TrailingZeros64(set) + 1)
+}
 
 func (m *machine) deliverPending() {
-	for set := m.pending.Swap(0); set != 0 && m.exit == nil; set &= set - 1 {
-		signal := syscall.Signal(bits.TrailingZeros32(set))
+	for m.exit == nil {
+		signal := m.take(^m.blocked.Load())
+		if signal == 0 {
+			return
+		}
 		if !m.ignores(signal) {
 			m.deliver(signal, false, 0)
 		}
 	}
 }
 
+// A simulated process does not stop, so the signals of job control are ignored too.
 func (s *signals) ignores(signal syscall.Signal) bool {
-	return s.handlers[signal] == ignoreAction || s.handlers[signal] == defaultAction && signal == unix.SIGWINCH
+	harmless := signal >= unix.SIGCHLD && signal <= unix.SIGURG || signal == unix.SIGWINCH
+	return s.actions[signal].handler == ignoreAction || s.actions[signal].handler == defaultAction && harmless
 }
 
 // interrupts reports whether a pending signal ends a blocked call.
 func (s *signals) interrupts() bool {
-	for signal := range syscall.Signal(len(s.handlers)) {
+	for signal := syscall.Signal(1); int(signal) < len(s.actions); signal++ {
 		if s.ignores(signal) {
-			s.pending.And(^(1 << signal))
+			s.take(only(signal) &^ s.blocked.Load())
 		}
 	}
-	return s.pending.Load() != 0
+	return s.pending.Load()&^s.blocked.Load() != 0
 }
 
 func (m *machine) fault(signal syscall.Signal, address uint32) {
 	if slices.ContainsFunc(m.interrupted, func(i interruption) bool { return i.byFault }) {
-		m.handlers[signal] = defaultAction
+		m.actions[signal].handler = defaultAction
 	}
 	m.deliver(signal, true, address)
 }
@@ -74,7 +109,7 @@ func (m *machine) fault(signal syscall.Signal, address uint32) {
 func (m *machine) deliver(signal syscall.Signal, byFault bool, address uint32) {
 	const infoSize, contextSize, contextPC = 128, 816, 160
 	m.exit = &Exit{Signal: signal} // unless the handler starts
-	if m.handlers[signal] <= ignoreAction {
+	if m.actions[signal].handler <= ignoreAction {
 		return
 	}
 	top := m.x[sp]
@@ -88,14 +123,17 @@ func (m *machine) deliver(signal syscall.Signal, byFault bool, address uint32) {
 	}) {
 		return
 	}
-	m.exit, m.interrupted = nil, append(m.interrupted, interruption{m.registers, byFault})
-	m.pc, m.x[ra], m.x[sp], m.activation = m.handlers[signal], handlerReturn, info, inactive
+	m.exit, m.interrupted = nil, append(m.interrupted, interruption{m.registers, m.blocked.Load(), info + infoSize + contextPC, byFault})
+	m.blocked.Or(m.actions[signal].blocked)
+	m.pc, m.x[ra], m.x[sp], m.activation = m.actions[signal].handler, handlerReturn, info, inactive
 	copy(m.x[a0:], []uint32{uint32(signal), info, info + infoSize})
 }
 
 func (m *machine) resume() {
-	last := len(m.interrupted) - 1
-	m.registers, m.interrupted = m.interrupted[last].registers, m.interrupted[:last]
+	last := m.interrupted[len(m.interrupted)-1]
+	m.registers, m.interrupted = last.registers, m.interrupted[:len(m.interrupted)-1]
+	m.blocked.Store(last.blocked)
+	m.pc = m.memory.word(last.savedPC, 0)
 }
 
 // guarded reports whether work ran without touching a page that the program may not.
@@ -110,43 +148,36 @@ func (m *machine) guarded(work func()) (ok bool) {
 	return true
 }
 
-// receive posts the signals from outside and from the timer, until stop is called. The caller is locked to its thread.
+// receive posts the signals from outside, and wakes the program for those and the timers', until stop is called.
+// The caller is locked to its thread.
 func (s *signals) receive(ctx context.Context, outside <-chan os.Signal) (stop func()) {
-	s.alarms = make(chan [2]time.Duration)
+	s.arrivals = make(chan struct{}, 1)
 	thread, done, cancelled := unix.Gettid(), make(chan struct{}), ctx.Done()
 	go func() {
-		var alarm, again <-chan time.Time
-		var interval time.Duration
+		var again <-chan time.Time
 		for {
 			select {
 			case <-done:
 				return
-			case times := <-s.alarms:
-				alarm, interval = after(times[0]), times[1]
-			case <-alarm:
-				s.post(unix.SIGALRM)
-				alarm = after(interval)
 			case signal := <-outside:
 				s.post(signal.(syscall.Signal))
 			case <-cancelled:
 				s.post(unix.SIGKILL)
 				cancelled = nil
+			case <-s.arrivals:
 			case <-again:
 			}
-			if again = nil; s.pending.Load() != 0 { // the thread may be just about to block, so once is not enough
+			if again = nil; s.pending.Load()&^s.blocked.Load() != 0 { // the thread may be just about to block, so once is not enough
 				_ = unix.Tgkill(os.Getpid(), thread, wakingSignal())
-				again = after(10 * time.Millisecond)
+				again = time.After(10 * time.Millisecond)
 			}
 		}
 	}()
-	return func() { done <- struct{}{} }
-}
-
-func after(delay time.Duration) <-chan time.Time {
-	if delay <= 0 {
-		return nil
+	return func() {
+		s.alarm.set(0, 0, nil)
+		s.timer.set(0, 0, nil)
+		done <- struct{}{}
 	}
-	return time.After(delay)
 }
 
 // hostAction is the start of the kernel's struct sigaction, on any host, and room for the rest.

@@ -24,6 +24,9 @@ func Helpers(m *ir.Module) []string {
 				names = append(names, selectHelper, uncaughtHelper)
 			}
 		}
+		if g.Name == safepointHelper && !g.IsDeclaration() {
+			names = append(names, safepointHelpers...)
+		}
 		for v := range g.Instructions() {
 			remainders, wide = remainders || v.Op == ir.OpFRem, wide || isWideArithmetic(v)
 			handovers = handovers || isHandover(v)

@@ -44,6 +44,9 @@ func mayUnwind(p *program) map[*ir.Value]unwinding {
 		}
 		functions[f] |= kinds
 		work = append(work, event{direct[f], kinds})
+		if taken[f] && (len(f.Type.Fields) == 0 || f.Type.Fields[0] != ir.Ptr) {
+			work = append(work, event{indirect[handlerCalls], kinds})
+		}
 		if t := ir.Func(ir.Void, parameterClasses(f.Type)...); taken[f] && kinds&^signatures[t] != 0 {
 			signatures[t] |= kinds
 			work = append(work, event{indirect[t], kinds})
@@ -64,6 +67,10 @@ func mayUnwind(p *program) map[*ir.Value]unwinding {
 	return calls
 }
 
+// handlerCalls is the key of the call of a signal handler. No handler takes a pointer first, and knowing that keeps
+// the callbacks of an interpreter, which all may jump, from making every safepoint one that may.
+var handlerCalls = ir.Void
+
 // indexCalls lists direct calls by callee, and indirect ones under each list of parameters that they could serve.
 func indexCalls(p *program) (direct map[*ir.Global][]callSite, indirect map[*ir.Type][]callSite) {
 	direct, indirect = map[*ir.Global][]callSite{}, map[*ir.Type][]callSite{}
@@ -77,12 +84,19 @@ func indexCalls(p *program) (direct map[*ir.Global][]callSite, indirect map[*ir.
 			if v.Op == ir.OpInvoke && !resumes[v.Targets[1].ID] && stopsAll(landingPad(v.Targets[1])) {
 				site.passes = jumping
 			}
+			if f.Name == safepointHelper { // the code around a safepoint has no landing pads for it
+				site.passes = jumping
+			}
 			if callee := v.Callee(); callee != nil {
 				direct[callee] = append(direct[callee], site)
 				continue
 			}
 			if v.Attrs.OfFunc().Has(ir.AttrNoUnwind) {
 				site.admits = jumping
+			}
+			if f.Name == handlerHelper {
+				indirect[handlerCalls] = append(indirect[handlerCalls], site)
+				continue
 			}
 			params := parameterClasses(v.Elem)
 			for n := range len(params) + 1 {

@@ -27,6 +27,7 @@ var passes = []pass{
 	{"unsupported", refuseUnsupported},
 	{"features", lowerFeatures},
 	{"calls", adaptCalls},
+	{"safepoints", insertSafepoints},
 	{"setjmp", lowerSetjmp},
 	{"unwinding", lowerUnwinding},
 	{"unwound-canaries", checkCanariesOnUnwinding},
@@ -69,6 +70,9 @@ var ordering = []struct{ first, then, because string }{
 	{"hints", "unwinding", "a hint between a call and a return would hide that the call needs no test"},
 	{"features", "constant-expressions", "the name must still be a constant"},
 	{"calls", "varargs", "the callee's type says which arguments are variadic"},
+	{"allocas", "safepoints", "splitting the entry block would make its later allocas dynamic"},
+	{"computed-goto", "safepoints", "a computed goto may close a loop"},
+	{"safepoints", "unwinding", "a handler may call longjmp"},
 	{"allocas", "setjmp", "splitting the entry block would make its later allocas dynamic"},
 	{"setjmp", "unwinding", "unwinding branches to the places that setjmp marks"},
 	{"unwinding", "constant-expressions", "no code can follow an invoke in its block"},
@@ -102,6 +106,7 @@ var preparation = []pass{
 	{"features", lowerFeatures},
 	{"calls", adaptCalls},
 	{"protected-frames", keepProtectedFrames},
+	{"handlers", findHandlers},
 	{"open-frames", openFrames},
 }
 

@@ -28,7 +28,7 @@ func TestOrdering(t *testing.T) {
 
 // TestPasses runs each pass alone on testdata/PASS. The input of each case must also come through the whole pipeline.
 func TestPasses(t *testing.T) {
-	for _, one := range append(slices.Clone(passes), preparation[len(preparation)-1]) {
+	for _, one := range append(slices.Clone(passes), preparation[len(preparation)-2:]...) {
 		pipeline := []pass{one}
 		if one.name == "unwinding" {
 			pipeline = []pass{passes[passIndex("setjmp")], one}

@@ -71,11 +71,13 @@ type frame struct {
 	dispatch *ir.Block // looks for a setjmp first
 	armed    []bool    // by ID: the blocks that need dispatch
 	isRoot   bool
+	isLast   bool                    // for an exception: it is a root, or the helper that safepoints call
 	pads     map[*ir.Block]unwinding // what arrives at each landing pad
 }
 
 func (u *unwinder) lower(f *ir.Global) {
 	fr := &frame{unwinder: u, pads: map[*ir.Block]unwinding{}, isRoot: f == u.symbols[abi.EntryStart] || f == u.symbols[abi.EntryThread]}
+	fr.isLast = fr.isRoot || f.Name == safepointHelper
 	fr.dropIdleInvokes(f)
 	marks := u.setjmps[f]
 	fr.armed = marks.armed(f)
@@ -140,7 +142,7 @@ func (fr *frame) needlessTests(f *ir.Global) map[*ir.Value]bool {
 	needless := map[*ir.Value]bool{}
 	for _, block := range f.Blocks {
 		for i, v := range block.Values {
-			if v.Op == ir.OpCall && fr.calls[v] != 0 && !fr.isRoot && !fr.armed[block.ID] && !isPrimitive(v) {
+			if v.Op == ir.OpCall && fr.calls[v] != 0 && !fr.isLast && !fr.armed[block.ID] && !isPrimitive(v) {
 				needless[v] = onlyReturns(block.Values[i+1:])
 			}
 		}
@@ -298,16 +300,16 @@ func (fr *frame) fillDispatch(marks *setjmps) {
 // fillExit returns to the caller. An entry point has none: there nothing caught the exception, or the jmp_buf was stale.
 func (fr *frame) fillExit(f *ir.Global) {
 	b := &ir.Builder{Block: fr.exit}
-	if !fr.isRoot {
-		b.Return(zeroOrNothing(f.Type.Elem))
-		return
-	}
-	if fr.exception != nil {
+	if fr.isLast && fr.exception != nil {
 		uncaught, stale := &ir.Builder{Block: b.NewBlock()}, b.NewBlock()
 		b.Branch(fr.compareUnwinding(b, ir.EQ, throwing), uncaught.Block, stale)
 		fr.callHelper(uncaught, uncaughtHelper, ir.Void, fr.catch(uncaught))
 		uncaught.Unreachable()
 		b.Block = stale
+	}
+	if !fr.isRoot {
+		b.Return(zeroOrNothing(f.Type.Elem))
+		return
 	}
 	fr.trap(b, abi.TrapLongjmp)
 	b.Unreachable()

@@ -60,6 +60,7 @@ static void restrict_calls(void) {
       NR_read, NR_readlinkat, NR_readv, NR_renameat2, NR_restart_syscall, NR_rt_sigaction, NR_rt_sigreturn,
       NR_sched_getaffinity, NR_sched_yield, NR_sigaltstack, NR_statx, NR_symlinkat, NR_umask, NR_unlinkat,
       NR_utimensat, NR_write, NR_writev,
+      NR_getitimer, NR_rt_sigpending, NR_rt_sigprocmask, NR_rt_sigtimedwait, NR_setitimer,
   };
   enum { CALL_NUMBER = 0, CALL_ARCH = 4 };
   const struct instruction guarded[] = {
@@ -69,6 +70,7 @@ static void restrict_calls(void) {
       ALLOW_UNLESS_EXECUTABLE(NR_mprotect),
       ALLOW_IF_EQUAL(NR_clone, 0, CLONE_AS_THREAD),
       ALLOW_IF_EQUAL(NR_kill, 0, sys(getpid, 0)),
+      ALLOW_IF_EQUAL(NR_tgkill, 0, sys(getpid, 0)),
       IF_EQUAL(NR_ioctl, 0, 6), LOAD_ARGUMENT(1),
       IF_EQUAL(TIOCGWINSZ, 2, 0), IF_AT_LEAST(TCGETS, 0, 2), IF_AT_LEAST(TCSETSF + 1, 1, 0), ALLOW, KILL,
   };

@@ -3,13 +3,13 @@
 static int service_read(int fd, address buffer, uint32_t size) {
   USE_FILE(file, fd);
   TRY(check(buffer, size, PROT_WRITE));
-  return sys(read, file->host, buffer, size);
+  return blocking_sys(read, file->host, buffer, size);
 }
 
 static int service_write(int fd, address buffer, uint32_t size) {
   USE_FILE(file, fd);
   TRY(check(buffer, size, PROT_READ));
-  return sys(write, file->host, buffer, size);
+  return blocking_sys(write, file->host, buffer, size);
 }
 
 static int service_pread(int fd, address buffer, uint32_t size, int64_t offset) {
@@ -36,7 +36,7 @@ static int transfer_parts(word call, int access, int fd, address parts, uint32_t
     if ((total += part.length) > INT32_MAX) return -EINVAL;
     checked[i] = (struct iovec){native(part.base), part.length};
   }
-  return pnacl_syscall(file->host, (word)checked, count, 0, 0, 0, call);
+  return SYSCALL(call, alert_word(), file->host, checked, count, 0, 0, 0);
 }
 
 static int service_readv(int fd, address parts, uint32_t count) {
@@ -102,7 +102,7 @@ static int service_poll(address fds, uint32_t count, address timeout) {
     if (polled[i].fd >= 0) polled[i].fd = held[i] ? held[i]->host : INT32_MAX; /* which gives POLLNVAL */
     polled[i].revents = 0;
   }
-  int ready = sys(ppoll, polled, count, timeout ? &time : NULL);
+  int ready = blocking_sys(ppoll, polled, count, timeout ? &time : NULL);
   for (uint32_t i = 0; i < count; i++) {
     release(held[i]);
     address revents = fds + i * sizeof *polled + offsetof(struct pnacl_pollfd, revents);
@@ -123,7 +123,7 @@ static int service_lock_range(int fd, int command, address range) {
     return -EINVAL;
   TRY(copy_in(&given, range, sizeof given));
   struct flock lock = {given.type, given.whence, given.start, given.length, 0};
-  TRY(sys(fcntl, file->host, command, &lock));
+  TRY(blocking_sys(fcntl, file->host, command, &lock));
   if (command != FIRST && command != F_OFD_GETLK) return 0;
   given = (struct pnacl_lock){lock.type, lock.whence, 0, lock.start, lock.length, lock.process, 0};
   return copy_out(range, &given, sizeof given);
@@ -131,7 +131,7 @@ static int service_lock_range(int fd, int command, address range) {
 
 static int service_lock_file(int fd, int operation) {
   USE_FILE(file, fd);
-  return sys(flock, file->host, operation);
+  return blocking_sys(flock, file->host, operation);
 }
 
 static int service_terminal_size(int fd, address result) {
@@ -153,7 +153,7 @@ static int service_terminal_set(int fd, uint32_t when, address given) {
   USE_FILE(file, fd);
   if (when > TCSETSF - TCSETS) return -EINVAL;
   TRY(copy_in(&modes, given, sizeof modes));
-  return sys(ioctl, file->host, TCSETS + when, &modes);
+  return blocking_sys(ioctl, file->host, TCSETS + when, &modes);
 }
 
 static int service_read_dir(int fd, address buffer, uint32_t size) {

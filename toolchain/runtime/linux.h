@@ -3,7 +3,8 @@
  *   NR_*                    system call numbers; on 32-bit ISAs those with 64-bit times and offsets
  *   CONTEXT_PC              the index of the program counter in a ucontext, seen as words
  *   _start                  calls pnacl_main with the kernel's stack pointer
- *   pnacl_syscall           makes a system call
+ *   pnacl_syscall           makes a system call, or returns -ERESTART if *unless is not 0. The code
+ *                           from SYSCALL_BEGIN to SYSCALL_END tests and calls, and may start over.
  *   pnacl_clone             starts a thread, which calls entry(stack) on that stack
  *   pnacl_switch_stack      calls entry(stack) on that stack
  *   pnacl_signal_return     calls rt_sigreturn, if NEEDS_SIGNAL_RESTORER
@@ -16,17 +17,22 @@ typedef unsigned long word;
 typedef void thread_entry(void *stack);
 
 #define HIDDEN __attribute__((visibility("hidden")))
-HIDDEN long pnacl_syscall(word a, word b, word c, word d, word e, word f, word number);
+HIDDEN long pnacl_syscall(word a, word b, word c, word d, word e, word f, word number, const volatile int *unless);
+HIDDEN extern const char pnacl_syscall_begin[], pnacl_syscall_end[];
 HIDDEN long pnacl_clone(word flags, void *stack, volatile int *id, word tls, thread_entry *entry);
 HIDDEN _Noreturn void pnacl_switch_stack(void *stack, thread_entry *entry);
 HIDDEN void pnacl_signal_return(void);
 
-#define sys(name, ...) SYSCALL(NR_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
-#define SYSCALL(number, a, b, c, d, e, f, ...)                                                     \
-  pnacl_syscall((word)(a), (word)(b), (word)(c), (word)(d), (word)(e), (word)(f), number)
+static const int never = 0;
+
+#define sys(name, ...) SYSCALL(NR_##name, &never, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define SYSCALL(number, unless, a, b, c, d, e, f, ...)                                             \
+  pnacl_syscall((word)(a), (word)(b), (word)(c), (word)(d), (word)(e), (word)(f), number, unless)
 
 /* Opens a function in a file-level asm statement. */
 #define ASM_FUNCTION(name) ".text\n.p2align 2\n.globl " #name "\n.type " #name ",%function\n" #name ":\n"
+#define SYSCALL_BEGIN ".globl pnacl_syscall_begin\npnacl_syscall_begin:\n"
+#define SYSCALL_END ".globl pnacl_syscall_end\npnacl_syscall_end:\n"
 
 #include PNACL_ARCH_HEADER
 
@@ -81,9 +87,9 @@ enum {
 };
 
 enum {
-  SIGHUP = 1, SIGINT = 2, SIGQUIT = 3, SIGILL = 4, SIGTRAP = 5, SIGBUS = 7, SIGFPE = 8,
-  SIGUSR1 = 10, SIGSEGV = 11, SIGUSR2 = 12, SIGPIPE = 13, SIGALRM = 14, SIGTERM = 15, SIGCHLD = 17,
-  SIGURG = 23, SIGWINCH = 28, SIGRTMAX = 64,
+  SIGHUP = 1, SIGINT = 2, SIGQUIT = 3, SIGILL = 4, SIGTRAP = 5, SIGBUS = 7, SIGFPE = 8, SIGKILL = 9,
+  SIGUSR1 = 10, SIGSEGV = 11, SIGUSR2 = 12, SIGPIPE = 13, SIGTERM = 15, SIGCHLD = 17, SIGSTOP = 19,
+  SIGTTOU = 22, SIGURG = 23, SIGWINCH = 28, SIGRTMIN = 32, SIGRTMAX = 64,
   SA_SIGINFO = 4, SA_RESTORER = 0x4000000, SA_ONSTACK = 0x8000000, SA_NODEFER = 0x40000000,
 };
 #define SIG_DFL ((void *)0)
@@ -104,11 +110,16 @@ struct sigaction {
   void (*restorer)(void);
 #endif
   uint32_t mask[2];
+  uint32_t late_mask[2]; /* qemu 7.2 takes RISC-V to have a restorer, and so looks here */
 };
 
 struct siginfo {
   int signal, error, code;
-  word fault;
+  union {
+    word fault;
+    int sender;
+  };
+  word rest[28];
 };
 
 struct signal_stack {
@@ -170,11 +181,20 @@ static int host_statfs(int fd, struct statfs *result) {
   return IS_64_BIT ? sys(fstatfs, fd, result) : sys(fstatfs, fd, sizeof *result, result);
 }
 
-static void host_on_signal(int signal, void *handler, word flags) {
-  struct sigaction action = {.handler = handler, .flags = flags | SA_SIGINFO | SA_ONSTACK};
+/* Returns the handler that was there. While the new one runs, the signals in `blocked` wait. */
+static void *host_on_signal(int signal, void *handler, word flags, uint64_t blocked) {
+  struct sigaction old = {0}, action = {
+      .handler = handler, .flags = flags | SA_SIGINFO | SA_ONSTACK,
+      .mask = {blocked, blocked >> 32}, .late_mask = {blocked, blocked >> 32}};
 #ifdef NEEDS_SIGNAL_RESTORER
   action.flags |= SA_RESTORER;
   action.restorer = pnacl_signal_return;
 #endif
-  sys(rt_sigaction, signal, &action, 0, sizeof action.mask);
+  sys(rt_sigaction, signal, &action, &old, sizeof action.mask);
+  return old.handler;
+}
+
+static int host_block_signals(uint64_t blocked) {
+  enum { SET_MASK = 2 };
+  return sys(rt_sigprocmask, SET_MASK, &blocked, 0, sizeof blocked);
 }

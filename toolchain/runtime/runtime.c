@@ -16,6 +16,7 @@
 #include "descriptors.c"
 #include "memory.c"
 #include "threads.c"
+#include "signals.c"
 #include "traps.c"
 #include "vdso.c"
 #include "process.c"

@@ -1,5 +1,5 @@
-/* The services of ABI version 1: all that a program can ask of the world outside its sandbox.
- * libc and the runtime both include this file. It is frozen: nothing here may change or move.
+/* The services: all that a program can ask of the world outside its sandbox. libc and the runtime
+ * both include this file. A released service never changes or moves; new ones go at the end.
  *
  * Every service returns a value >= 0, or -errno. Error numbers, signal numbers, clocks and flags
  * (O_*, AT_*, F_*, LOCK_*, PROT_*, MAP_*, MS_*, POLL*, SEEK_*, S_*, DT_*, UTIME_*) have Linux's
@@ -19,10 +19,29 @@ enum {
   PNACL_OTHER_USER = 65534,
 };
 
-enum { PNACL_SIGNAL_DEFAULT, PNACL_SIGNAL_IGNORE, PNACL_SIGNAL_RECORD };
+enum { PNACL_SIGNAL_DEFAULT, PNACL_SIGNAL_IGNORE, PNACL_SIGNAL_RECORD, PNACL_SIGNAL_UNCHANGED };
 
 struct pnacl_time {
   long long seconds, nanoseconds;
+};
+
+struct pnacl_timer {
+  struct pnacl_time repeat, first;
+};
+
+/* siginfo's si_code and si_pid. */
+struct pnacl_origin {
+  int code, process;
+};
+
+/* Where a thread receives signals. To post one, write its origin, add 1 to its count, and set
+ * alert to 1; if alert was 0, also add 1 to the program's count of alerts. */
+struct pnacl_inbox {
+  volatile int alert;
+  struct {
+    volatile int count;
+    struct pnacl_origin origin;
+  } signals[64]; /* from signal 1 */
 };
 
 struct pnacl_iovec {
@@ -164,7 +183,27 @@ struct pnacl_termios {
   X(rename, (int dir, const char *path, int to_dir, const char *to, int flags))                    \
   X(link, (int dir, const char *path, int to_dir, const char *to, int flags))                      \
   X(symlink, (const char *target, int dir, const char *path))                                      \
-  X(readlink, (int dir, const char *path, char *buffer, unsigned size))
+  X(readlink, (int dir, const char *path, char *buffer, unsigned size))                            \
+                                                                                                   \
+  /* Since version 2. A set has bit n-1 for signal n. Signals 32 to 34 are not the program's.      \
+   * signal_inbox gives this thread an inbox, and returns the thread's number. While its alert is  \
+   * not 0, a service that may block does nothing, and fails with ERESTART. */                     \
+  X(signal_inbox, (struct pnacl_inbox *inbox, volatile int *alerts))                               \
+  /* Returns the action that was there, at first an inherited IGNORE. RECORD posts the signal to   \
+   * a thread that does not block it, and fails that thread's blocked service with EINTR. A fault  \
+   * stays a trap, and SIGPIPE never arrives. */                                                   \
+  X(signal_disposition, (int signal, int action))                                                  \
+  /* Sets this thread's mask. The signals of faults arrive even so. */                             \
+  X(signal_mask, (unsigned long long blocked))                                                     \
+  X(signal_pending, (unsigned long long *set))                                                     \
+  /* sigtimedwait. `timeout` is relative, or null. */                                              \
+  X(signal_wait, (unsigned long long set, const struct pnacl_time *timeout, struct pnacl_origin *))\
+  /* kill, of this process. Under a time limit, a signal that could stop it gives EPERM. */        \
+  X(signal_process, (int signal))                                                                  \
+  /* Fails the service in which the thread of that number is blocked, if any, with EINTR. */       \
+  X(interrupt_thread, (int thread))                                                                \
+  /* setitimer; or getitimer, if `timer` is null. */                                               \
+  X(interval_timer, (int which, const struct pnacl_timer *timer, struct pnacl_timer *old))
 
 #ifndef PNACL_RUNTIME
 #define PNACL_DECLARE_SERVICE(name, parameters) int __pnacl_##name parameters;

@@ -14,8 +14,20 @@ static struct thread {
   word stack_size;
   struct registers initial;
   address argument;
+  volatile address inbox, alerts; /* see signals.c */
   _Alignas(64) word tls[2 * TLS_WORDS];
 } threads[PNACL_MAX_THREADS];
+
+/* pnacl_thread lies in the running thread's own record. */
+static struct thread *this_thread(void) { return threads + ((word)&pnacl_thread - (word)threads) / sizeof *threads; }
+
+/* A system call that may block. It does not start while the thread has signals to look at. */
+#define blocking_sys(name, ...) SYSCALL(NR_##name, alert_word(), __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+static const volatile int *alert_word(void) {
+  address inbox = this_thread()->inbox;
+  return inbox ? native(inbox + offsetof(struct pnacl_inbox, alert)) : &never;
+}
 
 static char *stack_bottom(const struct thread *thread) { return thread->mapping + NATIVE_GUARD; }
 
@@ -46,6 +58,7 @@ static void *first_frame(struct thread *thread) {
 }
 
 static int service_thread_exit(address clear_word) {
+  this_thread()->inbox = 0;
   if (clear_word && check_futex(clear_word, PROT_WRITE) == 0) {
     __atomic_store_n((int *)native(clear_word), 0, __ATOMIC_SEQ_CST);
     sys(futex, clear_word, FUTEX_WAKE_PRIVATE, INT32_MAX);
@@ -106,7 +119,7 @@ static int service_futex_wait(address at, int expected, address timeout) {
   struct pnacl_time time;
   TRY(check_futex(at, PROT_READ));
   if (timeout) TRY(copy_time(&time, timeout));
-  return sys(futex, at, FUTEX_WAIT_PRIVATE, expected, timeout ? &time : NULL);
+  return blocking_sys(futex, at, FUTEX_WAIT_PRIVATE, expected, timeout ? &time : NULL);
 }
 
 static int service_futex_wake(address at, int count) {

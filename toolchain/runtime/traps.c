@@ -42,11 +42,7 @@ static word innermost_caller(const struct thread *thread) {
 
 static void on_fault(int signal, struct siginfo *info, word *context) {
   word pc = context[CONTEXT_PC];
-  if (info->code <= 0) { /* sent by another process */
-    host_on_signal(signal, SIG_DFL, 0);
-    sys(kill, sys(getpid, 0), signal);
-    return;
-  }
+  if (info->code <= 0) return on_sent_fault(signal, info, context);
   if (signal == SIGILL) report("an instruction that this CPU lacks", pc);
   if (signal == SIGFPE) report(cause_of(TRAP_DIVIDE_BY_ZERO), pc);
   if (signal == SIGTRAP) report(cause_of(TRAP_EXPLICIT), pc);
@@ -63,15 +59,22 @@ static void on_time_limit(void) {
   STOP(STATUS_TIME_LIMIT, "the program ran past its time limit");
 }
 
-static void catch_signals(void) {
-  static const uint8_t faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
-  for (size_t i = 0; i < COUNT(faults); i++) host_on_signal(faults[i], (void *)on_fault, 0);
-  host_on_signal(SIGPIPE, SIG_IGN, 0);
-  enum { SET_MASK = 2 };
-  sys(rt_sigprocmask, SET_MASK, &(uint64_t){0}, 0, sizeof(uint64_t));
+static void start_time_limit(void) {
+  enum { MONOTONIC = 1 };
+  struct timeval limit = time_limit_setting();
+  if (!limit.seconds && !limit.microseconds) return;
+  has_time_limit = true;
+  host_on_signal(TIME_LIMIT_SIGNAL, (void *)on_time_limit, SA_NODEFER, PROGRAM_SIGNALS);
+  struct { word value; int signal, rest[15]; } event = {.signal = TIME_LIMIT_SIGNAL};
+  struct pnacl_timer times = {{.seconds = 1}, {limit.seconds, limit.microseconds * 1000}};
+  int timer;
+  if (sys(timer_create, MONOTONIC, &event, &timer) < 0 || sys(timer_settime, timer, 0, &times) < 0)
+    REFUSE("cannot start the timer for PNACL_TIME_LIMIT");
+}
 
-  struct { struct timeval repeat, first; } timer = {{.seconds = 1}, time_limit_setting()};
-  if (!timer.first.seconds && !timer.first.microseconds) return;
-  host_on_signal(SIGALRM, (void *)on_time_limit, SA_NODEFER);
-  if (sys(setitimer, 0, &timer) < 0) REFUSE("cannot start the timer for PNACL_TIME_LIMIT");
+static void catch_signals(void) {
+  for (int signal = 1; signal <= SIGPIPE; signal++)
+    if (SIGNAL_BIT(signal) & KEPT_SIGNALS) keep_signal(signal, signal == SIGPIPE ? SIG_IGN : (void *)on_fault);
+  host_block_signals(0);
+  start_time_limit();
 }

@@ -168,7 +168,26 @@ CASE(ask_for_other_commands, "ok") {
   REFUSED(__pnacl_die(SIGSTOP), EINVAL);
 }
 
+CASE(signals_outside, "ok") {
+  static struct pnacl_inbox inbox;
+  static int alerts;
+  FOR_BAD_POINTERS(p) {
+    REFUSED(__pnacl_signal_inbox(p, &alerts), EFAULT);
+    REFUSED(__pnacl_signal_inbox(&inbox, p), EFAULT);
+    REFUSED(__pnacl_signal_pending(p), EFAULT);
+    REFUSED(__pnacl_signal_wait(1, NULL, p), EFAULT);
+    REFUSED(__pnacl_interval_timer(0, p, NULL), EFAULT);
+  }
+  REFUSED(__pnacl_interrupt_thread(-1), EINVAL);
+  REFUSED(__pnacl_interrupt_thread(PNACL_MAX_THREADS), EINVAL);
+  REFUSED(__pnacl_signal_process(0), EINVAL);
+  REFUSED(__pnacl_signal_disposition(65, PNACL_SIGNAL_IGNORE), EINVAL);
+  REFUSED(__pnacl_signal_disposition(SIGTERM, -1), EINVAL);
+}
+
 CASE(catch_the_own_faults, "invalid memory access") {
+  __pnacl_signal_disposition(SIGSEGV, PNACL_SIGNAL_IGNORE);
+  __pnacl_signal_mask(-1);
   REFUSED(__pnacl_signal_action(SIGSEGV, PNACL_SIGNAL_IGNORE, NULL), EINVAL);
   REFUSED(__pnacl_signal_action(-1, PNACL_SIGNAL_IGNORE, NULL), EINVAL);
   *(volatile int *)AT(0) = 1;

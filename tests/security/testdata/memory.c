@@ -157,7 +157,10 @@ CASE(use_the_runtimes_names, "integer division by zero") {
 }
 
 CASE(spin_past_the_time_limit, "status 124", "PNACL_TIME_LIMIT=0.05") {
-  __pnacl_signal_action(SIGALRM, PNACL_SIGNAL_IGNORE, NULL);
+  for (int signal = 1; signal <= 64; signal++) __pnacl_signal_disposition(signal, PNACL_SIGNAL_IGNORE);
+  __pnacl_signal_mask(-1);
+  __pnacl_interval_timer(0, &(struct pnacl_timer){0}, NULL);
+  __pnacl_signal_process(SIGSTOP);
   for (;;) depth = 0;
 }
 

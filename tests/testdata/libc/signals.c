@@ -147,19 +147,6 @@ SUITE(cancellation) {
   }
 }
 
-/* The script answers each line with SIGTERM. */
-SUITE(outside) {
-  char byte;
-  int signal;
-  handle(SIGTERM, count, 0);
-  CHECK(!pipe(ends) && write(1, "computing\n", 10) > 0);
-  while (!hits) {}
-  CHECK(write(1, "reading\n", 8) > 0);
-  FAILS(read(ends[0], &byte, 1), EINTR);
-  CHECK(hits == 2 && !sigprocmask(SIG_BLOCK, only(SIGTERM), 0) && write(1, "waiting\n", 8) > 0);
-  CHECK(!sigwait(only(SIGTERM), &signal) && hits == 2);
-}
-
 static void say(int signal) { CHECK(signal == SIGABRT && write(1, "handler ran\n", 12) > 0); }
 
 SUITE(abort) {

@@ -1,4 +1,4 @@
-/* Thread cancellation. It acts at cancellation points only, whatever the thread's type. */
+/* Thread cancellation. It acts at cancellation points; if it is asynchronous, at safepoints too. */
 #include "interrupt.h"
 
 /* musl's condition variables mask cancellation, to hear of it by ECANCELED and lock their mutex first. */
@@ -16,11 +16,9 @@ hidden long __syscall_cp_c(long call, long a, long b, long c, long d, long e, lo
 	pthread_t self = __pthread_self();
 	if (self->canceldisable == PTHREAD_CANCEL_DISABLE || call == SYS_close)
 		return __syscall(call, a, b, c, d, e, f);
-	if (self->cancel)
-		return act_on_request(self);
-	__interrupts.cancellable = 1;
-	long result = __syscall(call, a, b, c, d, e, f);
-	__interrupts.cancellable = 0;
+	__safepoints_off++, __cancellable = 1;
+	long result = self->cancel ? -EINTR : __syscall(call, a, b, c, d, e, f);
+	__safepoints_off--, __cancellable = 0;
 	return result == -EINTR && self->cancel ? act_on_request(self) : result;
 }
 
@@ -33,15 +31,17 @@ void __testcancel(void)
 
 int pthread_cancel(pthread_t thread)
 {
-	if (thread == __pthread_self()) {
-		thread->cancel = 1;
-		if (thread->cancelasync)
-			__testcancel();
-		return 0;
-	}
+	sigset_t mask;
+	__block_all_sigs(&mask);
+	__safepoints_off++;
 	LOCK(thread->killlock);
 	a_store(&thread->cancel, 1);
-	__wake_thread(thread);
+	if (thread->tid)
+		__alert_thread(thread);
 	UNLOCK(thread->killlock);
+	__safepoints_off--;
+	__restore_sigs(&mask);
+	__alert_thread(__pthread_self());
+	__pnacl_safepoint();
 	return 0;
 }

@@ -64,25 +64,10 @@ int64_t __time_until(int64_t deadline)
 	return left > 0 ? left : 0;
 }
 
-static int futex_wait(volatile int *word, int expected, int64_t duration)
+static int sleep_until(int clock, int64_t deadline)
 {
-	struct pnacl_time storage;
-	const struct pnacl_time *timeout = service_timeout(duration, &storage);
-	if (__interruptible_wait)
-		return __interruptible_wait(word, expected, timeout);
-	return __pnacl_futex_wait(word, expected, timeout);
-}
-
-/* A sleep is a wait on a futex, so that another thread can end it. */
-int __sleep_until(int64_t deadline)
-{
-	volatile int never = 0;
-	for (int64_t left; (left = __time_until(deadline));) {
-		int result = futex_wait(&never, 0, left);
-		if (result == -EINTR || result == -ERESTART)
-			return -EINTR;
-	}
-	return 0;
+	struct pnacl_time when = {deadline / SECOND, deadline % SECOND};
+	return INTERRUPTIBLE(__blocked_signals, __pnacl_sleep(clock, 1, &when, 0));
 }
 
 static int sleep_for(const struct timespec *duration, struct timespec *remaining)
@@ -90,7 +75,7 @@ static int sleep_for(const struct timespec *duration, struct timespec *remaining
 	if (!valid_time(duration))
 		return -EINVAL;
 	int64_t deadline = __deadline_after(nanoseconds(duration));
-	int result = __sleep_until(deadline);
+	int result = sleep_until(CLOCK_MONOTONIC, deadline);
 	if (result && remaining) {
 		int64_t left = __time_until(deadline);
 		*remaining = (struct timespec){.tv_sec = left / SECOND, .tv_nsec = left % SECOND};
@@ -105,31 +90,30 @@ LINUX(nanosleep, const struct timespec *, duration, struct timespec *, remaining
 
 LINUX(clock_nanosleep, clockid_t, clock, int, flags, const struct timespec *, when, struct timespec *, remaining)
 {
-	int basic = basic_clock(clock), result = 0;
+	int basic = basic_clock(clock);
 	if (basic < 0 || !valid_time(when))
 		return -EINVAL;
 	if (basic > CLOCK_MONOTONIC)
 		return -ENOTSUP;
-	if (!(flags & TIMER_ABSTIME))
-		return sleep_for(when, remaining);
-	for (int64_t left; !result && (left = nanoseconds(when) - now(basic)) > 0;)
-		result = __sleep_until(__deadline_after(left));
-	return result;
+	return flags & TIMER_ABSTIME ? sleep_until(basic, nanoseconds(when)) : sleep_for(when, remaining);
+}
+
+/* Whoever waits on a futex tests its word and its deadline again, so 0 serves as a restart. */
+static int futex_wait(volatile int *word, int expected, int64_t duration)
+{
+	struct pnacl_time storage;
+	int result = __pnacl_futex_wait(word, expected, service_timeout(duration, &storage));
+	return should_restart(&result) ? 0 : result;
 }
 
 LINUX(futex, volatile int *, word, int, operation, int, value, long, extra, volatile int *, other)
 {
-	int result;
 	switch (operation & ~FUTEX_PRIVATE) {
 	case FUTEX_WAIT:
-		result = futex_wait(word, value, nanoseconds((const struct timespec *)extra));
-		return result == -ERESTART ? 0 : result;
+		return futex_wait(word, value, nanoseconds((const struct timespec *)extra));
 	case FUTEX_WAKE:
 		return __pnacl_futex_wake(word, value);
 	case FUTEX_REQUEUE:
-		/* A waiter that moved could no longer be woken for an interrupt. */
-		if (__interruptible_wait)
-			return __pnacl_futex_wake(word, value + extra);
 		return __pnacl_futex_requeue(word, value, extra, other);
 	default:
 		return -ENOTSUP; /* priority inheritance */

@@ -2,35 +2,30 @@
 #include "interrupt.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <termios.h>
-
-static int await(int fd, int events)
-{
-	return __await_descriptor ? __await_descriptor(fd, events) : 0;
-}
 
 /* The runtime leaves SIGPIPE to libc. */
 static int written(int result)
 {
 	if (result == -EPIPE && __raise_now)
 		__raise_now(SIGPIPE);
-	else if (result == -EPIPE && !(__interrupts.blocked & SIGNAL_BIT(SIGPIPE)))
+	else if (result == -EPIPE && !(__blocked_signals & SIGNAL_BIT(SIGPIPE)) &&
+		 __pnacl_signal_disposition(SIGPIPE, PNACL_SIGNAL_UNCHANGED) != PNACL_SIGNAL_IGNORE)
 		__pnacl_die(SIGPIPE);
 	return result;
 }
 
 LINUX(read, int, fd, void *, buffer, size_t, size)
 {
-	return (size ? await(fd, POLLIN) : 0) ?: RESTARTING(__pnacl_read(fd, buffer, size));
+	return RESTARTING(__pnacl_read(fd, buffer, size));
 }
 
 LINUX(readv, int, fd, const struct pnacl_iovec *, parts, int, count)
 {
-	return await(fd, POLLIN) ?: RESTARTING(__pnacl_readv(fd, parts, count));
+	return RESTARTING(__pnacl_readv(fd, parts, count));
 }
 
 LINUX(write, int, fd, const void *, buffer, size_t, size)
@@ -137,7 +132,7 @@ static int set_nonblocking(int fd, int on)
 static int settle_terminal(int fd, int when)
 {
 	struct pnacl_termios modes;
-	return __pnacl_terminal_get(fd, &modes) ?: __pnacl_terminal_set(fd, when, &modes);
+	return __pnacl_terminal_get(fd, &modes) ?: RESTARTING(__pnacl_terminal_set(fd, when, &modes));
 }
 
 LINUX(ioctl, int, fd, int, request, void *, argument)
@@ -151,7 +146,7 @@ LINUX(ioctl, int, fd, int, request, void *, argument)
 	case TCSETS:
 	case TCSETSW:
 	case TCSETSF:
-		return __pnacl_terminal_set(fd, request - TCSETS, argument);
+		return RESTARTING(__pnacl_terminal_set(fd, request - TCSETS, argument));
 	case TCSBRK: /* with 1, as tcdrain has it, this sends no break */
 		return argument ? settle_terminal(fd, TCSADRAIN) : -EINVAL;
 	case TCFLSH:

@@ -1,144 +1,182 @@
-/* Runs signal handlers, and lets signals and cancellation end a wait. See interrupt.h. */
+/* A thread's inbox, and the running of handlers. See interrupt.h. */
 #include "interrupt.h"
 
-#include <fcntl.h>
+/* How many threads are alerted. A safepoint tests this, which is cheaper than a thread-local. */
+volatile int __pnacl_alerts;
 
-struct signal_action __signal_actions[_NSIG];
-volatile int __signals_lock[1];
-volatile unsigned __process_signals[2];
-_Atomic int64_t __timer_deadline;
+_Thread_local volatile int __cancellable;
 
-/* There is no job control, so the signals that stop and continue a process do nothing. */
-#define IGNORED_BY_DEFAULT                                                                       \
-	(SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) | \
-	 SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
+static _Thread_local struct pnacl_inbox inbox;
+static _Thread_local _Atomic int runtime_number = -1;
 
-static int ignores(void (*handler)(int), int signal)
+static struct signal_action actions[_NSIG];
+static signal_set known_actions; /* the others are still as the process inherited them */
+
+#define STOPPING (SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
+#define IGNORED_BY_DEFAULT (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+
+void __open_inbox(void)
+{
+	if (runtime_number < 0)
+		runtime_number = __pnacl_signal_inbox(&inbox, &__pnacl_alerts);
+}
+
+int __is_alerted(void)
+{
+	return inbox.alert;
+}
+
+int __is_ignored(void (*handler)(int), int signal)
 {
 	return handler == SIG_IGN || (handler == SIG_DFL && IGNORED_BY_DEFAULT & SIGNAL_BIT(signal));
 }
 
-int __signal_is_ignored(int signal)
+static int disposition(const struct signal_action *action)
 {
-	return ignores(__signal_actions[signal].handler, signal);
+	return !action			       ? PNACL_SIGNAL_UNCHANGED
+	       : action->handler == SIG_DFL ? PNACL_SIGNAL_DEFAULT
+	       : action->handler == SIG_IGN ? PNACL_SIGNAL_IGNORE
+					       : PNACL_SIGNAL_RECORD;
 }
 
-signal_set __pending_signals(struct interrupts *thread)
+/* Handlers call this too, so its lock must neither run one nor sleep. */
+struct signal_action __swap_action(int signal, const struct signal_action *next)
 {
-	/* The watcher uses the bit of SIGTIMER, which is no signal of the program's. */
-	return (thread->pending | from_halves(__process_signals[0], __process_signals[1])) & ~SIGNAL_BIT(SIGTIMER);
+	static volatile int lock;
+	__safepoints_off++;
+	while (a_swap(&lock, 1))
+		__pnacl_yield();
+	int known = !!(known_actions & SIGNAL_BIT(signal));
+	if ((next || !known) && __pnacl_signal_disposition(signal, disposition(next)) == PNACL_SIGNAL_IGNORE && !known)
+		actions[signal].handler = SIG_IGN;
+	known_actions |= SIGNAL_BIT(signal);
+	struct signal_action before = actions[signal];
+	if (next)
+		actions[signal] = *next;
+	a_store(&lock, 0);
+	__safepoints_off--;
+	return before;
 }
 
-int __claim_signal(signal_set signals)
+int __take_default_action(int signal)
 {
-	for (signal_set found; (found = __pending_signals(&__interrupts) & signals);) {
-		int index = __builtin_ctzll(found);
-		signal_set own = (signal_set)1 << index;
-		unsigned shared = 1u << index % 32;
-		if (__c11_atomic_fetch_and(&__interrupts.pending, ~own, __ATOMIC_SEQ_CST) & own ||
-		    a_fetch_and(&__process_signals[index / 32], ~shared) & shared)
-			return index + 1;
+	return STOPPING & SIGNAL_BIT(signal) ? __pnacl_signal_process(signal) : __pnacl_die(signal);
+}
+
+signal_set __posted_signals(void)
+{
+	signal_set posted = 0;
+	for (int signal = 1; signal < _NSIG; signal++)
+		if (inbox.signals[signal - 1].count)
+			posted |= SIGNAL_BIT(signal);
+	return posted;
+}
+
+int __claim_signal(signal_set signals, struct pnacl_origin *origin)
+{
+	__safepoints_off++;
+	int signal = __builtin_ffsll(__posted_signals() & signals);
+	if (signal) {
+		*origin = inbox.signals[signal - 1].origin;
+		/* Only real-time signals queue. */
+		if (signal < SIGTIMER)
+			a_store(&inbox.signals[signal - 1].count, 0);
+		else
+			a_dec(&inbox.signals[signal - 1].count);
 	}
-	return 0;
+	__safepoints_off--;
+	return signal;
 }
 
-static void call_handler(struct signal_action action, int signal, signal_set blocked)
+void __alert_thread(pthread_t thread)
 {
-	if (!(action.flags & SA_SIGINFO)) {
-		action.handler(signal);
-		return;
-	}
-	siginfo_t info = {.si_signo = signal, .si_code = SI_USER, .si_pid = __pnacl_process_id(), .si_uid = PNACL_USER};
+	struct pnacl_inbox *theirs = thread_variable(thread, &inbox);
+	if (!a_swap(&theirs->alert, 1))
+		a_inc(&__pnacl_alerts);
+	/* A thread that has no number yet has not blocked yet. */
+	int number = *(_Atomic int *)thread_variable(thread, &runtime_number);
+	if (number >= 0 && thread != __pthread_self())
+		__pnacl_interrupt_thread(number);
+}
+
+void __post_signal(pthread_t thread, int signal, int code)
+{
+	struct pnacl_inbox *theirs = thread_variable(thread, &inbox);
+	theirs->signals[signal - 1].origin = (struct pnacl_origin){code, __pnacl_process_id()};
+	a_inc(&theirs->signals[signal - 1].count);
+	__alert_thread(thread);
+}
+
+/* The link knows this function by its name: no other calls a handler. */
+noinline void __pnacl_call_handler(void (*handler)(int, siginfo_t *, void *), int signal, siginfo_t *info, void *context)
+{
+	handler(signal, info, context);
+}
+
+static void set_mask(signal_set blocked)
+{
+	if (blocked != __blocked_signals)
+		__pnacl_signal_mask(__blocked_signals = blocked);
+}
+
+/* The handler is the program's own code again, and may never come back. */
+static void run_handler(struct signal_action action, int signal, struct pnacl_origin origin)
+{
+	siginfo_t info = {.si_signo = signal, .si_code = origin.code, .si_pid = origin.process, .si_uid = PNACL_USER};
 	ucontext_t context = {0};
-	write_set(&context.uc_sigmask, blocked);
-	((void (*)(int, siginfo_t *, void *))(void *)action.handler)(signal, &info, &context);
+	write_set(&context.uc_sigmask, __blocked_signals);
+	set_mask(__blocked_signals | action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal)));
+	int off = __safepoints_off, cancellable = __cancellable;
+	__safepoints_off = __cancellable = 0;
+	/* Other signals in the inbox need not wait for this handler to end. */
+	if (__posted_signals() & ~__blocked_signals)
+		__alert_thread(__pthread_self());
+	__pnacl_call_handler((void *)action.handler, signal, &info, &context);
+	__safepoints_off = off, __cancellable = cancellable;
+	set_mask(read_set(&context.uc_sigmask) & ~UNBLOCKABLE);
 }
 
-static enum outcome deliver(int signal)
+static enum outcome deliver(int signal, struct pnacl_origin origin)
 {
-	lock_signals();
-	struct signal_action action = __signal_actions[signal];
-	if (action.flags & SA_RESETHAND && action.handler != SIG_IGN)
-		__signal_actions[signal].handler = SIG_DFL;
-	unlock_signals();
-
-	if (ignores(action.handler, signal))
+	struct signal_action action = __swap_action(signal, 0);
+	if (__is_ignored(action.handler, signal))
 		return UNDISTURBED;
-	if (action.handler == SIG_DFL)
-		__pnacl_die(signal);
-	signal_set blocked = __interrupts.blocked;
-	__interrupts.blocked = blocked | action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal));
-	call_handler(action, signal, blocked);
-	__interrupts.blocked = blocked;
-	return action.flags & SA_RESTART ? RESTART : FAIL;
-}
-
-static int must_stop_waiting(pthread_t thread, struct interrupts *state)
-{
-	return (thread->cancel && state->cancellable) || __pending_signals(state) & state->awaited;
-}
-
-static int has_interrupt(pthread_t thread, struct interrupts *state)
-{
-	return must_stop_waiting(thread, state) || __pending_signals(state) & ~state->blocked;
+	if (action.handler == SIG_DFL) {
+		__take_default_action(signal);
+		return UNDISTURBED;
+	}
+	if (action.flags & SA_RESETHAND)
+		__swap_action(signal, &(struct signal_action){SIG_DFL, action.flags & ~SA_SIGINFO, action.mask});
+	run_handler(action, signal, origin);
+	return action.flags & SA_RESTART ? HANDLED_WITH_RESTART : HANDLED;
 }
 
 enum outcome __take_interrupts(void)
 {
 	enum outcome outcome = UNDISTURBED;
-	for (int signal; (signal = __claim_signal(~(__interrupts.blocked | __interrupts.awaited)));) {
-		enum outcome next = deliver(signal);
+	struct pnacl_origin origin;
+	__safepoints_off++;
+	if (a_swap(&inbox.alert, 0))
+		a_dec(&__pnacl_alerts);
+	for (int signal; (signal = __claim_signal(~__blocked_signals, &origin));) {
+		enum outcome next = deliver(signal, origin);
 		outcome = next > outcome ? next : outcome;
 	}
-	return must_stop_waiting(__pthread_self(), &__interrupts) ? FAIL : outcome;
+	__safepoints_off--;
+	return __cancellable && __pthread_self()->cancel ? CANCELLED : outcome;
 }
 
 void __raise_now(int signal)
 {
-	__interrupts.pending |= SIGNAL_BIT(signal);
+	__post_signal(__pthread_self(), signal, SI_TKILL);
 	__take_interrupts();
 }
 
-/* Like futex_wait, but -EINTR means that the call must fail, and -ERESTART that a handler ran. */
-int __interruptible_wait(volatile int *word, int expected, const struct pnacl_time *timeout)
+noinline __attribute__((__cold__)) void __pnacl_safepoint(void)
 {
-	int result = 0;
-	__interrupts.waiting_on = word;
-	if (!has_interrupt(__pthread_self(), &__interrupts))
-		result = __pnacl_futex_wait(word, expected, timeout);
-	__interrupts.waiting_on = 0;
-	enum outcome outcome = __take_interrupts();
-	return outcome == FAIL ? -EINTR : outcome == RESTART ? -ERESTART : result == -EINTR ? 0 : result;
-}
-
-void __wake_thread(pthread_t thread)
-{
-	struct interrupts *state = thread_variable(thread, &__interrupts);
-	/* The thread may not be asleep yet, so one wake-up is not enough. */
-	for (volatile int *word; (word = state->waiting_on) && has_interrupt(thread, state); __pnacl_yield())
-		__pnacl_futex_wake(word, INT_MAX);
-}
-
-int __interrupts_expected(void)
-{
-	return libc.threads_minus_1 || __timer_deadline;
-}
-
-/* Returns 0 once a call on fd will not block, or -EINTR. */
-int __await_descriptor(int fd, int events)
-{
-	struct pnacl_pollfd request = {.fd = fd, .events = events};
-	for (struct pnacl_time timeout = {0};; timeout.nanoseconds = WAIT_SLICE) {
-		if (!__interrupts_expected() && !has_interrupt(__pthread_self(), &__interrupts))
-			return 0;
-		int ready = __pnacl_poll(&request, 1, &timeout);
-		enum outcome outcome = __take_interrupts();
-		if (ready && ready != -EINTR)
-			return 0;
-		int flags = __pnacl_control(fd, F_GETFL, 0);
-		if (flags < 0 || flags & O_NONBLOCK || (flags & O_ACCMODE) == O_WRONLY)
-			return 0;
-		if (outcome == FAIL)
-			return -EINTR;
-	}
+	if (!inbox.alert || __safepoints_off)
+		return;
+	__take_interrupts();
+	if (__pthread_self()->cancelasync)
+		__testcancel();
 }

@@ -1,5 +1,6 @@
-/* Signals and cancellation. Nothing can stop a thread at an arbitrary instruction, so each thread
-   takes its own interrupts: when it raises or unblocks a signal, and around calls that block. */
+/* Signals and cancellation. The runtime and other threads post to a thread's inbox, and alert it.
+   The thread runs the handler itself: when a call that blocks ends, or at a safepoint, which the
+   link puts in the loops of a program that has handlers. */
 #ifndef PNACL_INTERRUPT_H
 #define PNACL_INTERRUPT_H
 
@@ -21,15 +22,13 @@ static inline void write_set(sigset_t *set, signal_set signals)
 	set->__bits[1] = signals >> 32;
 }
 
-struct interrupts {
-	_Atomic signal_set blocked;
-	_Atomic signal_set pending;       /* sent to this thread alone */
-	_Atomic signal_set awaited;       /* by sigwait */
-	volatile int *_Atomic waiting_on; /* the futex that another thread must wake */
-	_Atomic int cancellable;          /* inside a cancellation point */
-};
+/* The calling thread's mask. The runtime has a copy. */
+hidden extern _Thread_local _Atomic signal_set __blocked_signals;
+/* Changes the mask as sigprocmask does. */
+hidden void __change_mask(signal_set blocked);
 
-hidden extern _Thread_local struct interrupts __interrupts;
+/* While this is not 0, safepoints leave the thread's alert for a call that is about to block. */
+hidden extern _Thread_local volatile int __safepoints_off;
 
 /* Every thread has its variables at the same distance from its descriptor. */
 static inline void *thread_variable(pthread_t thread, void *own)
@@ -37,37 +36,67 @@ static inline void *thread_variable(pthread_t thread, void *own)
 	return (char *)thread + ((char *)own - (char *)__pthread_self());
 }
 
-/* What a blocking call does after interrupts were taken. */
-enum outcome { UNDISTURBED, RESTART, FAIL };
-
-/* Waits that a thread cannot be woken from are cut into slices of this length. */
-#define WAIT_SLICE (SECOND / 50)
+/* What taking interrupts did, which decides whether a blocking call goes on. */
+enum outcome { UNDISTURBED, HANDLED_WITH_RESTART, HANDLED, CANCELLED };
 
 /* In interrupt.c, which is linked only into programs that use signals or cancellation.
    In all others these are null. */
+hidden weak void __open_inbox(void);
 hidden weak enum outcome __take_interrupts(void);
-hidden weak int __interruptible_wait(volatile int *word, int expected, const struct pnacl_time *timeout);
-hidden weak int __interrupts_expected(void);
-hidden weak int __await_descriptor(int fd, int events);
+hidden weak int __is_alerted(void);
 hidden weak void __raise_now(int signal);
-/* Likewise, in watcher.c: has the runtime record those of the signals that come from outside. */
-hidden weak void __watch_signals(signal_set signals);
 
 static inline enum outcome take_interrupts(void)
 {
 	return __take_interrupts ? __take_interrupts() : UNDISTURBED;
 }
 
-/* Calls a service that may block. SA_RESTART decides whether a signal makes it fail. */
-#define RESTARTING(call)                                                    \
-	({                                                                  \
-		int result_;                                                \
-		do result_ = (call);                                        \
-		while (result_ == -EINTR && take_interrupts() != FAIL);     \
-		result_;                                                    \
+static inline int is_alerted(void)
+{
+	return __is_alerted && __is_alerted();
+}
+
+/* Runs the handlers of the signals that came during a service, and says whether to call it again.
+   A service that had not started is called again whatever SA_RESTART says. */
+static inline int should_restart(int *result)
+{
+	enum outcome outcome = is_alerted() ? take_interrupts() : UNDISTURBED;
+	if (*result != -ERESTART && *result != -EINTR)
+		return 0;
+	enum outcome fails = *result == -ERESTART ? CANCELLED : HANDLED;
+	*result = -EINTR;
+	return outcome < fails;
+}
+
+/* Calls a service that may block. */
+#define RESTARTING(call)                                \
+	({                                              \
+		int result_;                            \
+		do result_ = (call);                    \
+		while (should_restart(&result_));       \
+		result_;                                \
 	})
 
-/* The rest is for signal.c, watcher.c and cancel.c. */
+/* Calls a service that any handler ends, as with a sleep, under a mask for that time. */
+#define INTERRUPTIBLE(mask, call)                                                       \
+	({                                                                              \
+		signal_set before_ = __blocked_signals;                                 \
+		__safepoints_off++;                                                     \
+		int result_ = __enter_mask(mask) ? -EINTR : -ERESTART;                  \
+		while (result_ == -ERESTART) {                                          \
+			result_ = (call);                                               \
+			if (result_ == -EINTR || result_ == -ERESTART)                  \
+				result_ = take_interrupts() ? -EINTR : -ERESTART;       \
+		}                                                                       \
+		__safepoints_off--;                                                     \
+		__change_mask(before_);                                                 \
+		result_;                                                                \
+	})
+
+/* Like __change_mask, and returns what the signals that it unblocks did. */
+hidden enum outcome __enter_mask(signal_set blocked);
+
+/* The rest is for signal.c and cancel.c. */
 
 struct signal_action {
 	void (*handler)(int);
@@ -75,30 +104,21 @@ struct signal_action {
 	signal_set mask;
 };
 
-hidden extern struct signal_action __signal_actions[_NSIG];
-hidden extern volatile int __signals_lock[1]; /* for the actions and the timer */
-/* Signals sent to the whole process, in two words. The runtime sets bits of the first. */
-hidden extern volatile unsigned __process_signals[2];
-/* When the interval timer next fires, or 0. */
-hidden extern _Atomic int64_t __timer_deadline;
+hidden extern _Thread_local volatile int __cancellable; /* inside a cancellation point */
 
-/* A wait for the lock must not run handlers, so this spins. */
-static inline void lock_signals(void)
-{
-	while (a_swap(__signals_lock, 1))
-		__pnacl_yield();
-}
+/* Returns a signal's action, and gives it another unless `next` is null. */
+hidden struct signal_action __swap_action(int signal, const struct signal_action *next);
+hidden int __is_ignored(void (*handler)(int), int signal);
+hidden int __take_default_action(int signal);
+/* The signals in the calling thread's inbox. */
+hidden signal_set __posted_signals(void);
+/* Takes the lowest of these signals from the inbox and returns it; or returns 0. */
+hidden int __claim_signal(signal_set signals, struct pnacl_origin *);
+/* These two need a thread that the caller keeps from exiting. */
+hidden void __post_signal(pthread_t, int signal, int code);
+hidden void __alert_thread(pthread_t);
 
-static inline void unlock_signals(void)
-{
-	a_store(__signals_lock, 0);
-}
-
-hidden signal_set __pending_signals(struct interrupts *);
-/* Removes the lowest of these signals that is pending and returns it; or returns 0. */
-hidden int __claim_signal(signal_set signals);
-hidden int __signal_is_ignored(int signal);
-/* Gets a thread, which the caller keeps from exiting, out of a wait if it has an interrupt to take. */
-hidden void __wake_thread(pthread_t);
+/* The link adds calls of this, which it makes only while __pnacl_alerts is not 0. */
+void __pnacl_safepoint(void);
 
 #endif

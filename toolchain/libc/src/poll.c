@@ -4,33 +4,14 @@
 #include <poll.h>
 #include <sys/select.h>
 
-static int poll_until(struct pnacl_pollfd *fds, size_t count, int64_t deadline)
-{
-	for (;;) {
-		if (take_interrupts() != UNDISTURBED)
-			return -EINTR;
-		if (!count)
-			return __sleep_until(deadline);
-		struct pnacl_time storage;
-		int64_t left = __time_until(deadline);
-		int sliced = left > WAIT_SLICE && __interrupts_expected && __interrupts_expected();
-		int ready = __pnacl_poll(fds, count, service_timeout(sliced ? WAIT_SLICE : left, &storage));
-		if (ready != -EINTR && (ready || !sliced))
-			return ready;
-	}
-}
-
 static int poll_masked(struct pnacl_pollfd *fds, size_t count, const struct timespec *timeout, const sigset_t *mask)
 {
 	if (timeout && !valid_time(timeout))
 		return -EINVAL;
-	signal_set blocked = __interrupts.blocked;
-	if (mask)
-		__interrupts.blocked = read_set(mask) & ~UNBLOCKABLE;
-	int ready = poll_until(fds, count, __deadline_after(nanoseconds(timeout)));
-	__interrupts.blocked = blocked;
-	take_interrupts();
-	return ready;
+	struct pnacl_time storage;
+	int64_t deadline = __deadline_after(nanoseconds(timeout));
+	return INTERRUPTIBLE(mask ? read_set(mask) & ~UNBLOCKABLE : __blocked_signals,
+			     __pnacl_poll(fds, count, service_timeout(__time_until(deadline), &storage)));
 }
 
 LINUX(ppoll, struct pnacl_pollfd *, fds, size_t, count, const struct timespec *, timeout, const sigset_t *, mask)

@@ -8,14 +8,12 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
-_Thread_local struct interrupts __interrupts;
-
 LINUX(exit_group, int, status) { return __pnacl_exit(status); }
 
 _Noreturn void abort(void)
 {
 	if (__raise_now) {
-		__interrupts.blocked &= ~SIGNAL_BIT(SIGABRT);
+		__change_mask(__blocked_signals & ~SIGNAL_BIT(SIGABRT));
 		__raise_now(SIGABRT);
 	}
 	for (;;)

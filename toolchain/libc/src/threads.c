@@ -11,6 +11,14 @@ enum { NAME_SIZE = 16 };
 
 static _Thread_local char own_name[NAME_SIZE];
 
+static int start_thread(void *argument)
+{
+	struct thread_start *start = argument;
+	if (__open_inbox)
+		__open_inbox();
+	return start->function(start->argument);
+}
+
 /* Only pthread_create calls this, and it holds the thread list's lock. */
 int __clone(int (*function)(void *), void *stack, int flags unused, void *argument, ...)
 {
@@ -24,18 +32,21 @@ int __clone(int (*function)(void *), void *stack, int flags unused, void *argume
 	va_end(rest);
 
 	pthread_t thread = (pthread_t)thread_pointer - 1;
-	struct interrupts *interrupts = thread_variable(thread, &__interrupts);
-	interrupts->blocked = __interrupts.blocked;
+	*(_Atomic signal_set *)thread_variable(thread, &__blocked_signals) = __blocked_signals;
+	if (__open_inbox)
+		__open_inbox();
 	*id = last_id = last_id < ID_LIMIT ? last_id + 1 : MAIN_THREAD_ID + 1;
 
-	struct thread_start *start = (struct thread_start *)(((uintptr_t)stack - sizeof *start) & -16);
-	*start = (struct thread_start){function, argument};
+	struct thread_start *start = (struct thread_start *)(((uintptr_t)stack - 2 * sizeof *start) & -16);
+	start[0] = (struct thread_start){start_thread, start + 1};
+	start[1] = (struct thread_start){function, argument};
 	return __pnacl_thread_create(start, (char *)thread->stack - thread->stack_size, thread_pointer, start);
 }
 
 /* musl calls this just before a thread leaves the ring. It is meant for the dynamic linker. */
 void __dl_thread_cleanup(void)
 {
+	take_interrupts(); /* an alert that was left would slow every safepoint */
 	if (__release_thread_cache)
 		__release_thread_cache();
 	__living_thread = __pthread_self()->next;

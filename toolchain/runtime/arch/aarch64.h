@@ -10,7 +10,10 @@ __asm__(ASM_FUNCTION(_start)
         "mov x29, #0; mov x0, sp; bl pnacl_main\n");
 
 __asm__(ASM_FUNCTION(pnacl_syscall)
-        "mov x8, x6; svc 0; ret\n");
+        "mov x8, x6\n"
+        SYSCALL_BEGIN "ldr w6, [x7]; cbnz w6, 1f; svc 0\n"
+        SYSCALL_END "ret\n"
+        "1: mov x0, #-85; ret\n");
 
 __asm__(ASM_FUNCTION(pnacl_clone)
         "mov x5, x4; mov x4, x2; mov x8, #220; svc 0\n"

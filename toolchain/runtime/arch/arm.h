@@ -1,18 +1,20 @@
 enum {
   NR_clock_gettime = 403, NR_clock_nanosleep = 407, NR_clone = 120, NR_close = 6, NR_exit = 1,
-  NR_exit_group = 248, NR_faccessat2 = 439, NR_fallocate = 352, NR_fchdir = 133,
-  NR_fchmod = 94, NR_fchmodat = 333, NR_fcntl = 221, NR_fdatasync = 148, NR_flock = 143,
-  NR_fstatfs = 267, NR_fsync = 118, NR_ftruncate = 194, NR_futex = 422, NR_getcwd = 183,
-  NR_getdents64 = 217, NR_getpid = 20, NR_getrandom = 384, NR_getrusage = 77, NR_ioctl = 54,
+  NR_exit_group = 248, NR_faccessat2 = 439, NR_fallocate = 352, NR_fchdir = 133, NR_fchmod = 94,
+  NR_fchmodat = 333, NR_fcntl = 221, NR_fdatasync = 148, NR_flock = 143, NR_fstatfs = 267,
+  NR_fsync = 118, NR_ftruncate = 194, NR_futex = 422, NR_getcwd = 183, NR_getdents64 = 217,
+  NR_getitimer = 105, NR_getpid = 20, NR_getrandom = 384, NR_getrusage = 77, NR_ioctl = 54,
   NR_kill = 37, NR_landlock_add_rule = 445, NR_landlock_create_ruleset = 444,
   NR_landlock_restrict_self = 446, NR_linkat = 330, NR_lseek = 140, NR_mkdirat = 323,
   NR_mknodat = 324, NR_mmap = 192, NR_mprotect = 125, NR_msync = 144, NR_munmap = 91,
   NR_openat = 322, NR_pipe2 = 359, NR_ppoll = 414, NR_prctl = 172, NR_pread64 = 180,
   NR_prlimit64 = 369, NR_pwrite64 = 181, NR_read = 3, NR_readlinkat = 332, NR_readv = 145,
-  NR_renameat2 = 382, NR_restart_syscall = 0, NR_rt_sigaction = 174, NR_rt_sigprocmask = 175,
-  NR_rt_sigreturn = 173, NR_sched_getaffinity = 242, NR_sched_yield = 158, NR_seccomp = 383,
-  NR_setitimer = 104, NR_sigaltstack = 186, NR_statx = 397, NR_symlinkat = 331, NR_umask = 60,
-  NR_unlinkat = 328, NR_utimensat = 412, NR_write = 4, NR_writev = 146,
+  NR_renameat2 = 382, NR_restart_syscall = 0, NR_rt_sigaction = 174, NR_rt_sigpending = 176,
+  NR_rt_sigprocmask = 175, NR_rt_sigreturn = 173, NR_rt_sigtimedwait = 421,
+  NR_sched_getaffinity = 242, NR_sched_yield = 158, NR_seccomp = 383, NR_setitimer = 104,
+  NR_sigaltstack = 186, NR_statx = 397, NR_symlinkat = 331, NR_tgkill = 268, NR_timer_create = 257,
+  NR_timer_settime = 409, NR_umask = 60, NR_unlinkat = 328, NR_utimensat = 412, NR_write = 4,
+  NR_writev = 146,
 };
 
 #define AUDIT_ARCH 0x40000028
@@ -27,7 +29,10 @@ __asm__(ASM_FUNCTION(_start)
         "mov fp, #0; mov r0, sp; bic sp, r0, #15; bl pnacl_main\n");
 
 __asm__(ASM_FUNCTION(pnacl_syscall)
-        "mov ip, sp; push {r4, r5, r7, lr}; ldm ip, {r4, r5, r7}; svc 0; pop {r4, r5, r7, pc}\n");
+        "mov ip, sp; push {r4, r5, r7, lr}; ldm ip, {r4, r5, r7, lr}\n"
+        SYSCALL_BEGIN "ldr ip, [lr]; cmp ip, #0; bne 1f; svc 0\n"
+        SYSCALL_END "pop {r4, r5, r7, pc}\n"
+        "1: mvn r0, #84; pop {r4, r5, r7, pc}\n");
 
 __asm__(ASM_FUNCTION(pnacl_clone)
         "push {r4, r5, r7, lr}; ldr r5, [sp, #16]; mov r4, r2; mov r7, #120; svc 0\n"

@@ -3,8 +3,10 @@
 /* RV32 has only the calls with 64-bit times. */
 #define NR_clock_gettime 403
 #define NR_clock_nanosleep 407
+#define NR_timer_settime 409
 #define NR_utimensat 412
 #define NR_ppoll 414
+#define NR_rt_sigtimedwait 421
 #define NR_futex 422
 
 #define AUDIT_ARCH 0x400000f3
@@ -15,12 +17,15 @@ __asm__(ASM_FUNCTION(_start)
         "li fp, 0; mv a0, sp; call pnacl_main\n");
 
 __asm__(ASM_FUNCTION(pnacl_syscall)
-        "mv a7, a6; ecall; ret\n");
+        "mv t0, a7; mv a7, a6\n"
+        SYSCALL_BEGIN "lw t1, (t0); bnez t1, 1f; ecall\n"
+        SYSCALL_END "ret\n"
+        "1: li a0, -85; ret\n");
 
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
         "li fp, 0; mv sp, a0; jalr a1\n");
 
-/* It fails and does not stop the program, since libc wants a thread for signals and can do without. */
+/* It fails and does not stop the program, which may be able to do without. */
 long pnacl_clone(word flags, void *stack, volatile int *id, word tls, thread_entry *entry) {
   static const char warning[] = "pnacl: warning: riscv32-ami has no threads, so one that the program asked for was not started\n";
   static bool warned;

@@ -8,7 +8,10 @@ __asm__(ASM_FUNCTION(_start)
         "li fp, 0; mv a0, sp; call pnacl_main\n");
 
 __asm__(ASM_FUNCTION(pnacl_syscall)
-        "mv a7, a6; ecall; ret\n");
+        "mv t0, a7; mv a7, a6\n"
+        SYSCALL_BEGIN "lw t1, (t0); bnez t1, 1f; ecall\n"
+        SYSCALL_END "ret\n"
+        "1: li a0, -85; ret\n");
 
 __asm__(ASM_FUNCTION(pnacl_clone)
         "mv a5, a4; mv a4, a2; li a7, 220; ecall\n"

@@ -1,19 +1,20 @@
 enum {
   NR_clock_gettime = 403, NR_clock_nanosleep = 407, NR_clone = 120, NR_close = 6, NR_exit = 1,
-  NR_exit_group = 252, NR_faccessat2 = 439, NR_fallocate = 324, NR_fchdir = 133,
-  NR_fchmod = 94, NR_fchmodat = 306, NR_fcntl = 221, NR_fdatasync = 148, NR_flock = 143,
-  NR_fstatfs = 269, NR_fsync = 118, NR_ftruncate = 194, NR_futex = 422, NR_getcwd = 183,
-  NR_getdents64 = 220, NR_getpid = 20, NR_getrandom = 355, NR_getrusage = 77, NR_ioctl = 54,
+  NR_exit_group = 252, NR_faccessat2 = 439, NR_fallocate = 324, NR_fchdir = 133, NR_fchmod = 94,
+  NR_fchmodat = 306, NR_fcntl = 221, NR_fdatasync = 148, NR_flock = 143, NR_fstatfs = 269,
+  NR_fsync = 118, NR_ftruncate = 194, NR_futex = 422, NR_getcwd = 183, NR_getdents64 = 220,
+  NR_getitimer = 105, NR_getpid = 20, NR_getrandom = 355, NR_getrusage = 77, NR_ioctl = 54,
   NR_kill = 37, NR_landlock_add_rule = 445, NR_landlock_create_ruleset = 444,
   NR_landlock_restrict_self = 446, NR_linkat = 303, NR_lseek = 140, NR_mkdirat = 296,
   NR_mknodat = 297, NR_mmap = 192, NR_mprotect = 125, NR_msync = 144, NR_munmap = 91,
   NR_openat = 295, NR_pipe2 = 331, NR_ppoll = 414, NR_prctl = 172, NR_pread64 = 180,
   NR_prlimit64 = 340, NR_pwrite64 = 181, NR_read = 3, NR_readlinkat = 305, NR_readv = 145,
-  NR_renameat2 = 353, NR_restart_syscall = 0, NR_rt_sigaction = 174, NR_rt_sigprocmask = 175,
-  NR_rt_sigreturn = 173, NR_sched_getaffinity = 242, NR_sched_yield = 158, NR_seccomp = 354,
-  NR_set_thread_area = 243, NR_setitimer = 104, NR_sigaltstack = 186, NR_statx = 383,
-  NR_symlinkat = 304, NR_umask = 60, NR_unlinkat = 301, NR_utimensat = 412, NR_write = 4,
-  NR_writev = 146,
+  NR_renameat2 = 353, NR_restart_syscall = 0, NR_rt_sigaction = 174, NR_rt_sigpending = 176,
+  NR_rt_sigprocmask = 175, NR_rt_sigreturn = 173, NR_rt_sigtimedwait = 421,
+  NR_sched_getaffinity = 242, NR_sched_yield = 158, NR_seccomp = 354, NR_set_thread_area = 243,
+  NR_setitimer = 104, NR_sigaltstack = 186, NR_statx = 383, NR_symlinkat = 304, NR_tgkill = 270,
+  NR_timer_create = 259, NR_timer_settime = 409, NR_umask = 60, NR_unlinkat = 301,
+  NR_utimensat = 412, NR_write = 4, NR_writev = 146,
 };
 
 #define AUDIT_ARCH 0x40000003
@@ -26,8 +27,9 @@ __asm__(ASM_FUNCTION(_start)
 __asm__(ASM_FUNCTION(pnacl_syscall)
         "push %ebx; push %esi; push %edi; push %ebp\n"
         "mov 20(%esp), %ebx; mov 24(%esp), %ecx; mov 28(%esp), %edx; mov 32(%esp), %esi\n"
-        "mov 36(%esp), %edi; mov 40(%esp), %ebp; mov 44(%esp), %eax; int $0x80\n"
-        "pop %ebp; pop %edi; pop %esi; pop %ebx; ret\n");
+        "mov 36(%esp), %edi; mov 40(%esp), %ebp\n"
+        SYSCALL_BEGIN "mov 48(%esp), %eax; cmpl $0, (%eax); mov $-85, %eax; jne 1f; mov 44(%esp), %eax; int $0x80\n"
+        SYSCALL_END "1: pop %ebp; pop %edi; pop %esi; pop %ebx; ret\n");
 
 __asm__(ASM_FUNCTION(pnacl_clone)
         "push %ebx; push %esi; push %edi; push %ebp\n"
