@@ -40,6 +40,14 @@ var muslEdits = []edit{
 		if (!(c = __gb18030_character(c, *gb18030, sizeof gb18030 / sizeof **gb18030))) goto ilseq;`},
 }
 
+var libcxxEdits = []edit{
+	// Programs count on the headers that others include, so C++23 keeps those of C++20.
+	{"libcxx/include/*", `(TRANSITIVE_INCLUDES\) && .*_LIBCPP_STD_VER <=) 20`, `$1 23`},
+	{"libcxx/include/type_traits", `#endif // _LIBCPP_TYPE_TRAITS`, "#include <cstddef>\n$0"},
+	// CMake would fill this in.
+	{"libcxx/include/module.modulemap.in", `@\w+@`, `textual header "__config_site"`},
+}
+
 // applyEdits changes the release in dir. An edit that matches nothing is an error.
 func applyEdits(edits []edit, dir string) error {
 	for _, e := range edits {
@@ -47,6 +55,9 @@ func applyEdits(edits []edit, dir string) error {
 		names, _ := fs.Glob(os.DirFS(dir), e.files)
 		for _, name := range names {
 			file := filepath.Join(dir, name)
+			if info, err := os.Stat(file); err == nil && info.IsDir() {
+				continue
+			}
 			text, err := os.ReadFile(file)
 			if err == nil && old.Match(text) {
 				matched, err = true, os.WriteFile(file, old.ReplaceAll(text, []byte(e.new)), 0o666)
@@ -62,11 +73,11 @@ func applyEdits(edits []edit, dir string) error {
 	return nil
 }
 
-// hashEdits hashes the edits of the files that match the patterns.
+// hashEdits hashes the edits of the files that match the patterns, or with none, all edits.
 func hashEdits(edits []edit, patterns ...string) string {
 	var words []string
 	for _, e := range edits {
-		if matchesAny(patterns, e.files) {
+		if patterns == nil || matchesAny(patterns, e.files) {
 			words = append(words, e.files, e.old, e.new)
 		}
 	}

@@ -31,9 +31,10 @@ const filesPerBatch = 48
 var libc = library{
 	name:   "sysroot",
 	source: source.Musl,
+	edits:  muslEdits,
 	recipe: func() string {
 		lists := slices.Concat(muslFlags, portFlags, partsOfLibc, muslLeftOut, linuxHeaders)
-		return hashStrings(libcRevision, hashEmbedded(portFS, "*"), hashStrings(lists...), hashEdits(muslEdits, "*/*", "*/*/*"))
+		return hashStrings(libcRevision, hashEmbedded(portFS, "*"), hashStrings(lists...))
 	},
 	install: installLibc,
 }
@@ -53,9 +54,6 @@ var partsOfLibc = []string{"m", "pthread", "rt", "dl", "util", "crypt", "resolv"
 
 func installLibc(ctx context.Context, w *workspace, dir string) error {
 	musl := os.DirFS(w.path(source.Musl.Name))
-	if err := applyEdits(muslEdits, w.path(source.Musl.Name)); err != nil {
-		return err
-	}
 	installed, err := publicHeaders(musl)
 	if err != nil {
 		return err

@@ -4,7 +4,9 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -24,12 +26,17 @@ var libcxxFS embed.FS
 const libcxxRevision = "1"
 
 var libcxx = library{
-	name:    "libcxx",
-	source:  source.LLVM,
-	folders: []string{"libcxx/include", "libcxx/src", "libcxx/vendor", "libcxxabi/include", "libcxxabi/src"},
+	name:   "libcxx",
+	source: source.LLVM,
+	folders: []string{
+		"libcxx/include", "libcxx/src", "libcxx/vendor", "libcxxabi/include", "libcxxabi/src",
+		"libc/hdr", "libc/include", "libc/shared", "libc/src/__support", // for from_chars
+	},
+	edits: libcxxEdits,
 	recipe: func() string {
 		lists := slices.Concat(libcxxFlags, libcxxPortFlags, libcxxLeftOut, cxxFlags)
-		return hashStrings(libcxxRevision, libcHeadersHash(), hashEmbedded(libcxxFS, "*"), hashStrings(lists...))
+		return hashStrings(libcxxRevision, libcHeadersHash(), hashEmbedded(libcxxFS, "*"), hashStrings(lists...),
+			fmt.Sprint(libcxxRedirections))
 	},
 	install: installLibcxx,
 }
@@ -39,9 +46,9 @@ var (
 	cxxFlags = []string{"-nostdinc++", "-D_GNU_SOURCE"}
 
 	libcxxFlags = slices.Concat(CXXIncludeFlags("."), IncludeFlags("sysroot"), strings.Fields(`
-		-isystem llvm/libcxx/src -isystem llvm/libcxxabi/src -std=c++23 -O2 -DNDEBUG
+		-isystem llvm/libcxx/src -isystem llvm/libcxxabi/src -isystem llvm/libc -std=c++23 -O2 -DNDEBUG
 		-D_LIBCPP_BUILDING_LIBRARY -D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES -DLIBCXX_BUILDING_LIBCXXABI
-		-D_LIBCXXABI_BUILDING_LIBRARY -D_LIBCXXABI_GUARD_ABI_ARM`))
+		-D_LIBCXXABI_BUILDING_LIBRARY -D_LIBCXXABI_GUARD_ABI_ARM -DLIBC_NAMESPACE=__llvm_libc_common_utils`))
 	libcxxPortFlags = []string{"-Wall", "-Wextra", "-Werror"}
 )
 
@@ -50,6 +57,12 @@ var libcxxLeftOut = strings.Fields(`
 	libcxx/src/atomic libcxx/src/new libcxx/src/filesystem/int128_builtins
 	libcxxabi/src/cxa_noexception libcxxabi/src/cxa_personality libcxxabi/src/cxa_thread_atexit
 `)
+
+// libcxxRedirections make a file call a function of the port in the place of another.
+var libcxxRedirections = map[string][]string{
+	"libcxxabi/src/cxa_default_handlers.cpp": {"-D__cxa_demangle=__pnacl_type_name"},
+	"libcxx/src/filesystem/operations.cpp":   {"-Dcopy_file_range=__pnacl_copy_file_range"},
+}
 
 // LibCXX returns the folder that holds libc++, and builds it on first use. It has the headers
 // in include, and lib/libc++.a, of which libc++abi is a part.
@@ -101,8 +114,11 @@ func installLibcxx(ctx context.Context, w *workspace, dir string) error {
 		installed.add("include/__config_site", libcxxFS, "libcxx/config_site.h"),
 		port.add("port", libcxxFS, "libcxx"),
 		port.add("port/services.h", libcxxFS, "runtime/services.h"))
-	delete(installed, "include/CMakeLists.txt")
-	delete(installed, "include/__config_site.in")
+	installed["include/module.modulemap"] = installed["include/module.modulemap.in"]
+	maps.DeleteFunc(installed, func(name string, _ []byte) bool {
+		// __cxx03 is a second copy of the headers, which only an experimental macro selects.
+		return strings.HasPrefix(name, "include/__cxx03/") || matchesAny([]string{"include/*.in", "include/*.txt"}, name)
+	})
 	if err := errors.Join(err, installed.write(w.dir), port.write(w.dir), os.Symlink(sysroot, w.path("sysroot"))); err != nil {
 		return err
 	}
@@ -114,14 +130,13 @@ func installLibcxx(ctx context.Context, w *workspace, dir string) error {
 
 // libcxxBatches has a batch for each file: these take far longer than clang's start-up.
 func libcxxBatches(llvm fs.FS) (batches []batch) {
-	headers := hashStrings(libcxxRevision, source.LLVM.SHA256, libcHeadersHash(), hashEmbedded(libcxxFS, "libcxx/*.h"))
+	headers := hashStrings(libcxxRevision, source.LLVM.SHA256, libcHeadersHash(), hashEmbedded(libcxxFS, "libcxx/*.h"),
+		hashEdits(libcxxEdits))
 	for _, folder := range []string{"libcxxabi/src", "libcxx/src", "libcxx/src/filesystem", "libcxx/src/ryu"} {
 		files, _ := fs.Glob(llvm, folder+"/*.cpp")
 		for _, file := range files {
 			flags := append(slices.Clone(libcxxFlags), "-w")
-			if path.Base(file) == "cxa_default_handlers.cpp" {
-				flags = append(flags, "-D__cxa_demangle=__pnacl_type_name")
-			}
+			flags = append(flags, libcxxRedirections[file]...)
 			if !matchesAny(libcxxLeftOut, strings.TrimSuffix(file, ".cpp")) {
 				batches = append(batches, batch{files: []string{"llvm/" + file}, flags: flags, contents: headers})
 			}

@@ -19,6 +19,7 @@ type library struct {
 	name    string // its kind of entry in the cache
 	source  source.Archive
 	folders []string // the parts of source that are needed, or nil for all
+	edits   []edit
 	// recipe hashes everything of ours that decides what install writes.
 	recipe func() string
 	// install writes headers, archives and licences under dir.
@@ -64,7 +65,7 @@ func (t *Toolchain) installed(ctx context.Context, lib library, known *memo) (st
 }
 
 func (t *Toolchain) libraryKey(lib library) string {
-	return hashStrings(t.LLVM.Version, hashStrings(abiFlags...), lib.source.SHA256, lib.recipe())
+	return hashStrings(t.LLVM.Version, hashStrings(abiFlags...), lib.source.SHA256, hashEdits(lib.edits), lib.recipe())
 }
 
 func (t *Toolchain) install(ctx context.Context, lib library, dir string) (err error) {
@@ -74,23 +75,42 @@ func (t *Toolchain) install(ctx context.Context, lib library, dir string) (err e
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	downloads := filepath.Join(scratch, "downloads")
-	if t.cache != nil {
-		downloads = filepath.Join(t.cache.Root(), "downloads")
-	}
-	fmt.Fprintf(progressOutput(), "pnacl: obtaining and unpacking %s\n", lib.source.File)
-	release, err := lib.source.Fetch(ctx, downloads)
-	if err != nil {
-		return err
-	}
 	w := &workspace{toolchain: t, dir: scratch}
-	if err := source.Unpack(ctx, release, w.path(lib.source.Name), lib.folders...); err != nil {
+	if err := t.unpack(ctx, lib, w); err != nil {
 		return err
 	}
-	if err := lib.install(ctx, w, dir); err != nil {
+	if err = applyEdits(lib.edits, w.path(lib.source.Name)); err == nil {
+		err = lib.install(ctx, w, dir)
+	}
+	if err != nil {
 		return fmt.Errorf("building %s: %w", lib.name, err)
 	}
 	return nil
+}
+
+// unpack puts the library's source in the workspace.
+func (t *Toolchain) unpack(ctx context.Context, lib library, w *workspace) error {
+	downloads := w.path("downloads")
+	if t.cache != nil {
+		downloads = filepath.Join(t.cache.Root(), "downloads")
+	}
+	unpack := func(dir string) error {
+		fmt.Fprintf(progressOutput(), "pnacl: obtaining and unpacking %s\n", lib.source.File)
+		release, err := lib.source.Fetch(ctx, downloads)
+		if err != nil {
+			return err
+		}
+		return source.Unpack(ctx, release, filepath.Join(dir, lib.source.Name), lib.folders...)
+	}
+	if lib.folders == nil || t.cache == nil {
+		return unpack(w.dir)
+	}
+	// Finding a few folders in a large archive takes longer than a rebuild from cached objects.
+	kept, err := t.cache.Dir(ctx, "library-sources", hashStrings(lib.source.SHA256, hashStrings(lib.folders...)), unpack)
+	if err != nil {
+		return err
+	}
+	return os.CopyFS(w.path(lib.source.Name), os.DirFS(filepath.Join(kept, lib.source.Name)))
 }
 
 // A tree is a set of files, by their slash-separated paths.

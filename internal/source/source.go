@@ -38,11 +38,11 @@ var Musl = Archive{
 
 // LLVM holds libc++ and libc++abi.
 var LLVM = Archive{
-	Name: "llvm", SHA256: "ae498f3bc58ae2d9f64ef5f0c035c4240152bf015a5b7738b15c22e93bdc97ce",
-	Debian: "llvm-toolchain-19=1:19.1.7-3~deb12u1", File: "llvm-toolchain-19_19.1.7.orig.tar.xz",
+	Name: "llvm", SHA256: "b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe",
+	Suite: "trixie", Debian: "llvm-toolchain-22=1:22.1.8-1~deb13u5", File: "llvm-toolchain-22_22.1.8.orig.tar.xz",
 	Others: []Mirror{{
-		"https://github.com/llvm/llvm-project/releases/download/llvmorg-19.1.7/llvm-project-19.1.7.src.tar.xz",
-		"82401fea7b79d0078043f7598b835284d6650a75b93e64b6f761ea7b63097501",
+		"https://github.com/llvm/llvm-project/releases/download/llvmorg-22.1.8/llvm-project-22.1.8.src.tar.xz",
+		"922f1817a0df7b1489272d18134ee0087a8b068828f87ac63b9861b1a9965888",
 	}},
 }
 
