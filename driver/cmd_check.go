@@ -41,6 +41,7 @@ func (s *session) check(ctx context.Context, o *runOptions, name string, args []
 	if err != nil {
 		return err
 	}
+	name = launch.Describe(name)
 	list, err := readAnnotations(program.Nexe)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)

@@ -25,6 +25,7 @@ type runOptions struct {
 	arch, program  string
 	optLevel       int
 	trust          []string
+	forget         bool
 	networkTimeout time.Duration
 	grants         launch.Grants
 }
@@ -94,6 +95,7 @@ func (o *runOptions) addFlags(cmd *cobra.Command) {
 	flags.IntVarP(&o.optLevel, "optimize", "O", defaultOptLevel(), "translate a pexe that is in no bundle at `LEVEL` 0 to 3")
 	flags.StringVar(&o.program, "program", "", "run the bundle's program `NAME`")
 	addTrustFlag(cmd, &o.trust)
+	flags.BoolVar(&o.forget, "forget", false, "run what the URL offers, even if a newer release or another program ran from it before")
 	o.networkTimeout = 20 * time.Second
 	flags.Var((*timeLimit)(&o.networkTimeout), "network-timeout", "give up on a server that stalls for `TIME`")
 }
@@ -102,6 +104,7 @@ func (o *runOptions) addFlags(cmd *cobra.Command) {
 func (s *session) prepare(ctx context.Context, o *runOptions, name string) (program *launch.Program, err error) {
 	client := &launch.Client{
 		OptLevel: o.optLevel, Program: o.program, Timeout: o.networkTimeout,
+		HistoryDir: launch.HistoryDir(), Forget: o.forget,
 		Toolchain: s.translatorIdentity, Translate: s.translateForBundle,
 		Warnf: s.logf, Tracef: func(string, ...any) {},
 	}

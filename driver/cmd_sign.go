@@ -19,16 +19,18 @@ import (
 func newSignCommand(s *session) *cobra.Command {
 	var keys []string
 	var replace bool
+	var newVersion string
 	out := bundle.Output{Logf: s.logf}
 	cmd := &cobra.Command{
-		Use:   "sign --key FILE... [--replace] [-o OUT] BUNDLE",
+		Use:   "sign --key FILE... [--replace] [--version VERSION] [-o OUT] BUNDLE",
 		Short: "Sign a bundle with a minisign key",
 		Long: `Sign a bundle with a minisign key, after checking every file against the manifest.
 
 Signatures by other keys stay, and a client needs to trust only one of the keys.
 Each key's password is asked for on the terminal, or else read as a line of standard input.`,
 		Example: `  minisign -G -s release.key -p release.pub
-  pnacl sign --key release.key dist`,
+  pnacl sign --key release.key dist
+  pnacl sign --key release.key --version 2.0.1 -o rollback dist-1.9`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if len(keys) == 0 {
@@ -40,11 +42,15 @@ Each key's password is asked for on the terminal, or else read as a line of stan
 			if out.Keys, err = s.readSecretKeys(cmd.Context(), keys); err != nil {
 				return err
 			}
+			if newVersion != "" {
+				return bundle.SignAs(cmd.Context(), args[0], newVersion, out)
+			}
 			return bundle.Sign(cmd.Context(), args[0], out, replace)
 		},
 	}
 	cmd.Flags().StringArrayVar(&keys, "key", nil, "sign with the minisign secret key in `FILE`; may be repeated")
 	cmd.Flags().BoolVar(&replace, "replace", false, "drop the signatures that the bundle has")
+	cmd.Flags().StringVar(&newVersion, "version", "", "give the bundle a new `VERSION`; a higher one rolls clients back to its files")
 	addAllowKeyFlag(cmd, &out.AllowedKeys)
 	cmd.Flags().StringVarP(&out.Path, "output", "o", "", "write a signed copy to the folder or archive `OUT` (default: in place)")
 	return cmd

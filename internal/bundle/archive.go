@@ -17,6 +17,9 @@ import (
 	"time"
 )
 
+// MaxArchiveSize leaves room for the headers of the largest bundle's files.
+const MaxArchiveSize = maxTotalSize + 256<<20
+
 // IsArchive reports whether name is that of a packed bundle.
 func IsArchive(name string) bool {
 	return isZip(name) || strings.HasSuffix(name, ".tar.gz") || strings.HasSuffix(name, ".tgz")
@@ -53,13 +56,14 @@ func packFiles(ctx context.Context, dir string, add func(file string, mode fs.Fi
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		data, err := Folder{Dir: dir}.Read(ctx, file, MaxFileSize)
+		content, size, err := Folder{Dir: dir}.open(ctx, file, MaxFileSize)
 		if err != nil {
 			return err
 		}
-		w, err := add(file, modeOf(file)&^0o022, int64(len(data)))
+		defer func() { _ = content.Close() }()
+		w, err := add(file, modeOf(file)&^0o022, size)
 		if err == nil {
-			_, err = w.Write(data)
+			_, err = io.Copy(w, interruptible{ctx, content})
 		}
 		return err
 	})

@@ -3,8 +3,8 @@ package bundle
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -130,11 +130,14 @@ func (s stage) addFiles(ctx context.Context, list fileList) ([]File, error) {
 		if info, err := os.Stat(list[to]); err == nil && info.Size() > MaxFileSize {
 			return nil, fmt.Errorf("%s is larger than the limit of %d GiB for one file", list[to], MaxFileSize>>30)
 		}
-		data, err := os.ReadFile(list[to])
-		if err = errors.Join(err, context.Cause(ctx)); err != nil {
-			return nil, err
-		}
-		file, err := s.putCopy(to, list[to], data)
+		file, err := s.putStream(to, list[to], func(w io.Writer) (File, error) {
+			source, err := os.Open(list[to])
+			if err != nil {
+				return File{}, err
+			}
+			defer func() { _ = source.Close() }()
+			return CopyAtMost(ctx, w, source, MaxFileSize)
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -62,4 +62,15 @@ func PexeOfNMF(text []byte) (path string, optLevel int, err error) {
 	return path, optLevel, CheckPath(path)
 }
 
+// QueryOfNMF returns the query in the URL of the pexe, if it has one.
+func QueryOfNMF(text []byte) string {
+	var n nmf
+	if json.Unmarshal(bytes.TrimPrefix(text, byteOrderMark), &n) == nil && n.Program[nmfPortableKey].Translate != nil {
+		if link, err := url.Parse(n.Program[nmfPortableKey].Translate.URL); err == nil {
+			return link.RawQuery
+		}
+	}
+	return ""
+}
+
 var byteOrderMark = []byte("\ufeff")

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -127,16 +128,32 @@ func modeOf(path string) fs.FileMode {
 
 func (s stage) put(path string, data []byte) (File, error) { return s.putCopy(path, path, data) }
 
-// putCopy stages the content of the file that the user knows as origin. Every file of a bundle passes here.
 func (s stage) putCopy(path, origin string, data []byte) (File, error) {
-	if err := cmp.Or(CheckPath(path), s.refuseSecretKey(path, origin, data)); err != nil {
+	return s.putStream(path, origin, func(w io.Writer) (File, error) {
+		_, err := w.Write(data)
+		return Describe(path, data), err
+	})
+}
+
+// putStream stages what write copies from the file that the user knows as origin. Every file of a bundle passes here.
+func (s stage) putStream(path, origin string, write func(io.Writer) (File, error)) (File, error) {
+	if err := CheckPath(path); err != nil {
 		return File{}, err
 	}
 	target := filepath.Join(s.dir, path)
 	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return File{}, err
 	}
-	return Describe(path, data), os.WriteFile(target, data, modeOf(path))
+	file, err := os.OpenFile(target, os.O_RDWR|os.O_CREATE, modeOf(path))
+	if err != nil {
+		return File{}, err
+	}
+	f, err := write(file)
+	if f.Path = path; err == nil {
+		// Not truncated at the start: identical programs write their one debug file at the same time.
+		err = cmp.Or(file.Truncate(f.Size), s.refuseSecretKey(path, origin, file, f.Size))
+	}
+	return f, cmp.Or(err, file.Close())
 }
 
 // copyFrom stages every file of b, each checked against its hash.
@@ -148,10 +165,7 @@ func (s stage) copyFrom(ctx context.Context, b *Bundle) error {
 		}
 	}
 	for _, f := range b.Files() {
-		data, err := b.Read(ctx, f)
-		if err == nil {
-			_, err = s.putCopy(f.Path, b.Source.Locate(f.Path), data)
-		}
+		_, err := s.putStream(f.Path, b.Source.Locate(f.Path), func(w io.Writer) (File, error) { return f, b.Copy(ctx, w, f) })
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"context"
+	"io"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -46,9 +47,12 @@ func realPath(path string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-// refuseSecretKey fails if data, which comes from origin and is to be the bundle's file name, holds a secret key.
-func (s stage) refuseSecretKey(name, origin string, data []byte) error {
-	kind := keyscan.Find(data)
+// refuseSecretKey fails if file, which comes from origin and is to be the bundle's file name, holds a secret key.
+func (s stage) refuseSecretKey(name, origin string, file io.ReaderAt, size int64) error {
+	kind, err := keyscan.FindInFile(file, size)
+	if err != nil {
+		return err
+	}
 	allowed := slices.ContainsFunc(s.allowedKeys, func(pattern string) bool {
 		matched, _ := path.Match(pattern, name)
 		return matched || pattern == name
@@ -56,20 +60,26 @@ func (s stage) refuseSecretKey(name, origin string, data []byte) error {
 	if kind == "" || allowed && kind != keyscan.Minisign {
 		return nil
 	}
-	err := diag.Errorf(diag.Pos{}, "the bundle would include the secret key (%s) in %s", kind, origin).
+	refusal := diag.Errorf(diag.Pos{}, "the bundle would include the secret key (%s) in %s", kind, origin).
 		Note("whoever gets a bundle can read all of it: make it without that key")
 	if kind != keyscan.Minisign {
-		err = err.Note("if the key is meant to be public, as one for tests is, give --allow-secret-key %q", name)
+		refusal = refusal.Note("if the key is meant to be public, as one for tests is, give --allow-secret-key %q", name)
 	}
-	return err
+	return refusal
 }
 
-// FilesWithSecretKeys lists the sound files of b that hold a secret key.
+// FilesWithSecretKeys lists the files of b, a bundle on disk, that hold a secret key.
 func (b *Bundle) FilesWithSecretKeys(ctx context.Context) (paths []string) {
+	folder, _ := b.Source.(Folder)
 	for _, f := range b.Files() {
-		if data, err := b.Read(ctx, f); err == nil && keyscan.Find(data) != "" {
+		file, size, err := folder.open(ctx, f.Path, f.Size)
+		if err != nil {
+			continue // for Verify to report
+		}
+		if kind, _ := keyscan.FindInFile(file, size); kind != "" {
 			paths = append(paths, f.Path)
 		}
+		_ = file.Close()
 	}
 	return paths
 }

@@ -3,6 +3,8 @@ package bundle
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +21,8 @@ import (
 type Source interface {
 	// Read returns a file of at most limit bytes. The error for a missing one is fs.ErrNotExist.
 	Read(ctx context.Context, path string, limit int64) ([]byte, error)
+	// Open is Read for a file that may not fit in memory. The caller stops reading at the limit.
+	Open(ctx context.Context, path string, limit int64) (io.ReadCloser, error)
 	// Locate names a file for the user.
 	Locate(path string) string
 }
@@ -56,9 +60,55 @@ func (b *Bundle) Read(ctx context.Context, f File) ([]byte, error) {
 	return data, b.Check(f, data)
 }
 
+// Copy streams the content of f to w. If that is not what the manifest says, it fails once w has it.
+func (b *Bundle) Copy(ctx context.Context, w io.Writer, f File) error {
+	content, err := b.Source.Open(ctx, f.Path, f.Size)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = content.Close() }()
+	actual, err := CopyAtMost(ctx, w, content, f.Size)
+	if err != nil {
+		return b.about(f, err)
+	}
+	return b.compare(f, actual)
+}
+
+// CopyAtMost streams r to w, and returns the size and hash of what it held.
+func CopyAtMost(ctx context.Context, w io.Writer, r io.Reader, limit int64) (File, error) {
+	hash := sha256.New()
+	size, err := io.Copy(io.MultiWriter(hash, w), io.LimitReader(interruptible{ctx, r}, limit+1))
+	if err == nil {
+		err = CheckLimit(size, limit)
+	}
+	return File{Size: size, SHA256: hex.EncodeToString(hash.Sum(nil))}, err
+}
+
+// An interruptible reader fails once its context is cancelled.
+type interruptible struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (i interruptible) Read(p []byte) (int, error) {
+	if i.ctx.Err() != nil {
+		return 0, context.Cause(i.ctx)
+	}
+	return i.r.Read(p)
+}
+
+// CheckLimit refuses a file of more than limit bytes.
+func CheckLimit(size, limit int64) error {
+	if size > limit {
+		return fmt.Errorf("it is larger than the %d bytes that it may have", limit)
+	}
+	return nil
+}
+
 // Check fails unless data is the content of f.
-func (b *Bundle) Check(f File, data []byte) error {
-	actual := Describe(f.Path, data)
+func (b *Bundle) Check(f File, data []byte) error { return b.compare(f, Describe(f.Path, data)) }
+
+func (b *Bundle) compare(f, actual File) error {
 	switch {
 	case actual.Size != f.Size:
 		return b.errorf(f.Path, "it has %d bytes, but the manifest says %d", actual.Size, f.Size).Note(damagedNote)
@@ -82,8 +132,8 @@ func ReadAtMost(r io.Reader, size, limit int64) (_ []byte, err error) {
 		data.Grow(int(min(max(size, 0), believed)) + bytes.MinRead)
 		_, err = data.ReadFrom(io.LimitReader(r, limit+1))
 	}
-	if size > limit || int64(data.Len()) > limit {
-		return nil, fmt.Errorf("it is larger than the %d bytes that it may have", limit)
+	if err := CheckLimit(max(size, int64(data.Len())), limit); err != nil {
+		return nil, err
 	}
 	return data.Bytes(), err
 }
@@ -99,41 +149,62 @@ func (f Folder) Locate(path string) string { return filepath.Join(f.Name, path) 
 
 // Read implements Source.
 func (f Folder) Read(ctx context.Context, path string, limit int64) ([]byte, error) {
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+	file, size, err := f.open(ctx, path, limit)
+	if err != nil {
+		return nil, err
 	}
-	data, err := f.read(path, limit)
+	defer func() { _ = file.Close() }()
+	data, err := ReadAtMost(file, size, limit)
+	if err != nil {
+		return nil, f.explain(path, err)
+	}
+	return data, nil
+}
+
+// Open implements Source.
+func (f Folder) Open(ctx context.Context, path string, limit int64) (io.ReadCloser, error) {
+	file, _, err := f.open(ctx, path, limit)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+func (f Folder) open(ctx context.Context, path string, limit int64) (file *os.File, size int64, err error) {
+	if ctx.Err() != nil {
+		return nil, 0, context.Cause(ctx)
+	}
+	root, err := os.OpenRoot(f.Dir)
+	if err != nil {
+		return nil, 0, f.explain(path, err)
+	}
+	defer func() { _ = root.Close() }()
+	file, err = root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe must not make us wait
+	if err != nil {
+		return nil, 0, f.explain(path, err)
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = errors.New("it is not a regular file")
+	} else if err == nil {
+		err = CheckLimit(info.Size(), limit)
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, 0, f.explain(path, err)
+	}
+	return file, info.Size(), nil
+}
+
+// explain names the file as the user does.
+func (f Folder) explain(path string, err error) error {
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err
 		if _, fromKernel := errors.AsType[syscall.Errno](err); !fromKernel {
 			err = errors.New("it is a link that leaves the bundle")
 		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Locate(path), err)
-	}
-	return data, nil
-}
-
-func (f Folder) read(path string, limit int64) ([]byte, error) {
-	root, err := os.OpenRoot(f.Dir)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = root.Close() }()
-	file, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe must not make us wait
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	return ReadAtMost(file, info.Size(), limit)
+	return fmt.Errorf("%s: %w", f.Locate(path), err)
 }
 
 // OpenFolder returns the folder dir, or the one in which its manifest really lies:

@@ -98,6 +98,33 @@ func Sign(ctx context.Context, path string, out Output, replace bool) error {
 	})
 }
 
+// SignAs is Sign for a copy with another version, and so without the old signatures. Clients take
+// an old release back only under a version that is higher than the one they have run.
+func SignAs(ctx context.Context, path, version string, out Output) error {
+	if err := checkLine(version); err != nil {
+		return err
+	}
+	out.source = home(path)
+	out.Path = cmp.Or(out.Path, out.source)
+	return With(ctx, path, func(b *Bundle) error {
+		if b.Version == version {
+			return fmt.Errorf("%s already has the version %s; leave out --version", path, version)
+		}
+		for _, name := range signatureNames {
+			if old, err := b.readSignature(ctx, name, Trust{}); err == nil && !out.signsWith(old.KeyID) {
+				out.Logf("pnacl: warning: dropped the signature by the key %s, which was for the old version", old.KeyID)
+			}
+		}
+		b.Version = version
+		return out.write(ctx, func(s stage) ([]byte, error) {
+			if err := s.copyFrom(ctx, b); err != nil {
+				return nil, err
+			}
+			return b.marshal()
+		})
+	})
+}
+
 // keepSignatures adds those of b that may still hold. Without their public keys, only SHA256SUMS
 // can tell that the manifest has changed since they were made.
 func (o *Output) keepSignatures(ctx context.Context, b *Bundle) {

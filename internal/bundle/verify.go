@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -61,8 +62,7 @@ func (b *Bundle) Verify(ctx context.Context, v *Verdict, trust Trust, again *Bui
 	b.verifySignatures(ctx, v, trust)
 	damaged := map[File]bool{}
 	for _, f := range b.Files() {
-		_, err := b.Read(ctx, f)
-		damaged[f] = !v.Record("hash", f.Path, err)
+		damaged[f] = !v.Record("hash", f.Path, b.Copy(ctx, io.Discard, f))
 	}
 	v.Record("sums", SumsName, b.CheckSums(ctx))
 	if folder, ok := b.Source.(Folder); ok {

@@ -24,38 +24,85 @@ const Minisign = "minisign"
 
 // Find returns the kind of a secret key that data holds, or "". A minisign key goes before any other.
 func Find(data []byte) string {
+	kind, _ := FindInFile(bytes.NewReader(data), int64(len(data))) // memory can always be read
+	return kind
+}
+
+// FindInFile is Find for a file that may not fit in memory.
+func FindInFile(file io.ReaderAt, size int64) (string, error) {
 	s := scanner{budget: maxUnpacked}
-	s.scan(data, 0)
-	return s.kind
+	s.scanFile(io.NewSectionReader(file, 0, size), 0)
+	return s.kind, s.err
 }
 
 type scanner struct {
 	budget int64 // of bytes to unpack
 	kind   string
+	err    error
+}
+
+// A large file is read in pieces. They overlap by more than any key's text, and are larger than any binary key.
+const (
+	pieceSize = 4 << 20
+	overlap   = 256 << 10
+)
+
+func (s *scanner) scanFile(file *io.SectionReader, depth int) {
+	if depth > maxDepth {
+		return
+	}
+	piece, mark := make([]byte, min(file.Size(), pieceSize)), []byte(nil)
+	for offset := int64(0); s.kind != Minisign; offset += pieceSize - overlap {
+		piece = piece[:min(file.Size()-offset, pieceSize)]
+		if n, err := file.ReadAt(piece, offset); n < len(piece) {
+			s.err = err
+			return
+		}
+		if offset == 0 && isUTF16(piece) {
+			mark = slices.Clone(piece[:2])
+		}
+		copy(piece, mark) // in the place of two bytes that the last piece had
+		s.scanPlain(piece, depth)
+		if offset+pieceSize >= file.Size() {
+			break
+		}
+	}
+	s.unpack(file, depth+1)
 }
 
 func (s *scanner) scan(data []byte, depth int) {
 	if depth > maxDepth || s.kind == Minisign {
 		return
 	}
+	s.scanPlain(data, depth)
+	s.unpack(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), depth+1)
+}
+
+func isUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
+}
+
+// scanPlain scans without unpacking.
+func (s *scanner) scanPlain(data []byte, depth int) {
 	if kind := cmp.Or(textKey(data), binaryKey(data)); s.kind == "" || kind == Minisign {
 		s.kind = kind
 	}
 	for decoded := range decodings(data) {
 		s.scan(decoded, depth+1)
 	}
-	s.unpack(data, depth+1)
 }
 
 // unpack scans what can be read of a compressed file or an archive, damaged or not.
-func (s *scanner) unpack(data []byte, depth int) {
+func (s *scanner) unpack(source *io.SectionReader, depth int) {
 	read := func(r io.Reader) {
 		content, _ := io.ReadAll(io.LimitReader(r, s.budget))
 		s.budget -= int64(len(content))
 		s.scan(content, depth)
 	}
 	const tarMagicOffset = 257
-	switch source := bytes.NewReader(data); {
+	data := make([]byte, 512)
+	_, _ = source.ReadAt(data, 0) // as much as there is
+	switch {
 	case bytes.HasPrefix(data, []byte("\x1f\x8b")):
 		if r, err := gzip.NewReader(source); err == nil {
 			read(r)
@@ -75,11 +122,11 @@ func (s *scanner) unpack(data []byte, depth int) {
 				_ = r.Close()
 			}
 		}
-	case bytes.HasPrefix(data[min(tarMagicOffset, len(data)):], []byte("ustar")):
+	case bytes.HasPrefix(data[tarMagicOffset:], []byte("ustar")):
 		archive := tar.NewReader(source)
 		for header, err := archive.Next(); err == nil; header, err = archive.Next() {
-			rest := data[len(data)-source.Len():]
-			s.scan(rest[:min(header.Size, int64(len(rest)))], depth)
+			offset, _ := source.Seek(0, io.SeekCurrent)
+			s.scanFile(io.NewSectionReader(source, offset, max(min(header.Size, source.Size()-offset), 0)), depth)
 		}
 	}
 }

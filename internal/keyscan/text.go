@@ -68,7 +68,7 @@ var encodedStarts = []string{"LS0tLS1CRUdJTi", "dW50cnVzdGVkIGNvbW1lbnQ6"}
 // decodings yields the texts that data holds as UTF-16 or in base64.
 func decodings(data []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		if isUTF16(data) {
 			yield(bytes.ReplaceAll(data[2:], []byte{0}, nil))
 			return
 		}

@@ -1,8 +1,10 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +21,7 @@ const parallelDownloads = 6
 
 // fromBundle takes the nexe that fits if a trusted key vouches for it, and otherwise translates the pexe.
 // The files that the manifest lists come from content.
-func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundle.Source, name string) (*Program, error) {
+func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundle.Source, name string, v *visit) (*Program, error) {
 	trusted := false
 	if len(c.Trust.Keys) > 0 {
 		signature, err := b.Signature(ctx, c.Trust)
@@ -27,6 +29,9 @@ func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundl
 			return nil, err
 		}
 		trusted = signature != nil && signature.Trusted
+	}
+	if err := v.admit(ctx, b); err != nil {
+		return nil, err
 	}
 	b.Source = content
 	p, err := b.Program(name)
@@ -86,7 +91,7 @@ func checkLocal(ctx context.Context, b *bundle.Bundle, p *bundle.Program, shippe
 
 func checkFiles(ctx context.Context, b *bundle.Bundle, files []bundle.File) error {
 	for _, f := range files {
-		if _, err := b.Read(ctx, f); err != nil {
+		if err := b.Copy(ctx, io.Discard, f); err != nil {
 			return err
 		}
 	}
@@ -157,19 +162,20 @@ func (c *Client) data(ctx context.Context, b *bundle.Bundle) (string, error) {
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(parallelDownloads)
 		for _, f := range b.Data {
-			group.Go(func() error {
-				content, err := b.Read(ctx, f)
-				if err != nil {
-					return err
-				}
-				path := filepath.Join(dir, f.Path)
-				if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-					return err
-				}
-				return os.WriteFile(path, content, 0o666)
-			})
+			group.Go(func() error { return copyFile(ctx, b, f, filepath.Join(dir, f.Path)) })
 		}
 		return group.Wait()
 	})
 	return filepath.Join(dir, bundle.DataFolder), err
+}
+
+func copyFile(ctx context.Context, b *bundle.Bundle, f bundle.File, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(b.Copy(ctx, file, f), file.Close())
 }

@@ -1,17 +1,15 @@
 package launch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -29,6 +27,9 @@ type Client struct {
 	Trust    bundle.Trust
 	Timeout  time.Duration // after which a silent server has stalled
 
+	HistoryDir string // holds what last ran from each URL
+	Forget     bool   // run what a URL offers, whatever ran from it before
+
 	// Toolchain identifies the translator, for cache keys, or is empty if its work is not to be
 	// cached. Only it and Translate need LLVM.
 	Toolchain func() (string, error)
@@ -37,107 +38,79 @@ type Client struct {
 	Tracef    func(format string, args ...any) // explains each choice
 }
 
+var (
+	webScheme = regexp.MustCompile(`^(?i)https?://`)
+	userPart  = regexp.MustCompile(`//[^/]*@`)
+)
+
+// Describe spells what the user named for a message: a URL loses its user and its query, which may hold secrets.
+func Describe(name string) string {
+	if !webScheme.MatchString(name) {
+		return name
+	}
+	name, _, _ = strings.Cut(userPart.ReplaceAllString(name, "//"), "?")
+	return name
+}
+
 // Prepare takes the path of a nexe, or the path or URL of a pexe, a bundle, its manifest, or an .nmf.
 func (c *Client) Prepare(ctx context.Context, name string) (*Program, error) {
-	if strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://") {
+	if webScheme.MatchString(name) {
 		return c.fromURL(ctx, name)
 	}
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		return c.fromFolder(ctx, bundle.OpenFolder(name))
+		return c.fromFolder(ctx, bundle.OpenFolder(name), nil)
 	}
 	switch dir, file := filepath.Dir(name), filepath.Base(name); {
 	case file == bundle.ManifestName:
-		return c.fromFolder(ctx, bundle.OpenFolder(dir))
+		return c.fromFolder(ctx, bundle.OpenFolder(dir), nil)
 	case filepath.Ext(file) == ".nmf":
 		folder := bundle.OpenFolder(dir)
-		return c.fromNMF(ctx, folder, folder, file)
+		return c.fromNMF(ctx, folder, folder, file, nil)
+	case bundle.IsArchive(name):
+		return c.fromLocalArchive(ctx, name)
 	}
 	data, err := os.ReadFile(name)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", name, errors.Unwrap(err))
 	}
-	switch {
-	case bundle.IsArchive(name):
-		return c.fromArchive(ctx, name, data)
-	case bundle.IsELF(data):
+	if bundle.IsELF(data) {
 		return c.fromNexe(name, data)
 	}
 	return c.fromPexe(ctx, name, name, data, c.OptLevel)
 }
 
-func (c *Client) fromURL(ctx context.Context, link string) (*Program, error) {
-	entry, err := url.Parse(link)
-	if err != nil {
-		return nil, err
-	}
-	_, file := path.Split(entry.Path)
-	extension := path.Ext(file)
-	if extension == ".nexe" {
-		return nil, fmt.Errorf("%s is native code that nobody vouches for; run its bundle's %s", entry.Redacted(), bundle.ManifestName)
-	}
-	if file != bundle.ManifestName && extension != ".nmf" && extension != ".pexe" && !bundle.IsArchive(file) {
-		entry, file = entry.JoinPath(bundle.ManifestName), bundle.ManifestName
-	}
-	v := &visit{server: &server{entry, c.Timeout}, cache: c.Cache, logf: c.Warnf, files: map[string][]byte{}}
-	program, err := c.fromServer(ctx, v, file)
-	if err != nil {
-		return nil, err
-	}
-	if err := v.remember(ctx); err != nil {
-		c.Warnf("pnacl: warning: %s will not run with the server down: %v", program.Name, err)
-	}
-	return program, nil
-}
-
-func (c *Client) fromServer(ctx context.Context, v *visit, file string) (*Program, error) {
-	if file == bundle.ManifestName {
+func (c *Client) fromServer(ctx context.Context, v *visit) (*Program, error) {
+	file := path.Base(v.entry.Path)
+	switch {
+	case file == bundle.ManifestName:
 		b, err := bundle.Load(ctx, v)
 		if err != nil {
 			return nil, err
 		}
-		return c.fromBundle(ctx, b, v.server, c.Program)
+		return c.fromBundle(ctx, b, v.server, c.Program, v)
+	case path.Ext(file) == ".nmf":
+		return c.fromNMF(ctx, v, v.server, file, v)
+	case bundle.IsArchive(file):
+		return c.fromServedArchive(ctx, v, file)
 	}
-	if path.Ext(file) == ".nmf" {
-		return c.fromNMF(ctx, v, v.server, file)
-	}
-	data, err := v.Read(ctx, file, bundle.MaxFileSize)
+	pexe, err := v.Read(ctx, file, bundle.MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
-	if bundle.IsArchive(file) {
-		return c.fromArchive(ctx, v.url(file).Host+v.entry.Path, data)
-	}
-	return c.fromPexe(ctx, file, v.Locate(file), data, c.OptLevel)
+	return c.fromPexe(ctx, file, v.Locate(file), pexe, c.OptLevel)
 }
 
-func (c *Client) fromFolder(ctx context.Context, folder bundle.Folder) (*Program, error) {
+// fromFolder, like the others, takes the visit that brought the files, or nil.
+func (c *Client) fromFolder(ctx context.Context, folder bundle.Folder, v *visit) (*Program, error) {
 	b, err := bundle.Load(ctx, folder)
 	if err != nil {
 		return nil, err
 	}
-	return c.fromBundle(ctx, b, folder, c.Program)
-}
-
-func (c *Client) fromArchive(ctx context.Context, name string, data []byte) (*Program, error) {
-	dir, err := c.Cache.Dir(ctx, "archive", cache.Key([]byte("archive 1"), data), func(dir string) error {
-		folder := bundle.Folder{Dir: filepath.Join(dir, "bundle"), Name: name}
-		if err := bundle.Unpack(ctx, name, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), folder.Dir); err != nil {
-			return err
-		}
-		b, err := bundle.Load(ctx, folder)
-		if err != nil {
-			return err
-		}
-		return checkFiles(ctx, b, b.Files())
-	})
-	if err != nil {
-		return nil, err
-	}
-	return c.fromFolder(ctx, bundle.Folder{Dir: filepath.Join(dir, "bundle"), Name: name})
+	return c.fromBundle(ctx, b, folder, c.Program, v)
 }
 
 // fromNMF runs a program of the bundle that the .nmf is part of. An .nmf on its own has no hashes, so only its pexe counts.
-func (c *Client) fromNMF(ctx context.Context, index, content bundle.Source, file string) (*Program, error) {
+func (c *Client) fromNMF(ctx context.Context, index, content bundle.Source, file string, v *visit) (*Program, error) {
 	text, err := index.Read(ctx, file, bundle.MaxManifestSize)
 	if err != nil {
 		return nil, err
@@ -150,7 +123,7 @@ func (c *Client) fromNMF(ctx context.Context, index, content bundle.Source, file
 			if err := b.Check(p.NMF, text); err != nil {
 				return nil, err
 			}
-			return c.fromBundle(ctx, b, content, cmp.Or(c.Program, p.Name))
+			return c.fromBundle(ctx, b, content, cmp.Or(c.Program, p.Name), v)
 		}
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -158,9 +131,15 @@ func (c *Client) fromNMF(ctx context.Context, index, content bundle.Source, file
 	if err := c.refuseBundleOptions(index.Locate(file)); err != nil {
 		return nil, err
 	}
+	if err := v.admit(ctx, nil); err != nil {
+		return nil, err
+	}
 	pexePath, optLevel, err := bundle.PexeOfNMF(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", index.Locate(file), err)
+	}
+	if v != nil {
+		v.query = bundle.QueryOfNMF(text)
 	}
 	pexe, err := index.Read(ctx, pexePath, bundle.MaxFileSize)
 	if err != nil {

@@ -12,8 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/rules-pnacl/pnacl/internal/diag"
 	"github.com/rules-pnacl/pnacl/internal/isa"
 )
@@ -56,10 +54,11 @@ func (p *Program) Exec(args []string, grants Grants) error {
 		return diag.Errorf(diag.Pos{}, "--trace needs the simulator, which runs riscv32-ami and not %s", p.Target.Label()).
 			Note("'pnacl leaks' compares traces on every ISA")
 	}
-	path, err := p.executable()
+	path, closeCopy, err := p.executable()
 	if err != nil {
 		return err
 	}
+	defer closeCopy()
 	if p.Target.RunsHere() {
 		// An x86-64 kernel may be built without x86-32.
 		if err := syscall.Exec(path, slices.Concat([]string{p.Name}, args), env); !errors.Is(err, syscall.ENOEXEC) {
@@ -81,25 +80,6 @@ func (p *Program) Qemu() (string, error) {
 			Note("install the package qemu-user")
 	}
 	return qemu, nil
-}
-
-// executable returns a path from which the nexe can be started. A copy in memory
-// is the very bytes that were checked, and needs no folder that allows execution.
-func (p *Program) executable() (string, error) {
-	if info, err := os.Stat(p.Path); err == nil && info.Mode().IsRegular() && unix.Access(p.Path, unix.X_OK) == nil {
-		return p.Path, nil
-	}
-	fd, err := unix.MemfdCreate("nexe", 0)
-	for rest := p.Nexe; err == nil && len(rest) > 0; {
-		var n int
-		if n, err = unix.Write(fd, rest); err == nil {
-			rest = rest[n:]
-		}
-	}
-	if err != nil {
-		return "", fmt.Errorf("cannot hold %s in memory: %w", p.Name, err)
-	}
-	return "/proc/self/fd/" + strconv.Itoa(fd), nil
 }
 
 // Environment returns the variables that tell the nexe's runtime about the grants.

@@ -50,10 +50,11 @@ func (p *Program) emulator(ctx context.Context, run Invocation, flags ...string)
 	if err != nil {
 		return nil, err
 	}
-	path, err := p.executable()
+	path, closeCopy, err := p.executable()
 	if err != nil {
 		return nil, err
 	}
+	defer closeCopy()
 	nexe, err := os.Open(path)
 	if err != nil {
 		return nil, err

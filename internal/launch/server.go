@@ -1,13 +1,18 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/url"
+	"path"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/rules-pnacl/pnacl/internal/bundle"
@@ -15,8 +20,12 @@ import (
 
 // A server is a bundle.Source on the web.
 type server struct {
-	entry   *url.URL // what the user named; other files lie beside it
+	entry   *url.URL // what the user named
 	timeout time.Duration
+	// moved holds where redirects took the entry and the manifest, the latest first. Other files lie beside
+	// those, or else beside the entry: some hosts send each file to an address of its own.
+	moved []*url.URL
+	query string // that a lone .nmf gives its pexe
 }
 
 // An outage is a failure that says nothing about the bundle.
@@ -32,78 +41,110 @@ var errDowngrade = errors.New("the server redirects from https to http")
 
 var httpClient = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
 	const maxRedirects = 10
-	if via[0].URL.Scheme == "https" && next.URL.Scheme != "https" {
+	last := via[len(via)-1].URL
+	if last.Scheme == "https" && next.URL.Scheme != "https" {
 		return errDowngrade
-	} else if len(via) == maxRedirects {
+	} else if len(via) > maxRedirects {
 		return fmt.Errorf("the server redirects more than %d times", maxRedirects)
+	}
+	next.Header.Del("Referer") // it would show the query to the next server
+	if next.URL.User == nil && origin(next.URL) == origin(last) {
+		next.URL.User = last.User
 	}
 	return nil
 }}
 
-func (s *server) url(path string) *url.URL {
-	link := s.entry.ResolveReference(&url.URL{Path: path})
-	if link.Path == s.entry.Path {
-		return s.entry
+// origin spells a link's scheme, host and port in one way.
+func origin(link *url.URL) string {
+	port := link.Port()
+	if port == "" {
+		port = map[string]string{"http": "80", "https": "443"}[link.Scheme]
 	}
-	return link
+	return link.Scheme + "://" + net.JoinHostPort(strings.TrimSuffix(strings.ToLower(link.Hostname()), "."), port)
 }
 
-func (s *server) Locate(path string) string { return s.url(path).Redacted() }
-
-func (s *server) Read(ctx context.Context, path string, limit int64) ([]byte, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	watchdog := time.AfterFunc(s.timeout, func() {
-		cancel(outage{fmt.Errorf("the server has stalled for %v; --network-timeout sets that limit", s.timeout)})
-	})
-	defer watchdog.Stop()
-	data, err := s.get(ctx, path, limit, func() { watchdog.Reset(s.timeout) })
-	if err == nil {
-		return data, nil
-	} else if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return nil, fmt.Errorf("%s: %w", s.Locate(path), err)
+// public spells a link without its user and its query, which may hold secrets.
+func public(link *url.URL) string {
+	return (&url.URL{Scheme: link.Scheme, Host: link.Host, Path: link.Path, RawPath: link.RawPath}).String()
 }
 
-func (s *server) get(ctx context.Context, path string, limit int64, progress func()) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url(path).String(), nil)
+func (s *server) isEntry(file string) bool { return file == path.Base(s.entry.Path) }
+
+// links lists where to look for a file. A query goes only to the origin that it came with.
+func (s *server) links(file string) (links []*url.URL) {
+	if s.isEntry(file) {
+		return []*url.URL{s.entry}
+	}
+	for _, base := range slices.Concat(s.moved, []*url.URL{s.entry}) {
+		link := base.ResolveReference(&url.URL{Path: file, RawQuery: cmp.Or(s.query, base.RawQuery)})
+		if link.RawQuery == "" && origin(link) == origin(s.entry) {
+			link.RawQuery = s.entry.RawQuery
+		}
+		if !slices.ContainsFunc(links, func(other *url.URL) bool { return other.String() == link.String() }) {
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+func (s *server) Locate(file string) string { return public(s.links(file)[0]) }
+
+// Read takes a web page for a missing file: many hosts answer so, and no file that is read whole is one.
+func (s *server) Read(ctx context.Context, file string, limit int64) ([]byte, error) {
+	d, err := s.find(ctx, file, limit, true)
 	if err != nil {
 		return nil, err
 	}
-	response, err := httpClient.Do(request)
+	defer func() { _ = d.Close() }()
+	data, err := bundle.ReadAtMost(d, d.size, limit)
 	if err != nil {
-		return nil, outage{errors.Unwrap(err)}
+		return nil, fmt.Errorf("%s: %w", public(d.link), err)
 	}
-	defer func() { _ = response.Body.Close() }()
-	status := fmt.Sprint(response.StatusCode, " ", http.StatusText(response.StatusCode))
-	switch code := response.StatusCode; {
+	if (s.isEntry(file) || file == bundle.ManifestName) && d.final.String() != d.link.String() {
+		s.moved = slices.Insert(s.moved, 0, d.final)
+	}
+	return data, nil
+}
+
+func (s *server) Open(ctx context.Context, file string, limit int64) (io.ReadCloser, error) {
+	d, err := s.find(ctx, file, limit, s.isEntry(file))
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// find starts the download from the first place that has the file.
+func (s *server) find(ctx context.Context, file string, limit int64, refusePage bool) (*download, error) {
+	var failure error
+	for _, link := range s.links(file) {
+		d := &download{link: link, file: file, timeout: s.timeout}
+		err := d.start(ctx, limit, refusePage)
+		if err == nil {
+			return d, nil
+		}
+		err = fmt.Errorf("%s: %w", public(link), err)
+		if _, down := errors.AsType[outage](err); down || ctx.Err() != nil {
+			return nil, err
+		}
+		// A file is missing if any place says so. A store may well call a borrowed query a bad request.
+		if !errors.Is(failure, fs.ErrNotExist) {
+			failure = err
+		}
+	}
+	return nil, failure
+}
+
+// checkStatus sorts the answers that bring no file.
+func checkStatus(code int) error {
+	status := fmt.Sprint(code, " ", http.StatusText(code))
+	switch {
+	case code == http.StatusOK || code == http.StatusNonAuthoritativeInfo:
+		return nil
 	case code == http.StatusNotFound || code == http.StatusGone || code == http.StatusForbidden: // object stores answer 403
-		return nil, missing(status)
-	case code >= http.StatusInternalServerError:
-		return nil, outage{errors.New("the server answers " + status)}
-	case code != http.StatusOK:
-		return nil, errors.New("the server answers " + status)
+		return missing(status)
+	case code >= http.StatusInternalServerError || code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code == http.StatusTooEarly:
+		return outage{errors.New("the server answers " + status)}
 	}
-	return bundle.ReadAtMost(&download{body: response.Body, progress: progress}, response.ContentLength, limit)
-}
-
-// A download reports progress for each block, so that a trickle counts as a stall.
-type download struct {
-	body     io.Reader
-	received int
-	progress func()
-}
-
-func (d *download) Read(p []byte) (int, error) {
-	const block = 4 << 10
-	n, err := d.body.Read(p)
-	if (d.received+n)/block > d.received/block {
-		d.progress()
-	}
-	d.received += n
-	if err != nil && err != io.EOF {
-		err = fmt.Errorf("the download was cut after %d bytes: %w", d.received, err)
-	}
-	return n, err
+	return errors.New("the server answers " + status)
 }

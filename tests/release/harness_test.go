@@ -53,7 +53,8 @@ func newUser(t testing.TB) *user {
 }
 
 func userIn(t testing.TB, dir string) *user {
-	env := append(os.Environ(), "XDG_CONFIG_HOME="+filepath.Join(dir, "config"), "PNACL_DISTDIR="+testenv.DistDir(t), "PNACL_QUICK=")
+	env := append(os.Environ(), "XDG_CONFIG_HOME="+filepath.Join(dir, "config"), "XDG_STATE_HOME="+filepath.Join(dir, "state"),
+		"PNACL_DISTDIR="+testenv.DistDir(t), "PNACL_QUICK=")
 	return &user{TB: t, dir: dir, driver: testenv.Driver(t), env: env}
 }
 
@@ -89,13 +90,13 @@ func (u *user) with(variables ...string) *user {
 
 func (u *user) withoutLLVM() *user { return u.with("PNACL_LLVM=" + u.path("no-llvm")) }
 
-// withNewCache gives the user a cache that holds only the runtimes, which take long to build.
+// withNewCache gives the user a cache that holds only the runtimes, which take long to build, and no history.
 func (u *user) withNewCache() *user {
 	usual, err := cache.Open()
 	u.check(err)
 	dir := u.TempDir()
 	u.check(os.CopyFS(filepath.Join(dir, "v1", "runtime"), os.DirFS(filepath.Join(usual.Root(), "v1", "runtime"))))
-	return u.with("PNACL_CACHE=" + dir)
+	return u.with("PNACL_CACHE="+dir, "XDG_STATE_HOME="+u.TempDir())
 }
 
 func (u *user) check(err error) {

@@ -74,6 +74,32 @@ func TestRunPassesSignals(t *testing.T) {
 	}
 }
 
+// The setting belongs to a PID namespace, so the test makes one of its own.
+func TestRunWhereMemoryIsNotExecutable(t *testing.T) {
+	u := newUser(t).withoutLLVM().with("PNACL_CACHE=" + t.TempDir())
+	u.check(os.Mkdir(u.path("tmp"), 0o777))
+	run := func(setting, noexec, arch string) result {
+		const script = `test $$ = 1; echo $0 >/proc/sys/vm/memfd_noexec; for dir in $1; do mount -t tmpfs -o noexec none $dir; done; shift; "$@"`
+		return u.with("TMPDIR="+u.path("tmp")).tool("unshare", "-Urpf", "--mount-proc", "sh", "-ec", script, setting, noexec,
+			u.driver, "run", "--trust", "release.pub", "--arch", arch, "dist", "cat", dataFile)
+	}
+	for _, arch := range []string{"x86-64", "arm"} {
+		run("1", "tmp", arch).prints("shipped\n")
+		run("2", "", arch).prints("shipped\n")
+		run("2", "tmp", arch).prints("shipped\n")
+	}
+	u.equal([]string(nil), u.files("tmp"))
+	u = u.with("PNACL_CACHE=" + u.path("tmp/cache"))
+	run("2", "tmp", "x86-64").fails("vm.memfd_noexec", "set TMPDIR")
+}
+
+func TestTraceReplacesNoInput(t *testing.T) {
+	u := newUser(t)
+	for _, input := range []string{"release.pub", "dist/probe.pexe", "dist/manifest.yaml", "probe.c"} {
+		u.pnacl("run", "--trace", input, "--trust", "release.pub", "dist", "cat", "probe.c").fails("would replace the input " + input)
+	}
+}
+
 func TestRunPicksTheBestVariant(t *testing.T) {
 	u := newUser(t)
 	v3, err := isa.Lookup("x86-64-v3")
