@@ -172,7 +172,7 @@ func TestFaultyServers(t *testing.T) {
 	const nexe = "x86-64/probe.nexe"
 	manifest, nexeBytes := u.read("dist/manifest.yaml"), u.read("dist/"+nexe)
 	edited := func(old, new string) http.HandlerFunc { return answer(strings.Replace(manifest, old, new, 1)) }
-	u.pnacl("sign", "--key", "other.key", "-o", "other", "dist").prints("")
+	u.pnacl("sign", "--replace", "--key", "other.key", "-o", "other", "dist").prints("")
 	for _, c := range []struct {
 		file   string
 		handle http.HandlerFunc
