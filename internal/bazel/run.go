@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 // Where a program finds things, whatever the machine and the ISA.
 const (
 	runfilesMount = "/runfiles"
+	dataMount     = "/data" // as in a bundle
 	tmpMount      = "/tmp"
 	outputsMount  = "/outputs"
 )
@@ -43,6 +45,9 @@ func (p *Plan) Run(ctx context.Context, args []string, streams Streams) (status 
 			if !filepath.IsAbs(folder) {
 				folder = filepath.Join(here, folder)
 			}
+			if showsData(folder) {
+				flags = slices.DeleteFunc(flags, func(flag string) bool { return flag == dataGrant(scratch) })
+			}
 			flags = append(flags, grant[1]+folder)
 		}
 	}
@@ -50,6 +55,16 @@ func (p *Plan) Run(ctx context.Context, args []string, streams Streams) (status 
 		flags = append(flags, "--env="+name)
 	}
 	return p.start(ctx, "run", p.Nexes[0], flags, args, dir, streams)
+}
+
+// showsData reports whether a user's grant puts something of their own at /data.
+func showsData(grant string) bool {
+	grant = filepath.Clean(grant)
+	if grant == "/" {
+		_, err := os.Stat(dataMount)
+		return err == nil
+	}
+	return grant == dataMount || strings.HasSuffix(grant, "="+dataMount)
 }
 
 func isListSeparator(r rune) bool { return r == filepath.ListSeparator }
@@ -78,11 +93,49 @@ func (p *Plan) stage(scratch string) (flags []string, dir string, err error) {
 		return nil, "", err
 	}
 	for _, path := range p.Data {
-		if err := copyTree(p.locate(path), filepath.Join(root, path)); err != nil {
+		copied := filepath.Join(root, path)
+		if err := copyTree(p.locate(path), copied); err != nil {
+			return nil, "", err
+		}
+		inBundle, own := strings.CutPrefix(path, p.Workspace+"/")
+		if !own {
+			inBundle = "external/" + path
+		}
+		if err := linkTree(copied, filepath.Join(scratch, "data", inBundle)); err != nil {
 			return nil, "", err
 		}
 	}
-	return []string{"--dir=" + root + "=" + runfilesMount, "--env=RUNFILES_DIR=" + runfilesMount}, dir, nil
+	flags = []string{"--dir=" + root + "=" + runfilesMount, "--env=RUNFILES_DIR=" + runfilesMount}
+	if len(p.Data) > 0 {
+		flags = append(flags, dataGrant(scratch))
+	}
+	return flags, dir, nil
+}
+
+// dataGrant shows the data where the program's bundle has it.
+func dataGrant(scratch string) string {
+	return "--read-only-dir=" + filepath.Join(scratch, "data") + "=" + dataMount
+}
+
+// linkTree gives a file, or each file in a folder, a second name.
+func linkTree(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		target := to + strings.TrimPrefix(path, from)
+		if entry.IsDir() {
+			return os.MkdirAll(target, 0o777)
+		}
+		// A file may be listed both by itself and in its folder.
+		if err := os.Link(path, target); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		return nil
+	})
 }
 
 // copyTree copies a file or a folder, following symbolic links.

@@ -16,7 +16,7 @@ def _program_name(program):
     return program.pexe.basename.removesuffix(".pexe")
 
 def _data_arg(file):
-    return "--data=%s=%s" % (file.short_path.replace("../", "external/", 1), file.path)
+    return "%s=%s" % (file.short_path.replace("../", "external/", 1), file.path)
 
 def _bundle_impl(ctx):
     programs = [target[PnaclBinaryInfo] for target in [ctx.attr.binary] + ctx.attr.more_binaries]
@@ -29,12 +29,13 @@ def _bundle_impl(ctx):
     flags = ["--arch=" + ",".join(archs), "-O%d" % opt_level]
     flags += ["--variant=" + variant for variant in ctx.attr.variants]
     flags += ["--notice=" + notice.path for notice in ctx.files.notices]
+    flags += ["--allow-secret-key=" + path for path in ctx.attr.allow_secret_keys]
     flags += ["--name=" + ctx.attr.bundle_name] if ctx.attr.bundle_name else []
     flags += ["--version=" + ctx.expand_make_variables("version", ctx.attr.version, {})] if ctx.attr.version else []
     flags += ["--hardening=" + ctx.attr.hardening] if ctx.attr.hardening else []
     flags += ["--split-debug"] if ctx.attr.split_debug else []
     flags += [] if ctx.attr.libc_notices else ["--libc-notices=false"]
-    inputs = list(ctx.files.notices)
+    inputs = ctx.files.notices + ctx.files.private_data
     for program in programs:
         name = _program_name(program)
         for target, nexe in _nexes(ctx, program, archs + ctx.attr.variants, opt_level).items():
@@ -47,7 +48,10 @@ def _bundle_impl(ctx):
     archive = ctx.actions.declare_file("%s.%s" % (ctx.label.name, ctx.attr.format))
     for output in (folder, archive):
         args = command_line(ctx, "bundle", "-o", output.path)
-        args.add_all(data, map_each = _data_arg)
+
+        # A rule cannot tell a file that was named from one that glob() found.
+        args.add_all(data, map_each = _data_arg, format_each = "--globbed-data=%s")
+        args.add_all(ctx.files.private_data, map_each = _data_arg, format_each = "--data=%s")
         args.add_all(flags)
         run_driver(
             ctx,
@@ -68,6 +72,7 @@ def _bundle_impl(ctx):
 pnacl_bundle = rule(
     implementation = _bundle_impl,
     attrs = HOST_ATTRS | {
+        "allow_secret_keys": attr.string_list(),
         "archs": attr.string_list(default = ARCHS),
         "binary": attr.label(mandatory = True, providers = [PnaclBinaryInfo]),
         "bundle_name": attr.string(),
@@ -78,6 +83,7 @@ pnacl_bundle = rule(
         "more_binaries": attr.label_list(providers = [PnaclBinaryInfo]),
         "notices": attr.label_list(allow_files = True),
         "opt_level": attr.string(values = ["", "0", "1", "2", "3"]),
+        "private_data": attr.label_list(allow_files = True),
         "split_debug": attr.bool(),
         "variants": attr.string_list(),
         "version": attr.string(),

@@ -7,9 +7,15 @@ load(":script.bzl", "driver_script", "runfile")
 
 visibility("//rules/...")
 
+def _opt_impl(_settings, _attr):
+    return {"//command_line_option:compilation_mode": "opt"}
+
+# A forgotten `-c opt` must not put an unoptimized release in the place of a signed one.
+_to_opt = transition(implementation = _opt_impl, inputs = [], outputs = ["//command_line_option:compilation_mode"])
+
 def _command_impl(ctx):
     toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
-    files = [ctx.attr.bundle[PnaclBundleInfo].archive] if ctx.attr.bundle else []
+    files = [bundle[PnaclBundleInfo].archive for bundle in ctx.attr.bundle or []]
     env = toolchain_env(toolchain.llvm, toolchain.sysroot, root = "short_root")
     script = driver_script(
         ctx,
@@ -26,7 +32,7 @@ def _command_impl(ctx):
 driver_command = rule(
     implementation = _command_impl,
     attrs = {
-        "bundle": attr.label(providers = [PnaclBundleInfo], doc = "Its archive follows the command."),
+        "bundle": attr.label(providers = [PnaclBundleInfo], cfg = _to_opt, doc = "Its archive follows the command."),
         "command": attr.string_list(doc = "What goes before the user's arguments."),
     },
     executable = True,

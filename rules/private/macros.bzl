@@ -57,7 +57,8 @@ def pnacl_bundle(name, binary, format = "tar.gz", **attrs):
 
     # Signing is no build action, so that no key enters a cache.
     signed = "%s-signed.%s" % (name.rpartition("/")[2], format)
-    for command in (["sign", "-o", signed], ["verify"], ["inspect"]):
+    allowed = ["--allow-secret-key=" + path for path in attrs.get("allow_secret_keys") or []]
+    for command in (["sign", "-o", signed] + allowed, ["verify"], ["inspect"]):
         driver_command(
             name = name + "." + command[0],
             bundle = name,

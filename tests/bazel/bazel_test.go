@@ -253,7 +253,7 @@ func checkIncremental(t *testing.T, w *workspace) {
 
 func checkRun(t *testing.T, w *workspace) {
 	contains(t, w.bazel(t, "run", "//squeeze"), squeezed)
-	contains(t, w.bazel(t, "run", "//cases:imported_cat", "--", "cases/input.txt"), "read from the runfiles")
+	contains(t, w.bazel(t, "run", "//cases:imported_cat", "--", "/data/cases/input.txt"), "read from the runfiles")
 
 	// The program sees the user's files only when they are granted.
 	contains(t, w.fails(t, "run", "//cases:cat", "--", w.path("WORKSPACE")), "read from the runfiles", "WORKSPACE: ")
@@ -271,11 +271,27 @@ func checkRun(t *testing.T, w *workspace) {
 func checkRelease(t *testing.T, w *workspace) {
 	minisign := testenv.Tool(t, "minisign")
 	command(t, w.dir, minisign, "-G", "-W", "-p", "key.pub", "-s", "key.key")
+	write(t, w.path("cases/.env"), "private\n")
+	write(t, w.path("cases/.env.public"), "public\n")
 	w.bazel(t, "run", "//cases:everything.sign", "--", "--key", "key.key")
 	command(t, w.dir, testenv.Tool(t, "unzip"), "-q", "everything-signed.zip", "-d", "unpacked")
 	command(t, w.dir, minisign, "-V", "-p", "key.pub", "-m", "unpacked/cats-1.10/manifest.yaml")
-	contains(t, read(t, w.path("unpacked/cats-1.10/manifest.yaml")), "cats", "1.10", "x86-64-v3", "hello.pexe", "données 1.txt", "input.txt")
+	contains(t, read(t, w.path("unpacked/cats-1.10/manifest.yaml")), "cats", "1.10", "x86-64-v3", "hello.pexe", "données 1.txt", "input.txt", "optimization: 2")
+	if private, _ := filepath.Glob(w.path("unpacked/cats-1.10/data/cases/.env*")); len(private) != 1 || filepath.Base(private[0]) != ".env.public" {
+		t.Errorf("of the private files, the bundle has %q", private)
+	}
+	for _, path := range []string{"cases/input.txt", "/data/cases/input.txt"} {
+		contains(t, command(t, w.dir, testenv.Driver(t), "run", "--trust=key.pub", "--program=cat", "everything-signed.zip", path), "read from the runfiles")
+	}
 	w.bazel(t, "run", "//cases:everything.verify", "--", "--retranslate")
+
+	// With -c opt the release is the same, and so it keeps its signature.
+	command(t, w.dir, minisign, "-G", "-W", "-p", "second.pub", "-s", "second.key")
+	w.bazel(t, "run", "-c", "opt", "//cases:everything.sign", "--", "--key", "second.key")
+	command(t, w.dir, testenv.Driver(t), "verify", "--trust=key.pub", "everything-signed.zip")
+
+	write(t, w.path("cases/.env.public"), read(t, w.path("key.key")))
+	contains(t, w.fails(t, "build", "-c", "opt", "//cases:everything"), "would include the secret key (minisign)")
 }
 
 func checkMistakes(t *testing.T, w *workspace) {
