@@ -86,6 +86,9 @@ func installLibc(ctx context.Context, w *workspace, dir string) error {
 	if installed["share/licenses/musl.txt"], err = fs.ReadFile(musl, "COPYRIGHT"); err != nil {
 		return err
 	}
+	if err := addFortify(installed); err != nil {
+		return err
+	}
 	return installed.write(dir)
 }
 
