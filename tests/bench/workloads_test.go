@@ -110,7 +110,7 @@ func (p *program) main() []string {
 var nativeFlags = map[string][]string{
 	"x86-32":  {"--target=i686-linux-gnu", "-march=pentium4"},
 	"x86-64":  {"--target=x86_64-linux-gnu"},
-	"arm":     {"--target=arm-linux-gnueabihf", "-march=armv7ve", "-mfpu=vfpv3-d16", "-marm"},
+	"arm":     {"--target=arm-linux-gnueabihf", "-march=armv7-a", "-mfpu=vfpv3-d16", "-marm"},
 	"aarch64": {"--target=aarch64-linux-gnu"},
 	"riscv64": {"--target=riscv64-linux-gnu", "-march=rv64gc"},
 }

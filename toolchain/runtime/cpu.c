@@ -33,11 +33,12 @@ static _Noreturn void refuse_cpu(void) {
 
 static void check_cpu(void) {
   if (!pnacl_cpu_needs) return;
-  host_on_signal(SIGILL, refuse_cpu, 0);
+  host_on_signal(SIGILL, refuse_cpu, 0, PROGRAM_SIGNALS);
   for (const char *need = pnacl_cpu_needs; *need; need += length_of(need) + 1) {
     tested_feature = need;
 #define TEST(name, test) if (!compare(need, name) && !(test)) refuse_cpu();
     CPU_FEATURES(TEST)
 #undef TEST
   }
+  host_on_signal(SIGILL, on_fault, 0, PROGRAM_SIGNALS);
 }

@@ -18,6 +18,7 @@
 #include "threads.c"
 #include "signals.c"
 #include "traps.c"
+#include "cpu.c"
 #include "vdso.c"
 #include "process.c"
 #include "io.c"

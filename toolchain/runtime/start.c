@@ -21,6 +21,7 @@ HIDDEN _Noreturn void pnacl_main(word *initial_stack) {
   open_standard_streams();
   create_sandbox();
   catch_signals();
+  check_cpu();
   identify_executable();
   open_grants();
   choose_environment();
