@@ -60,32 +60,7 @@ var separateValue = strings.Fields(`
 	-idirafter -iprefix -iwithprefix -iwithprefixbefore -iwithsysroot -isysroot -cxx-isystem -ivfsoverlay
 	-Xclang -Xpreprocessor -Xassembler -Xanalyzer -mllvm -resource-dir -dumpdir --param --std --config
 	--include --imacros --include-directory --define-macro --undefine-macro
-	-serialize-diagnostics --serialize-diagnostics`)
-
-// Flags that ask for what is always so here, or that steer a native code generator.
-var (
-	harmlessFlags = strings.Fields(`
-		-m32 -pipe -static -static-pie -pie -no-pie -nopie -rdynamic -nostartfiles -static-libgcc -static-libstdc++
-		-shared-libgcc -fPIC -fpic -fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie -fplt -fno-plt -flto -fno-lto
-		-ffat-lto-objects -fno-fat-lto-objects -fuse-linker-plugin -fstack-protector -fstack-protector-all
-		-fstack-protector-strong -fstack-clash-protection -fcf-protection -fopenmp-simd -gsplit-dwarf -stdlib=libc++
-		-Xassembler --target=` + machine)
-	harmlessPrefixes = strings.Fields(`-mtune= -flto= -fuse-ld= --ld-path= -fcf-protection= -Wa, -rtlib= --rtlib= -unwindlib= --unwindlib=`)
-)
-
-// refusals gives the reason for refusing each flag that clang would take, by prefix.
-var refusals = []struct{ prefixes, why string }{
-	{"-shared -dynamiclib -bundle", noSharedLibraries},
-	{"-march= -mcpu= -mattr= -arch -msimd128 -mrelaxed-simd", "bitcode is for no particular CPU; choose one with 'pnacl translate --arch ARCH -mcpu=CPU'"},
-	{"-m64 -mx32 -m16", "pointers have 32 bits on every ISA; leave the flag out"},
-	{"--target= -target", "the target is always the portable machine; choose an ISA with --arch"},
-	{"-fopenmp", "there is no OpenMP library; use pthreads"},
-	{"-pg --coverage -coverage -fprofile-arcs -fprofile-generate -fprofile-instr-generate -ftest-coverage", "there is no profiling library; profile the nexe with perf"},
-	{"-fwasm-exceptions -fsjlj-exceptions -fseh-exceptions", "exceptions need no flag here"},
-	{"-stdlib=", "the C++ library is libc++"},
-}
-
-const noSharedLibraries = "shared libraries are not supported, since a pexe is a whole program; build a static library with 'pnacl ar'"
+	-mthread-model -meabi -dependency-file -serialize-diagnostics --serialize-diagnostics`)
 
 func hasAnyPrefix(word string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
@@ -129,18 +104,8 @@ func (s *session) parseCC(args []string, cxx bool) (*ccLine, error) {
 	if s.verbose {
 		line.compile = append(line.compile, "-v") // CMake reads the include paths from it
 	}
+	s.warnOfIgnored(line)
 	return line, checkSanitizers(line.compile)
-}
-
-// checkSanitizers refuses checks that call a run-time library. A probe too simple to need one would link.
-func checkSanitizers(flags []string) error {
-	find := func(prefixes ...string) int {
-		return slices.IndexFunc(flags, func(flag string) bool { return hasAnyPrefix(flag, prefixes...) })
-	}
-	if i := find("-fsanitize="); i >= 0 && find("-fsanitize-trap", "-fsanitize-undefined-trap-on-error", "-fno-sanitize=all") < 0 {
-		return fmt.Errorf("%s: there is no sanitizer library; -fsanitize=undefined works with -fsanitize-trap", flags[i])
-	}
-	return nil
 }
 
 // splitJoined parts a flag that the driver acts on from the value that is joined to it.

@@ -150,7 +150,7 @@ func (c *compiler) checkObject(ctx context.Context, src source, object []byte) e
 	}
 	err := linker.CheckObject(src.path, object)
 	if err == nil {
-		return nil
+		return c.checkForbiddenCalls(ctx, src, object)
 	}
 	// Only debug information knows the line, so compile once more with it.
 	var located bytes.Buffer

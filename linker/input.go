@@ -159,6 +159,7 @@ func (o *object) accept(m *ir.Module, err error) error {
 	o.module, o.asm.Module = m, m
 	for _, g := range m.Globals {
 		g.Origin = o.name
+		placeBySectionPragma(g)
 	}
 	return o.checkModule()
 }

@@ -7,37 +7,38 @@ type AttrKind uint32
 
 // The attributes that passes look at.
 const (
-	AttrString             AttrKind = 0
-	AttrAlign              AttrKind = 1
-	AttrAlwaysInline       AttrKind = 2
-	AttrByVal              AttrKind = 3
-	AttrInlineHint         AttrKind = 4
-	AttrMinSize            AttrKind = 6
-	AttrNaked              AttrKind = 7
-	AttrNoBuiltin          AttrKind = 10
-	AttrNoImplicitFloat    AttrKind = 13
-	AttrNoInline           AttrKind = 14
-	AttrNoReturn           AttrKind = 17
-	AttrNoUnwind           AttrKind = 18
-	AttrOptSize            AttrKind = 19
-	AttrReturnsTwice       AttrKind = 23
-	AttrSExt               AttrKind = 24
-	AttrStackProtect       AttrKind = 26
-	AttrStackProtectAll    AttrKind = 27
-	AttrStackProtectStrong AttrKind = 28
-	AttrSRet               AttrKind = 29
-	AttrUWTable            AttrKind = 33
-	AttrZExt               AttrKind = 34
-	AttrCold               AttrKind = 36
-	AttrOptNone            AttrKind = 37
-	AttrWillReturn         AttrKind = 61
-	AttrNoFree             AttrKind = 62
-	AttrNoSync             AttrKind = 63
-	AttrNoMerge            AttrKind = 66
-	AttrNullPointerIsValid AttrKind = 67
-	AttrNoUndef            AttrKind = 68
-	AttrElementType        AttrKind = 77
-	AttrMemory             AttrKind = 86
+	AttrString                   AttrKind = 0
+	AttrAlign                    AttrKind = 1
+	AttrAlwaysInline             AttrKind = 2
+	AttrByVal                    AttrKind = 3
+	AttrInlineHint               AttrKind = 4
+	AttrMinSize                  AttrKind = 6
+	AttrNaked                    AttrKind = 7
+	AttrNoBuiltin                AttrKind = 10
+	AttrNoImplicitFloat          AttrKind = 13
+	AttrNoInline                 AttrKind = 14
+	AttrNoReturn                 AttrKind = 17
+	AttrNoUnwind                 AttrKind = 18
+	AttrOptSize                  AttrKind = 19
+	AttrReturnsTwice             AttrKind = 23
+	AttrSExt                     AttrKind = 24
+	AttrStackProtect             AttrKind = 26
+	AttrStackProtectAll          AttrKind = 27
+	AttrStackProtectStrong       AttrKind = 28
+	AttrSRet                     AttrKind = 29
+	AttrUWTable                  AttrKind = 33
+	AttrZExt                     AttrKind = 34
+	AttrCold                     AttrKind = 36
+	AttrOptNone                  AttrKind = 37
+	AttrSpeculativeLoadHardening AttrKind = 59
+	AttrWillReturn               AttrKind = 61
+	AttrNoFree                   AttrKind = 62
+	AttrNoSync                   AttrKind = 63
+	AttrNoMerge                  AttrKind = 66
+	AttrNullPointerIsValid       AttrKind = 67
+	AttrNoUndef                  AttrKind = 68
+	AttrElementType              AttrKind = 77
+	AttrMemory                   AttrKind = 86
 )
 
 // AttrForm is the shape of an attribute's value, numbered as in bitcode.

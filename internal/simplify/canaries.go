@@ -105,12 +105,35 @@ func takesAddress(user, slot *ir.Value) bool {
 
 // keepProtectedFrames stops the link from inlining a function that needs a canary. The canary would be lost in a caller
 // that asks for none, such as libc's caller of main, and in any other it would be checked too late.
+// Nor is a callee such as strcpy inlined: once the optimizer sees the array's size, it may take the overflow away.
 func keepProtectedFrames(p *program) {
 	for _, f := range p.Functions() {
-		if attrs := f.Attrs.OfFunc(); !attrs.Has(ir.AttrNoInline) && !attrs.Has(ir.AttrAlwaysInline) && frameRisks(f) != nil {
-			f.Attrs = f.Attrs.WithFunc(append(ir.AttrSet{{Kind: ir.AttrNoInline}}, attrs...))
+		if frameRisks(f) == nil {
+			continue
+		}
+		f.Attrs = notInlined(f.Attrs)
+		for v := range f.Instructions() {
+			if v.Op.IsCall() && v.Callee() != nil && !v.Callee().IsDeclaration() && v.Callee().Origin != f.Origin &&
+				!v.Callee().Attrs.OfFunc().Has(ir.AttrAlwaysInline) && slices.ContainsFunc(v.CallArgs(), pointsIntoFrame) {
+				v.Attrs = notInlined(v.Attrs)
+			}
 		}
 	}
+}
+
+func notInlined(attrs *ir.AttrList) *ir.AttrList {
+	if set := attrs.OfFunc(); !set.Has(ir.AttrNoInline) && !set.Has(ir.AttrAlwaysInline) {
+		return attrs.WithFunc(append(ir.AttrSet{{Kind: ir.AttrNoInline}}, set...))
+	}
+	return attrs
+}
+
+func pointsIntoFrame(v *ir.Value) bool {
+	const longestChain = 16
+	for i := 0; v.Op == ir.OpGEP && i < longestChain; i++ {
+		v = v.Args[0]
+	}
+	return v.Op == ir.OpAlloca
 }
 
 // placeCanaries orders each protected frame, and checks its canaries where the function returns.

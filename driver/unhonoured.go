@@ -1,0 +1,76 @@
+package driver
+
+// The flags that clang would take, and that have no effect here. docs/flags.md lists them for users.
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Flags that ask for what is always so here, or that steer a native code generator.
+var (
+	harmlessFlags = strings.Fields(`
+		-m32 -pipe -static -static-pie -pie -no-pie -nopie -rdynamic -nostartfiles -static-libgcc -static-libstdc++
+		-shared-libgcc -fPIC -fpic -fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie -fplt -fno-plt -flto -fno-lto
+		-ffat-lto-objects -fno-fat-lto-objects -fuse-linker-plugin
+		-fstack-protector -fstack-protector-all -fstack-protector-strong
+		-fstack-clash-protection -fcf-protection -fopenmp-simd -gsplit-dwarf -stdlib=libc++
+		-Xassembler --target=` + machine)
+	harmlessPrefixes = strings.Fields(`-mtune= -flto= -fuse-ld= --ld-path= -fcf-protection= -Wa, -rtlib= --rtlib= -unwindlib= --unwindlib=`)
+)
+
+// refusals gives the reason for refusing each flag that clang would take, by prefix.
+var refusals = []struct{ prefixes, why string }{
+	{"-shared -dynamiclib -bundle", noSharedLibraries},
+	{"-march= -mcpu= -mattr= -arch -msimd128 -mrelaxed-simd", "bitcode is for no particular CPU; choose one with 'pnacl translate --arch ARCH -mcpu=CPU'"},
+	{"-m64 -mx32 -m16", "pointers have 32 bits on every ISA; leave the flag out"},
+	{"--target= -target", "the target is always the portable machine; choose an ISA with --arch"},
+	{"-fopenmp", "there is no OpenMP library; use pthreads"},
+	{"-pg --coverage -coverage -fprofile-arcs -fprofile-generate -fprofile-instr-generate -ftest-coverage -fcs-profile-generate -fmemory-profile",
+		"there is no profiling library; profile the nexe with perf"},
+	{"-fwasm-exceptions -fsjlj-exceptions -fseh-exceptions", "exceptions need no flag here"},
+	{"-finstrument-functions-after-inlining -finstrument-function-entry-bare", "the link inlines too; use -finstrument-functions"},
+	{"-ftrap-function=", "a trap always ends the program; for overflows, use -ftrapv-handler="},
+	{"-mspeculative-load-hardening", "no translation hardens loads against speculation; leave the flag out"},
+	{"-stdlib=", "the C++ library is libc++"},
+}
+
+// ignoredFlags gives the warning for each flag that a program can do without.
+var ignoredFlags = map[string]string{
+	"-fmath-errno":  "maths functions never set errno; test the result",
+	"-fsplit-stack": "a stack does not grow; for more, run on a thread with pthread_attr_setstacksize",
+	"-fstack-usage": "frames are laid out by the link and the translation",
+}
+
+const noSharedLibraries = "shared libraries are not supported, since a pexe is a whole program; build a static library with 'pnacl ar'"
+
+// checkSanitizers refuses checks that call a run-time library. A probe too simple to need one would link.
+func checkSanitizers(flags []string) error {
+	find := func(prefixes ...string) int {
+		return slices.IndexFunc(flags, func(flag string) bool { return hasAnyPrefix(flag, prefixes...) })
+	}
+	if slices.ContainsFunc(flags, func(flag string) bool {
+		return strings.HasPrefix(flag, "-fsanitize=") && strings.Contains(flag, "kcfi")
+	}) {
+		return errors.New("-fsanitize=kcfi: indirect calls are checked by their signatures in the ABI, and never by their types in C")
+	}
+	if i := find("-fsanitize="); i >= 0 && find("-fsanitize-trap", "-fsanitize-undefined-trap-on-error", "-fno-sanitize=all") < 0 {
+		return fmt.Errorf("%s: there is no sanitizer library; -fsanitize=undefined works with -fsanitize-trap", flags[i])
+	}
+	return nil
+}
+
+// warnOfIgnored names each of ignoredFlags that no later flag takes back.
+func (s *session) warnOfIgnored(line *ccLine) {
+	if line.stage == stageFrontEnd || len(line.sources) == 0 || slices.Contains(line.compile, "-w") {
+		return
+	}
+	for i, flag := range line.compile {
+		later := line.compile[i+1:]
+		if why := ignoredFlags[flag]; why != "" && !slices.Contains(later, flag) && !slices.Contains(later, "-fno-"+flag[2:]) {
+			s.logf("pnacl: warning: %s has no effect: %s", flag, why)
+		}
+	}
+}
