@@ -117,7 +117,7 @@ func TestKeyWithPassword(t *testing.T) {
 	u := newUser(t)
 	u.stdin = "sesame\nsesame\n"
 	u.tool("minisign", "-G", "-s", "locked.key", "-p", "locked.pub").succeeds()
-	u.pnacl("sign", "--key", "locked.key", "dist").prints("")
+	u.pnacl("sign", "--replace", "--key", "locked.key", "dist").prints("")
 	u.tool("minisign", "-V", "-p", "locked.pub", "-m", "dist/manifest.yaml").succeeds()
 	u.stdin = ""
 	u.pnacl("sign", "--key", "locked.key", "dist").fails("needs its password")
