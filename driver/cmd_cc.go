@@ -88,7 +88,13 @@ func (s *session) planCC(ctx context.Context, line *ccLine, inputs []string) (gr
 		if err := c.refuseClashes(src, inputs, output); err != nil {
 			return nil, err
 		}
-		compile := func(ctx context.Context) error { return c.compileTo(ctx, src, output) }
+		compile := func(ctx context.Context) error {
+			old, statErr := os.Stat(output)
+			if err := c.compileTo(ctx, src, output); err != nil || statErr != nil || isStream(output) {
+				return err
+			}
+			return narrowLike(output, old)
+		}
 		if err := c.addJob(ctx, &g, src, output, compile, previous...); err != nil {
 			return nil, err
 		}

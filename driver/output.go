@@ -70,9 +70,29 @@ func (s *session) rewriteFile(path string, data []byte) error {
 func replaceFile(path string, data []byte, perm fs.FileMode) error {
 	old, err := os.Stat(path)
 	if err == nil {
-		perm &= 0o700 | old.Mode() | old.Mode()&0o044>>2 // who could read it may run it
+		perm &= widestAfter(old)
 	}
 	return writePending(path, data, old, renameio.WithPermissions(perm))
+}
+
+// widestAfter is the most that a file may allow which replaces old. Who could read that may run it.
+func widestAfter(old fs.FileInfo) fs.FileMode { return 0o700 | old.Mode() | old.Mode()&0o044>>2 }
+
+// narrowLike does what replaceFile would have, to a file that another program may have put in the place of old.
+func narrowLike(path string, old fs.FileInfo) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil // as after -fsyntax-only, there need be none
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil || os.SameFile(info, old) {
+		return err
+	}
+	if narrow := info.Mode() & widestAfter(old); narrow != info.Mode() {
+		err = file.Chmod(narrow)
+	}
+	return errors.Join(err, keepOwner(file, old))
 }
 
 // writePending replaces the file at path, which old describes if there is one.
