@@ -10,7 +10,7 @@ const muslReplaced = `
 	env/__init_tls env/__libc_start_main env/__reset_tls exit/abort exit/abort_lock exit/exit
 	dirent/seekdir dirent/telldir internal/vdso internal/version
 	malloc/* !malloc/memalign !malloc/posix_memalign !malloc/reallocarray
-	math/ceil math/ceilf math/copysign math/copysignf math/fabs math/fabsf math/floor math/floorf
+	math/ceil math/ceilf math/copysign math/copysignf math/fabs math/fabsf math/floor math/floorf math/fmaf
 	math/rint math/rintf math/sqrt math/sqrtf math/sqrt_data math/trunc math/truncf
 	misc/getrlimit misc/getrusage misc/setrlimit mman/* passwd/getgr_a passwd/getpw_a process/system
 	setjmp/* signal/siglongjmp signal/sigsetjmp* signal/sigaction signal/raise signal/restore signal/sigaltstack
@@ -18,7 +18,7 @@ const muslReplaced = `
 	select/pselect select/select signal/[gs]etitimer thread/pthread_kill unistd/faccessat
 	stat/fchmodat stdio/popen stdio/pclose stdio/tmpfile stdlib/qsort stdlib/qsort_nr
 	string/bcmp string/explicit_bzero string/memchr string/memcmp string/memcpy string/memmove string/memset
-	string/stpcpy string/strchrnul string/strcmp string/strlen string/strncmp
+	string/stpcpy string/strchrnul string/strcmp string/strlen string/strncmp time/strptime
 	thread/__set_thread_area thread/__tls_get_addr thread/__unmapself thread/clone thread/default_attr
 	thread/pthread_cancel thread/pthread_getattr_np thread/pthread_[gs]etname_np thread/pthread_sigmask
 `

@@ -34,6 +34,24 @@ var muslEdits = []edit{
 		if (__destroy_thread_locals) __destroy_thread_locals();
 		$0
 		if (__destroy_thread_locals) __destroy_thread_locals();`},
+
+	// The rest mend bugs of this release. Each has a case in tests/testdata/conversions.
+	// strtod reads one hex digit too few, misses range errors in hex, and drops the sign of zero and NaN.
+	{"src/internal/floatscan.c", `LDBL_MANT_DIG/4\+1`, `LDBL_MANT_DIG/4+2`},
+	{"src/internal/floatscan.c", `if \(!y\) errno`, `if (!y || ilogbl(y)+e2 < emin || ilogbl(y)+e2 >= 3-emin-bits) errno`},
+	{"src/internal/floatscan.c", `return (scalbnl\(y, e2\)|NAN);`, `return copysignl($1, sign);`},
+	// A full stream from fmemopen loses data and reports nothing.
+	{"src/stdio/fmemopen.c", `if \(len > rem\) len = rem;`, `if (len > rem) {
+		len = rem;
+		errno = ENOSPC;
+		f->flags |= F_ERR;
+		f->wpos = f->wbase = f->wend = 0;
+	}`},
+	{"src/stdio/fmemopen.c", `\(f->flags&F_NORD\) &&`, `$0 c->mode != 'a' &&`},
+	// A back reference to a group that is still open makes regexec loop for ever.
+	{"src/regex/regcomp.c", `int max_backref;`, `$0 unsigned closed_groups;`},
+	{"src/regex/regcomp.c", `node->submatch_id = subid;`, `$0 if (subid <= 9) ctx->closed_groups |= 1 << subid;`},
+	{"src/regex/regcomp.c", `ctx->max_backref = MAX`, `if (!(ctx->closed_groups >> val & 1)) return REG_ESUBREG; $0`},
 	// musl takes up to seconds for one character of GB18030, and gets many wrong (CVE-2026-6042).
 	{"src/locale/iconv.c", `(?s)c \+= 128;\s+for \(d=0; d<=c; \).*?c \+= k;\s+}`, `
 		extern hidden unsigned __gb18030_character(unsigned, const unsigned short *, size_t);

@@ -1,7 +1,7 @@
 # source: fmt
 # {fmt}'s CMake files and its tests.
 
-# These need the generic char_traits, which libc++ 19 has dropped.
+# These need the generic char_traits, which libc++ no longer has.
 outdated='^(xchar|format-impl)-test$'
 
 build() {
