@@ -11,15 +11,16 @@ const (
 
 // The limits of a pexe.
 const (
-	MaxFileSize     = 1 << 30
-	MaxIntBits      = 1024
-	MaxVectorBits   = 4096
-	MaxAlign        = PageSize
-	MaxDataSize     = 960 << 20 // of all variables, each counted as its size plus its alignment
-	MaxGlobals      = 1 << 22
-	MaxNameLength   = 1 << 20
-	MaxParameters   = 1 << 12
-	MaxInstructions = 1 << 22 // in one function
+	MaxFileSize        = 1 << 30
+	MaxIntBits         = 1024
+	MaxVectorBits      = 4096
+	MaxAlign           = PageSize
+	MaxDataSize        = 960 << 20 // of all variables, each counted as its size plus its alignment
+	MaxFunctionPointer = 1 << 31
+	MaxGlobals         = 1 << 22
+	MaxNameLength      = 1 << 20
+	MaxParameters      = 1 << 12
+	MaxInstructions    = 1 << 22 // in one function
 )
 
 // IsValueType reports whether an instruction may take or yield a value of type t.

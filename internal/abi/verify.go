@@ -51,6 +51,9 @@ func verifyModule(m *ir.Module) error {
 	if m.Find(EntryStart) == nil {
 		return errors.New("it does not define " + EntryStart)
 	}
+	if err := verifyPointers(m, version); err != nil {
+		return err
+	}
 	return verifyMetadata(m)
 }
 

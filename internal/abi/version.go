@@ -17,9 +17,13 @@ const (
 // version1Services is how many of Services the first version has.
 const version1Services = 59
 
-// VersionOf is the version that a verified pexe states.
+// VersionOf is the version that a verified pexe states. A module on its way to be one has the latest.
 func VersionOf(pexe *ir.Module) int {
-	version, _ := pexe.NamedNodes(VersionMetadata)[0].Ref(0).Number()
+	nodes := pexe.NamedNodes(VersionMetadata)
+	if len(nodes) == 0 {
+		return Version
+	}
+	version, _ := nodes[0].Ref(0).Number()
 	return int(version)
 }
 

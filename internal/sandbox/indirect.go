@@ -25,7 +25,7 @@ func (f *function) callIndirectly(v *ir.Value) *ir.Value {
 	if g == nil {
 		result = adapt()
 	} else {
-		index, outside := g.locate(&f.Builder, pointer)
+		index, outside := locate(&f.Builder, g.Pointers, pointer)
 		result = f.choose(outside, adapt, func() *ir.Value {
 			call := f.callTable(&f.Builder, g, index, args)
 			f.allowTailCall(call)
@@ -38,21 +38,21 @@ func (f *function) callIndirectly(v *ir.Value) *ir.Value {
 	return result
 }
 
-func (g *group) locate(b *ir.Builder, pointer *ir.Value) (index, outside *ir.Value) {
-	index = b.BinaryConst(ir.OpSub, pointer, int64(g.first))
-	return index, b.Compare(ir.UGE, index, ir.Const32(int64(len(g.functions))))
+func locate(b *ir.Builder, series abi.Pointers, pointer *ir.Value) (index, outside *ir.Value) {
+	index = abi.Index(b, pointer, ir.Const32(int64(series.First)), series.Shift)
+	return index, b.Compare(ir.UGE, index, ir.Const32(int64(series.Count)))
 }
 
 func (p *program) callTable(b *ir.Builder, g *group, index *ir.Value, args []*ir.Value) *ir.Value {
 	if p.tables[g] == nil {
-		entries := make([]*ir.Value, len(g.functions))
-		for i, f := range g.functions {
+		entries := make([]*ir.Value, len(g.Functions))
+		for i, f := range g.Functions {
 			entries[i] = p.function(f).Ref()
 		}
-		p.tables[g] = p.constant("pnacl.table."+nameOf(g.signature), ir.Aggregate(ir.Array(uint64(len(entries)), ir.Ptr), entries...))
+		p.tables[g] = p.constant("pnacl.table."+nameOf(g.Signature), ir.Aggregate(ir.Array(uint64(len(entries)), ir.Ptr), entries...))
 	}
 	entry := b.GEP(ir.Ptr, p.tables[g].Ref(), b.Cast(ir.OpZExt, index, p.word))
-	return p.call(b, b.Load(ir.Ptr, entry, p.word.Size()), g.signature, args)
+	return p.call(b, b.Load(ir.Ptr, entry, p.word.Size()), g.Signature, args)
 }
 
 // nameOf names a signature by its content, so that the name survives an edit elsewhere in the program.
@@ -75,14 +75,13 @@ func (p *program) adapter(t *ir.Type) *ir.Global {
 	p.adapters[t] = adapter
 
 	b := &ir.Builder{Block: adapter.Define()}
-	pointer, count := adapter.Params[len(t.Fields)], 0
+	pointer := adapter.Params[len(t.Fields)]
 	for _, g := range p.layout.groups {
-		count += len(g.functions)
-		params := g.signature.Fields
-		if len(params) > len(t.Fields) || !slices.Equal(params, t.Fields[:len(params)]) || t.Elem != ir.Void && t.Elem != g.signature.Elem {
+		params := g.Signature.Fields
+		if len(params) > len(t.Fields) || !slices.Equal(params, t.Fields[:len(params)]) || t.Elem != ir.Void && t.Elem != g.Signature.Elem {
 			continue
 		}
-		index, outside := g.locate(b, pointer)
+		index, outside := locate(b, g.Pointers, pointer)
 		inside, next := &ir.Builder{Block: b.NewBlock()}, b.NewBlock()
 		b.Branch(outside, next, inside.Block)
 		if result := p.callTable(inside, g, index, adapter.Params[:len(params)]); t.Elem == ir.Void {
@@ -92,8 +91,11 @@ func (p *program) adapter(t *ir.Type) *ir.Global {
 		}
 		b.Block = next
 	}
-	isFunction := b.Compare(ir.ULT, b.BinaryConst(ir.OpSub, pointer, abi.FirstFunction), ir.Const32(int64(count)))
-	reason := b.Select(isFunction, ir.Const32(int64(abi.TrapSignature)), ir.Const32(int64(abi.TrapNotAFunction)))
+	reason := ir.Const32(int64(abi.TrapNotAFunction))
+	for _, series := range p.layout.pointers {
+		_, outside := locate(b, series, pointer)
+		reason = b.Select(outside, reason, ir.Const32(int64(abi.TrapSignature)))
+	}
 	caller := b.Call(p.intrinsic("llvm.returnaddress", ir.Func(ir.Ptr, ir.I32)), ir.Const32(0))
 	p.stop(b, "pnacl_trap_from", reason, caller)
 	return adapter

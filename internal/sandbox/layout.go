@@ -14,18 +14,13 @@ type Layout struct {
 	address     map[*ir.Global]uint32
 	variables   []*ir.Global
 	groups      []*group
+	pointers    []abi.Pointers // of all groups
 	bySignature map[*ir.Type]*group
 
 	readOnlyEnd, initializedEnd, dataEnd uint64
 }
 
-// group is the address-taken functions of one signature. Their pointers are consecutive, so that one
-// comparison checks both that a pointer is a function's and that its type fits.
-type group struct {
-	signature *ir.Type
-	first     uint32
-	functions []*ir.Global
-}
+type group = abi.Group
 
 // LayOut places a verified pexe's globals. It must see the pexe before anything is done for one ISA.
 func LayOut(pexe *ir.Module) *Layout {
@@ -61,53 +56,16 @@ func (l *Layout) place(variables []*ir.Global, next uint64) (end uint64) {
 }
 
 func (l *Layout) numberFunctions(pexe *ir.Module) {
-	taken := addressTaken(pexe)
-	for _, f := range pexe.Functions() {
-		if !taken[f] {
-			continue
-		}
-		s := signature(f.Type)
-		if l.bySignature[s] == nil {
-			l.bySignature[s] = &group{signature: s}
-			l.groups = append(l.groups, l.bySignature[s])
-		}
-		l.bySignature[s].functions = append(l.bySignature[s].functions, f)
-	}
-	next := uint32(abi.FirstFunction)
+	l.groups, l.pointers = abi.NumberFunctions(pexe, abi.VersionOf(pexe))
 	for _, g := range l.groups {
-		g.first = next
-		for _, f := range g.functions {
-			l.address[f] = next
-			next++
+		l.bySignature[g.Signature] = g
+		for i, f := range g.Functions {
+			l.address[f] = uint32(g.At(uint64(i)))
 		}
 	}
 }
 
-func addressTaken(pexe *ir.Module) map[*ir.Global]bool {
-	taken := map[*ir.Global]bool{}
-	for _, g := range pexe.Globals {
-		if g.Kind == ir.Variable {
-			g.References(func(used *ir.Global) { taken[used] = true })
-		}
-		for v := range g.Instructions() {
-			for i, a := range v.Args {
-				if a.Op == ir.OpGlobal && !v.Op.IsDebug() && (v.Op != ir.OpCall || i > 0) {
-					taken[a.Global] = true
-				}
-			}
-		}
-	}
-	return taken
-}
-
-// signature is a function type in which pointers are i32, as they are in memory and between functions.
-func signature(t *ir.Type) *ir.Type {
-	params := make([]*ir.Type, len(t.Fields))
-	for i, p := range t.Fields {
-		params[i] = stored(p)
-	}
-	return ir.Func(stored(t.Elem), params...)
-}
+func signature(t *ir.Type) *ir.Type { return abi.Signature(t) }
 
 func stored(t *ir.Type) *ir.Type {
 	if t == ir.Ptr {

@@ -21,8 +21,10 @@ func plainSymbols(p *program) {
 		if g.Attrs = nil; len(hints) > 0 && len(g.Blocks) > 0 {
 			g.Attrs = &ir.AttrList{Func: hints}
 		}
-		if g.Kind == ir.Function {
+		if g.IsDeclaration() {
 			g.Align = 0
+		} else if g.Align > abi.MaxAlign {
+			p.refuse(g, nil, fmt.Sprintf("an alignment of %d is above the limit of %d", g.Align, abi.MaxAlign), "ask for less")
 		}
 	}
 	checkImports(p)
