@@ -48,7 +48,7 @@ var harmlessLinkOptions = strings.Fields(`
 var linkOptions = strings.Fields(`
 	o= output= l= library= L= library-path= u= undefined= z= e= entry= T= script= wrap= defsym= Map= why-live= arch= secret=
 	M print-map r i relocatable S strip-debug s strip-all whole-archive no-whole-archive push-state pop-state
-	allow-multiple-definition gc-sections no-gc-sections nostdlib lto-O0 lto-O1 lto-O2 lto-O3 shared Bshareable v V version
+	stack-roots allow-multiple-definition gc-sections no-gc-sections nostdlib lto-O0 lto-O1 lto-O2 lto-O3 shared Bshareable v V version
 	jobs= verbose time-report sysroot=`)
 
 var harmlessKeywords = strings.Fields(`
@@ -157,6 +157,8 @@ func (l *linkLine) apply(name, value string) error {
 		config.AllowMultipleDefinition = true
 	case "gc-sections", "no-gc-sections":
 		config.GCSections = name == "gc-sections"
+	case "stack-roots":
+		config.StackRoots = true
 	case "nostdlib":
 		config.NoLibc = true
 	case "lto-O0", "lto-O1", "lto-O2", "lto-O3":

@@ -34,6 +34,10 @@ type Config struct {
 	// GCSections excuses undefined symbols that only unreachable functions and
 	// variables refer to (--gc-sections). What is unreachable is dropped anyway.
 	GCSections bool
+	// StackRoots keeps on the stack each pointer that a function needs after a
+	// call, for a conservative collector (--stack-roots). A program that shows
+	// that it scans its stack gets this without asking.
+	StackRoots bool
 	// Secret says what to do where a \secret() would show: "warn" (also if
 	// empty), "error" or "linearize" (-fsecret).
 	Secret string

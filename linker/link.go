@@ -38,6 +38,9 @@ var phases = []phase{
 
 	// A pass that must see the whole program as its source wrote it goes here.
 	{"match annotations", executable, (*link).matchAnnotations},
+	{"rank constructors", executable, (*link).rankConstructors},
+	{"distrust wrapped", wrapping, (*link).distrustWrapped},
+	{"stack roots", keepingRoots, edit(simplify.KeepStackRoots)},
 	{"optimize", executable, (*link).optimize},
 	{"prepare", executable, onModule(simplify.Prepare)}, // with aliases gone, it sees every direct call
 	{"prepare secrets", executable, (*link).prepareSecrets},
@@ -55,9 +58,10 @@ var phases = []phase{
 	{"write", always, (*link).write},
 }
 
-func always(*link) bool       { return true }
-func executable(l *link) bool { return !l.Relocatable }
-func needsOpt(l *link) bool   { return !l.Relocatable && (l.OptLevel > 0 || l.unvetted) }
+func always(*link) bool         { return true }
+func executable(l *link) bool   { return !l.Relocatable }
+func keepingRoots(l *link) bool { return l.StackRoots }
+func needsOpt(l *link) bool     { return !l.Relocatable && (l.OptLevel > 0 || l.unvetted) }
 
 func stripping(level Strip) func(*link) bool {
 	return func(l *link) bool { return l.Strip >= level }

@@ -110,8 +110,8 @@ func (l *link) markRoots() {
 }
 
 func (l *link) keepsSection(name string) bool {
-	for _, prefix := range [...]string{".preinit_array", ".init_array", ".fini_array", ".ctors", ".dtors"} {
-		if strings.HasPrefix(name, prefix) {
+	for _, section := range hookSections {
+		if strings.HasPrefix(name, section.name) {
 			return true
 		}
 	}
@@ -201,5 +201,6 @@ func (l *link) load(p placed) error {
 			l.symbols.addReference(p.object, g)
 		}
 	}
+	l.wrapBuiltins(p)
 	return nil
 }

@@ -21,6 +21,7 @@ func (l *link) merge(context.Context) error {
 	for _, o := range l.objects {
 		before := len(l.module.Globals)
 		l.rescueAliasTargets(o)
+		lists = append(lists, l.listHooks(o)...)
 		for _, g := range o.module.Globals {
 			switch s := l.symbols.of[g]; {
 			case g.Linkage == ir.Appending:

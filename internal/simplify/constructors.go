@@ -3,8 +3,6 @@ package simplify
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
@@ -16,7 +14,6 @@ func gatherConstructors(p *program) {
 }
 
 func gatherFunctions(p *program, listName, array string) {
-	const defaultPriority = 65535
 	type entry struct {
 		priority int64
 		function *ir.Value
@@ -26,23 +23,6 @@ func gatherFunctions(p *program, listName, array string) {
 		for i := range list.Type.Len {
 			e := list.Init.Member(i)
 			entries = append(entries, entry{e.Member(0).Signed(), e.Member(1)})
-		}
-	}
-	// A program may also put pointers in the ELF sections itself.
-	for _, g := range p.Globals {
-		suffix, found := strings.CutPrefix(g.Section, "."+array)
-		priority, err := strconv.ParseInt(strings.TrimPrefix(suffix, "."), 10, 32)
-		if array == "init_array" && g.Section == ".preinit_array" {
-			found, priority = true, -1
-		} else if err != nil {
-			priority = defaultPriority
-		}
-		if found && g.Init != nil {
-			g.Init.Leaves(nil, func(v *ir.Value) {
-				if v.Op == ir.OpGlobal {
-					entries = append(entries, entry{priority, v})
-				}
-			})
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.priority, b.priority) })

@@ -12,7 +12,7 @@ import (
 // It looks at loaded bodies only.
 func Helpers(m *ir.Module) []string {
 	names := []string{"memcpy", "memmove", "memset"}
-	var jumps, marks, masks, remainders, wide, handovers bool
+	var jumps, marks, masks, remainders, wide bool
 	for _, g := range m.Globals {
 		if g.IsDeclaration() {
 			name := intrinsicName(g.Name)
@@ -29,7 +29,6 @@ func Helpers(m *ir.Module) []string {
 		}
 		for v := range g.Instructions() {
 			remainders, wide = remainders || v.Op == ir.OpFRem, wide || isWideArithmetic(v)
-			handovers = handovers || isHandover(v)
 		}
 	}
 	if jumps && marks {
@@ -43,9 +42,6 @@ func Helpers(m *ir.Module) []string {
 	}
 	if wide {
 		names = append(names, wideHelpers...)
-	}
-	if handovers {
-		names = append(names, drivenHelper, handOverHelper)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

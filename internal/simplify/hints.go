@@ -40,6 +40,7 @@ var hints = map[string]func(call *ir.Value) *ir.Value{
 	"clear_cache":                     zeroResult,
 	"codeview.annotation":             zeroResult,
 	"donothing":                       zeroResult,
+	saveRegisters:                     zeroResult,
 	"experimental.noalias.scope.decl": zeroResult,
 	"fake.use":                        zeroResult,
 	"invariant.end":                   zeroResult,

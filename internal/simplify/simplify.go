@@ -17,7 +17,7 @@ var passes = []pass{
 	{"constructors", gatherConstructors},
 	{"sections", gatherSections},
 	{"reachable", keepReachableAndHelpers},
-	{"handovers", lowerHandovers},
+	{"musttail", lowerMustTail},
 	{"computed-goto", lowerComputedGoto},
 	{"assignments", untrackAssignments},
 	{"canaries", placeCanaries},
@@ -45,8 +45,10 @@ var passes = []pass{
 	{"parameters", widenParameters},
 	{"addresses", lowerAddresses},
 	{"promises", dropPromises},
+	{"roots", storeRoots},
 	{"dead-strip", keepReachable},
 	{"data", flattenData},
+	{"step-finders", lowerStepFinders},
 	{"metadata", keepAllowedMetadata},
 	{"symbols", plainSymbols},
 }
@@ -58,7 +60,12 @@ var ordering = []struct{ first, then, because string }{
 	{"sections", "reachable", "only the section's bounds keep its members alive"},
 	{"reachable", "unsupported", "dead code may hold anything"},
 	{"reachable", "unwinding", "a longjmp in dead code must cost nothing"},
-	{"handovers", "unwinding", "an exception may come out of the loop that it calls"},
+	{"musttail", "unwinding", "an exception may come out of a step"},
+	{"musttail", "byval", "a step takes a struct by value"},
+	{"data", "step-finders", "the spacing of pointers depends on the final types, and on whose address is taken"},
+	{"aggregates", "roots", "a pointer may be part of a struct"},
+	{"arithmetic", "roots", "it is the last pass that adds calls"},
+	{"roots", "metadata", "a named node asks for it"},
 	{"computed-goto", "constant-expressions", "differences of labels fold to numbers"},
 	{"assignments", "slots", "a variable finds its alloca by a mark that sharing loses"},
 	{"canaries", "allocas", "only its type shows that a variable is an array"},
@@ -105,6 +112,8 @@ func Prepare(m *ir.Module) error { return run(m, preparation) }
 var preparation = []pass{
 	{"features", lowerFeatures},
 	{"calls", adaptCalls},
+	{"scans", findStackScans},   // before inlining and dead stores blur the signs
+	{"musttail", lowerMustTail}, // so that the optimizer can inline the steps
 	{"protected-frames", keepProtectedFrames},
 	{"handlers", findHandlers},
 	{"open-frames", openFrames},

@@ -7,6 +7,27 @@ extern void (*const __fini_array_start[])(void), (*const __fini_array_end[])(voi
 hidden weak void __destroy_thread_locals(void);
 hidden weak void __stdio_exit(void);
 hidden weak void __funcs_on_exit(void);
+weak int __cxa_atexit(void (*)(void *), void *, void *);
+
+static size_t count_destructors(void)
+{
+	return ((uintptr_t)__fini_array_end - (uintptr_t)__fini_array_start) / sizeof(void *);
+}
+
+/* Each runs once, even if one of them calls exit. */
+static void run_destructors(void *argument unused)
+{
+	static size_t started;
+	while (started < count_destructors())
+		__fini_array_start[count_destructors() - ++started]();
+}
+
+/* Destructors are the first exit handler, as with glibc, so a handler that one of them registers still runs. */
+hidden void __schedule_destructors(void)
+{
+	if (__cxa_atexit && count_destructors())
+		__cxa_atexit(run_destructors, 0, 0);
+}
 
 _Noreturn void exit(int status)
 {
@@ -20,8 +41,7 @@ _Noreturn void exit(int status)
 		__destroy_thread_locals();
 	if (__funcs_on_exit)
 		__funcs_on_exit();
-	for (size_t left = ((uintptr_t)__fini_array_end - (uintptr_t)__fini_array_start) / sizeof(void *); left;)
-		__fini_array_start[--left]();
+	run_destructors(0);
 	if (__stdio_exit)
 		__stdio_exit();
 	_Exit(status);

@@ -6,10 +6,12 @@ extern const struct {
 	const void *image;
 	unsigned image_size, size, align;
 } __pnacl_tls;
-extern void (*const __init_array_start[])(void), (*const __init_array_end[])(void);
+typedef void constructor(int, char **, char **); /* glibc passes them main's arguments */
+extern constructor *const __init_array_start[], *const __init_array_end[];
 
 int main(int, char **, char **);
 void __pnacl_set_thread_pointer(void *);
+hidden void __schedule_destructors(void);
 
 uintptr_t __heap_start;
 pthread_t __living_thread;
@@ -95,11 +97,12 @@ void _start(void)
 {
 	adopt_main_thread();
 	char **argv = load_arguments(), **envp = __environ;
+	__schedule_destructors();
 	/* As integers: C lets a compiler assume that two objects' addresses differ. */
 	size_t constructors = ((uintptr_t)__init_array_end - (uintptr_t)__init_array_start) / sizeof(void *);
 	for (size_t i = 0; i < constructors; i++)
-		__init_array_start[i]();
-	exit(main(envp - argv - 1, argv, envp));
+		__init_array_start[i](envp - argv - 1, argv, envp);
+	exit(main(envp - argv - 1, argv, __environ));
 }
 
 void __pnacl_thread_main(void *argument)

@@ -1,0 +1,43 @@
+package linker
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/simplify"
+)
+
+const wrapperPrefix = "__wrap_"
+
+func wrapping(l *link) bool { return len(l.Wrap) > 0 && !l.Relocatable }
+
+// wrapBuiltins makes a function refer by name to the wrapped functions that clang took for its own.
+func (l *link) wrapBuiltins(p placed) {
+	if len(l.Wrap) == 0 || p.object.libc {
+		return
+	}
+	simplify.CallWrapped(p.global, l.Wrap, func(name string, t *ir.Type) *ir.Global {
+		g := p.object.module.Add(ir.NewGlobal(ir.Function, name, t))
+		g.Origin = p.object.name
+		l.symbols.addReference(p.object, g)
+		return g
+	})
+}
+
+// distrustWrapped keeps the optimizer from treating a wrapper as the function that it stands in for.
+func (l *link) distrustWrapped(context.Context) error {
+	symbols := l.module.Symbols()
+	var wrappers []*ir.Global
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(l.Wrap))) {
+		if g := symbols.Find(wrapperPrefix + name); g != nil {
+			wrappers = append(wrappers, g)
+		}
+		if short, isLong := strings.CutSuffix(name, "l"); isLong && symbols.Find("llvm."+short+".f64") != nil {
+			l.warn("--wrap=%s may miss calls, which clang compiles as calls of %s; compile with -fno-builtin-%[1]s", name, short)
+		}
+	}
+	simplify.ForgetEffects(l.module, wrappers)
+	return nil
+}
