@@ -26,7 +26,9 @@ func (p *Program) Follow(ctx context.Context, run Invocation, plugin trace.Plugi
 		if err != nil {
 			return 0, err
 		}
-		exit, err := p.process(run.Args, env, run.Streams, observe).Run(ctx)
+		process := p.process(run.Args, env, run.Streams, observe)
+		process.Dir = p.startFolder(run.Grants)
+		exit, err := process.Run(ctx)
 		if exit.Signal != 0 {
 			return 128 + int(exit.Signal), err
 		}

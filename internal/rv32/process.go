@@ -22,6 +22,7 @@ type Process struct {
 	Executable []byte
 	Path       string // where the executable lies, if anywhere
 	Args, Env  []string
+	Dir        string           // the working directory, if not the caller's
 	Streams    [3]*os.File      // a nil one is closed
 	Signals    <-chan os.Signal // that are sent to the program; may be nil
 	Ignored    []syscall.Signal // as under nohup
@@ -62,6 +63,11 @@ func (p *Process) Run(ctx context.Context) (exit Exit, err error) {
 	}
 	for _, signal := range p.Ignored {
 		m.actions[signal].handler = ignoreAction
+	}
+	if p.Dir != "" {
+		if m.files.cwd, err = os.Open(p.Dir); err != nil {
+			return exit, err
+		}
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
