@@ -148,17 +148,15 @@ func (o Output) signsWith(keyID string) bool {
 	return slices.ContainsFunc(o.Keys, func(k *SecretKey) bool { return KeyID(k.key.ID()) == keyID })
 }
 
-// signatures returns one for each key, kept or new. A key that signs again keeps its place.
+// signatures returns one for each key. The new ones go first, where plain minisign looks.
 func (o Output) signatures(m *Manifest, text []byte) ([]*Signature, error) {
-	all := slices.Clone(o.kept)
+	var all []*Signature
 	for _, k := range o.Keys {
 		all = append(all, &Signature{KeyID: KeyID(k.key.ID()), text: k.sign(m, text)})
 	}
 	var distinct []*Signature
-	for _, signature := range all {
-		if i := slices.IndexFunc(distinct, func(s *Signature) bool { return s.KeyID == signature.KeyID }); i >= 0 {
-			distinct[i] = signature
-		} else {
+	for _, signature := range append(all, o.kept...) {
+		if !slices.ContainsFunc(distinct, func(s *Signature) bool { return s.KeyID == signature.KeyID }) {
 			distinct = append(distinct, signature)
 		}
 	}

@@ -16,7 +16,7 @@ func TestSeveralSignatures(t *testing.T) {
 
 	u.bundle("unsigned").prints("")
 	u.pnacl("sign", "--key", "release.key", "--key", "other.key", "--key", "release.key", "-o", "at-once", "unsigned").prints("")
-	for _, key := range []string{"release.key", "other.key"} {
+	for _, key := range []string{"other.key", "release.key"} {
 		u.pnacl("sign", "--key", key, "dist").prints("")
 		u.pnacl("sign", "--key", key, "-o", "copy.zip", "unsigned").prints("")
 	}
