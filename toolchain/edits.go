@@ -52,6 +52,15 @@ var muslEdits = []edit{
 	{"src/regex/regcomp.c", `int max_backref;`, `$0 unsigned closed_groups;`},
 	{"src/regex/regcomp.c", `node->submatch_id = subid;`, `$0 if (subid <= 9) ctx->closed_groups |= 1 << subid;`},
 	{"src/regex/regcomp.c", `ctx->max_backref = MAX`, `if (!(ctx->closed_groups >> val & 1)) return REG_ESUBREG; $0`},
+	// See time_zone.c.
+	{"src/time/__tz.c", `#include "lock.h"`, `$0
+		hidden const char *__zone_setting(void), *__keep_abbreviation(const char *);
+		hidden const unsigned char *__map_zone(const char *, size_t *);
+		hidden int __is_abbreviation(const char *);`},
+	{"src/time/__tz.c", `getenv\("TZ"\)`, `__zone_setting()`},
+	{"src/time/__tz.c", `__map_file`, `__map_zone`},
+	{"src/time/__tz.c", `\*zonename = (.*);`, `*zonename = __keep_abbreviation($1);`},
+	{"src/time/__tz.c", `p != __utc`, `$0 && !__is_abbreviation(p)`},
 	// musl takes up to seconds for one character of GB18030, and gets many wrong (CVE-2026-6042).
 	{"src/locale/iconv.c", `(?s)c \+= 128;\s+for \(d=0; d<=c; \).*?c \+= k;\s+}`, `
 		extern hidden unsigned __gb18030_character(unsigned, const unsigned short *, size_t);

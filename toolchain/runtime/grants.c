@@ -4,6 +4,7 @@
 enum kind {
   WRITABLE,
   READ_ONLY,
+  ZONES,  /* the host's time zones, which every program may read */
   ALIAS,  /* how the user spelled a grant, if that was through a symbolic link */
   DEVICE,
   STREAM, /* one of the program's descriptors */
@@ -17,7 +18,7 @@ static struct name {
   const char *host_path; /* of a grant, an alias or a device */
   struct file *directory; /* of a grant */
   int fd;                 /* of a stream */
-} names[256] = {
+} names[257] = {
     {DEVICE, "/dev/null", .host_path = "/dev/null"},
     {DEVICE, "/dev/zero", .host_path = "/dev/zero"},
     {DEVICE, "/dev/urandom", .host_path = "/dev/urandom"},
@@ -29,9 +30,11 @@ static struct name {
 
 #define FOR_EACH_NAME(each) for (struct name *each = names; each->path; each++)
 
-static bool is_grant(const struct name *name) { return name->kind == WRITABLE || name->kind == READ_ONLY; }
+static bool is_grant(const struct name *name) { return name->kind <= ZONES; }
 
 static bool is_writable(const struct file *file) { return file->grant && file->grant->kind == WRITABLE; }
+
+static bool is_in_zones(const struct file *file) { return file && file->grant && file->grant->kind == ZONES; }
 
 /* Skips slashes and "." components. */
 static const char *next_component(const char *path) {
@@ -135,6 +138,16 @@ static void grant_all(enum kind kind, int cwd, const char *list) {
     list = read_field(list + (*list == '='), "::", seen_as);
     if (*given || *seen_as) grant(kind, cwd, given, seen_as);
   }
+}
+
+#define ZONES_PATH "/usr/share/zoneinfo"
+
+static void grant_zones(void) {
+  char real[PNACL_MAX_PATH];
+  int fd = host_open(AT_FDCWD, ZONES_PATH, O_PATH | HOST_DIRECTORY, 0);
+  if (fd < 0 || host_path_of(fd, real) < 0) return;
+  struct name *name = add_name(ZONES, ZONES_PATH, keep_path(real));
+  adopt(fd, name, &name->directory);
 }
 
 static bool is_in_place(const struct name *name) { return is_grant(name) && name->path == name->host_path; }

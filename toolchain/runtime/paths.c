@@ -2,8 +2,6 @@
 
 enum { PERMISSIONS = 01777 }; /* never set-user-ID or set-group-ID */
 
-enum { ENOTEMPTY = 39 };
-
 static struct statx own_executable;
 
 static int check_changeable(const struct location *at) {
@@ -88,7 +86,12 @@ static int open_location(const struct location *at, int flags, unsigned mode, st
     TRY(check_unchanged_by_opening(at, flags));
     host_flags &= ~O_CREAT;
   }
-  int fd = host_open(at->directory->host, at->name, host_flags | HOST_NOFOLLOW, mode & PERMISSIONS);
+  int dir = at->directory->host, fd;
+  host_flags |= HOST_NOFOLLOW, mode &= PERMISSIONS;
+  if (flags & (O_NONBLOCK | O_PATH))
+    fd = host_open(dir, at->name, host_flags, mode);
+  else /* a FIFO waits for its other end */
+    fd = blocking_sys(openat, dir, at->name, host_flags | HOST_LARGEFILE | O_NOCTTY, mode);
   TRY(adopt(fd, at->directory->grant, file));
   return finish_opening(fd, flags);
 }
@@ -113,14 +116,23 @@ static struct pnacl_time portable_time(struct statx_time time) {
   return (struct pnacl_time){time.seconds, time.nanoseconds};
 }
 
+/* The zone that was read last, or that has one more name, is likely the host's own. */
+static void hide_use_of_zones(const struct file *file, struct statx *status) {
+  if (!is_in_zones(file)) return;
+  status->accessed = status->changed = status->modified;
+  status->links = 1;
+}
+
 static int service_stat(int dir, address path, address result, int flags) {
   struct statx s;
   if (path) {
     RESOLVE(at, dir, path, last_for(flags));
     TRY(stat_location(&at, &s));
+    hide_use_of_zones(at.directory, &s);
   } else {
     USE_FILE(file, dir);
     TRY(host_stat(file->host, "", &s));
+    hide_use_of_zones(file, &s);
   }
   struct pnacl_stat portable = {
       .device = (uint64_t)s.major << 32 | s.minor,
@@ -149,6 +161,7 @@ static int service_statfs(int dir, address path, address result) {
   HELD struct file *file = NULL;
   struct statfs s;
   TRY(pin(dir, path, 0, &file));
+  if (is_in_zones(file)) return -EACCES;
   TRY(host_statfs(file->host, &s));
   struct pnacl_statfs portable = {s.blocks, s.free_blocks, s.available_blocks, s.files, s.free_files,
                                   s.fragment_size, (s.flags & 1) || !is_writable(file)};

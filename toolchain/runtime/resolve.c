@@ -141,6 +141,7 @@ static int walk_inside(struct location *at, char *rest, enum last last, int *lin
     }
     char separator = *rest;
     *rest = 0;
+    if (is_in_zones(at->directory) && !compare(name, "localtime")) return -ENOENT; /* the host's own zone */
     int dir = at->directory->host, opened = -ENOTDIR;
     if (!is_last) opened = host_open(dir, name, O_PATH | HOST_DIRECTORY | HOST_NOFOLLOW, 0);
 
@@ -240,7 +241,7 @@ static int change_directory(const struct location *at) {
 }
 
 /* With no grant at all the program starts in the root, and learns nothing of the host's paths. */
-static void open_grants(void) {
+static void open_named_grants(void) {
   const char *writable = setting("PNACL_DIRS"), *read_only = setting("PNACL_READONLY_DIRS");
   if (!*writable && !*read_only) return;
   LOCATION(start);
@@ -261,4 +262,14 @@ static void open_grants(void) {
   else if (restart(&start, holder->path, below(start.text, holder->host_path)) < 0)
     return;
   if (resolve_text(&start, AT_FDCWD, FOLLOW) == 0) change_directory(&start);
+}
+
+/* Time zones that the user's grants show come before the host's. */
+static void open_grants(void) {
+  open_named_grants();
+  LOCATION(zones);
+  struct statx status;
+  splice(zones.text, ZONES_PATH, "");
+  if (resolve_text(&zones, AT_FDCWD, FOLLOW) < 0 || !zones.directory || host_stat(zones.directory->host, zones.name, &status) < 0)
+    grant_zones();
 }

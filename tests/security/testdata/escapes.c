@@ -151,6 +151,27 @@ CASE(nothing_is_granted, "ok", "PNACL_DIRS=", "PNACL_READONLY_DIRS=") {
   HOLDS(getcwd(path, sizeof path) && !strcmp(path, "/"));
 }
 
+#define ZONES "/usr/share/zoneinfo"
+
+CASE(leave_the_time_zones, "ok", "PNACL_DIRS=", "PNACL_READONLY_DIRS=") {
+  int zones = open(ZONES, O_RDONLY);
+  HOLDS(!strncmp(get(ZONES "/Europe/Berlin"), "TZif", 4));
+  cannot_reach(zones, "../../../etc/passwd");
+  cannot_reach(zones, "Europe/../../../bin/env");
+  FAILS(openat(zones, "..", O_RDONLY), EACCES);
+  FAILS(openat(zones, "Europe/Berlin", O_WRONLY), EROFS);
+  FAILS(faccessat(zones, ".", W_OK, 0), EROFS);
+}
+
+CASE(learn_the_time_zone_of_the_host, "ok") {
+  struct stat status;
+  cannot_reach(AT_FDCWD, "/etc/localtime");
+  FAILS(lstat(ZONES "/localtime", &status), ENOENT);
+  int fd = open(ZONES "/Etc/UTC", O_RDONLY);
+  HOLDS(read(fd, &status, 1) == 1 && !fstat(fd, &status) && status.st_atime == status.st_mtime && status.st_nlink == 1);
+  HOLDS(!stat(ZONES "/Etc/UTC", &status) && status.st_atime == status.st_mtime && status.st_ctime == status.st_mtime);
+}
+
 CASE(write_a_read_only_file, "ok") {
   HAS("ro/file", "public");
   FAILS(open("ro/file", O_WRONLY), EROFS);

@@ -7,6 +7,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <termios.h>
 
@@ -148,7 +149,10 @@ SUITE(blocked_calls) {
   while (write(ends[1], plenty, sizeof plenty) > 0) {}
   CHECK(errno == EINTR);
   FAILS(sigwaitinfo(&other, 0), EINTR);
+  CHECK(!mkfifo("lonely", 0600));
+  FAILS(open("lonely", O_RDONLY), EINTR);
   tick(ITIMER_REAL, 0);
+  CHECK(!unlink("lonely"));
   CHECK(!close(ends[0]) && !close(ends[1]) && !close(held) && !close(wanted) && !unlink("locked"));
 }
 

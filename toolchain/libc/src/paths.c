@@ -146,7 +146,7 @@ LINUX(mknodat, int, dir, const char *, path, mode_t, mode)
 		return __pnacl_mkfifo(dir, path, mode & ~S_IFMT);
 	if (mode & S_IFMT && !S_ISREG(mode))
 		return -EPERM;
-	int fd = __pnacl_open(dir, path, O_WRONLY | O_CREAT | O_EXCL, mode & ~S_IFMT);
+	int fd = __pnacl_open(dir, path, O_WRONLY | O_CREAT | O_EXCL | O_NONBLOCK, mode & ~S_IFMT);
 	if (fd == -EISDIR) /* the path ends in a slash, which mkfifo refuses with the right error */
 		return __pnacl_mkfifo(dir, path, 0);
 	return fd < 0 ? fd : __pnacl_close(fd);
