@@ -118,9 +118,19 @@ static int portable_protection(int protection) {
   return protection ? protection | PROT_READ : PROT_NONE;
 }
 
+/* qemu before 8.1 cuts a 32-bit ISA's offset to 32 bits, and so finds the file's first page at a
+ * multiple of 4 GiB past its end. An empty file cannot show that, but those versions have no vDSO. */
+static int check_wide_offsets(address scratch, int fd, uint64_t file_size) {
+  if (!file_size) return host.vdso ? 0 : -EOVERFLOW;
+  long result = host_map(scratch, host.page_size, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, (file_size | UINT32_MAX) + 1);
+  if (failed(result)) return result;
+  return sys(futex, scratch, FUTEX_WAIT_PRIVATE, 0, &(struct pnacl_time){0}) == -EFAULT ? 0 : -EOVERFLOW;
+}
+
 static int map_file(address at, uint32_t size, int protection, int sharing, int fd, int64_t offset) {
   struct statx status;
   TRY(host_stat(fd, "", &status));
+  if (!IS_64_BIT && offset >> 32) TRY(check_wide_offsets(at, fd, status.size));
   long result = host_map(at, size, protection, sharing | MAP_FIXED, fd, offset);
   if (failed(result)) return result;
   /* The rest of a file's last page reads as zeros, and our pages are larger than the host's.
