@@ -28,6 +28,9 @@ func (t *Translator) compile(ctx context.Context, scratch string, shard *ir.Modu
 		fmt.Sprint("-O", o.OptLevel), "-filetype=obj", "-mcpu=" + o.Target.CPU, "-mattr=" + o.Target.LLVMFeatures(),
 		"-global-isel=0", "-o", "-",
 	}, o.Target.CodeFlags...)
+	if !o.Target.ProbesStack {
+		args = append(args, "-stack-size-section")
+	}
 	key := cache.Key([]byte(t.LLVM.Version), []byte(llvm.Quote(args)), input)
 	return t.Cache.Bytes(ctx, "shard", key, func() ([]byte, error) {
 		defer timing.Phase(ctx, "translate: llc")()
@@ -45,13 +48,18 @@ func (t *Translator) compile(ctx context.Context, scratch string, shard *ir.Modu
 	})
 }
 
-func (t *Translator) link(ctx context.Context, scratch string, objects []string, target *isa.Target) ([]byte, error) {
+func (t *Translator) link(ctx context.Context, scratch string, objects []string, target *isa.Target, argumentsSize uint64) ([]byte, error) {
 	defer timing.Phase(ctx, "translate: lld")()
 	const output, list = "nexe", "objects"
 	if err := os.WriteFile(filepath.Join(scratch, list), []byte(strings.Join(objects, "\n")), 0o600); err != nil {
 		return nil, err
 	}
+	frameSize, err := largestFrame(scratch, objects, target)
+	if err != nil {
+		return nil, err
+	}
 	args := append([]string{
+		fmt.Sprint("--defsym=pnacl_unprobed_size=", min(frameSize+argumentsSize, 1<<30)),
 		"-static", fmt.Sprintf("--image-base=%#x", target.ImageBase), "--gc-sections", "--build-id=sha1", "--threads=1",
 		"-z", "noexecstack", "--fatal-warnings", "-o", output, "@" + list,
 	}, target.LinkFlags...)

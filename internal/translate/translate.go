@@ -74,6 +74,7 @@ func (t *Translator) translate(ctx context.Context, pexe []byte, o Options) ([]b
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 
+	argumentsSize := largestArguments(u.module)
 	shards := split(u.module, shardSize(o.OptLevel))
 	if !o.Target.IsBaseline() {
 		shards = append(shards, u.cpuNeeds())
@@ -102,7 +103,7 @@ func (t *Translator) translate(ctx context.Context, pexe []byte, o Options) ([]b
 	}
 	var nexe []byte
 	err = t.job(ctx, func() (err error) {
-		nexe, err = t.link(ctx, scratch, objects, o.Target)
+		nexe, err = t.link(ctx, scratch, objects, o.Target, argumentsSize)
 		return err
 	})
 	if err != nil {
