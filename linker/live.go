@@ -58,7 +58,7 @@ func (l *link) markLive(context.Context) error {
 			return err
 		}
 		if !l.Relocatable {
-			l.export(simplify.Helpers(v.view()), "a helper that lowering may call")
+			l.export(l.withWrappers(simplify.Helpers(v.view())), "a helper that lowering may call")
 		}
 	}
 }

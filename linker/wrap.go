@@ -9,8 +9,6 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/simplify"
 )
 
-const wrapperPrefix = "__wrap_"
-
 func wrapping(l *link) bool { return len(l.Wrap) > 0 && !l.Relocatable }
 
 // wrapBuiltins makes a function refer by name to the wrapped functions that clang took for its own.
@@ -26,12 +24,22 @@ func (l *link) wrapBuiltins(p placed) {
 	})
 }
 
+// withWrappers adds to a list of helpers the wrappers that lowering calls in their place.
+func (l *link) withWrappers(helpers []string) []string {
+	for _, name := range helpers {
+		if simplify.IsSupportFunction(name) && slices.Contains(l.Wrap, name) {
+			helpers = append(helpers, simplify.WrapperPrefix+name)
+		}
+	}
+	return helpers
+}
+
 // distrustWrapped keeps the optimizer from treating a wrapper as the function that it stands in for.
 func (l *link) distrustWrapped(context.Context) error {
 	symbols := l.module.Symbols()
 	var wrappers []*ir.Global
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(l.Wrap))) {
-		if g := symbols.Find(wrapperPrefix + name); g != nil {
+		if g := symbols.Find(simplify.WrapperPrefix + name); g != nil {
 			wrappers = append(wrappers, g)
 		}
 		if short, isLong := strings.CutSuffix(name, "l"); isLong && symbols.Find("llvm."+short+".f64") != nil {

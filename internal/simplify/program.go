@@ -128,6 +128,7 @@ func (p *program) callIntrinsic(b *ir.Builder, name string, args ...*ir.Value) *
 
 // callHelper calls one of the library functions that Helpers lists.
 func (p *program) callHelper(b *ir.Builder, name string, result *ir.Type, args ...*ir.Value) *ir.Value {
+	name = p.wrapperOf(name)
 	t, f, caller := signature(result, args), p.symbols[name], b.Block.Func
 	at := &ir.Value{Loc: b.Loc}
 	switch {

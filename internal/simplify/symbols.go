@@ -23,8 +23,6 @@ func plainSymbols(p *program) {
 		}
 		if g.IsDeclaration() {
 			g.Align = 0
-		} else if g.Align > abi.MaxAlign {
-			p.refuse(g, nil, fmt.Sprintf("an alignment of %d is above the limit of %d", g.Align, abi.MaxAlign), "ask for less")
 		}
 	}
 	checkImports(p)

@@ -4,9 +4,29 @@ package simplify
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
+
+// WrapperPrefix starts the name of the function that stands in for a wrapped one.
+const WrapperPrefix = "__wrap_"
+
+// IsSupportFunction reports whether a helper is one that a native code generator calls too, such as __divti3.
+// If it is wrapped, the linker exports its wrapper, and lowering calls that.
+func IsSupportFunction(helper string) bool {
+	return strings.HasPrefix(helper, "__") && !strings.HasPrefix(helper, "__pnacl") && helper != "__stack_chk_guard"
+}
+
+func (p *program) wrapperOf(helper string) string {
+	if !IsSupportFunction(helper) {
+		return helper
+	}
+	if g := p.symbols[WrapperPrefix+helper]; g != nil && !g.Linkage.IsLocal() {
+		return WrapperPrefix + helper
+	}
+	return helper
+}
 
 // CallWrapped turns an intrinsic in f back into a call of the library, where a native compiler would emit one and
 // the function is wrapped. declare adds a declaration to f's object.
