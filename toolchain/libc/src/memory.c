@@ -8,6 +8,10 @@
 typedef uint64_t vector __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t u64 __attribute__((aligned(1), may_alias));
 typedef uint32_t u32 __attribute__((aligned(1), may_alias));
+typedef uint32_t four_words __attribute__((vector_size(16), aligned(4), may_alias));
+typedef uint32_t two_words __attribute__((vector_size(8), aligned(4), may_alias));
+typedef char sixteen_bytes __attribute__((vector_size(16), aligned(1), may_alias));
+typedef char eight_bytes __attribute__((vector_size(8), aligned(1), may_alias));
 typedef uint64_t aligned_vector __attribute__((vector_size(16), may_alias));
 typedef uint64_t aligned __attribute__((may_alias));
 
@@ -109,15 +113,32 @@ static noinline void move_words_down(char *to, const char *from, size_t size)
 		AT(volatile char, to, size - 1) = from[size - 1];
 }
 
+/* Where misaligned accesses are slow. */
+static noinline void *move_aligned(char *to, const char *from, size_t size)
+{
+	if (size > 32 && (uintptr_t)to - (uintptr_t)from >= size) {
+		move_words_up(to, from, size);
+	} else if (size > 32) {
+		move_words_down(to, from, size);
+	} else if (size >= 8 && ((uintptr_t)to | (uintptr_t)from | size) % 4 == 0) {
+		if (size >= 16)
+			MOVE_ENDS(four_words);
+		else
+			MOVE_ENDS(two_words);
+	} else if (size >= 16) { /* lanes of bytes, so that no word is put together only to be taken apart */
+		MOVE_ENDS(sixteen_bytes);
+	} else if (size >= 8) {
+		MOVE_ENDS(eight_bytes);
+	} else {
+		move_short(to, from, size);
+	}
+	return to;
+}
+
 /* The loops store to aligned addresses; the ragged ends are read first and written last. */
 static noinline void *move_long(char *to, const char *from, size_t size)
 {
-	if (!pnacl_has_feature("unaligned")) {
-		if ((uintptr_t)to - (uintptr_t)from >= size)
-			move_words_up(to, from, size);
-		else
-			move_words_down(to, from, size);
-	} else if (size <= 64) {
+	if (size <= 64) {
 		vector a = AT(vector, from, 0), b = AT(vector, from, 16);
 		vector c = AT(vector, from, size - 32), d = AT(vector, from, size - 16);
 		AT(vector, to, 0) = a;
@@ -147,6 +168,8 @@ static noinline void *move_long(char *to, const char *from, size_t size)
 /* Weak, so that a program may define one of these and still use the others. */
 weak void *memmove(void *to, const void *from, size_t size)
 {
+	if (!pnacl_has_feature("unaligned"))
+		return move_aligned(to, from, size);
 	if (size > 32)
 		return move_long(to, from, size);
 	move_short(to, from, size);
@@ -155,6 +178,8 @@ weak void *memmove(void *to, const void *from, size_t size)
 
 weak void *memcpy(void *to, const void *from, size_t size)
 {
+	if (!pnacl_has_feature("unaligned"))
+		return move_aligned(to, from, size);
 	if (size > 32)
 		return move_long(to, from, size);
 	move_short(to, from, size);
@@ -174,6 +199,11 @@ weak void *memset(void *to, int byte, size_t size)
 			for (int offset = 0; offset < 64; offset += sizeof fill)
 				AT(aligned_vector, next, offset) = fill;
 		store_line(end, line);
+	} else if (!pnacl_has_feature("unaligned") && size >= 8 && ((uintptr_t)to | size) % 4 == 0) {
+#pragma clang loop vectorize(disable) unroll(disable)
+		for (size_t done = 0; done < size - 8; done += 8)
+			AT(two_words, to, done) = (two_words)word;
+		AT(two_words, to, size - 8) = (two_words)word;
 	} else if (size >= 16) {
 		size_t inner = size > 32 ? 16 : 0;
 		AT(vector, to, 0) = AT(vector, to, inner) = fill;
