@@ -35,6 +35,7 @@ Options for ELF files and dynamic linking are accepted and do nothing.
   --defsym=NAME=SYMBOL       give SYMBOL another name
   --gc-sections              allow undefined symbols in code that is never reached
   --stack-roots              keep pointers on the stack, for a collector that scans it
+  --fatal-warnings           fail if the link warns of anything
   -z muldefs                 keep the first of two definitions
   -r                         write one merged object, not a pexe
   -S, -s                     drop debug information; drop names too

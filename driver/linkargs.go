@@ -2,6 +2,7 @@ package driver
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ var harmlessLinkOptions = strings.Fields(`
 	dynamic-linker= no-dynamic-linker enable-new-dtags disable-new-dtags no-copy-dt-needed-entries no-add-needed
 	allow-shlib-undefined no-allow-shlib-undefined no-undefined no-print-gc-sections icf=
 	sort-common sort-section= warn-common warn-once warn-execstack no-warn-execstack no-warn-rwx-segments
-	no-warn-mismatch fatal-warnings no-fatal-warnings stats build-id hash-style= eh-frame-hdr no-eh-frame-hdr
+	no-warn-mismatch stats build-id hash-style= eh-frame-hdr no-eh-frame-hdr
 	relax no-relax compress-debug-sections= pack-dyn-relocs= gdb-index x discard-all X discard-locals g
 	demangle color-diagnostics no-color-diagnostics no-keep-memory reduce-memory-overheads threads= O=`)
 
@@ -49,7 +50,7 @@ var linkOptions = strings.Fields(`
 	o= output= l= library= L= library-path= u= undefined= z= e= entry= T= script= wrap= defsym= Map= why-live= arch= secret=
 	M print-map r i relocatable S strip-debug s strip-all whole-archive no-whole-archive push-state pop-state
 	stack-roots allow-multiple-definition gc-sections no-gc-sections nostdlib lto-O0 lto-O1 lto-O2 lto-O3 shared Bshareable v V version
-	jobs= verbose time-report sysroot=`)
+	fatal-warnings no-fatal-warnings init= fini= jobs= verbose time-report sysroot=`)
 
 var harmlessKeywords = strings.Fields(`
 	relro norelro now lazy noexecstack defs text notext origin nodelete nodlopen combreloc nocombreloc separate-code
@@ -98,6 +99,7 @@ func splitLinkOption(word string, rest *wordList) (name, value string, err error
 		return name, value, err
 	case len(name) > 1 && known(name+"="):
 		return name, value, nil
+	case body != "" && body[0] == 'u' && strings.ContainsAny(body, "-="): // a long option, and no symbol
 	case word[1] != '-' && len(body) > 1 && strings.Contains("olLuzOT", body[:1]):
 		return body[:1], body[1:], nil
 	}
@@ -159,6 +161,8 @@ func (l *linkLine) apply(name, value string) error {
 		config.GCSections = name == "gc-sections"
 	case "stack-roots":
 		config.StackRoots = true
+	case "fatal-warnings", "no-fatal-warnings":
+		config.FatalWarnings = name == "fatal-warnings"
 	case "nostdlib":
 		config.NoLibc = true
 	case "lto-O0", "lto-O1", "lto-O2", "lto-O3":
@@ -176,6 +180,14 @@ func (l *linkLine) apply(name, value string) error {
 	case "e", "entry":
 		if value != "_start" {
 			return fmt.Errorf("-e %s: a pexe starts at _start, which calls main; try --defsym=main=%[1]s", value)
+		}
+	case "init":
+		return fmt.Errorf("-init %s: only a shared library has such a hook; mark the function as a constructor", value)
+	case "fini":
+		return fmt.Errorf("-fini %s: only a shared library has such a hook; mark the function as a destructor", value)
+	case "R": // of a folder, it is -rpath
+		if info, err := os.Stat(value); err == nil && !info.IsDir() {
+			return fmt.Errorf("-R %s: addresses cannot be taken from another file; link its objects", value)
 		}
 	case "T", "script":
 		return fmt.Errorf("-T %s: linker scripts are not supported, since the portable machine has one memory layout", value)

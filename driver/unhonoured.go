@@ -15,7 +15,6 @@ var (
 		-m32 -pipe -static -static-pie -pie -no-pie -nopie -rdynamic -nostartfiles -static-libgcc -static-libstdc++
 		-shared-libgcc -fPIC -fpic -fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie -fplt -fno-plt -flto -fno-lto
 		-ffat-lto-objects -fno-fat-lto-objects -fuse-linker-plugin
-		-fstack-protector -fstack-protector-all -fstack-protector-strong
 		-fstack-clash-protection -fcf-protection -fopenmp-simd -gsplit-dwarf -stdlib=libc++
 		-Xassembler --target=` + machine)
 	harmlessPrefixes = strings.Fields(`-mtune= -flto= -fuse-ld= --ld-path= -fcf-protection= -Wa, -rtlib= --rtlib= -unwindlib= --unwindlib=`)

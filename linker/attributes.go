@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 
@@ -43,7 +44,14 @@ var unhonoured = []struct {
 // checkAttributes reports what the merged program asks for in vain.
 func (l *link) checkAttributes(context.Context) error {
 	var errs []error
-	warned := map[string]bool{}
+	warned, bounded := map[string]bool{}, map[string]bool{}
+	for _, g := range l.module.Globals {
+		for _, prefix := range [...]string{"__start_", "__stop_"} {
+			if section, found := strings.CutPrefix(g.Name, prefix); found && section != "" && g.IsDeclaration() {
+				bounded[section] = true
+			}
+		}
+	}
 	for _, f := range l.module.Functions() {
 		for _, u := range unhonoured {
 			if !warned[u.name] && slices.ContainsFunc(f.Attrs.OfFunc(), u.is) {
@@ -51,8 +59,8 @@ func (l *link) checkAttributes(context.Context) error {
 				l.warn("%v", diag.Errorf(f.Pos(), "the attribute %s has no effect on %s (%s): %s", u.name, demangle.Filter(f.Name), f.Origin, u.consequence))
 			}
 		}
-		if f.Section != "" && l.live.sections[f.Section] && !warned["section "+f.Section] {
-			warned["section "+f.Section] = true
+		if bounded[f.Section] {
+			delete(bounded, f.Section)
 			errs = append(errs, diag.Errorf(f.Pos(), "the program names the bounds of section %s, which holds the function %s (%s)", f.Section, demangle.Filter(f.Name), f.Origin).
 				Note("code lies outside the program's memory; put pointers to the functions in the section"))
 		}

@@ -41,6 +41,8 @@ type Config struct {
 	// Secret says what to do where a \secret() would show: "warn" (also if
 	// empty), "error" or "linearize" (-fsecret).
 	Secret string
+	// FatalWarnings makes a link fail if it warns (--fatal-warnings).
+	FatalWarnings bool
 	// Strip says what to leave out of the result.
 	Strip Strip
 	// Map, if set, receives the link map (-Map).

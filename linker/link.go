@@ -6,6 +6,7 @@ package linker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/rules-pnacl/pnacl/internal/abi"
@@ -37,6 +38,7 @@ var phases = []phase{
 	{"check", executable, onModule(ir.Check)},
 
 	// A pass that must see the whole program as its source wrote it goes here.
+	{"check attributes", executable, (*link).checkAttributes},
 	{"match annotations", executable, (*link).matchAnnotations},
 	{"rank constructors", executable, (*link).rankConstructors},
 	{"distrust wrapped", wrapping, (*link).distrustWrapped},
@@ -44,6 +46,7 @@ var phases = []phase{
 	{"optimize", executable, (*link).optimize},
 	{"prepare", executable, onModule(simplify.Prepare)}, // with aliases gone, it sees every direct call
 	{"prepare secrets", executable, (*link).prepareSecrets},
+	{"trap at canaries", linearizing, edit(simplify.TrapAtCanaries)},
 	{"opt", needsOpt, (*link).runOpt},
 	{"lower barriers", executable, onModule(irimport.LowerBarriers)},
 	{"lift veils", executable, edit(annotation.Unveil)},
@@ -62,6 +65,10 @@ func always(*link) bool         { return true }
 func executable(l *link) bool   { return !l.Relocatable }
 func keepingRoots(l *link) bool { return l.StackRoots }
 func needsOpt(l *link) bool     { return !l.Relocatable && (l.OptLevel > 0 || l.unvetted) }
+
+func linearizing(l *link) bool {
+	return !l.Relocatable && l.Secret == secret.Linearize && secret.Present(l.module)
+}
 
 func stripping(level Strip) func(*link) bool {
 	return func(l *link) bool { return l.Strip >= level }
@@ -89,6 +96,7 @@ type link struct {
 	// unvetted says that some IR has never been through LLVM, which alone knows the types of its intrinsics.
 	unvetted bool
 	clashes  []string // the module flags that were warned of
+	warned   bool
 	module   *ir.Module
 	output   []byte
 }
@@ -118,6 +126,9 @@ func run(ctx context.Context, config Config, phases []phase) ([]byte, error) {
 			return nil, err
 		}
 	}
+	if l.FatalWarnings && l.warned {
+		return nil, errors.New("the link has warnings, which --fatal-warnings makes errors")
+	}
 	return l.output, nil
 }
 
@@ -131,7 +142,7 @@ func (l *link) write(context.Context) (err error) {
 }
 
 func (l *link) warn(format string, args ...any) {
-	if l.Log != nil {
+	if l.warned = true; l.Log != nil {
 		_, _ = fmt.Fprintf(l.Log, "pnacl: warning: "+format+"\n", args...)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
@@ -136,6 +137,19 @@ func pointsIntoFrame(v *ir.Value) bool {
 	return v.Op == ir.OpAlloca
 }
 
+// canaryTraps is the attribute that TrapAtCanaries leaves for the lowering.
+const canaryTraps = "pnacl-canary-traps"
+
+// TrapAtCanaries makes a changed canary a plain trap. Linearized code can hold that under a secret condition,
+// and cannot hold a call that prints.
+func TrapAtCanaries(m *ir.Module) {
+	for _, f := range m.Functions() {
+		if _, asks := protectedRisk(f); asks {
+			f.Attrs = f.Attrs.WithFunc(append(slices.Clip(f.Attrs.OfFunc()), ir.StringAttr(canaryTraps, "")))
+		}
+	}
+}
+
 // placeCanaries orders each protected frame, and checks its canaries where the function returns.
 func placeCanaries(p *program) {
 	for _, f := range p.Functions() {
@@ -152,7 +166,7 @@ func placeCanaries(p *program) {
 		c.layOut(f, risks)
 		atEntry(f, func(b *ir.Builder) { c.fill(p, b) })
 		c.checkBefore(p, f, func(v *ir.Value) bool {
-			return v.Op == ir.OpRet || v.Flags&ir.MustTail != 0 && v.Op == ir.OpCall || calledIntrinsic(v) == "stackrestore"
+			return v.Op == ir.OpRet || calledIntrinsic(v) == "stackrestore"
 		}, false)
 	}
 }
@@ -203,13 +217,9 @@ func (c *canaries) fill(p *program, b *ir.Builder) {
 
 // checkBefore puts a check before each instruction that matches and has none yet.
 func (c *canaries) checkBefore(p *program, f *ir.Global, matches func(*ir.Value) bool, unwinding bool) {
-	afterTailCall := false
+	_, traps := f.Attrs.OfFunc().Lookup(canaryTraps)
 	rewriteFunction(f, func(v *ir.Value) bool { return matches(v) && !c.checked[v] }, func(b *ir.Builder, v *ir.Value) *ir.Value {
 		c.checked[v] = true
-		done := afterTailCall // nothing may come between such a call and its return
-		if afterTailCall = v.Op == ir.OpCall && v.Flags&ir.MustTail != 0; done {
-			return v
-		}
 		canary := loadCanary(b, p.symbols[canaryVariable].Ref())
 		smashed := &ir.Builder{Block: b.NewBlock(), Loc: b.Loc}
 		for _, slot := range c.slots {
@@ -217,13 +227,15 @@ func (c *canaries) checkBefore(p *program, f *ir.Global, matches func(*ir.Value)
 			b.BranchRarely(b.Compare(ir.NE, loadCanary(b, slot), canary), smashed.Block, intact)
 			b.Block = intact
 		}
-		// A handler of SIGABRT may leave by longjmp, which must not be stopped here again.
-		if unwinding {
+		switch {
+		case traps:
+			p.trap(smashed, abi.TrapExplicit)
+		case unwinding: // here and below, a handler of SIGABRT may leave by longjmp, which must not be stopped again
 			p.setUnwinding(smashed, 0)
 			p.callHelper(smashed, smashedHelper, ir.Void)
 			smashed.Branch(p.compareUnwinding(smashed, ir.NE, 0), b.Block, b.NewBlock())
 			smashed.Block = smashed.Block.Terminator().Targets[1]
-		} else {
+		default:
 			c.fill(p, smashed)
 			p.callHelper(smashed, smashedHelper, ir.Void)
 		}

@@ -14,6 +14,7 @@ func Helpers(m *ir.Module) []string {
 	names := []string{"memcpy", "memmove", "memset"}
 	var jumps, marks, masks, remainders, wide bool
 	for _, g := range m.Globals {
+		names = append(names, canaryHelpers(g)...)
 		if g.IsDeclaration() {
 			name := intrinsicName(g.Name)
 			names = append(names, mathsHelpers(name)...)
