@@ -71,6 +71,8 @@ var libcxxEdits = []edit{
 	// Programs count on the headers that others include, so C++23 keeps those of C++20.
 	{"libcxx/include/*", `(TRANSITIVE_INCLUDES\) && .*_LIBCPP_STD_VER <=) 20`, `$1 23`},
 	{"libcxx/include/type_traits", `#endif // _LIBCPP_TYPE_TRAITS`, "#include <cstddef>\n$0"},
+	{"libcxx/include/cmath", `#endif // _LIBCPP_CMATH`, "#include <initializer_list>\n#include <stdlib.h>\n$0"},
+	{"libcxx/include/expected", `#endif // _LIBCPP_EXPECTED`, "#include <new>\n$0"},
 	// CMake would fill this in.
 	{"libcxx/include/module.modulemap.in", `@\w+@`, `textual header "__config_site"`},
 }
