@@ -27,7 +27,7 @@ func keep(p *program, roots ...string) {
 		}
 	}
 	for _, name := range append(roots, abi.EntryStart, abi.EntryThread) {
-		mark(p.symbols[name])
+		mark(p.symbols[p.wrapperOf(name)])
 	}
 	for len(work) > 0 {
 		g := work[len(work)-1]
