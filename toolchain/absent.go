@@ -12,7 +12,7 @@ const muslReplaced = `
 	malloc/* !malloc/memalign !malloc/posix_memalign !malloc/reallocarray
 	math/ceil math/ceilf math/copysign math/copysignf math/fabs math/fabsf math/floor math/floorf math/fmaf
 	math/rint math/rintf math/sqrt math/sqrtf math/sqrt_data math/trunc math/truncf
-	misc/getrlimit misc/getrusage misc/setrlimit mman/* passwd/getgr_a passwd/getpw_a process/system
+	misc/getrlimit misc/getrusage misc/nftw misc/setrlimit mman/* passwd/getgr_a passwd/getpw_a process/system
 	setjmp/* signal/siglongjmp signal/sigsetjmp* signal/sigaction signal/raise signal/restore signal/sigaltstack
 	signal/sigtimedwait signal/sigwait
 	select/pselect select/select signal/[gs]etitimer thread/pthread_kill unistd/faccessat

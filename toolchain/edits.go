@@ -28,6 +28,14 @@ var muslEdits = []edit{
 	// There is no pwritev2 to try first, and no auxiliary vector.
 	{"src/unistd/pwrite*.c", `(?s)\tif \(ofs == -1\).*\(-EOPNOTSUPP\);\n`, ``},
 	{"src/conf/sysconf.c", `__getauxval\(\w+\)`, `0`},
+	// sysconf agrees with <unistd.h> about what is absent, and knows the runtime's limit on threads.
+	{"src/conf/sysconf.c", `(_SC_(ASYNCHRONOUS_IO|IPV6|MEMLOCK\w*|MESSAGE_PASSING|RAW_SOCKETS|REALTIME_SIGNALS|SHARED_MEMORY_OBJECTS|SPAWN|SHELL|XOPEN_SHM)\] =) \w+`, `$1 -1`},
+	{"src/conf/sysconf.c", `(_SC_THREAD_THREADS_MAX\] =) -1`, `$1 RLIM(NPROC)`},
+	// musl accepts any name for a locale.
+	{"src/locale/locale_map.c", `\t/\* Limit name length`, `
+		extern hidden int __accept_locale(int, const char *, const char *);
+		if (!__accept_locale(cat, envvars[cat], val)) return LOC_MAP_FAILED;
+		$0`},
 	// thread_local objects are destroyed before the keys' values, whose destructors may make more.
 	{"src/thread/pthread_create.c", `\t__pthread_tsd_run_dtors\(\);`, `
 		extern hidden weak void __destroy_thread_locals(void);

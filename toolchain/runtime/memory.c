@@ -46,7 +46,12 @@ static int copy_path(char to[PNACL_MAX_PATH], address from) {
 
 static int check_futex(address at, int access) { return at % 4 ? -EINVAL : check(at, 4, access); }
 
-static bool within_limit(uint64_t more) { return !memory_limit || memory_charged + more <= memory_limit; }
+static void release_idle_stacks(void);
+
+static bool within_limit(uint64_t more) {
+  if (memory_limit && memory_charged + more > memory_limit) release_idle_stacks();
+  return !memory_limit || memory_charged + more <= memory_limit;
+}
 
 static uint32_t pages_without(uint8_t flag, address at, uint32_t size) {
   uint32_t count = 0;

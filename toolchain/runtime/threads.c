@@ -10,6 +10,7 @@ enum {
 
 static struct thread {
   volatile int id; /* not 0 while the stack is in use; the kernel clears it */
+  volatile bool ending; /* and so, to the program, gone already */
   char *mapping;
   word stack_size;
   struct registers initial;
@@ -50,6 +51,17 @@ static bool provide_stack(struct thread *thread, word size) {
   return true;
 }
 
+/* Frees the stacks that wait for another thread. The caller holds memory_mutex. */
+static void release_idle_stacks(void) {
+  for (struct thread *thread = threads + 1; thread < threads + PNACL_MAX_THREADS; thread++) {
+    if (!thread->mapping || (thread->id && !thread->ending)) continue;
+    while (thread->id) sys(sched_yield, 0);
+    sys(munmap, thread->mapping, mapping_size(thread));
+    thread->mapping = NULL;
+    memory_charged -= thread->stack_size;
+  }
+}
+
 /* The stack pointer that a thread starts with. It points at the thread's record. */
 static void *first_frame(struct thread *thread) {
   struct thread **top = (struct thread **)(stack_bottom(thread) + thread->stack_size - 16);
@@ -59,6 +71,7 @@ static void *first_frame(struct thread *thread) {
 
 static int service_thread_exit(address clear_word) {
   this_thread()->inbox = 0;
+  this_thread()->ending = true;
   if (clear_word && check_futex(clear_word, PROT_WRITE) == 0) {
     __atomic_store_n((int *)native(clear_word), 0, __ATOMIC_SEQ_CST);
     sys(futex, clear_word, FUTEX_WAKE_PRIVATE, INT32_MAX);
@@ -93,16 +106,18 @@ static int service_thread_create(address stack_top, address stack_limit, address
   word size = portable < LARGEST_NATIVE_STACK / 8 ? round_up(4 * portable + 1, 1 << 20) : LARGEST_NATIVE_STACK;
 
   HOLD(&memory_mutex);
+  if (!within_limit(size)) return -EAGAIN;
   struct thread *thread = threads + 1;
   while (thread->id)
     if (++thread == threads + PNACL_MAX_THREADS) return -EAGAIN;
   if (thread->mapping) memory_charged -= thread->stack_size;
-  bool provided = within_limit(size) && provide_stack(thread, size);
+  bool provided = provide_stack(thread, size);
   if (thread->mapping) memory_charged += thread->stack_size;
   if (!provided) return -EAGAIN;
 
   thread->initial = (struct registers){stack_top, stack_limit, thread_pointer, 0};
   thread->argument = argument;
+  thread->ending = false;
   word tls = tls_handle(thread->tls + TLS_WORDS);
   return pnacl_clone(CLONE_AS_THREAD, first_frame(thread), &thread->id, tls, run_thread) < 0 ? -EAGAIN : 0;
 }

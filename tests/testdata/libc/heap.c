@@ -10,7 +10,8 @@
 #define ZEROS (MAP_PRIVATE | MAP_ANONYMOUS)
 #define MIB (1 << 20)
 
-int malloc_trim(size_t);
+/* A mapping that finds no room makes the heap give up its free pages. */
+static void trim_heap(void) { CHECK(mmap(0, 1024 * MIB, RW, ZEROS, -1, 0) == MAP_FAILED); }
 
 static void *nothing(void *argument) { return argument; }
 
@@ -30,8 +31,8 @@ SUITE(peaks) {
     size_t total;
     void *kept = peak(sizes[round % 4], &total), *area;
     pthread_t thread;
-    CHECK(total > 6 * MIB);
-    switch (round / 4) {
+    CHECK(total > 15 * MIB);
+    switch ((round + round / 4) % 4) {
     case 0:
       CHECK((area = mmap(0, total - MIB, RW, ZEROS, -1, 0)) != MAP_FAILED && !munmap(area, total - MIB));
       break;
@@ -89,7 +90,7 @@ SUITE(holes) {
       CHECK((block = realloc(block, size)) && (!old || block[(old < size ? old : size) - 1] == i + 1));
     } else {
       free(block);
-      if (kind < 5) malloc_trim(0);
+      if (kind < 5) trim_heap();
       if (kind % 3 == 0) CHECK((block = aligned_alloc(65536, size)));
       else CHECK((block = calloc(size, 1)) && !block[0] && !memcmp(block, block + 1, size - 1));
     }
@@ -119,7 +120,7 @@ SUITE(bad_free) {
   if (!strcmp(how, "moved")) CHECK(realloc(a, 3 * size + 5000) != a);
   if (!strcmp(how, "trimmed")) {
     for (int i = 0; i < count; i++) free(others[i]);
-    malloc_trim(0);
+    trim_heap();
   }
   if (!strcmp(how, "inside")) a = (char *)memset(a, 3, 32) + 16;
   if (!strcmp(how, "odd")) a += 1;

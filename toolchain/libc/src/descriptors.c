@@ -91,9 +91,11 @@ LINUX(fallocate, int, fd, int, mode, unsigned, low, unsigned, high, unsigned, si
 }
 
 /* Advice may be ignored. */
-LINUX(fadvise64, int, fd)
+LINUX(fadvise64, int, fd, unsigned, low, unsigned, high, unsigned, size_low, int, size_high, unsigned, advice)
 {
-	return __pnacl_control(fd, F_GETFD, 0) < 0 ? -EBADF : 0;
+	long long position;
+	int error = __pnacl_seek(fd, 0, SEEK_CUR, &position);
+	return error < 0 ? error : size_high < 0 || advice > POSIX_FADV_NOREUSE ? -EINVAL : 0;
 }
 
 LINUX(close, int, fd) { return __pnacl_close(fd); }
@@ -110,6 +112,8 @@ _Static_assert(sizeof(struct flock) == sizeof(struct pnacl_lock), "fcntl passes 
 LINUX(fcntl, int, fd, int, command, long, argument)
 {
 	switch (command) {
+	case F_SETFL: /* No descriptor can send SIGIO. */
+		return argument & O_ASYNC ? -EINVAL : __pnacl_control(fd, command, argument);
 	case F_GETLK:
 	case F_SETLK:
 	case F_SETLKW:

@@ -174,11 +174,6 @@ int __release_free_heap(void)
 	return released;
 }
 
-weak int malloc_trim(size_t kept unused)
-{
-	return __release_free_heap();
-}
-
 static noinline void *allocate_large(size_t size, size_t alignment, size_t *dirty)
 {
 	LOCK(__heap_lock);

@@ -3,7 +3,7 @@
 
 #include <grp.h>
 #include <pwd.h>
-#include <sched.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
@@ -20,10 +20,16 @@ _Noreturn void abort(void)
 		__pnacl_die(SIGABRT);
 }
 
+static int own_id(pid_t asked)
+{
+	int own = __pnacl_process_id();
+	return !asked || asked == own ? own : -ESRCH;
+}
+
 LINUX(getpid) { return __pnacl_process_id(); }
 LINUX(getppid) { return 0; } /* as on Linux, for a parent that is out of sight */
-LINUX(getpgid) { return __pnacl_process_id(); }
-LINUX(getsid) { return __pnacl_process_id(); }
+LINUX(getpgid, pid_t, id) { return own_id(id); }
+LINUX(getsid, pid_t, id) { return own_id(id); }
 LINUX(getuid) { return PNACL_USER; }
 LINUX(geteuid) { return PNACL_USER; }
 LINUX(getgid) { return PNACL_USER; }
@@ -68,11 +74,16 @@ LINUX(uname, struct utsname *, names)
 
 LINUX(sysinfo, struct sysinfo *, info)
 {
-	*info = (struct sysinfo){.totalram = MEMORY_END, .freeram = MEMORY_END, .procs = 1, .mem_unit = 1};
+	struct pnacl_time up;
+	__pnacl_clock(CLOCK_MONOTONIC, &up);
+	*info = (struct sysinfo){.uptime = up.seconds, .totalram = MEMORY_END, .freeram = MEMORY_END, .procs = 1, .mem_unit = 1};
 	return 0;
 }
 
-LINUX(getrandom, void *, buffer, size_t, size) { return __pnacl_random(buffer, size) ?: (long)size; }
+LINUX(getrandom, void *, buffer, size_t, size, unsigned, flags)
+{
+	return flags & ~(GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE) ? -EINVAL : __pnacl_random(buffer, size) ?: (long)size;
+}
 
 static rlim_t fixed_limit(int resource)
 {
@@ -108,27 +119,4 @@ int setrlimit(int resource, const struct rlimit *limit)
 		return __syscall_ret(-EINVAL);
 	rlim_t fixed = fixed_limit(resource);
 	return limit->rlim_cur == fixed && limit->rlim_max == fixed ? 0 : __syscall_ret(-EPERM);
-}
-
-/* There is one scheduling policy, and threads run on any processor. */
-LINUX(sched_yield) { return __pnacl_yield(); }
-LINUX(sched_getscheduler) { return SCHED_OTHER; }
-LINUX(sched_get_priority_max) { return 0; }
-LINUX(sched_get_priority_min) { return 0; }
-LINUX(sched_setaffinity) { return -EPERM; }
-LINUX(sched_getparam, int, id, int *, priority) { return *priority = 0; }
-LINUX(sched_setparam, int, id, const int *, priority) { return *priority ? -EINVAL : 0; }
-
-LINUX(sched_setscheduler, int, id, int, policy, const int *, priority)
-{
-	return policy != SCHED_OTHER ? -EPERM : *priority ? -EINVAL : 0;
-}
-
-LINUX(sched_getaffinity, int, id, size_t, size, unsigned char *, processors)
-{
-	size_t count = __pnacl_cpu_count();
-	memset(processors, 0, size);
-	for (size_t i = 0; i < count && i / 8 < size; i++)
-		processors[i / 8] |= 1 << i % 8;
-	return size;
 }

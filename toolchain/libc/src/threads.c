@@ -1,5 +1,6 @@
 /* What musl's pthreads need underneath. */
 #include "interrupt.h"
+#include "pages.h"
 
 #include <stdarg.h>
 
@@ -40,7 +41,10 @@ int __clone(int (*function)(void *), void *stack, int flags unused, void *argume
 	struct thread_start *start = (struct thread_start *)(((uintptr_t)stack - 2 * sizeof *start) & -16);
 	start[0] = (struct thread_start){start_thread, start + 1};
 	start[1] = (struct thread_start){function, argument};
-	return __pnacl_thread_create(start, (char *)thread->stack - thread->stack_size, thread_pointer, start);
+	char *stack_limit = (char *)thread->stack - thread->stack_size;
+	int error = __pnacl_thread_create(start, stack_limit, thread_pointer, start);
+	/* The native stack counts against the memory limit too. */
+	return error == -EAGAIN && made_room() ? __pnacl_thread_create(start, stack_limit, thread_pointer, start) : error;
 }
 
 /* musl calls this just before a thread leaves the ring. It is meant for the dynamic linker. */
