@@ -7,7 +7,7 @@ var muslLeftOut = strings.Fields(muslReplaced + muslUnusable)
 
 // muslReplaced is what the port does in its own way.
 const muslReplaced = `
-	env/__init_tls env/__libc_start_main env/__reset_tls exit/abort exit/abort_lock exit/exit
+	env/__init_tls env/__libc_start_main env/__reset_tls env/__stack_chk_fail exit/abort exit/abort_lock exit/exit
 	dirent/seekdir dirent/telldir internal/vdso internal/version
 	malloc/* !malloc/memalign !malloc/posix_memalign !malloc/reallocarray
 	math/ceil math/ceilf math/copysign math/copysignf math/fabs math/fabsf math/floor math/floorf math/fmaf
