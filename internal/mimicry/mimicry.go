@@ -71,6 +71,7 @@ func (f *function) block(b *ir.Block) {
 	for _, v := range values {
 		switch store := stores[v]; {
 		case absorbed[v]:
+			v.Block = nil // so that a debug record loses it
 		case v.Op.IsDebug():
 			f.Keep(v)
 		case store != nil:

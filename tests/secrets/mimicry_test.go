@@ -58,3 +58,11 @@ func TestMimicryStandsInForMasks(t *testing.T) {
 		}
 	}
 }
+
+// A debug record may name the load of a guarded store, which the region takes in.
+func TestRegionTakesInADescribedValue(t *testing.T) {
+	testenv.Long(t)
+	if got := run(t, []byte("1"), testenv.Driver(t), "run", "--arch", ami, pexe(t, "testdata/copy.c", "-O2", "-g")); got != "5\n" {
+		t.Errorf("got %q", got)
+	}
+}
