@@ -178,7 +178,7 @@ func verifyCall(v *ir.Value) error {
 	case callee.Type != v.Elem:
 		return fmt.Errorf("it calls %.200q as %v, but that has type %v", callee.Name, v.Elem, callee.Type)
 	}
-	if IsMark(callee.Name) && (len(v.Args) != 3 || v.Args[2].Op != ir.OpConst || Mark(v.Args[2].Int)&^MarkScoped >= MarkCondition) {
+	if IsMark(callee.Name) && (len(v.Args) != 3 || v.Args[2].Op != ir.OpConst || !Mark(v.Args[2].Int).isInPexes()) {
 		return fmt.Errorf("the second argument of %s must be one of the marks", callee.Name)
 	}
 	if err := verifyAnnotationCall(v, callee.Name); err != nil {

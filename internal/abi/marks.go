@@ -21,8 +21,37 @@ const (
 	MarkCondition                 // the source branches on this value; only in objects
 	MarkRead                      // the source reads a secret variable through this address; only in objects
 
-	MarkScoped Mark = 8 // added to a mark that holds only until its function returns
+	MarkScoped Mark = 8  // added to a mark that holds only until its function returns
+	MarkMemory Mark = 16 // added to a mark that also speaks of other pointers, and of later stores
 )
+
+// The marks that describe memory.
+const (
+	MarkField  Mark = 32 + iota // the bytes at this address are a secret field
+	MarkBeside                  // the result points to a field that is not secret, in a struct that has one that is
+	MarkPart                    // the result points to the start of a field, in which an index stays
+	MarkResult                  // the function's result is stored through the result
+)
+
+const markSizeShift, largestMarkSize = 8, 1<<23 - 1
+
+// Kind is the mark without its additions.
+func (m Mark) Kind() Mark { return m & (1<<markSizeShift - 1) &^ (MarkScoped | MarkMemory) }
+
+// Size is the number of bytes that the mark speaks of, or 0 if it does not say.
+func (m Mark) Size() int64 { return int64(m >> markSizeShift) }
+
+// Sized adds a size to the mark, if it fits.
+func (m Mark) Sized(size uint64) Mark {
+	if size > largestMarkSize {
+		return m
+	}
+	return m | Mark(size)<<markSizeShift
+}
+
+func (m Mark) isInPexes() bool {
+	return m.Kind() < MarkCondition || m.Kind() >= MarkField && m.Kind() <= MarkResult
+}
 
 // OpaqueCall lets the optimizer do all but drop, merge or look through a call of the function that has it.
 var OpaqueCall = OpaqueCallWith(3 << 2) // inaccessiblemem: readwrite

@@ -69,7 +69,7 @@ func baseOf(address *ir.Value) *ir.Value {
 		switch name := address.CalleeName(); {
 		case address.Op == ir.OpGEP:
 			address = address.Args[0]
-		case strings.HasPrefix(name, "llvm.threadlocal.address.") || strings.HasPrefix(name, "llvm.ptr.annotation."):
+		case strings.HasPrefix(name, "llvm.threadlocal.address.") || isFieldAnnotation(address) || abi.IsMark(name):
 			address = address.Args[1]
 		default:
 			return address

@@ -2,6 +2,7 @@ package instrument
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,11 @@ type File struct {
 	markers []marker
 	defines []ctoken.Token
 	sites   []*site
+
+	// In a file with secrets:
+	fields       map[int]*field // by the token of the name
+	secretFields map[fieldName]bool
+	opensRecord  map[int]bool // by brace
 }
 
 // A site is one annotation in the text. All its numbers are those of tokens.
@@ -40,7 +46,10 @@ type site struct {
 	renamed   map[string]string // what the definition calls the parameters of a prototype
 	isField   bool
 	isGlobal  bool
+	constant  *constant
 }
+
+func (s *site) isSecret() bool { return s.contract.Has(predicate.OpSecret) }
 
 // MayAnnotate is a quick test of a source or a header. It is false only if the file cannot bring in an annotation.
 func MayAnnotate(text []byte) bool {
@@ -63,7 +72,7 @@ func Find(preprocessed string) (*File, error) {
 			f.tokens = append(f.tokens, t)
 		case strings.HasPrefix(t.Text, "#define ") || strings.HasPrefix(t.Text, "#undef "):
 			f.defines, definedBefore = append(f.defines, t), append(definedBefore, len(f.tokens))
-		case strings.HasPrefix(t.Text, "#pragma clang attribute") && strings.Contains(t.Text, `"\\`):
+		case strings.HasPrefix(t.Text, "#pragma clang attribute") && (strings.Contains(t.Text, `"\\`) || declaresSecret.MatchString(t.Text)):
 			return nil, diag.Errorf(f.position(t.At), "an annotation cannot come from a pragma").Note("write it on each declaration")
 		default:
 			f.addMarker(t)
@@ -149,20 +158,34 @@ func (f *File) siteAt(word int) *site {
 		text, _ := ctoken.Unquote(f.at(i))
 		s.literals, s.predicate = append(s.literals, f.tokens[i]), s.predicate+text
 	}
-	if s.last < word || !strings.HasPrefix(strings.TrimSpace(s.predicate), `\`) && !hasLoneBackslash(s.predicate) {
+	if s.last < word || !strings.HasPrefix(strings.TrimSpace(s.predicate), `\`) && !f.lacksBackslash(s) {
 		return nil
 	}
 	return s
 }
 
+var (
+	loneBackslash  = regexp.MustCompile(`^"\s*\\(requires|ensures|invariant|assert|secret|sensitive)\b`)
+	bareKeyword    = regexp.MustCompile(`^\s*(requires|ensures|invariant|assert)\b`)
+	declaresSecret = regexp.MustCompile(`(^|\\|invariant\s+)(secret|sensitive)\s*\(\s*\)`)
+)
+
 // hasLoneBackslash recognizes "\ensures" and its like, in which C took the start of the keyword for an escape.
-func hasLoneBackslash(text string) bool {
-	return slices.ContainsFunc([]string{"\x1bnsures ", "\requires ", "\assert "}, func(k string) bool { return strings.HasPrefix(text, k) })
+func (s *site) hasLoneBackslash() bool {
+	return len(s.literals) > 0 && loneBackslash.MatchString(s.literals[0].Text)
+}
+
+// lacksBackslash recognizes a string that was meant for us, and not for another tool. PNACL_ANNOT says __annotate__.
+func (f *File) lacksBackslash(s *site) bool {
+	return s.hasLoneBackslash() || declaresSecret.MatchString(s.predicate) ||
+		bareKeyword.MatchString(s.predicate) && (f.at(s.word) == "__annotate__" || strings.Contains(s.predicate, `\`))
 }
 
 func (f *File) parse(s *site, known macros) error {
-	if hasLoneBackslash(s.predicate) {
+	if s.hasLoneBackslash() {
 		return f.fault(s, 0, "C takes this backslash for the start of an escape", `write two, as in "\\ensures"`)
+	} else if !strings.HasPrefix(strings.TrimSpace(s.predicate), `\`) {
+		return f.fault(s, 0, "an annotation starts with a backslash", `write it as in "\\invariant \\secret()"`)
 	} else if at := strings.IndexByte(s.predicate, 0); at >= 0 {
 		return f.fault(s, at, "an annotation cannot hold a zero byte", `write '\\0' with two backslashes`)
 	}
@@ -284,10 +307,7 @@ func (f *File) opensEnum(brace int) bool {
 
 // declaration lists the tokens around i that belong to its declaration, and of each bracket only the opening one.
 func (f *File) declaration(i int) (words []string) {
-	for i > 0 && !f.isAny(i-1, "; } public private protected") && !f.isOpen(i-1) {
-		i = f.partner[i-1]
-	}
-	if f.at(i) == ":" {
+	if i = f.declarationStart(i, "; } public private protected"); f.at(i) == ":" {
 		i++
 	}
 	for ; f.at(i) != "" && !f.isAny(i, "; {") && !f.isClose(i); i = f.partner[i] + 1 {
@@ -298,6 +318,14 @@ func (f *File) declaration(i int) (words []string) {
 		}
 	}
 	return words
+}
+
+// declarationStart goes back from token i to one of some others, or to the bracket around it.
+func (f *File) declarationStart(i int, after string) int {
+	for i > 0 && !f.isAny(i-1, after) && !f.isOpen(i-1) {
+		i = f.partner[i-1]
+	}
+	return i
 }
 
 // declarationEnd is the semicolon after token i, or the bracket that closes first.

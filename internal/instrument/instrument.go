@@ -12,7 +12,6 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/predicate"
 	"github.com/rules-pnacl/pnacl/internal/secret"
 )
 
@@ -32,7 +31,7 @@ var clangFlags = []string{"-g", "-fstandalone-debug", "-Xclang", "-disable-llvm-
 
 // HasSecret reports whether any annotation of the file says \secret().
 func (f *File) HasSecret() bool {
-	return slices.ContainsFunc(f.sites, func(s *site) bool { return s.contract.Has(predicate.OpSecret) })
+	return slices.ContainsFunc(f.sites, (*site).isSecret)
 }
 
 // Compile returns the file's bitcode, ready for the optimizer.
@@ -50,6 +49,8 @@ func (f *File) Compile(o Options) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.restoreLinkages(m)
+	f.markFields(m)
 	list, err := newUnit(f, m).instrument()
 	if err != nil {
 		return nil, err

@@ -64,7 +64,7 @@ func (f *File) rewritten() string {
 	for _, s := range f.sites {
 		edits = append(edits, f.hooks(s)...)
 	}
-	return f.edited(append(edits, f.commonEdits()...))
+	return f.edited(slices.Concat(edits, f.tagFields(), f.hideConstants(), f.commonEdits()))
 }
 
 func (f *File) hooks(s *site) (edits []edit) {

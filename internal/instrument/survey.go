@@ -25,11 +25,16 @@ type target struct {
 	call  *ir.Value // of llvm.var.annotation or llvm.ptr.annotation; nil for a global
 }
 
-func (f *File) siteOf(tag *ir.Value) *site {
+// textOf is the string at an address, or "".
+func textOf(tag *ir.Value) string {
 	if tag.Op != ir.OpGlobal || tag.Global.Init == nil || tag.Global.Init.Op != ir.OpData {
-		return nil
+		return ""
 	}
-	digits, found := strings.CutPrefix(strings.TrimSuffix(string(tag.Global.Init.Extra.Data), "\x00"), tagPrefix)
+	return strings.TrimSuffix(string(tag.Global.Init.Extra.Data), "\x00")
+}
+
+func (f *File) siteOf(tag *ir.Value) *site {
+	digits, found := strings.CutPrefix(textOf(tag), tagPrefix)
 	if number, err := strconv.ParseUint(digits, 10, 31); found && err == nil && int(number) < len(f.sites) {
 		return f.sites[number]
 	}
@@ -65,7 +70,15 @@ func (f *File) survey() error {
 	edits := f.commonEdits()
 	for i, t := range f.tokens {
 		if t.Text == "{" {
-			edits = append(edits, edit{t.At, t.After(), fmt.Sprintf("\n# %d \"<survey>\" 3\n{\n# 1 \"<survey>\" 3\n", firstBraceLine+i)})
+			edits = append(edits, numbered(i, t))
+		}
+	}
+	if f.HasSecret() {
+		edits = append(edits, f.numberFields()...)
+	}
+	for _, s := range f.sites {
+		if s.kind == "" && s.isSecret() { // clang leaves out a constant whose value it has copied
+			edits = append(edits, f.withAttribute(s, "__used__"))
 		}
 	}
 	var flags []string
@@ -79,6 +92,9 @@ func (f *File) survey() error {
 	for _, t := range f.targets(m) {
 		f.note(t)
 	}
+	if f.HasSecret() {
+		f.surveyFields(m)
+	}
 	bodies := map[int]bool{}
 	for _, function := range m.Functions() {
 		bodies[f.bodyOf(function)] = true
@@ -89,6 +105,11 @@ func (f *File) survey() error {
 		}
 	}
 	return nil
+}
+
+// numbered puts a token on a line whose number tells it.
+func numbered(i int, t ctoken.Token) edit {
+	return edit{t.At, t.After(), fmt.Sprintf("\n# %d \"<survey>\" 3\n%s\n# 1 \"<survey>\" 3\n", firstBraceLine+i, t.Text)}
 }
 
 // bodyOf is the token that opens a function's body, or negative.
@@ -105,10 +126,12 @@ func (f *File) note(t target) {
 		s.kind = annotation.Function
 	case function != nil:
 		s.kind, s.isGlobal = annotation.Variable, function.DebugNode().Get(ir.FieldScope).Subprogram() == nil
+		s.noteConstant(function.DebugNode(), function)
 		return
 	default:
 		s.kind, s.isField, function = annotation.Variable, t.value == t.call, t.call.Block.Func
-		if declarations(function)[t.value].Uint(ir.FieldArg) == 0 {
+		if variable := declarations(function)[t.value]; variable.Uint(ir.FieldArg) == 0 {
+			s.noteConstant(variable, nil)
 			return
 		}
 	}

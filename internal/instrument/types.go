@@ -14,6 +14,8 @@ const (
 	isVirtual      = 1 << 5
 	isStaticMember = 1 << 12
 	isBitField     = 1 << 19
+
+	isPassedByReference = 1 << 23
 )
 
 // kinds is by DWARF's encodings.
@@ -35,6 +37,14 @@ func isReference(node *ir.MD) bool {
 	return tagOf(bare(node)) == dwarf.TagReferenceType || tagOf(bare(node)) == dwarf.TagRvalueReferenceType
 }
 
+func isPointer(node *ir.MD) bool {
+	return tagOf(bare(node)) == dwarf.TagPointerType || isReference(node)
+}
+
+func isRecord(node *ir.MD) bool {
+	return tagOf(node) == dwarf.TagStructType || tagOf(node) == dwarf.TagClassType || tagOf(node) == dwarf.TagUnionType
+}
+
 // typeOf converts clang's description of a type. A reference counts as a pointer.
 func typeOf(written *ir.MD) *predicate.Type {
 	node := bare(written)
@@ -44,7 +54,7 @@ func typeOf(written *ir.MD) *predicate.Type {
 	switch tag := tagOf(node); {
 	case node == nil:
 		t.Kind = predicate.Void
-	case tag == dwarf.TagPointerType || isReference(node):
+	case isPointer(node):
 		t.Kind, t.Size, t.Elem = predicate.Pointer, predicate.PointerSize, typeOf(node.Get(ir.FieldBaseType))
 	case tag == dwarf.TagArrayType:
 		t = typeOf(node.Get(ir.FieldBaseType))
@@ -53,7 +63,7 @@ func typeOf(written *ir.MD) *predicate.Type {
 		}
 	case tag == dwarf.TagEnumerationType && node.Get(ir.FieldBaseType) != nil:
 		t.Kind = typeOf(node.Get(ir.FieldBaseType)).Kind
-	case tag == dwarf.TagStructType || tag == dwarf.TagClassType || tag == dwarf.TagUnionType:
+	case isRecord(node):
 		t.Kind, t.AllMembers = predicate.Record, func() []*predicate.Member { return membersOf(node, 0) }
 	case tag == dwarf.TagBaseType:
 		if t.Kind = kinds[node.Uint(ir.FieldEncoding)]; !t.IsValid() {

@@ -72,6 +72,7 @@ func (u *unit) instrument() ([]*annotation.Annotation, error) {
 			u.list = append(u.list, a)
 		}
 	}
+	u.markVariables()
 	u.addConstructor()
 	u.dropHooks()
 	slices.SortStableFunc(u.list, func(a, b *annotation.Annotation) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })

@@ -158,7 +158,7 @@ func (u *unit) planExtern(s *site, g *ir.Global) {
 	}
 	kind := abi.MarkObject
 	if g.Type == ir.Ptr {
-		kind = abi.MarkPointerObject
+		kind = abi.MarkPointerObject | abi.MarkMemory
 	}
 	u.atStart = append(u.atStart, func(b *ir.Builder) { secret.Mark(u.symbols, b, g.Ref(), kind) })
 }
@@ -215,8 +215,10 @@ func (b *body) planLocal(t target) error {
 func (b *body) planSecret(t target, node *ir.MD, inRegister bool) {
 	value, object := secretKinds(typeOf(node.Get(ir.FieldType)))
 	if node.Uint(ir.FieldArg) > 0 {
-		value, object = value|abi.MarkScoped, object|abi.MarkScoped
-		secret.KeepCalls(b.function)
+		value, object = value|abi.MarkScoped|abi.MarkMemory, object|abi.MarkScoped|abi.MarkMemory
+	}
+	if isReference(node.Get(ir.FieldType)) {
+		value = value.Sized(uint64(typeOf(node.Get(ir.FieldType)).Elem.Size))
 	}
 	declared := &ir.Loc{Line: uint32(node.Uint(ir.FieldLine)), Scope: node.Get(ir.FieldScope)}
 	mark := func(to *ir.Builder, v *ir.Value, kind abi.Mark) *ir.Value {
@@ -235,7 +237,7 @@ func (b *body) planSecret(t target, node *ir.MD, inRegister bool) {
 // secretKinds gives the marks for a value of a type, and for a variable of it. Of a pointer, what it leads to is secret.
 func secretKinds(t *predicate.Type) (value, object abi.Mark) {
 	if t.Kind == predicate.Pointer {
-		return abi.MarkPointee, abi.MarkPointerObject
+		return abi.MarkPointee | abi.MarkMemory, abi.MarkPointerObject | abi.MarkMemory
 	}
 	return abi.MarkValue, abi.MarkObject
 }
@@ -253,7 +255,9 @@ func (b *body) planField(t target) error {
 	b.leadsToSecret[t.call] = !isPointer
 	for _, v := range uses {
 		if isPointer && v.Type == ir.Ptr {
-			b.after[v] = append(b.after[v], func(to *ir.Builder) { b.markUses(to, v, abi.MarkPointee) })
+			b.after[v] = append(b.after[v], func(to *ir.Builder) { b.markUses(to, v, abi.MarkPointee|abi.MarkMemory) })
+		} else if isPointer && v.Op == ir.OpStore {
+			b.after[v] = append(b.after[v], func(to *ir.Builder) { secret.Mark(b.symbols, to, v.Args[0], abi.MarkPointee|abi.MarkMemory) })
 		}
 	}
 	b.before[t.call] = append(b.before[t.call], func(to *ir.Builder) { b.point(to, in, abi.PointEnter|abi.PointQuiet) })

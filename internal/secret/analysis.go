@@ -32,6 +32,7 @@ type analysis struct {
 	memory
 	round         int
 	shapes        map[*ir.Global]*shape
+	allocates     map[*ir.Global]bool
 	hasScope      map[*ir.Global]bool
 	instances     []*instance
 	byContext     map[context]*instance
@@ -40,12 +41,16 @@ type analysis struct {
 	queue         []*instance
 	uninitialized []*ir.Global
 	thread        *instance
+	mapsShared    bool // other processes may see some of its pages
+	releases      map[*ir.Value]*release
+	between       map[*ir.Value]map[point]bool // by the mark of a release
 }
 
 type context struct {
 	function *ir.Global
 	scope    *ir.Global // the outermost function with a secret parameter, among the callers
 	sites    [contextDepth]*ir.Value
+	origin   *ir.Value // the call into the C++ library that may lead to an allocation here
 }
 
 type callOf struct {
@@ -66,6 +71,7 @@ type instance struct {
 	firstUse *instance // the caller that made it, and the call, for messages
 	firstAt  *ir.Value
 	queued   bool
+	current  *ir.Value // the instruction that is being evaluated
 }
 
 func analyse(m *ir.Module) *analysis {
@@ -73,11 +79,12 @@ func analyse(m *ir.Module) *analysis {
 		memory: memory{globals: map[*ir.Global]*object{}, sites: map[site]*object{}},
 		shapes: map[*ir.Global]*shape{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{},
 		spent: map[bool]int{}, spentOn: map[context]int{},
+		releases: map[*ir.Value]*release{}, between: map[*ir.Value]map[point]bool{},
 	}
-	a.wild.crowd = &a.crowd
+	a.wild.crowd, a.allocates = &a.crowd, findAllocating(m)
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
-			if kind, ok := markOf(v); ok && kind&abi.MarkScoped != 0 {
+			if isScoped(v) {
 				a.hasScope[f] = true
 			}
 		}
@@ -87,6 +94,9 @@ func analyse(m *ir.Module) *analysis {
 		a.thread = a.instance(context{function: f})
 	}
 	for a.round = pointing; a.round <= tainting; a.round++ {
+		if a.round == tainting {
+			a.findLaterStores()
+		}
 		a.wake(a.instances...)
 		for len(a.queue) > 0 {
 			in := a.queue[0]
@@ -140,6 +150,7 @@ func (in *instance) run() {
 				if v.Op.IsDebug() {
 					continue
 				}
+				in.current = v
 				next := in.evaluate(v)
 				if next.taint&^in.facts[v.ID].taint != 0 {
 					next.secrecy = next.through(v)
@@ -160,9 +171,9 @@ func (in *instance) live(s secrecy) secrecy {
 	case in.analysis.round < tainting:
 		return secrecy{}
 	case in.scope == nil:
-		return s.only(lasting)
+		return s.only(lasting | field)
 	}
-	return s.only(lasting | scoped)
+	return s.only(lasting | field | scoped | passing)
 }
 
 // operand is what is known of operand i of v.
@@ -215,6 +226,9 @@ func (in *instance) evaluate(v *ir.Value) fact {
 	}
 
 	all := in.operands(v, 0)
+	if v.Op == ir.OpAdd || v.Op == ir.OpSub || v.Op == ir.OpMul || v.Op == ir.OpXor { // no copy of a struct does this
+		all.secrecy = all.turned(field, lasting)
+	}
 	switch v.Op {
 	case ir.OpPhi:
 		all.secrecy = all.with(in.control.phis[v])
@@ -263,9 +277,9 @@ func (in *instance) access(v *ir.Value) (loaded fact) {
 		if v.Op != ir.OpStore {
 			value = in.operands(v, 1)
 		}
-		value.secrecy = value.with(pointer.secrecy).with(in.control.blocks[v.Block.ID])
+		value.secrecy = value.with(pointer.secrecy).with(in.control.blocks[v.Block.ID].asCondition())
 		if !inOwnFrame(v.Args[at]) {
-			value.secrecy = value.with(in.guarded)
+			value.secrecy = value.with(in.guarded.asCondition())
 		}
 		value.secrecy = value.through(v)
 		in.store(pointer, size, value)

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,37 @@ var (
 		"__libc_malloc", "__libc_calloc", "__libc_realloc", "__libc_aligned_alloc", "__libc_free",
 	}
 	copiers = []string{"memcpy", "memmove", "memset"}
+	// These are analysed, and each call also has an object of its own.
+	mappers = []string{"mmap", "__mmap"}
 )
+
+// isOfLibrary recognizes the C++ library's names. Its containers allocate many calls deep, all in one place, so a mark
+// on the data of one would speak of all.
+func isOfLibrary(name string) bool {
+	return strings.HasPrefix(name, "_ZNSt") || strings.HasPrefix(name, "_Zn")
+}
+
+// findAllocating finds the functions from which direct calls lead to an allocator.
+func findAllocating(m *ir.Module) map[*ir.Global]bool {
+	found, callers := map[*ir.Global]bool{}, map[*ir.Global][]*ir.Global{}
+	var work []*ir.Global
+	for _, f := range m.Functions() {
+		if slices.Contains(allocators, f.Name) && !strings.HasSuffix(f.Name, "free") {
+			work = append(work, f)
+		}
+		for v := range f.Instructions() {
+			if callee := v.Callee(); callee != nil {
+				callers[callee] = append(callers[callee], f)
+			}
+		}
+	}
+	for i := 0; i < len(work); i++ { // the list grows
+		if f := work[i]; !found[f] {
+			found[f], work = true, append(work, callers[f]...)
+		}
+	}
+	return found
+}
 
 func isService(name string) bool {
 	return slices.ContainsFunc(abi.Services, func(s abi.Service) bool { return s.Name == name })
@@ -34,6 +65,8 @@ func (in *instance) call(v *ir.Value) (result fact) {
 			result.join(in.allocator(v, callee.Name))
 		case callee.IsDeclaration():
 			result.join(in.machine(v, callee.Name))
+		case slices.Contains(mappers, callee.Name):
+			result.join(in.mapper(v, callee))
 		default:
 			result.join(in.enter(v, callee))
 		}
@@ -78,8 +111,11 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) fact {
 	if callee == nil {
 		c := context{function: f, scope: in.scope, sites: [contextDepth]*ir.Value{call}}
 		copy(c.sites[1:], in.sites[:])
+		if in.analysis.allocates[f] && (in.origin != nil || isOfLibrary(f.Name)) {
+			c.origin = cmp.Or(in.origin, call)
+		}
 		if pointer := in.operand(call, 0); pointer.anywhere || len(pointer.targets) > mostCallees {
-			c.sites = [contextDepth]*ir.Value{}
+			c.sites, c.origin = [contextDepth]*ir.Value{}, nil
 		}
 		if callee = in.recursion(f); callee == nil {
 			known := len(in.analysis.instances)
@@ -101,7 +137,9 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) fact {
 		in.analysis.wake(callee)
 	}
 	result := callee.result
-	result.secrecy = in.live(result.secrecy)
+	if result.secrecy = in.live(result.secrecy); in.scope == nil && callee.scope != nil {
+		result = result.asResult()
+	}
 	return result
 }
 
@@ -115,43 +153,12 @@ func (in *instance) recursion(f *ir.Global) *instance {
 	return nil
 }
 
-func (in *instance) mark(v *ir.Value, kind abi.Mark) fact {
-	value, source := in.operand(v, 1), secrecy{lasting, &step{at: v}}
-	if kind&abi.MarkScoped != 0 {
-		source.taint = scoped
-	}
-	switch kind &^ abi.MarkScoped {
-	case abi.MarkPublic:
-		value.secrecy = secrecy{}
-		return value.viewed(secrecy{taint: declassified})
-	case abi.MarkValue:
-		value.secrecy = in.live(source).with(value.secrecy)
-	case abi.MarkPointee:
-		if len(value.targets) == 0 || value.anywhere {
-			value.targets = append(in.reach(fact{}, 1), value.targets...)
-		}
-		return value.viewed(source)
-	case abi.MarkObject:
-		in.store(value, unbounded, fact{secrecy: in.live(source)})
-	case abi.MarkPointerObject:
-		in.store(value, 1, fact{targets: in.reach(fact{}, 1)})
-		for _, t := range value.targets {
-			if t.object.lends.taint == 0 {
-				t.object.lends = source
-				in.analysis.wake(t.object.readers...)
-				in.analysis.share(t.object, t.object.cells...)
-			}
-		}
-	}
-	return value
-}
-
 func (in *instance) copier(call *ir.Value, name string) fact {
 	to, size := in.operand(call, 1), int64(unbounded)
 	if length := call.Args[3]; length.Op == ir.OpConst {
 		size = int64(min(length.Int, unbounded))
 	}
-	written := in.whether(call).with(in.operands(call, 1).secrecy)
+	written := in.whether(call).asCondition().with(in.operands(call, 1).secrecy)
 	in.store(to, size, fact{secrecy: written.through(call)})
 	if name != "memset" {
 		in.copy(call, to, in.operand(call, 2), size)
@@ -169,6 +176,18 @@ func (in *instance) allocator(call *ir.Value, name string) fact {
 		in.store(in.operand(call, 1), 4, block)
 	}
 	return block
+}
+
+// mapper adds an object to the wild one, so that a mark on these pages does not speak of all others.
+func (in *instance) mapper(call *ir.Value, f *ir.Global) fact {
+	const arguments, mapShared = 6, 1
+	if args := call.CallArgs(); len(args) != arguments || args[3].Op != ir.OpConst || args[3].Int&mapShared != 0 {
+		in.analysis.mapsShared = true
+	}
+	pages := in.enter(call, f)
+	pages.join(fact{targets: []target{{object: &in.analysis.wild, high: unbounded}}})
+	pages.join(in.allocate(call))
+	return pages
 }
 
 // machine is a call of a service or an intrinsic.

@@ -18,14 +18,18 @@ type crowd struct {
 	newcomers []*object // not yet admitted
 }
 
-func (o *object) enlist() {
-	if !o.isMember {
+func (t target) enlist() {
+	o := t.object
+	if o.lentField = o.lentField || t.isBeside; !o.isMember {
 		o.isMember, o.crowd.newcomers = true, append(o.crowd.newcomers, o)
 	}
 }
 
-// isInCrowd reports whether a pointer into the crowd says all that t does.
-func (t target) isInCrowd() bool { return t.object.isMember && t.view.taint&^declassified == 0 }
+// isInCrowd reports whether a pointer into the crowd says all that t does. Declared secrets are not shared with
+// the crowd, so a pointer to them stays listed. But a public field that goes to printf must not take its struct along.
+func (t target) isInCrowd() bool {
+	return t.object.isMember && (!t.object.isDeclared || t.object.lentField) && t.view.taint&^(declassified|returned) == 0
+}
 
 func (f *fact) pointIntoCrowd() {
 	f.anywhere, f.targets = true, slices.DeleteFunc(slices.Clone(f.targets), target.isInCrowd)
@@ -51,9 +55,12 @@ func (a *analysis) share(o *object, cells ...cell) {
 		return
 	}
 	for _, c := range cells {
+		if c.isDeclared || c.after != nil {
+			continue
+		}
 		if o.lends.taint != 0 {
 			c.fact = c.viewed(o.lends)
 		}
-		a.put(&a.held, cell{0, unbounded, c.scope, c.fact})
+		a.put(&a.held, cell{slot{high: unbounded, scope: c.scope, ends: c.ends}, c.fact})
 	}
 }

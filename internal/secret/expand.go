@@ -17,6 +17,9 @@ type expander struct {
 
 // expand returns what stands for v, or v if it is fine.
 func (e expander) expand(v *ir.Value) *ir.Value {
+	if v.Op == ir.OpExtractValue {
+		return e.overflow(v)
+	}
 	args := v.Args
 	name := ""
 	if v.Op == ir.OpCall {
@@ -35,6 +38,7 @@ func (e expander) expand(v *ir.Value) *ir.Value {
 		return v
 	}
 	hasLanes := name != "" || v.Op == ir.OpICmp || v.Op == ir.OpSelect || v.Op.IsDivision() || v.Op.IsShift() && args[1].IsLocal() ||
+		v.Op == ir.OpAShr && e.isWide(v.Type.Elem) ||
 		(v.Op == ir.OpZExt || v.Op == ir.OpSExt) && args[0].Type.Elem == ir.I1
 	if !hasLanes {
 		return v
@@ -58,6 +62,37 @@ func (e expander) expand(v *ir.Value) *ir.Value {
 		result = e.InsertElement(result, lane, i)
 	}
 	return result
+}
+
+// overflow expands the members of a wide sum or difference that tells whether it has overflowed.
+func (e expander) overflow(member *ir.Value) *ir.Value {
+	call := member.Args[0]
+	name, _, _ := strings.Cut(strings.TrimPrefix(call.CalleeName(), "llvm."), ".with.overflow")
+	op, isKnown := map[string]ir.Op{"uadd": ir.OpAdd, "sadd": ir.OpAdd, "usub": ir.OpSub, "ssub": ir.OpSub}[name]
+	if !isKnown || !e.isWide(call.Args[1].Type) {
+		return member
+	}
+	x, y := call.Args[1], call.Args[2]
+	wrapped := e.Binary(op, x, y)
+	switch {
+	case member.Extra.Words[0] == 0:
+		return wrapped
+	case name == "uadd":
+		return e.compare(ir.ULT, wrapped, x)
+	case name == "usub":
+		return e.compare(ir.ULT, x, y)
+	}
+	return e.overflowsSigned(op, x, y, wrapped)
+}
+
+// overflowsSigned looks at the signs: the result's differs from x's, though y does not lead that way.
+func (e expander) overflowsSigned(op ir.Op, x, y, wrapped *ir.Value) *ir.Value {
+	other := wrapped
+	if op == ir.OpSub {
+		other = x
+	}
+	signs := e.Binary(ir.OpAnd, e.Binary(ir.OpXor, x, wrapped), e.Binary(ir.OpXor, y, other))
+	return e.Cast(ir.OpTrunc, e.BinaryConst(ir.OpLShr, signs, int64(x.Type.Bits-1)), ir.I1)
 }
 
 func (e expander) intrinsic(name string, args ...*ir.Value) *ir.Value {
@@ -101,14 +136,13 @@ func (e expander) scalar(v *ir.Value, name string, args []*ir.Value) *ir.Value {
 	case "usub.sat":
 		return e.Select(e.compare(ir.ULT, x, y), ir.Zero(t), e.Binary(ir.OpSub, x, y))
 	case "sadd.sat", "ssub.sat":
-		op, pred := ir.OpAdd, ir.SLT
+		op := ir.OpAdd
 		if name == "ssub.sat" {
-			op, pred = ir.OpSub, ir.SGT
+			op = ir.OpSub
 		}
 		wrapped := e.Binary(op, x, y)
-		overflows := e.Binary(ir.OpXor, e.compare(ir.SLT, wrapped, x), e.compare(pred, y, ir.Zero(t)))
 		limit := e.Binary(ir.OpXor, e.BinaryConst(ir.OpAShr, wrapped, top), ir.ConstBig(t, new(big.Int).Lsh(big.NewInt(1), uint(top))))
-		return e.Select(overflows, limit, wrapped)
+		return e.Select(e.overflowsSigned(op, x, y, wrapped), limit, wrapped)
 	case "fshl", "fshr":
 		if by := args[2]; by.IsLocal() && e.isWide(t) && t.Bits&(t.Bits-1) == 0 {
 			rest := e.BinaryConst(ir.OpXor, by, -1)

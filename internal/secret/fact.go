@@ -11,9 +11,12 @@ import (
 type taint uint8
 
 const (
-	scoped       taint = 1 << iota // a parameter's, which ends with its call
+	scoped       taint = 1 << iota // a parameter's, which ends with its call but for what that has stored
+	passing                        // a parameter's, which ends with its call wherever it is
 	lasting                        // a variable's
+	field                          // a secret field's, in bytes that may also hold its neighbours
 	declassified                   // only as a view
+	returned                       // only as a view: it is the place of a function's result
 )
 
 // step is one instruction on the way from a secret.
@@ -37,6 +40,17 @@ func (s secrecy) with(t secrecy) secrecy {
 
 func (s secrecy) only(kinds taint) secrecy { return secrecy{s.taint & kinds, s.why} }
 
+// turned replaces one kind by another.
+func (s secrecy) turned(from, to taint) secrecy {
+	if s.taint&from != 0 {
+		s.taint = s.taint&^from | to
+	}
+	return s
+}
+
+// asCondition is the secrecy of a store of which the secret decides only whether it happens.
+func (s secrecy) asCondition() secrecy { return s.turned(scoped, passing).turned(field, lasting) }
+
 func (s secrecy) through(v *ir.Value) secrecy {
 	if s.taint != 0 {
 		s.why = &step{v, s.why}
@@ -51,6 +65,33 @@ type target struct {
 	object    *object
 	low, high int32
 	view      secrecy // what a mark on the pointer says of all that is read through it
+	part      span    // the field in which an index stays; zero if none is known
+	isBeside  bool    // it points to a field that is not secret
+	isGuess   bool    // it was read from memory that is not told apart, and is likely another pointer's
+}
+
+// span is the bytes from start, up to end.
+type span struct{ start, end int32 }
+
+// covers reports whether t says all that u does, of the same object.
+func (t target) covers(u target) bool {
+	return t.low <= u.low && t.high >= u.high && (t.part == u.part || t.part == span{}) &&
+		(u.isBeside || !t.isBeside) && (u.isGuess || !t.isGuess)
+}
+
+// widen makes t cover u.
+func (t *target) widen(u target) {
+	limits := t.part
+	t.isBeside, t.isGuess = t.isBeside && u.isBeside, t.isGuess && u.isGuess
+	if t.part != u.part || t.part == (span{}) {
+		t.part, limits = span{}, span{0, unbounded}
+	}
+	if u.low < t.low {
+		t.low = limits.start
+	}
+	if u.high > t.high {
+		t.high = limits.end
+	}
 }
 
 // fact is what is known of a value. Integers carry targets too, since pointers are copied as integers.
@@ -81,11 +122,11 @@ func (f *fact) join(g fact) bool {
 		}
 		i := -1
 		for j := first; i < 0 && j < len(f.targets) && f.targets[j].object == t.object; j++ {
-			if f.targets[j].view.taint == t.view.taint {
+			if f.targets[j].view.taint == t.view.taint && f.targets[j].releasedBy() == t.releasedBy() {
 				i = j
 			}
 		}
-		if i >= 0 && f.targets[i].low <= t.low && f.targets[i].high >= t.high || f.anywhere && t.isInCrowd() {
+		if i >= 0 && f.targets[i].covers(t) || f.anywhere && t.isInCrowd() {
 			continue
 		}
 		if !owned {
@@ -95,16 +136,11 @@ func (f *fact) join(g fact) bool {
 			f.targets = slices.Insert(f.targets, first, t)
 			continue
 		}
-		if t.low < f.targets[i].low {
-			f.targets[i].low = 0
-		}
-		if t.high > f.targets[i].high {
-			f.targets[i].high = unbounded
-		}
+		f.targets[i].widen(t)
 	}
 	if owned && len(f.targets) > mostTargets {
 		for _, t := range f.targets {
-			t.object.enlist()
+			t.enlist()
 		}
 		f.pointIntoCrowd()
 	} else if slices.Equal(f.targets, g.targets) { // so that the next join is the quick one
@@ -121,14 +157,37 @@ func (f fact) eachTarget(change func(*target)) fact {
 	return f
 }
 
-// moved is the pointer after adding something from low to high. It stays in its object.
+// moved is the pointer after adding something from low to high. It stays in its object, and in its field
+// unless it is sure to leave that.
 func (f fact) moved(low, high int64) fact {
 	add := func(at int32, by int64) int32 { return int32(min(max(int64(at)+by, 0), unbounded)) }
 	return f.eachTarget(func(t *target) {
+		isPast := t.low >= t.part.end
 		if t.low = add(t.low, low); t.high != unbounded {
 			t.high = add(t.high, high)
 		}
+		if isPast && high > 0 || t.low > t.part.end || t.high < t.part.start {
+			t.part = span{}
+		} else if t.part != (span{}) {
+			t.low, t.high = max(t.low, t.part.start), min(t.high, t.part.end)
+		}
 	})
+}
+
+// accessed lists the bytes that an access of at most size bytes may touch. One of a known size at a known place
+// may run over the end of its field.
+func (f fact) accessed(size int64) []target {
+	return f.eachTarget(func(t *target) {
+		isExact := t.low == t.high && size != unbounded
+		if t.high = int32(min(int64(t.high)+max(size-1, 0), unbounded)); !isExact && t.low < t.part.end {
+			t.high = min(t.high, t.part.end-1)
+		}
+	}).targets
+}
+
+// asResult ends what a parameter's mark says of a pointer, when the call returns.
+func (f fact) asResult() fact {
+	return f.eachTarget(func(t *target) { t.view = t.view.turned(scoped, passing) })
 }
 
 func (f fact) viewed(view secrecy) fact { return f.eachTarget(func(t *target) { t.view = view }) }

@@ -13,17 +13,18 @@ import (
 type plan struct {
 	isSecret   map[*ir.Value]*step
 	made       map[*ir.Value]bool // what the linearizer added that works on a secret condition
+	isPrivate  map[*ir.Value]bool // the stores to memory that nothing but this thread's own code can reach
 	callees    map[*ir.Value][]*ir.Global
 	branches   map[*ir.Block]*step // for messages: the secret that decides whether a block runs
 	branchesIn *instance           // for messages: the first context in which it has a secret branch
 }
 
 func newPlan() *plan {
-	return &plan{map[*ir.Value]*step{}, map[*ir.Value]bool{}, map[*ir.Value][]*ir.Global{}, map[*ir.Block]*step{}, nil}
+	return &plan{map[*ir.Value]*step{}, map[*ir.Value]bool{}, map[*ir.Value]bool{}, map[*ir.Value][]*ir.Global{}, map[*ir.Block]*step{}, nil}
 }
 
 func (a *analysis) plans() map[*ir.Global]*plan {
-	plans := map[*ir.Global]*plan{}
+	plans, escaped := map[*ir.Global]*plan{}, a.escaped()
 	for _, in := range a.instances {
 		if plans[in.function] == nil {
 			plans[in.function] = newPlan()
@@ -40,6 +41,10 @@ func (a *analysis) plans() map[*ir.Global]*plan {
 			note(v)
 		}
 		for v := range in.function.Instructions() {
+			if isPrivate, isKnown := p.isPrivate[v]; v.Op == ir.OpStore && (isPrivate || !isKnown) {
+				to := in.operand(v, 1)
+				p.isPrivate[v] = len(to.targets) > 0 && !to.anywhere && !slices.ContainsFunc(to.targets, func(t target) bool { return escaped[t.object] })
+			}
 			if note(v); v.Op == ir.OpCall && v.Callee() == nil {
 				for _, callee := range in.targetsOf(v) {
 					if !slices.Contains(p.callees[v], callee) {
@@ -63,6 +68,8 @@ type hardener struct {
 	opaque, pageRights *ir.Global
 	errors             []*diag.Error
 	touched            map[*ir.Global]bool
+	hasAtomics         bool // the target has them, and threads
+	sharesMemory       bool // the program does, with other threads or processes
 }
 
 // callChain is an instruction, and the calls by which a secret condition reached it.
@@ -106,6 +113,9 @@ func (h *hardener) clone(f *ir.Global, t *ir.Type) *ir.Global {
 		p.branchesIn = original.branchesIn
 		for v, why := range original.isSecret {
 			p.isSecret[values[v.ID]] = why
+		}
+		for v, isPrivate := range original.isPrivate {
+			p.isPrivate[values[v.ID]] = isPrivate
 		}
 		for v, callees := range original.callees {
 			p.callees[values[v.ID]] = callees

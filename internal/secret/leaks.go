@@ -23,12 +23,13 @@ var (
 	targetHazard   = &hazard{"a secret decides which function is called", "call each function under its own condition" + orDeclassify}
 	floatHazard    = &hazard{"floating-point arithmetic takes a time that depends on a secret", "use integers" + orDeclassify}
 	outputHazard   = &hazard{"input, output or another request to the system depends on a secret condition", "it cannot be hidden; move it out of the condition" + orDeclassify}
+	exchangeHazard = &hazard{"a secret decides a branch inside this atomic operation", "use a lock, and plain accesses" + orDeclassify}
 	requestHazard  = &hazard{"a secret is an argument of a request to the system", "keep descriptors, addresses and lengths public" + orDeclassify}
 )
 
 // hazards are in the order of how much they say. One call of a library may have most of them.
 var hazards = []*hazard{
-	outputHazard, requestHazard, sizeHazard, loopHazard, targetHazard, addressHazard, divisionHazard, floatHazard, constantHazard, branchHazard,
+	outputHazard, requestHazard, sizeHazard, loopHazard, targetHazard, addressHazard, divisionHazard, floatHazard, exchangeHazard, constantHazard, branchHazard,
 }
 
 // leak is one instruction at which a secret shows.
@@ -44,6 +45,23 @@ func (a *analysis) leaks() (found []leak) {
 		for v := range in.function.Instructions() {
 			if h, why := in.hazardAt(v); why.taint != 0 {
 				found = append(found, leak{h, in, v, why.why})
+			}
+		}
+	}
+	return found
+}
+
+// leaksAtLink adds the atomic operations that compare, of which most ISAs make a loop with a branch.
+// A translator does not look for them, since it must take the pexes of every release.
+func (a *analysis) leaksAtLink() []leak {
+	found := a.leaks()
+	for _, in := range a.instances {
+		for v := range in.function.Instructions() {
+			if v.Op != ir.OpCmpXchg && (v.Op != ir.OpAtomicRMW || v.Int < ir.RMWMax) {
+				continue
+			}
+			if compared := in.facts[v.ID].with(in.operand(v, 1).secrecy); compared.taint != 0 {
+				found = append(found, leak{exchangeHazard, in, v, compared.why})
 			}
 		}
 	}

@@ -26,8 +26,31 @@ func Mark(symbols *ir.Symbols, b *ir.Builder, v *ir.Value, kind abi.Mark) *ir.Va
 	})
 }
 
-// KeepCalls is for a function with a secret parameter. The secret ends when the call does, so the call must stay one.
-func KeepCalls(f *ir.Global) {
+func isScoped(v *ir.Value) bool {
+	kind, ok := markOf(v)
+	return ok && kind&abi.MarkScoped != 0
+}
+
+// keepCalls is for a function with a secret parameter. Its result is public, so the call must stay one, and a result
+// that goes through memory must be told from what else it stores.
+func keepCalls(symbols *ir.Symbols, f *ir.Global) {
+	var result *ir.Value
+	isStarted := false
+	f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if !isStarted && v.Op != ir.OpAlloca {
+			isStarted = true
+			b.CompilerFence() // or a read by another pointer could move to the caller
+			if f.Attrs.OfParam(0).Has(ir.AttrSRet) {
+				result = Mark(symbols, b, f.Params[0], abi.MarkResult)
+			}
+		}
+		for i, a := range v.Args {
+			if result != nil && a == f.Params[0] && !v.Op.IsDebug() {
+				v.Args[i] = result
+			}
+		}
+		return v
+	})
 	if hints := f.Attrs.OfFunc(); !hints.Has(ir.AttrAlwaysInline) && !hints.Has(ir.AttrNoInline) {
 		f.Attrs = f.Attrs.WithFunc(append(slices.Clip(hints), ir.Attr{Kind: ir.AttrNoInline}))
 	}
@@ -38,6 +61,9 @@ func Prepare(m *ir.Module) {
 	markReads(m)
 	symbols := m.Symbols()
 	for _, f := range m.Functions() {
+		if slices.ContainsFunc(slices.Collect(f.Instructions()), isScoped) {
+			keepCalls(symbols, f)
+		}
 		// A switch must not become a table, since a secret would then choose an address.
 		f.Attrs = f.Attrs.WithFunc(append(slices.Clip(f.Attrs.OfFunc()), ir.StringAttr("no-jump-tables", "true")))
 		// What is reported must not depend on which branches the optimizer happens to flatten.

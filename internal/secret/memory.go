@@ -9,7 +9,7 @@ import (
 // object is a variable, a function, or all that one place in the program allocates.
 // What it holds does not depend on the time: once a secret, always a secret.
 type object struct {
-	number   int // in the order of discovery; 0 is the wild one
+	number   int // in the order of discovery; 0 is the wild one, or one of the crowd's
 	function *ir.Global
 	cells    []cell
 	lends    secrecy // the view that a pointer read from here gets
@@ -18,6 +18,11 @@ type object struct {
 	crowd    *crowd
 	isMember bool
 	isFixed  bool // no store changes it
+
+	isEmptyString bool
+	isDeclared    bool        // a mark has made some of its bytes secret
+	lentField     bool        // a field that is not secret has made it a member of the crowd
+	releases      []*ir.Value // the marks that declassify a pointer to it
 }
 
 // watch has in run again whenever the object grows.
@@ -32,14 +37,25 @@ func (o *object) watch(in *instance) {
 
 // cell is what may lie in a range of an object.
 type cell struct {
-	low, high int32
-	scope     *ir.Global // for a scoped secret, the function during whose calls it is one
+	slot
 	fact
+}
+
+// slot tells the cells of an object apart.
+type slot struct {
+	low, high  int32
+	scope      *ir.Global // for a parameter's secret, its function
+	ends       bool       // that secret is none outside the calls of the function
+	isDeclared bool       // it comes from a mark on a pointer or a field, and not from a store
+	after      *ir.Value  // if not nil, the cell is only for the pointer that this mark has declassified
 }
 
 const mostCells = 512
 
-type site struct{ at, caller *ir.Value }
+type site struct {
+	at, caller, origin *ir.Value
+	scope              *ir.Global
+}
 
 // memory is all objects.
 type memory struct {
@@ -61,7 +77,7 @@ func (a *analysis) global(g *ir.Global) fact {
 		if g.Kind == ir.Function {
 			o.function = g
 		} else {
-			a.uninitialized = append(a.uninitialized, g)
+			a.uninitialized, o.isEmptyString = append(a.uninitialized, g), g.Constant && g.Type.Size() == 1 && g.Init.IsZero()
 		}
 	}
 	return fact{targets: []target{{object: o}}}
@@ -76,13 +92,13 @@ func (a *analysis) initialize(g *ir.Global) {
 		}
 		if member.Op == ir.OpGlobal {
 			at := int32(g.Type.Offset(i))
-			a.put(a.globals[g], cell{at, at + 3, nil, a.global(member.Global).moved(offset, offset)})
+			a.put(a.globals[g], cell{slot{low: at, high: at + 3}, a.global(member.Global).moved(offset, offset)})
 		}
 	}
 }
 
 func (in *instance) allocate(v *ir.Value) fact {
-	key := site{v, in.sites[0]}
+	key := site{v, in.sites[0], in.origin, in.scope}
 	if in.analysis.sites[key] == nil {
 		in.analysis.sites[key] = in.analysis.newObject()
 	}
@@ -90,12 +106,15 @@ func (in *instance) allocate(v *ir.Value) fact {
 }
 
 func (a *analysis) put(o *object, c cell) {
+	if o.number == 0 && slices.ContainsFunc(c.targets, func(t target) bool { return !t.isGuess }) {
+		c.fact = c.eachTarget(func(t *target) { t.isGuess = true })
+	}
 	if len(o.cells) >= mostCells {
 		c.low, c.high = 0, unbounded
 	}
-	i := slices.IndexFunc(o.cells, func(d cell) bool { return d.low == c.low && d.high == c.high && d.scope == c.scope })
+	i := slices.IndexFunc(o.cells, func(d cell) bool { return d.slot == c.slot })
 	if i < 0 {
-		i, o.cells = len(o.cells), append(o.cells, cell{low: c.low, high: c.high, scope: c.scope})
+		i, o.cells = len(o.cells), append(o.cells, cell{slot: c.slot})
 	}
 	if o.cells[i].join(c.fact) {
 		a.wake(o.readers...)
@@ -108,29 +127,42 @@ func (in *instance) reach(pointer fact, size int64) []target {
 	if len(pointer.targets) == 0 && !pointer.anywhere && in.analysis.round >= guessing {
 		return []target{{object: &in.analysis.wild, high: unbounded}}
 	}
-	return pointer.moved(0, size-1).targets
+	return pointer.accessed(size)
 }
 
 func (in *instance) store(pointer fact, size int64, value fact) {
 	if value.taint == 0 && len(value.targets) == 0 && !value.anywhere {
 		return
 	}
-	a := in.analysis
-	put := func(o *object, low, high int32, value fact) {
-		if value.taint&scoped != 0 {
-			a.put(o, cell{low, high, in.scope, fact{secrecy: value.only(scoped)}})
-		}
-		value.secrecy = value.only(lasting)
-		a.put(o, cell{low, high, nil, value})
-	}
 	for _, t := range in.reach(pointer, size) {
-		if !t.object.isFixed {
-			put(t.object, t.low, t.high, value)
+		if t.object.isFixed {
+			continue
+		}
+		in.storeIn(t, nil, value)
+		for _, mark := range t.object.releases {
+			if value.taint != 0 && (mark == t.releasedBy() || in.comesAfter(mark)) {
+				in.storeIn(t, mark, fact{secrecy: value.secrecy})
+			}
 		}
 	}
 	if pointer.anywhere {
-		put(&a.strays, 0, unbounded, value)
+		in.storeIn(target{object: &in.analysis.strays, high: unbounded, isBeside: true}, nil, value)
 	}
+}
+
+func (in *instance) storeIn(t target, after *ir.Value, value fact) {
+	isResult := t.view.taint == returned
+	if isResult {
+		value = value.asResult()
+	}
+	if t.isBeside {
+		value.secrecy = value.turned(field, lasting)
+	}
+	if s := value.only(scoped | passing); s.taint != 0 {
+		in.analysis.put(t.object, cell{slot{low: t.low, high: t.high, after: after, scope: in.scope, ends: isResult}, fact{secrecy: s}})
+	}
+	value.secrecy = value.only(lasting | field)
+	in.analysis.put(t.object, cell{slot{low: t.low, high: t.high, after: after}, value})
 }
 
 // read visits each cell that an access may see, as it appears through the pointer.
@@ -145,15 +177,29 @@ func (in *instance) read(pointer fact, size int64, visit func(from target, c cel
 	for _, t := range targets {
 		o := t.object
 		o.watch(in)
-		if view := in.live(t.view); view.taint != 0 {
-			visit(t, cell{low: t.low, high: t.high, fact: fact{secrecy: view}})
+		view, release := t.view, t.releasedBy()
+		if in.scope == nil { // the call has stored its pointer
+			view = view.turned(scoped, lasting)
+		}
+		if view = in.live(view); view.taint != 0 {
+			visit(t, cell{slot{low: t.low, high: t.high}, fact{secrecy: view}})
+		}
+		if release != nil {
+			in.analysis.release(release).reads[point{in, in.current}] = true
 		}
 		for _, c := range o.cells {
-			if c.low > t.high || c.high < t.low || c.scope != nil && c.scope != in.scope {
+			if c.low > t.high || c.high < t.low || c.after != nil && c.after != release {
 				continue
 			}
-			if t.view.taint == declassified {
+			if c.scope != nil && c.scope != in.scope {
+				if c.secrecy = c.only(scoped).turned(scoped, lasting); c.ends {
+					continue
+				}
+			}
+			if t.view.taint == declassified && c.after == nil {
 				c.secrecy = secrecy{}
+			} else if t.isBeside {
+				c.taint &^= field
 			}
 			if o.lends.taint != 0 {
 				c.fact = c.viewed(o.lends)

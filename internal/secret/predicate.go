@@ -160,6 +160,10 @@ func (p *predicator) access(v, isActive *ir.Value) *ir.Value {
 			counts = p.and(isActive, p.guard)
 		}
 		if v.Op == ir.OpStore && !isTrue(counts) {
+			if p.mayRace(v) {
+				p.storeAtomically(v, counts)
+				return &ir.Value{Op: ir.OpStore, Type: ir.Void} // it has no uses
+			}
 			old := p.Load(t, pointer, v.Align())
 			copied.Args[0] = p.choose(counts, v.Args[0], old)
 		}

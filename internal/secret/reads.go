@@ -13,8 +13,15 @@ func markReads(m *ir.Module) {
 	isSecret := map[*ir.Value]bool{}
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
-			if kind, ok := markOf(v); ok && (kind&^abi.MarkScoped == abi.MarkObject || kind&^abi.MarkScoped == abi.MarkPointerObject) {
-				isSecret[variableOf(v.Args[1])] = true
+			mark, ok := markOf(v)
+			if !ok {
+				continue
+			}
+			switch kind, variable := mark.Kind(), variableOf(v.Args[1]); {
+			case kind == abi.MarkObject, kind == abi.MarkPointerObject:
+				isSecret[variable] = true
+			case kind == abi.MarkField, kind == abi.MarkPointee && mark&abi.MarkMemory != 0:
+				isSecret[variable] = isSecret[variable] || variable.Op == ir.OpAlloca || variable.Op == ir.OpGlobal
 			}
 		}
 	}
@@ -73,10 +80,20 @@ func mayRead(v *ir.Value, i int) bool {
 	return v.Op != ir.OpGEP && v.Op != ir.OpPhi && v.Op != ir.OpICmp && v.Op != ir.OpLandingPad && !v.Op.IsDebug()
 }
 
+// describesPlace reports whether v is a mark that only says where its address lies.
+func describesPlace(v *ir.Value) bool {
+	mark, ok := markOf(v)
+	return ok && mark.Kind() >= abi.MarkBeside
+}
+
 // variableOf is what an address is computed from.
 func variableOf(address *ir.Value) *ir.Value {
-	for address.Op == ir.OpGEP {
-		address = address.Args[0]
+	for address.Op == ir.OpGEP || describesPlace(address) {
+		if address.Op == ir.OpGEP {
+			address = address.Args[0]
+		} else {
+			address = address.Args[1]
+		}
 	}
 	if address.Op == ir.OpGlobal {
 		return address.Global.Ref()

@@ -86,7 +86,7 @@ func describePath(e *diag.Error, last *step) {
 		return
 	}
 	source := path[len(path)-1]
-	if g := source.Args[1].Global; g != nil && source.Loc.Pos().Line == 0 {
+	if g := variableOf(source.Args[1]).Global; g != nil && source.Loc.Pos().Line == 0 {
 		name := cmp.Or(g.DebugNode().Get(ir.FieldName).Text(), sourceName(g.Name))
 		e.Note("the secret is %s", strings.TrimSuffix(name+", at "+lineOf(g.Pos()).String(), ", at "))
 	} else {

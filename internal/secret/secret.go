@@ -2,10 +2,11 @@
 //
 // The compiler puts marks where the source says \secret(). The linker follows them through the whole program, and
 // reports where they show. The translator follows them again, replaces secret branches by selects (linearize.go,
-// predicate.go), and turns what the code generator could still branch on into masks (expand.go, mask.go).
+// predicate.go), and turns what the code generator could still branch on into masks (expand.go, words.go, mask.go).
 package secret
 
 import (
+	"debug/elf"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,8 +35,10 @@ var OptimizerFlags = []string{
 }
 
 // IsModelled reports whether the analysis knows a function by its name, which a pexe with secrets must so keep.
-func IsModelled(name string) bool {
-	return slices.Contains(allocators, name) || slices.Contains(copiers, name)
+func IsModelled(name string) bool { return mustStayCall(name) || isOfLibrary(name) }
+
+func mustStayCall(name string) bool {
+	return slices.Contains(allocators, name) || slices.Contains(copiers, name) || slices.Contains(mappers, name)
 }
 
 // Present reports whether a program has a secret.
@@ -45,7 +48,7 @@ func Present(m *ir.Module) bool {
 	}
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
-			if kind, ok := markOf(v); ok && kind != abi.MarkPublic && kind != abi.MarkCondition && kind != abi.MarkRead {
+			if kind, ok := markOf(v); ok && kind.Kind() != abi.MarkPublic && kind != abi.MarkCondition && kind != abi.MarkRead && !describesPlace(v) {
 				return true
 			}
 		}
@@ -66,10 +69,15 @@ func BeforeOpt(m *ir.Module, mode string) {
 	}
 	markReads(m) // again, for the files that did not see the annotation
 	for _, f := range m.Globals {
+		for v := range f.Instructions() {
+			if kind, ok := markOf(v); ok && kind == abi.MarkPublic { // pnacl_declassify does not cover later stores
+				v.Args[2] = ir.Const32(int64(abi.MarkPublic | abi.MarkMemory))
+			}
+		}
 		switch {
 		case abi.IsMark(f.Name):
 			f.Attrs = abi.OpaqueCall
-		case f.Kind == ir.Function && IsModelled(f.Name):
+		case f.Kind == ir.Function && mustStayCall(f.Name):
 			hints := f.Attrs.OfFunc().Without(func(a ir.Attr) bool { return a.Kind == ir.AttrAlwaysInline || a.Kind == ir.AttrNoInline })
 			f.Attrs = f.Attrs.WithFunc(append(hints, ir.Attr{Kind: ir.AttrNoInline}))
 		}
@@ -107,10 +115,10 @@ func Check(pexe *ir.Module, mode string) (warnings []*diag.Error, err error) {
 		if pexe, err = bitcode.Read(data); err != nil {
 			return nil, err
 		}
-		_, err = linearizeProgram(pexe)
+		_, err = linearizeProgram(pexe, (*analysis).leaksAtLink, false)
 		return nil, err
 	}
-	found := reports(analyse(pexe).leaks())
+	found := reports(analyse(pexe).leaksAtLink())
 	if mode == Error {
 		return nil, join(found)
 	}
@@ -139,7 +147,7 @@ func isHopeless(leaks []leak) bool {
 	return len(leaks) > many && slices.ContainsFunc(leaks, func(l leak) bool { return l.hazard == outputHazard })
 }
 
-func linearizeProgram(m *ir.Module) (*hardener, error) {
+func linearizeProgram(m *ir.Module, refused func(*analysis) []leak, hasAtomics bool) (*hardener, error) {
 	const mostRepairs = 6
 	a := analyse(m)
 	for range mostRepairs {
@@ -152,8 +160,9 @@ func linearizeProgram(m *ir.Module) (*hardener, error) {
 		}
 		a = analyse(m)
 	}
-	found := reports(stubborn(a.leaks()))
+	found := reports(stubborn(refused(a)))
 	h := newHardener(m, a.plans())
+	h.hasAtomics, h.sharesMemory = hasAtomics, a.thread != nil || a.mapsShared
 	h.linearizeAll()
 	for _, f := range m.Functions() {
 		forgetSplits(f)
@@ -177,7 +186,7 @@ func Harden(pexe *ir.Module, target *isa.Target) error {
 	var err error
 	switch mode := abi.SecretMode(pexe); mode {
 	case Linearize:
-		h, err = linearizeProgram(pexe)
+		h, err = linearizeProgram(pexe, (*analysis).leaks, !target.IntegerOnly)
 	default:
 		a := analyse(pexe)
 		if h = newHardener(pexe, a.plans()); mode == Error {
@@ -211,6 +220,14 @@ func (h *hardener) lower(f *ir.Global, p *plan, target *isa.Target) {
 		}
 		return expander{b, h.symbols, target.Bits == 32}.expand(v)
 	})
+	if target.Machine == elf.EM_RISCV {
+		f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
+			if !isSecret(v) && (v.Op != ir.OpICmp || !h.touched[f]) { // the linearizer compares for a switch
+				return v
+			}
+			return splitter{expander{b, h.symbols, target.Bits == 32}, ir.Int(target.Bits), h.opaque}.split(v)
+		})
+	}
 	masks := map[conjunction]*ir.Value{}
 	var mimic *ir.Symbols
 	if target.Mimicry {

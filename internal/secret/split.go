@@ -89,7 +89,7 @@ type choice struct {
 }
 
 func findChoice(v *ir.Value, p *plan, s *shape, depth int) *choice {
-	if depth == 0 || p.isSecret[v] == nil || !v.Op.IsPure() {
+	if depth == 0 || p.isSecret[v] == nil || !v.Op.IsPure() && !describesPlace(v) {
 		return nil
 	}
 	switch {

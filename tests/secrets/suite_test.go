@@ -75,8 +75,8 @@ func targets(t *testing.T) (all []*isa.Target) {
 }
 
 // checkHardened wants native clang's answers, and one trace for all secrets, on each target.
-func checkHardened(t *testing.T, source, level string, secrets int) {
-	native, hardened := build(t, []string{testenv.Tool(t, "clang")}, source), pexe(t, source, level, "-fsecret=linearize")
+func checkHardened(t *testing.T, source, level string, secrets int, flags ...string) {
+	native, hardened := build(t, []string{testenv.Tool(t, "clang")}, source, flags...), pexe(t, source, append([]string{level, "-fsecret=linearize"}, flags...)...)
 	tracer, answers := testenv.NewTracer(t), make([]string, secrets)
 	for n := range answers {
 		answers[n] = run(t, input(n), native)

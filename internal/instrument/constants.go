@@ -1,0 +1,116 @@
+package instrument
+
+import (
+	"debug/dwarf"
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// Clang itself copies the value of a constant to where it is used, so no mark would follow it. A secret one must
+// not look constant. One that other declarations may name keeps its type and is weak while clang sees it.
+// Any other loses its const.
+
+// A constant is what the survey has found of a secret variable that cannot change.
+type constant struct {
+	hasOwnCopy, isGlobal bool                  // the first says that it is of a class with a constructor for copies
+	linkages             map[string]ir.Linkage // of those that are not local to the file
+}
+
+// isConstant looks through typedefs and arrays.
+func isConstant(t *ir.MD) bool {
+	for slices.Contains([]dwarf.Tag{dwarf.TagTypedef, dwarf.TagVolatileType, dwarf.TagRestrictType, dwarf.TagArrayType}, tagOf(t)) {
+		t = t.Get(ir.FieldBaseType)
+	}
+	return tagOf(t) == dwarf.TagConstType
+}
+
+// noteConstant takes a variable, and its global if it has one.
+func (s *site) noteConstant(variable *ir.MD, g *ir.Global) {
+	t := variable.Get(ir.FieldType)
+	if !s.isSecret() || !isConstant(t) {
+		return
+	}
+	if s.constant == nil {
+		s.constant = &constant{bare(t).Uint(ir.FieldFlags)&isPassedByReference != 0, s.isGlobal, map[string]ir.Linkage{}}
+	}
+	if g != nil && !g.Linkage.IsLocal() && s.isGlobal {
+		s.constant.linkages[g.Name] = g.Linkage
+	}
+}
+
+// withAttribute adds one of GNU's attributes to a site's specifier.
+func (f *File) withAttribute(s *site, name string) edit {
+	open, scope := s.first+2, ""
+	if f.at(s.first) == "[" {
+		open, scope = s.first+1, "__gnu__::"
+	}
+	at := f.tokens[open].After()
+	return edit{at, at, scope + name + ", "}
+}
+
+// hideConstants edits the declarations of secret constants.
+func (f *File) hideConstants() (edits []edit) {
+	for _, s := range f.sites {
+		switch {
+		case s.constant == nil:
+		case len(s.constant.linkages) > 0:
+			edits = append(edits, f.withAttribute(s, "__weak__"))
+		default:
+			edits = append(edits, f.withoutConst(s)...)
+		}
+	}
+	// Two annotations may stand on one declaration.
+	return slices.Compact(edits)
+}
+
+func (f *File) withoutConst(s *site) (edits []edit) {
+	var qualifiers, specifiers []int
+	isStatic, name, angles := false, 0, 0
+	endsName := func(i int) bool {
+		return angles == 0 && f.isAny(i, "= , ; : { ( [") && f.specifierAt(i) < 0 && !f.isAny(i-1, "alignas _Alignas typeof __typeof__ decltype")
+	}
+	for i := f.declarationStart(s.first, "; } :"); f.at(i) != "" && !endsName(i); i = f.partner[i] + 1 {
+		switch text := f.at(i); {
+		case f.specifierAt(i) > i:
+			i = f.partner[f.specifierAt(i)]
+		case text == "<" || angles > 0:
+			angles += map[string]int{"<": 1, ">": -1, ">>": -2}[text]
+		case text == "constexpr":
+			specifiers = append(specifiers, i)
+		case text == "const" || text == "__const":
+			qualifiers = append(qualifiers, i)
+		case text == "*":
+			qualifiers = nil
+		default:
+			isStatic, name = isStatic || text == "static", i
+		}
+	}
+	if s.constant.hasOwnCopy && len(specifiers) == 0 { // without its const, a copy could become a move
+		return nil
+	}
+	for _, i := range append(specifiers, qualifiers...) {
+		edits = append(edits, edit{f.tokens[i].At, f.tokens[i].After(), ""})
+	}
+	if len(edits) == 0 { // the const is in a typedef
+		return []edit{{f.tokens[name].At, f.tokens[name].At, "volatile "}}
+	}
+	if s.constant.isGlobal && !isStatic { // it was implied
+		edits[0].text = "static"
+	}
+	return edits
+}
+
+func (f *File) restoreLinkages(m *ir.Module) {
+	symbols := m.Symbols()
+	for _, s := range f.sites {
+		if s.constant == nil {
+			continue
+		}
+		for name, linkage := range s.constant.linkages {
+			if g := symbols.Find(name); g != nil {
+				g.Linkage = linkage
+			}
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package secret_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/rules-pnacl/pnacl/internal/testenv"
+)
+
+func pnacl(t *testing.T, args ...string) (string, error) {
+	t.Helper()
+	out, err := exec.Command(testenv.Driver(t), args...).CombinedOutput()
+	return string(out), err
+}
+
+var warning = regexp.MustCompile(`(?m)^pnacl: warning: (\S+):`)
+
+// The lines that say "leak" are reported, and no others.
+func TestReports(t *testing.T) {
+	testenv.Long(t)
+	for _, c := range []struct{ compiler, file string }{
+		{"cc", "fields.c"}, {"cc", "aliases.c"}, {"cc", "constants.c"}, {"c++", "constants.c"}, {"cc", "declassified.c"},
+		{"cc", "parameters.c"}, {"cc", "atomics.c"}, {"c++", "classes.cc"},
+	} {
+		path := filepath.Join("testdata", c.file)
+		source, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var want []string
+		for i, line := range strings.Split(string(source), "\n") {
+			if strings.HasSuffix(line, "// leak") || c.compiler == "c++" && strings.HasSuffix(line, "// leak in C++") {
+				want = append(want, fmt.Sprint(path, ":", i+1))
+			}
+		}
+		for _, level := range []string{"-O0", "-O2"} {
+			t.Run(c.compiler+" "+level+" "+c.file, func(t *testing.T) {
+				t.Parallel()
+				language := map[string]string{"cc": "-xc", "c++": "-xc++"}[c.compiler]
+				out, err := pnacl(t, c.compiler, level, "-Wno-unused-result", language, path, "-o", filepath.Join(t.TempDir(), "pexe"))
+				var got []string
+				for _, match := range warning.FindAllStringSubmatch(out, -1) {
+					got = append(got, match[1])
+				}
+				if diff := cmp.Diff(want, slices.Compact(got)); err != nil || diff != "" {
+					t.Errorf("%v (-want +got):\n%s\n%.3000s", err, diff, out)
+				}
+			})
+		}
+	}
+}
+
+// What cannot be a mark is refused, and what belongs to another tool is left alone.
+func TestMistakenMarks(t *testing.T) {
+	const lone, missing = "C takes this backslash for the start of an escape", "an annotation starts with a backslash"
+	for declaration, want := range map[string]string{
+		`PNACL_ANNOT("\invariant \\secret()") int key;`:                          lone,
+		`PNACL_ANNOT("\invariant \secret()") int key;`:                           lone,
+		`PNACL_ANNOT("\secret()") int key;`:                                      lone,
+		`PNACL_ANNOT("\requires(n > 0)") void f(int n) {}`:                       lone,
+		`PNACL_ANNOT("invariant \\secret()") int key;`:                           missing,
+		`PNACL_ANNOT("secret()") int key;`:                                       missing,
+		`PNACL_ANNOT("invariant key > 0") int key;`:                              missing,
+		`__attribute__((annotate("invariant secret()"))) int key;`:               missing,
+		`PNACL_ANNOT("\\invariant secret()") int key;`:                           "a predicate cannot call a function",
+		`PNACL_ANNOT("\\invariant \\secret()") const int n = 4; int copy = n;`:   "the value of a secret constant is known only at run time",
+		`__attribute__((annotate("secret"), annotate("requires gpu"))) int key;`: "",
+	} {
+		source := filepath.Join(t.TempDir(), "mark.c")
+		if err := os.WriteFile(source, []byte("#include <pnacl.h>\n"+declaration+"\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if out, err := pnacl(t, "cc", "-w", "-c", source, "-o", source+".o"); (err == nil) != (want == "") || !strings.Contains(out, want) {
+			t.Errorf("%s: want %q; got %v\n%s", declaration, want, err, out)
+		}
+	}
+}
