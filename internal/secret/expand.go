@@ -38,7 +38,7 @@ func (e expander) expand(v *ir.Value) *ir.Value {
 		return v
 	}
 	hasLanes := name != "" || v.Op == ir.OpICmp || v.Op == ir.OpSelect || v.Op.IsDivision() || v.Op.IsShift() && args[1].IsLocal() ||
-		v.Op == ir.OpAShr && e.isWide(v.Type.Elem) ||
+		v.Op.IsShift() && e.isWide(v.Type.Elem) ||
 		(v.Op == ir.OpZExt || v.Op == ir.OpSExt) && args[0].Type.Elem == ir.I1
 	if !hasLanes {
 		return v

@@ -107,22 +107,35 @@ func Check(pexe *ir.Module, mode string) (warnings []*diag.Error, err error) {
 	for _, f := range pexe.Functions() {
 		f.ForwardLocals() // at -O0 a counter is in memory, where any store under a secret condition would make it secret
 	}
-	if mode == Linearize { // try it on a copy, so that the link fails and not the translation
-		data, err := bitcode.Write(pexe)
-		if err != nil {
+	checked := pexe
+	if mode == Warn && pexe.Find(abi.AlertsVariable) != nil { // its branches stay, so no handler need wait
+		if checked, err = duplicate(pexe); err != nil {
 			return nil, err
 		}
-		if pexe, err = bitcode.Read(data); err != nil {
-			return nil, err
-		}
-		_, err = linearizeProgram(pexe, (*analysis).leaksAtLink, false)
+	}
+	if err := holdSignals(checked); err != nil {
 		return nil, err
 	}
-	found := reports(analyse(pexe).leaksAtLink())
+	if mode == Linearize { // try it on a copy, so that the link fails and not the translation
+		if checked, err = duplicate(pexe); err != nil {
+			return nil, err
+		}
+		_, err = linearizeProgram(checked, (*analysis).leaksAtLink, false)
+		return nil, err
+	}
+	found := reports(analyse(checked).leaksAtLink())
 	if mode == Error {
 		return nil, join(found)
 	}
 	return found, nil
+}
+
+func duplicate(m *ir.Module) (*ir.Module, error) {
+	data, err := bitcode.Write(m)
+	if err != nil {
+		return nil, err
+	}
+	return bitcode.Read(data)
 }
 
 func join(found []*diag.Error) error {

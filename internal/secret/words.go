@@ -31,6 +31,8 @@ func (s splitter) split(v *ir.Value) *ir.Value {
 		return s.Compare(v.Pred, s.fold(ir.OpOr, s.words(s.Binary(ir.OpXor, x, y))), ir.Zero(s.word))
 	case v.Op == ir.OpAShr && y.Op == ir.OpConst && y.Int == uint64(t.Bits-1): // it may be the start of an absolute value
 		return s.Cast(ir.OpSExt, s.Call(s.opaque, s.Cast(ir.OpTrunc, s.Binary(v.Op, x, y), ir.I32)), t)
+	case v.Op.IsShift() && x.Op == ir.OpXor && y.Op == ir.OpConst && y.Int == 1: // it may be part of an average
+		return s.Binary(ir.OpXor, s.Binary(v.Op, x, y), s.Cast(ir.OpZExt, s.Call(s.opaque, ir.Const32(0)), t))
 	case strings.HasPrefix(v.CalleeName(), "llvm.ctpop."):
 		counts := s.words(x)
 		for i, w := range counts {

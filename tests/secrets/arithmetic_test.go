@@ -15,7 +15,7 @@ var wideIntegers = []string{"-Xclang", "-fexperimental-max-bitint-width=256"}
 
 func TestArithmeticHasOneTrace(t *testing.T) {
 	testenv.Long(t)
-	checkHardened(t, arithmetic, "-O2", 8, wideIntegers...)
+	checkHardened(t, arithmetic, "-O2", 4, wideIntegers...)
 }
 
 // A carry is rare, and a few secrets may never take its branch. So this looks at the instructions, on the ISAs

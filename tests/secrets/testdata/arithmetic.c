@@ -26,7 +26,7 @@
   X(n, high, (u128)x * y >> BITS) X(n, signed_high, (s128)(S)x * (S)y >> BITS)                            \
   X(n, tenth, x / 10) X(n, seventh, (S)x / -7) X(n, residue, x % 101) X(n, signed_residue, (S)x % 3)      \
   X(n, divides, x % 7 == 0) X(n, huge_divisor, x / (U)-5) X(n, huge_modulus, x % (U)-59)                  \
-  X(n, halve, (S)x / 8) X(n, reduce, (uint64_t)x * y % 0xfffffffb)
+  X(n, average, (x & y) + ((x ^ y) >> 1)) X(n, halve, (S)x / 8) X(n, reduce, (uint64_t)x * y % 0xfffffffb)
 
 #define ALL(X) UP_TO_64(X, 8) UP_TO_64(X, 32) UP_TO_64(X, 64) ANY_WIDTH(X, 128) ANY_WIDTH(X, 256)
 
