@@ -60,6 +60,19 @@ var muslEdits = []edit{
 	{"src/regex/regcomp.c", `int max_backref;`, `$0 unsigned closed_groups;`},
 	{"src/regex/regcomp.c", `node->submatch_id = subid;`, `$0 if (subid <= 9) ctx->closed_groups |= 1 << subid;`},
 	{"src/regex/regcomp.c", `ctx->max_backref = MAX`, `if (!(ctx->closed_groups >> val & 1)) return REG_ESUBREG; $0`},
+	// See __stack_size in threads.c.
+	{"src/thread/pthread_create.c", `\t\tguard = ROUND\(attr._a_guardsize\);`, `$0
+		extern hidden size_t __stack_size(const pthread_attr_t *);
+		attr._a_stacksize = __stack_size(&attr);`},
+	{"src/thread/pthread_attr_setstacksize.c", `a->_a_stacksize = size;`, `$0 a->__u.__i[8] = 1;`},
+	{"src/thread/pthread_setattr_default_np.c", `tmp._a_stacksize = 0;`, `$0 tmp.__u.__i[8] = 0;`},
+	// See robust.c.
+	{"src/thread/pthread_mutex_trylock.c", `old = m->_m_lock;`, `
+		extern hidden int __recover_mutex(pthread_mutex_t *);
+		old = __recover_mutex(m);`},
+	{"src/thread/pthread_mutex_timedlock.c", `r = __timedwait\(&m->_m_lock, t, .*`, `
+		extern hidden int __wait_for_mutex(pthread_mutex_t *, int, const struct timespec *, int);
+		r = __wait_for_mutex(m, t, at, priv);`},
 	// See time_zone.c.
 	{"src/time/__tz.c", `#include "lock.h"`, `$0
 		hidden const char *__zone_setting(void), *__keep_abbreviation(const char *);

@@ -80,6 +80,8 @@ var Services = []Service{
 	service("signal_process", ir.I32),
 	service("interrupt_thread", ir.I32),
 	service("interval_timer", ir.I32, ir.Ptr, ir.Ptr),
+	service("thread_id"),
+	service("futex_recover", ir.Ptr),
 }
 
 func service(name string, parameters ...*ir.Type) Service {

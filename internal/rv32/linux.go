@@ -212,10 +212,10 @@ func (m *machine) getrusage(a arguments) (uint32, error) {
 	return 0, err
 }
 
-// futex wakes nobody, since there is one thread.
+// futex serves locks that are shared with other processes; this one has a single thread.
 func (m *machine) futex(a arguments) (uint32, error) {
-	const wait = 128
-	if a[1] != wait {
+	const requeue, private = 3, 128
+	if a[1]&^private == requeue { // only a process's own waiters are ever moved
 		return 0, nil
 	}
 	return m.pass(unix.SYS_FUTEX, "piip", a[:]...)

@@ -4,7 +4,7 @@
  * pages turns a bad pointer into EFAULT on every ISA; a thread that unmaps a page after the check
  * only earns a trap. */
 
-enum { MAPPED = 8, CHARGED = 16 }; /* with PROT_READ and PROT_WRITE, the state of a page */
+enum { MAPPED = 8, CHARGED = 16, SHARED = 32 }; /* with PROT_READ and PROT_WRITE, the state of a page */
 enum { ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
 static mutex memory_mutex;
@@ -45,6 +45,9 @@ static int copy_path(char to[PNACL_MAX_PATH], address from) {
 }
 
 static int check_futex(address at, int access) { return at % 4 ? -EINVAL : check(at, 4, access); }
+
+/* A private futex is faster, and no other process can see it. */
+static int futex_scope(address at) { return pnacl_pages[at / PAGE] & SHARED ? 0 : FUTEX_PRIVATE; }
 
 static void release_idle_stacks(void);
 
@@ -162,7 +165,7 @@ static int service_map(address at, uint32_t size, int protection, int flags, int
   if (error)
     clear(at, size); /* the kernel may have left a hole */
   else
-    mark(at, size, MAPPED | protection, 0);
+    mark(at, size, MAPPED | protection | (file && sharing == MAP_SHARED ? SHARED : 0), 0);
   return error;
 }
 
@@ -181,7 +184,7 @@ static int service_protect(address at, uint32_t size, int protection) {
   if (protection && !within_limit(pages_without(CHARGED, at, size) * PAGE)) return -ENOMEM;
   int error = sys(mprotect, at, size, protection);
   if (!error)
-    mark(at, size, MAPPED | protection, CHARGED);
+    mark(at, size, MAPPED | protection, CHARGED | SHARED);
   else if (protection)
     mark(at, size, CHARGED, 0xff); /* it may have succeeded on the first pages */
   return error;

@@ -16,6 +16,7 @@
 #include "descriptors.c"
 #include "memory.c"
 #include "threads.c"
+#include "futexes.c"
 #include "signals.c"
 #include "traps.c"
 #include "cpu.c"

@@ -13,7 +13,7 @@
 
 enum {
   PNACL_MAX_FILES = 1024, /* descriptors are numbered below this, lowest free first */
-  PNACL_MAX_THREADS = 1024,
+  PNACL_MAX_THREADS = 1024, /* besides the main one */
   PNACL_MAX_PATH = 4096,  /* with the final NUL */
   PNACL_USER = 1000,      /* stat's uid and gid for whoever runs the program */
   PNACL_OTHER_USER = 65534,
@@ -203,7 +203,12 @@ struct pnacl_termios {
   /* Fails the service in which the thread of that number is blocked, if any, with EINTR. */       \
   X(interrupt_thread, (int thread))                                                                \
   /* setitimer; or getitimer, if `timer` is null. */                                               \
-  X(interval_timer, (int which, const struct pnacl_timer *timer, struct pnacl_timer *old))
+  X(interval_timer, (int which, const struct pnacl_timer *timer, struct pnacl_timer *old))         \
+  /* gettid: no living thread of any process has the same ID. */                                   \
+  X(thread_id, (void))                                                                             \
+  /* For a robust lock in a shared mapping. If its low 30 bits name a thread that has ended,       \
+   * replaces them with bit 30, as Linux does, and returns 1. */                                   \
+  X(futex_recover, (volatile int *word))
 
 #ifndef PNACL_RUNTIME
 #define PNACL_DECLARE_SERVICE(name, parameters) int __pnacl_##name parameters;

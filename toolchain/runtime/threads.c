@@ -1,8 +1,7 @@
-/* Threads and futexes. Each thread has a native stack outside the sandbox, for return addresses
- * and spills. From low to high, its mapping holds a guard, that stack, and a stack for signals. */
+/* Threads. Each has a native stack outside the sandbox, for return addresses and spills.
+ * From low to high, its mapping holds a guard, that stack, and a stack for signals. */
 
 enum {
-  NATIVE_GUARD = 16 << 20, /* larger than any native frame, since not every ISA probes its stack */
   SIGNAL_STACK = 64 << 10,
   LARGEST_NATIVE_STACK = 64 << 20,
   TLS_WORDS = 32, /* pnacl_thread lies just above the thread pointer or just below, by ISA */
@@ -17,7 +16,7 @@ static struct thread {
   address argument;
   volatile address inbox, alerts; /* see signals.c */
   _Alignas(64) word tls[2 * TLS_WORDS];
-} threads[PNACL_MAX_THREADS];
+} threads[1 + PNACL_MAX_THREADS]; /* the main thread is the first */
 
 /* pnacl_thread lies in the running thread's own record. */
 static struct thread *this_thread(void) { return threads + ((word)&pnacl_thread - (word)threads) / sizeof *threads; }
@@ -30,9 +29,22 @@ static const volatile int *alert_word(void) {
   return inbox ? native(inbox + offsetof(struct pnacl_inbox, alert)) : &never;
 }
 
-static char *stack_bottom(const struct thread *thread) { return thread->mapping + NATIVE_GUARD; }
+/* Its address is the most that the program's stack pointer can move at once, which the translator measures. */
+extern const char pnacl_unprobed_size[];
 
-static word mapping_size(const struct thread *thread) { return NATIVE_GUARD + thread->stack_size + SIGNAL_STACK; }
+/* No frame may step over the guard. A 32-bit ISA has no room for a generous one. */
+static word guard_size(void) {
+#if IS_64_BIT
+  return 16 << 20;
+#else
+  enum { RUNTIME_FRAMES = 128 << 10 };
+  return round_up((word)pnacl_unprobed_size + RUNTIME_FRAMES, host.page_size);
+#endif
+}
+
+static char *stack_bottom(const struct thread *thread) { return thread->mapping + guard_size(); }
+
+static word mapping_size(const struct thread *thread) { return guard_size() + thread->stack_size + SIGNAL_STACK; }
 
 /* The stack stays with the slot when its thread ends, and serves the next one if it fits. */
 static bool provide_stack(struct thread *thread, word size) {
@@ -43,7 +55,7 @@ static bool provide_stack(struct thread *thread, word size) {
   long mapping = host_map(0, mapping_size(thread), PROT_NONE, ANONYMOUS, -1, 0);
   if (failed(mapping)) return false;
   if ((word)mapping < PNACL_RESERVE ||
-      sys(mprotect, mapping + NATIVE_GUARD, size + SIGNAL_STACK, PROT_READ | PROT_WRITE) < 0) {
+      sys(mprotect, mapping + guard_size(), size + SIGNAL_STACK, PROT_READ | PROT_WRITE) < 0) {
     sys(munmap, mapping, mapping_size(thread));
     return false;
   }
@@ -53,7 +65,7 @@ static bool provide_stack(struct thread *thread, word size) {
 
 /* Frees the stacks that wait for another thread. The caller holds memory_mutex. */
 static void release_idle_stacks(void) {
-  for (struct thread *thread = threads + 1; thread < threads + PNACL_MAX_THREADS; thread++) {
+  for (struct thread *thread = threads + 1; thread < threads + COUNT(threads); thread++) {
     if (!thread->mapping || (thread->id && !thread->ending)) continue;
     while (thread->id) sys(sched_yield, 0);
     sys(munmap, thread->mapping, mapping_size(thread));
@@ -74,7 +86,7 @@ static int service_thread_exit(address clear_word) {
   this_thread()->ending = true;
   if (clear_word && check_futex(clear_word, PROT_WRITE) == 0) {
     __atomic_store_n((int *)native(clear_word), 0, __ATOMIC_SEQ_CST);
-    sys(futex, clear_word, FUTEX_WAKE_PRIVATE, INT32_MAX);
+    sys(futex, clear_word, FUTEX_WAKE | futex_scope(clear_word), INT32_MAX);
   }
   for (;;) sys(exit, 0);
 }
@@ -98,22 +110,35 @@ static _Noreturn void run_main_thread(void) {
   pnacl_switch_stack(first_frame(threads), run_thread);
 }
 
+/* Native frames are larger than portable ones, and the sandbox's stack should run out first.
+ * But a 32-bit ISA may have only 2 GiB for all native stacks. */
+static word native_stack_size(const struct thread *thread, uint32_t portable) {
+  enum { ROOMY_THREADS = 64 };
+  if (portable >= LARGEST_NATIVE_STACK) return LARGEST_NATIVE_STACK;
+  if (!IS_64_BIT && thread > threads + ROOMY_THREADS) return round_up(portable + 1, 1 << 20);
+  return portable < LARGEST_NATIVE_STACK / 8 ? round_up(4 * portable + 1, 1 << 20) : LARGEST_NATIVE_STACK;
+}
+
+/* Gives a free slot that has a native stack, or null. The caller holds memory_mutex. */
+static struct thread *prepare_slot(uint32_t portable_stack) {
+  struct thread *thread = threads + 1;
+  while (thread->id)
+    if (++thread == threads + COUNT(threads)) return NULL;
+  word size = native_stack_size(thread, portable_stack);
+  if (!within_limit(size)) return NULL;
+  if (thread->mapping) memory_charged -= thread->stack_size;
+  if (!provide_stack(thread, size)) return NULL;
+  memory_charged += size;
+  return thread;
+}
+
 static int service_thread_create(address stack_top, address stack_limit, address thread_pointer, address argument) {
   stack_top &= -16;
   if (stack_limit > stack_top || stack_top > MEMORY_SIZE) return -EINVAL;
-  /* Native frames are larger than portable ones, and the sandbox's stack should run out first. */
-  uint32_t portable = stack_top - stack_limit;
-  word size = portable < LARGEST_NATIVE_STACK / 8 ? round_up(4 * portable + 1, 1 << 20) : LARGEST_NATIVE_STACK;
-
   HOLD(&memory_mutex);
-  if (!within_limit(size)) return -EAGAIN;
-  struct thread *thread = threads + 1;
-  while (thread->id)
-    if (++thread == threads + PNACL_MAX_THREADS) return -EAGAIN;
-  if (thread->mapping) memory_charged -= thread->stack_size;
-  bool provided = provide_stack(thread, size);
-  if (thread->mapping) memory_charged += thread->stack_size;
-  if (!provided) return -EAGAIN;
+  struct thread *thread = prepare_slot(stack_top - stack_limit);
+  if (!thread) release_idle_stacks(), thread = prepare_slot(stack_top - stack_limit);
+  if (!thread) return -EAGAIN;
 
   thread->initial = (struct registers){stack_top, stack_limit, thread_pointer, 0};
   thread->argument = argument;
@@ -122,28 +147,12 @@ static int service_thread_create(address stack_top, address stack_limit, address
   return pnacl_clone(CLONE_AS_THREAD, first_frame(thread), &thread->id, tls, run_thread) < 0 ? -EAGAIN : 0;
 }
 
+static int service_thread_id(void) { return this_thread() == threads ? sys(getpid, 0) : this_thread()->id; }
+
 static int service_yield(void) { return sys(sched_yield, 0); }
 
 /* Copies a time, and checks it here because 32-bit kernels ignore the top of the nanoseconds. */
 static int copy_time(struct pnacl_time *to, address from) {
   TRY(copy_in(to, from, sizeof *to));
   return to->seconds < 0 || (uint64_t)to->nanoseconds >= 1000000000 ? -EINVAL : 0;
-}
-
-static int service_futex_wait(address at, int expected, address timeout) {
-  struct pnacl_time time;
-  TRY(check_futex(at, PROT_READ));
-  if (timeout) TRY(copy_time(&time, timeout));
-  return blocking_sys(futex, at, FUTEX_WAIT_PRIVATE, expected, timeout ? &time : NULL);
-}
-
-static int service_futex_wake(address at, int count) {
-  TRY(check_futex(at, PROT_READ));
-  return sys(futex, at, FUTEX_WAKE_PRIVATE, count);
-}
-
-static int service_futex_requeue(address at, int wake, int move, address to) {
-  TRY(check_futex(at, PROT_READ));
-  TRY(check_futex(to, PROT_READ));
-  return sys(futex, at, FUTEX_REQUEUE_PRIVATE, wake, move, to);
 }

@@ -46,8 +46,8 @@ static void on_fault(int signal, struct siginfo *info, word *context) {
   if (signal == SIGILL) report("an instruction that this CPU lacks", pc);
   if (signal == SIGFPE) report(cause_of(TRAP_DIVIDE_BY_ZERO), pc);
   if (signal == SIGTRAP) report(cause_of(TRAP_EXPLICIT), pc);
-  for (const struct thread *thread = threads; thread < threads + PNACL_MAX_THREADS; thread++)
-    if (thread->mapping && info->fault - (word)thread->mapping < NATIVE_GUARD)
+  for (const struct thread *thread = threads; thread < threads + COUNT(threads); thread++)
+    if (thread->mapping && info->fault - (word)thread->mapping < guard_size())
       report(cause_of(TRAP_STACK_OVERFLOW), is_translated(pc) ? pc : innermost_caller(thread));
   report(cause_of(TRAP_MEMORY), pc);
 }

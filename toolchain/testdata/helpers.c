@@ -7,6 +7,7 @@
 #define INDEX(name, parameters) SERVICE_##name,
 enum { PNACL_SERVICES(INDEX) };
 extern void *const pnacl_services[];
+__asm__(".globl pnacl_unprobed_size; .set pnacl_unprobed_size, 0");
 
 enum { RECORD = 0x10000 };
 #define CALL(name, fd, size) ((int (*)(int, int, int))pnacl_services[SERVICE_##name])(fd, RECORD, size)

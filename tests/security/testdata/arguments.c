@@ -78,6 +78,13 @@ CASE(thread_exit_word_outside, "ok") {
   usleep(20000);
 }
 
+CASE(robust_lock_outside, "ok") {
+  static volatile int private = 0x3ffffffe; /* no thread has this ID */
+  REFUSED(__pnacl_futex_recover(AT((canary | MEMORY) & -4)), EFAULT);
+  REFUSED(__pnacl_futex_recover(AT(FREE)), EFAULT);
+  HOLDS(__pnacl_futex_recover(&private) == 0 && private == 0x3ffffffe);
+}
+
 CASE(thread_stack_outside, "ok") {
   REFUSED(__pnacl_thread_create(AT(canary | MEMORY | 0x100), AT(MEMORY), NULL, NULL), EINVAL);
   REFUSED(__pnacl_thread_create(AT(FREE), AT(FREE + PAGE), NULL, NULL), EINVAL);

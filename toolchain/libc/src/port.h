@@ -43,7 +43,6 @@ enum {
 	MAIN_STACK_SIZE = 8 << 20,
 	ARGUMENTS_END = MEMORY_END - MAIN_STACK_SIZE - PAGE_SIZE,
 	ARGUMENTS_START = MEMORY_END - 2 * MAIN_STACK_SIZE,
-	MAIN_THREAD_ID = 1,
 };
 
 /* `unit` is a power of two. */
@@ -54,8 +53,6 @@ static inline size_t round_up(size_t size, size_t unit)
 
 hidden extern uintptr_t __heap_start;
 
-/* A way into musl's ring of threads, under __tl_lock. */
-hidden extern pthread_t __living_thread;
 /* Returns the calling thread's cached blocks. Null in a program without malloc. */
 hidden weak void __release_thread_cache(void);
 
@@ -89,7 +86,5 @@ static inline const struct pnacl_time *service_timeout(int64_t duration, struct 
 /* Deadlines are on the monotonic clock. */
 hidden int64_t __deadline_after(int64_t duration);
 hidden int64_t __time_until(int64_t deadline);
-/* Returns 0, or -EINTR. */
-hidden int __sleep_until(int64_t deadline);
 
 #endif

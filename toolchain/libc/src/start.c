@@ -14,7 +14,6 @@ void __pnacl_set_thread_pointer(void *);
 hidden void __schedule_destructors(void);
 
 uintptr_t __heap_start;
-pthread_t __living_thread;
 volatile int __thread_list_lock;
 weak void *__dso_handle; /* C++ registers its destructors under this address */
 
@@ -49,8 +48,8 @@ static void adopt_main_thread(void)
 	libc.tls_size = round_up(sizeof(struct pthread) + tls_alignment() + __pnacl_tls.size, 16);
 	__heap_start = start + round_up(libc.tls_size, PAGE_SIZE);
 	pthread_t self = __copy_tls(map_at(start, libc.tls_size));
-	__living_thread = self->self = self->next = self->prev = self;
-	self->tid = MAIN_THREAD_ID;
+	self->self = self->next = self->prev = self;
+	self->tid = __pnacl_thread_id();
 	self->detach_state = DT_JOINABLE;
 	self->locale = &libc.global_locale;
 	self->robust_list.head = &self->robust_list.head;

@@ -4,9 +4,20 @@
 
 #include <stdarg.h>
 
-/* Only locals whose address is taken live on this stack. */
-unsigned __default_stacksize = 2 << 20;
+/* Only locals whose address is taken live on this stack. Memory holds fewer than 500 of the usual size. */
+enum { USUAL_STACK = 2 << 20, CROWDED_STACK = 512 << 10, CROWD = 128 };
+
+unsigned __default_stacksize = USUAL_STACK;
 unsigned __default_guardsize = PAGE_SIZE;
+
+enum { SIZE_CHOSEN = 8 }; /* a word of the attributes that musl does not use */
+
+/* pthread_create calls this. A size that the program chose stays; see muslEdits. */
+hidden size_t __stack_size(const pthread_attr_t *attributes)
+{
+	int is_default = attributes->_a_stacksize == USUAL_STACK && !attributes->__u.__i[SIZE_CHOSEN];
+	return is_default && libc.threads_minus_1 >= CROWD ? CROWDED_STACK : attributes->_a_stacksize;
+}
 
 enum { NAME_SIZE = 16 };
 
@@ -15,6 +26,7 @@ static _Thread_local char own_name[NAME_SIZE];
 static int start_thread(void *argument)
 {
 	struct thread_start *start = argument;
+	__pthread_self()->tid = __pnacl_thread_id();
 	if (__open_inbox)
 		__open_inbox();
 	return start->function(start->argument);
@@ -23,9 +35,6 @@ static int start_thread(void *argument)
 /* Only pthread_create calls this, and it holds the thread list's lock. */
 int __clone(int (*function)(void *), void *stack, int flags unused, void *argument, ...)
 {
-	static int last_id = MAIN_THREAD_ID;
-	enum { ID_LIMIT = 0x3ffffff0 }; /* a mutex holds its owner's id in 30 bits */
-
 	va_list rest;
 	va_start(rest, argument);
 	int *id = va_arg(rest, int *);
@@ -36,7 +45,7 @@ int __clone(int (*function)(void *), void *stack, int flags unused, void *argume
 	*(_Atomic signal_set *)thread_variable(thread, &__blocked_signals) = __blocked_signals;
 	if (__open_inbox)
 		__open_inbox();
-	*id = last_id = last_id < ID_LIMIT ? last_id + 1 : MAIN_THREAD_ID + 1;
+	*id = -1; /* others only ask whether it is 0; the thread looks up its own */
 
 	struct thread_start *start = (struct thread_start *)(((uintptr_t)stack - 2 * sizeof *start) & -16);
 	start[0] = (struct thread_start){start_thread, start + 1};
@@ -53,7 +62,6 @@ void __dl_thread_cleanup(void)
 	take_interrupts(); /* an alert that was left would slow every safepoint */
 	if (__release_thread_cache)
 		__release_thread_cache();
-	__living_thread = __pthread_self()->next;
 }
 
 /* An exiting thread holds the thread list's lock, and the runtime clears it once the thread is gone.
@@ -80,7 +88,7 @@ void __unmapself(void *base, size_t size)
 	__pnacl_thread_exit(&__thread_list_lock);
 }
 
-/* musl keeps robust mutexes itself, and asks the kernel's help only between processes. */
+/* musl keeps robust mutexes itself, and robust.c stands in for the kernel between processes. */
 LINUX(get_robust_list) { return 0; }
 LINUX(set_robust_list) { return 0; }
 
