@@ -264,12 +264,15 @@ static void open_named_grants(void) {
   if (resolve_text(&start, AT_FDCWD, FOLLOW) == 0) change_directory(&start);
 }
 
-/* Time zones that the user's grants show come before the host's. */
+/* Not inlined, so that most programs start without touching its large frame. */
+__attribute__((noinline)) static bool grants_show_zones(void) {
+  LOCATION(at);
+  struct statx status;
+  splice(at.text, ZONES_PATH, "");
+  return resolve_text(&at, AT_FDCWD, FOLLOW) == 0 && at.directory && host_stat(at.directory->host, at.name, &status) == 0;
+}
+
 static void open_grants(void) {
   open_named_grants();
-  LOCATION(zones);
-  struct statx status;
-  splice(zones.text, ZONES_PATH, "");
-  if (resolve_text(&zones, AT_FDCWD, FOLLOW) < 0 || !zones.directory || host_stat(zones.directory->host, zones.name, &status) < 0)
-    grant_zones();
+  if (!longest_name_above(ZONES_PATH) || !grants_show_zones()) grant_zones();
 }
