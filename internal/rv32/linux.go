@@ -2,6 +2,7 @@ package rv32
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
 	"unsafe"
 
@@ -19,7 +20,7 @@ var passed = map[uint32]struct {
 }{
 	32: {unix.SYS_FLOCK, "di"}, 33: {unix.SYS_MKNODAT, "dpii"}, 34: {unix.SYS_MKDIRAT, "dpi"}, 35: {unix.SYS_UNLINKAT, "dpi"},
 	36: {unix.SYS_SYMLINKAT, "pdp"}, 37: {unix.SYS_LINKAT, "dpdpi"}, 46: {unix.SYS_FTRUNCATE, "dw"}, 47: {unix.SYS_FALLOCATE, "diww"},
-	52: {unix.SYS_FCHMOD, "di"}, 53: {unix.SYS_FCHMODAT, "dpi"}, 61: {unix.SYS_GETDENTS64, "dpi"}, 63: {unix.SYS_READ, "dpi"},
+	52: {unix.SYS_FCHMOD, "di"}, 61: {unix.SYS_GETDENTS64, "dpi"}, 63: {unix.SYS_READ, "dpi"},
 	64: {unix.SYS_WRITE, "dpi"}, 67: {unix.SYS_PREAD64, "dpiw"}, 68: {unix.SYS_PWRITE64, "dpiw"}, 78: {unix.SYS_READLINKAT, "dppi"},
 	82: {unix.SYS_FSYNC, "d"}, 83: {unix.SYS_FDATASYNC, "d"}, 124: {unix.SYS_SCHED_YIELD, ""}, 166: {unix.SYS_UMASK, "i"},
 	172: {unix.SYS_GETPID, ""}, 227: {unix.SYS_MSYNC, "pii"}, 276: {unix.SYS_RENAMEAT2, "dpdpi"}, 278: {unix.SYS_GETRANDOM, "pii"},
@@ -30,7 +31,7 @@ var passed = map[uint32]struct {
 // served lists those that need more. Any other fails with ENOSYS, as seccomp and Landlock do under qemu.
 var served = map[uint32]func(*machine, arguments) (uint32, error){
 	17: (*machine).getcwd, 25: (*machine).fcntl, 29: (*machine).ioctl, 44: (*machine).fstatfs, 50: (*machine).fchdir,
-	56: (*machine).openat, 57: (*machine).close, 59: (*machine).pipe2, 62: (*machine).llseek, 65: (*machine).readv,
+	53: (*machine).fchmodat, 56: (*machine).openat, 57: (*machine).close, 59: (*machine).pipe2, 62: (*machine).llseek, 65: (*machine).readv,
 	66: (*machine).writev, 93: (*machine).exitGroup, 94: (*machine).exitGroup, 103: (*machine).setitimer, 129: (*machine).kill,
 	132: (*machine).sigaltstack, 134: (*machine).sigaction, 165: (*machine).getrusage, 215: (*machine).munmap,
 	222: (*machine).mmap, 226: (*machine).mprotect, 414: (*machine).ppoll, 422: (*machine).futex,
@@ -102,6 +103,16 @@ func (m *machine) openat(a arguments) (uint32, error) {
 		return 0, err
 	}
 	return m.files.add(int(fd)), nil
+}
+
+// fchmodat serves the runtime's one use of it, which names a descriptor through /proc by the program's number.
+func (m *machine) fchmodat(a arguments) (uint32, error) {
+	const descriptors = "/proc/thread-self/fd/"
+	var fd uint32
+	if _, err := fmt.Sscanf(unix.ByteSliceToString(m.memory[a[1]:]), descriptors+"%d", &fd); err != nil {
+		return 0, unix.ENOSYS
+	}
+	return 0, unix.Chmod(fmt.Sprint(descriptors, m.files.host(fd)), a[2])
 }
 
 func (m *machine) close(a arguments) (uint32, error)  { return 0, m.files.close(a[0]) }
