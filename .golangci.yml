@@ -13,8 +13,8 @@ linters:
         - fmt.Fprintf
         - fmt.Fprintln
         # These return their receivers.
-        - (*github.com/rules-pnacl/pnacl/internal/diag.Error).Note
-        - (*github.com/rules-pnacl/pnacl/internal/predicate.Error).hint
+        - (*github.com/rules-pnacl/pnacl/internal/base/diag.Error).Note
+        - (*github.com/rules-pnacl/pnacl/internal/annotation/acsl.Error).hint
     misspell:
       ignore-rules: [alse] # of the predicates' \false
 formatters:

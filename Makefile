@@ -54,7 +54,7 @@ ports: setup-test ## Build real libraries by their own build systems, and run th
 	go test -count=1 -timeout=0 -v ./tests/ports -all
 
 roundtrip: setup-test ## Read and write back every object of musl, zlib and Lua
-	go test -count=1 -timeout=0 -run RealLibraries ./internal/bitcode -stride=1
+	go test -count=1 -timeout=0 -run RealLibraries ./internal/ir/bitcode -stride=1
 
 bazel-large: setup-bazel ## Have Bazel link 2,000 sources, and build libc++
 	go test -count=1 -timeout=60m -tags=large -run 'TwoThousand|AllFromSource' ./tests/bazel

@@ -3,8 +3,8 @@ package archive
 import (
 	"fmt"
 
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 )
 
 // Index makes the archive Indexed, by reading the Symbols of each member from

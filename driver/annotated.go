@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/ctoken"
-	"github.com/rules-pnacl/pnacl/internal/instrument"
+	"github.com/rules-pnacl/pnacl/internal/annotation/ctoken"
+	"github.com/rules-pnacl/pnacl/internal/annotation/instrument"
+	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/secret"
-	"github.com/rules-pnacl/pnacl/internal/timing"
 )
 
 // compileC has clang compile src to output, or to stdout if that is "-". Only a file whose text or headers speak of

@@ -16,11 +16,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/annotation"
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/bundle"
-	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/run/bundle"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 func newAnnotationsCommand(s *session) *cobra.Command {

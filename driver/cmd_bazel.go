@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rules-pnacl/pnacl/internal/bazel"
+	"github.com/rules-pnacl/pnacl/driver/internal/bazel"
 )
 
 // newBazelCommand makes the commands that only the Bazel rules run.

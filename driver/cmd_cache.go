@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rules-pnacl/pnacl/internal/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
 )
 
 func newCacheCommand(s *session) *cobra.Command {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rules-pnacl/pnacl/internal/diag"
-	"github.com/rules-pnacl/pnacl/internal/gdbremote"
-	"github.com/rules-pnacl/pnacl/internal/launch"
-	"github.com/rules-pnacl/pnacl/internal/monitor"
+	"github.com/rules-pnacl/pnacl/internal/annotation/gdbremote"
+	"github.com/rules-pnacl/pnacl/internal/annotation/monitor"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/run/launch"
 )
 
 func newCheckCommand(s *session) *cobra.Command {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/bundle"
-	"github.com/rules-pnacl/pnacl/internal/llvm"
-	"github.com/rules-pnacl/pnacl/internal/rv32"
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/run/bundle"
+	"github.com/rules-pnacl/pnacl/internal/run/rv32"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rules-pnacl/pnacl/internal/diag"
-	"github.com/rules-pnacl/pnacl/internal/isa"
-	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/translate"
 	"github.com/rules-pnacl/pnacl/linker"
 )

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rules-pnacl/pnacl/internal/cache"
-	"github.com/rules-pnacl/pnacl/internal/launch"
-	"github.com/rules-pnacl/pnacl/internal/leaks"
-	"github.com/rules-pnacl/pnacl/internal/llvm"
-	"github.com/rules-pnacl/pnacl/internal/trace"
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/run/launch"
+	"github.com/rules-pnacl/pnacl/internal/run/leaks"
+	"github.com/rules-pnacl/pnacl/internal/run/trace"
 )
 
 type leaksOptions struct {

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rules-pnacl/pnacl/archive"
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 )
 
 // A symbol is a line of nm's list. Bitcode has no addresses.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rules-pnacl/pnacl/archive"
 	"github.com/rules-pnacl/pnacl/internal/annotation"
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/linker"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/bundle"
+	"github.com/rules-pnacl/pnacl/internal/run/bundle"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 func newVerifyCommand(s *session) *cobra.Command {

@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/llvm"
-	"github.com/rules-pnacl/pnacl/internal/timing"
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/timing"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/linker"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 )
 
 // checkForbiddenCalls honours the attributes error and warning. Only clang's code generator reports a call that has

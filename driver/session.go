@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rules-pnacl/pnacl/internal/timing"
+	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/translate"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )

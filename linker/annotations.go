@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 func (l *link) matchAnnotations(context.Context) error {

@@ -3,9 +3,9 @@ package linker
 import (
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 )
 
 // CheckObject reports the first asm expression in a bitcode object that a link would refuse: CPU assembly, or LLVM IR

@@ -17,9 +17,9 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/rules-pnacl/pnacl/archive"
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
 	"github.com/rules-pnacl/pnacl/internal/irimport"
-	"github.com/rules-pnacl/pnacl/internal/llvm"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
 

@@ -9,14 +9,14 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/annotation"
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/irimport"
 	"github.com/rules-pnacl/pnacl/internal/secret"
 	"github.com/rules-pnacl/pnacl/internal/simplify"
-	"github.com/rules-pnacl/pnacl/internal/timing"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/linker/internal/optimize"
 )
 

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/archive"
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
 )
 

@@ -5,7 +5,7 @@ package linker
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 

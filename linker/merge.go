@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/simplify"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // merge moves what is live into one module, and points every reference at the definition that prevailed.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // StripBitcode returns an object or a portable executable without what level says. An object keeps its names.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
-	"github.com/rules-pnacl/pnacl/internal/trace"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/run/trace"
 )
 
 // Many RISC-V boards leave a misaligned access to the kernel. qemu watches for one, and native clang gives the result.

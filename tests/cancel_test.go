@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 // A stalledBuild has an LLVM in which one tool never ends, so a command

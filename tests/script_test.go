@@ -15,9 +15,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/rules-pnacl/pnacl/internal/cache"
-	"github.com/rules-pnacl/pnacl/internal/isa"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 var update = flag.Bool("update", false, "rewrite the files that a failed cmp expected")

@@ -6,8 +6,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/cache"
-	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // Export writes a sysroot for Options.Sysroot into dir: include, lib and share as in Sysroot,

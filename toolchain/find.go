@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/cache"
-	"github.com/rules-pnacl/pnacl/internal/diag"
-	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 )
 
 var (

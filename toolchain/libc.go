@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/archive"
-	"github.com/rules-pnacl/pnacl/internal/source"
+	"github.com/rules-pnacl/pnacl/internal/base/download"
 )
 
 // The port. libc/arch is what musl asks of an architecture, libc/addenda goes at the end of
@@ -30,7 +30,7 @@ const filesPerBatch = 48
 
 var libc = library{
 	name:   "sysroot",
-	source: source.Musl,
+	source: download.Musl,
 	edits:  muslEdits,
 	recipe: func() string {
 		lists := slices.Concat(muslFlags, portFlags, partsOfLibc, muslLeftOut, linuxHeaders)
@@ -53,7 +53,7 @@ var (
 var partsOfLibc = []string{"m", "pthread", "rt", "dl", "util", "crypt", "resolv", "xnet", "atomic"}
 
 func installLibc(ctx context.Context, w *workspace, dir string) error {
-	musl := os.DirFS(w.path(source.Musl.Name))
+	musl := os.DirFS(w.path(download.Musl.Name))
 	installed, err := publicHeaders(musl)
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func installLibc(ctx context.Context, w *workspace, dir string) error {
 
 // libcHeadersHash covers musl's public headers and the port's additions to them.
 func libcHeadersHash() string {
-	return hashStrings(libcRevision, source.Musl.SHA256, hashEmbedded(portFS, "libc/arch/bits", "libc/addenda"),
+	return hashStrings(libcRevision, download.Musl.SHA256, hashEmbedded(portFS, "libc/arch/bits", "libc/addenda"),
 		hashEdits(muslEdits, "include/*", "include/*/*"))
 }
 

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 	"github.com/rules-pnacl/pnacl/internal/simplify"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
 )
 
 func sysroot(t *testing.T) (*Toolchain, string) {

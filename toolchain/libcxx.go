@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/diag"
-	"github.com/rules-pnacl/pnacl/internal/source"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/download"
 )
 
 // libc++'s configuration, and the parts of its runtime that are particular to this machine.
@@ -27,7 +27,7 @@ const libcxxRevision = "1"
 
 var libcxx = library{
 	name:   "libcxx",
-	source: source.LLVM,
+	source: download.LLVM,
 	folders: []string{
 		"libcxx/include", "libcxx/src", "libcxx/vendor", "libcxxabi/include", "libcxxabi/src",
 		"libc/hdr", "libc/include", "libc/shared", "libc/src/__support", // for from_chars
@@ -106,7 +106,7 @@ func installLibcxx(ctx context.Context, w *workspace, dir string) error {
 	if err != nil {
 		return err
 	}
-	llvm, installed, port := os.DirFS(w.path(source.LLVM.Name)), tree{}, tree{}
+	llvm, installed, port := os.DirFS(w.path(download.LLVM.Name)), tree{}, tree{}
 	err = errors.Join(
 		installed.add("include", llvm, "libcxx/include"),
 		installed.add("include", llvm, "libcxxabi/include"),
@@ -130,7 +130,7 @@ func installLibcxx(ctx context.Context, w *workspace, dir string) error {
 
 // libcxxBatches has a batch for each file: these take far longer than clang's start-up.
 func libcxxBatches(llvm fs.FS) (batches []batch) {
-	headers := hashStrings(libcxxRevision, source.LLVM.SHA256, libcHeadersHash(), hashEmbedded(libcxxFS, "libcxx/*.h"),
+	headers := hashStrings(libcxxRevision, download.LLVM.SHA256, libcHeadersHash(), hashEmbedded(libcxxFS, "libcxx/*.h"),
 		hashEdits(libcxxEdits))
 	for _, folder := range []string{"libcxxabi/src", "libcxx/src", "libcxx/src/filesystem", "libcxx/src/ryu"} {
 		files, _ := fs.Glob(llvm, folder+"/*.cpp")

@@ -9,15 +9,15 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/rules-pnacl/pnacl/internal/cache"
-	"github.com/rules-pnacl/pnacl/internal/source"
-	"github.com/rules-pnacl/pnacl/internal/timing"
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/download"
+	"github.com/rules-pnacl/pnacl/internal/base/timing"
 )
 
 // A library is a third-party release that we build into a sysroot.
 type library struct {
 	name    string // its kind of entry in the cache
-	source  source.Archive
+	source  download.Archive
 	folders []string // the parts of source that are needed, or nil for all
 	edits   []edit
 	// recipe hashes everything of ours that decides what install writes.
@@ -100,7 +100,7 @@ func (t *Toolchain) unpack(ctx context.Context, lib library, w *workspace) error
 		if err != nil {
 			return err
 		}
-		return source.Unpack(ctx, release, filepath.Join(dir, lib.source.Name), lib.folders...)
+		return download.Unpack(ctx, release, filepath.Join(dir, lib.source.Name), lib.folders...)
 	}
 	if lib.folders == nil || t.cache == nil {
 		return unpack(w.dir)

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/rules-pnacl/pnacl/archive"
-	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 )
 
 // A workspace is the scratch folder in which a library is built. Its sources are unpacked in a

@@ -13,11 +13,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/ctoken"
-	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
+	"github.com/rules-pnacl/pnacl/internal/annotation/ctoken"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/predicate"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // The kinds of entity.
@@ -52,9 +52,9 @@ type Annotation struct {
 
 // Name is a variable or a type that a predicate uses.
 type Name struct {
-	Name     string          `json:"name"`
-	Type     *predicate.Type `json:"type"`
-	Constant *uint64         `json:"constant,omitempty"` // the bits of an enumerator or its like
+	Name     string     `json:"name"`
+	Type     *acsl.Type `json:"type"`
+	Constant *uint64    `json:"constant,omitempty"` // the bits of an enumerator or its like
 
 	Locations []Location `json:"-"`
 }
@@ -96,8 +96,8 @@ func (a *Annotation) json() string {
 }
 
 // Contract parses and checks the predicate.
-func (a *Annotation) Contract() (*predicate.Contract, error) {
-	c, err := predicate.Parse(ctoken.Scan(cmp.Or(a.Expression, a.Predicate)))
+func (a *Annotation) Contract() (*acsl.Contract, error) {
+	c, err := acsl.Parse(ctoken.Scan(cmp.Or(a.Expression, a.Predicate)))
 	if err == nil && !a.Stripped {
 		err = c.Check(a.Scope())
 	}
@@ -108,8 +108,8 @@ func (a *Annotation) Contract() (*predicate.Contract, error) {
 }
 
 // Scope is what the predicate may name.
-func (a *Annotation) Scope() predicate.Scope {
-	s := predicate.Scope{Variables: map[string]*predicate.Type{}, Constants: map[string]bool{}, Types: map[string]*predicate.Type{}}
+func (a *Annotation) Scope() acsl.Scope {
+	s := acsl.Scope{Variables: map[string]*acsl.Type{}, Constants: map[string]bool{}, Types: map[string]*acsl.Type{}}
 	for _, v := range a.Variables {
 		s.Variables[v.Name], s.Constants[v.Name] = v.Type, v.Constant != nil
 	}

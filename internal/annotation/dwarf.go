@@ -3,7 +3,7 @@ package annotation
 import (
 	"debug/dwarf"
 
-	"github.com/rules-pnacl/pnacl/internal/predicate"
+	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
 )
 
 // FormatVersion is that of the compile unit in which a nexe describes its annotations.
@@ -34,10 +34,10 @@ const (
 )
 
 var (
-	typeTags = map[predicate.Kind]dwarf.Tag{
-		predicate.Void: dwarf.TagUnspecifiedType, predicate.Opaque: dwarf.TagUnspecifiedType,
-		predicate.Pointer: dwarf.TagPointerType, predicate.Array: dwarf.TagArrayType, predicate.Record: dwarf.TagStructType,
+	typeTags = map[acsl.Kind]dwarf.Tag{
+		acsl.Void: dwarf.TagUnspecifiedType, acsl.Opaque: dwarf.TagUnspecifiedType,
+		acsl.Pointer: dwarf.TagPointerType, acsl.Array: dwarf.TagArrayType, acsl.Record: dwarf.TagStructType,
 	}
 	// encodings are those of the base types.
-	encodings = map[predicate.Kind]uint64{predicate.Bool: 2, predicate.Float: 4, predicate.Signed: 5, predicate.Unsigned: 7}
+	encodings = map[acsl.Kind]uint64{acsl.Bool: 2, acsl.Float: 4, acsl.Signed: 5, acsl.Unsigned: 7}
 )

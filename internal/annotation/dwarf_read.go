@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/predicate"
+	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // ReadNexe returns the annotations of a nexe, from its DWARF alone.
@@ -44,7 +44,7 @@ func readUnits(data *dwarf.Data, loc []byte, addressSize int) ([]*Annotation, er
 		switch version := number(unit, attrVersion); version {
 		case 0:
 		case FormatVersion:
-			r := &unitReader{entries: entries, loc: loc, addressSize: addressSize, types: map[dwarf.Offset]*predicate.Type{}, lists: map[uint64]bool{}}
+			r := &unitReader{entries: entries, loc: loc, addressSize: addressSize, types: map[dwarf.Offset]*acsl.Type{}, lists: map[uint64]bool{}}
 			list := r.unit(unit)
 			if r.err != nil {
 				return nil, fmt.Errorf("the DWARF of its annotations is damaged: %w", r.err)
@@ -61,7 +61,7 @@ type unitReader struct {
 	entries     *dwarf.Reader
 	loc         []byte
 	addressSize int
-	types       map[dwarf.Offset]*predicate.Type
+	types       map[dwarf.Offset]*acsl.Type
 	lists       map[uint64]bool
 	err         error
 }
@@ -135,16 +135,16 @@ func (r *unitReader) part(a *Annotation, e *dwarf.Entry) {
 }
 
 // typeOf hands out each type once, which keeps them trees and the work linear.
-func (r *unitReader) typeOf(e *dwarf.Entry) *predicate.Type {
+func (r *unitReader) typeOf(e *dwarf.Entry) *acsl.Type {
 	at, _ := e.Val(dwarf.AttrType).(dwarf.Offset)
 	defer delete(r.types, at)
 	return r.types[at]
 }
 
-func (r *unitReader) readType(e *dwarf.Entry) *predicate.Type {
-	t := &predicate.Type{Name: text(e, dwarf.AttrName), Size: uint32(number(e, dwarf.AttrByteSize)), Elem: r.typeOf(e)}
+func (r *unitReader) readType(e *dwarf.Entry) *acsl.Type {
+	t := &acsl.Type{Name: text(e, dwarf.AttrName), Size: uint32(number(e, dwarf.AttrByteSize)), Elem: r.typeOf(e)}
 	for kind, tag := range typeTags {
-		if tag == e.Tag && (kind == predicate.Opaque) == (e.Val(dwarf.AttrDeclaration) != nil) {
+		if tag == e.Tag && (kind == acsl.Opaque) == (e.Val(dwarf.AttrDeclaration) != nil) {
 			t.Kind = kind
 		}
 	}
@@ -154,7 +154,7 @@ func (r *unitReader) readType(e *dwarf.Entry) *predicate.Type {
 		}
 	}
 	r.eachChild(e, func(m *dwarf.Entry) {
-		t.Members = append(t.Members, &predicate.Member{
+		t.Members = append(t.Members, &acsl.Member{
 			Name: text(m, dwarf.AttrName), Type: r.typeOf(m), Offset: number(m, dwarf.AttrDataBitOffset), Bits: uint32(number(m, dwarf.AttrBitSize)),
 		})
 	})

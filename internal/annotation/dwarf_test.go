@@ -6,13 +6,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/predicate"
+	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 func sample() []*Annotation {
-	long := &predicate.Type{Kind: predicate.Signed, Name: "long long", Size: 8}
-	record := &predicate.Type{Kind: predicate.Record, Name: "s", Size: 16, Members: []*predicate.Member{{Name: "bits", Offset: 67, Bits: 5, Type: long}}}
+	long := &acsl.Type{Kind: acsl.Signed, Name: "long long", Size: 8}
+	record := &acsl.Type{Kind: acsl.Record, Name: "s", Size: 16, Members: []*acsl.Member{{Name: "bits", Offset: 67, Bits: 5, Type: long}}}
 	return []*Annotation{
 		{Kind: Variable, Name: "gone", File: "é b.c", Line: 1, Predicate: `\invariant gone;`, Stripped: true},
 		{
@@ -23,7 +23,7 @@ func sample() []*Annotation {
 			Variables: []*Name{
 				{Name: "K", Type: long, Constant: new(uint64(1) << 63)},
 				{Name: "n", Type: long, Locations: []Location{{Address: 0x1000, Registers: []int{4, 5}}, {Address: 0x2000, InMemory: true, Constant: 0x10000}}},
-				{Name: "p", Type: &predicate.Type{Kind: predicate.Pointer, Size: 4, Elem: record}, Locations: []Location{{Address: 0x1000, InMemory: true, Registers: []int{30}}}},
+				{Name: "p", Type: &acsl.Type{Kind: acsl.Pointer, Size: 4, Elem: record}, Locations: []Location{{Address: 0x1000, InMemory: true, Registers: []int{30}}}},
 			},
 		},
 	}

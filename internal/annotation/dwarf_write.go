@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/predicate"
+	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
 )
 
 // The Go type of an attribute's value chooses its form.
@@ -139,8 +139,8 @@ func (w *unitWriter) locations(list []Location) locationList {
 
 // typ writes a type after all that it is made of. Types stay inside their annotation, where debuggers do not take
 // a record with only some of its members for the real one.
-func (w *unitWriter) typ(t *predicate.Type) reference {
-	attributes := []attribute{{dwarf.AttrName, t.Name}, {dwarf.AttrByteSize, uint64(t.Size)}, {dwarf.AttrDeclaration, t.Kind == predicate.Opaque}}
+func (w *unitWriter) typ(t *acsl.Type) reference {
+	attributes := []attribute{{dwarf.AttrName, t.Name}, {dwarf.AttrByteSize, uint64(t.Size)}, {dwarf.AttrDeclaration, t.Kind == acsl.Opaque}}
 	if t.Elem != nil {
 		attributes = append(attributes, attribute{dwarf.AttrType, w.typ(t.Elem)})
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // BorrowedDebug is the producer of debug information that the user did not ask for. It gives reports of secrets

@@ -8,8 +8,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // A region is the code that runs between an annotation's points of entry and exit, however it was inlined, copied

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
-	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 const soundRegion = `

@@ -3,7 +3,7 @@ package ir
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 )
 
 // maxChain bounds walks along scopes and inlined-at links, which a damaged file can bend into a cycle.

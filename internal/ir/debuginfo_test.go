@@ -7,15 +7,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
 )
 
 func debugSample(t *testing.T) string {
 	t.Helper()
-	text, err := os.ReadFile("../bitcode/testdata/debug.ll")
+	text, err := os.ReadFile("bitcode/testdata/debug.ll")
 	if err != nil {
 		t.Fatal(err)
 	}

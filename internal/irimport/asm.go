@@ -13,10 +13,10 @@ import (
 	"github.com/llir/llvm/asm"
 	llir "github.com/llir/llvm/ir"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/simplify"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // Expander replaces the asm expressions in the functions of one module.

@@ -1,8 +1,8 @@
 package sandbox
 
 import (
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // access translates a load, a store or an atomic operation.

@@ -4,8 +4,8 @@ import (
 	"math/big"
 	"math/bits"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // compute translates an operation that touches no memory, giving a meaning to each case that LLVM leaves undefined.

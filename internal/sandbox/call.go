@@ -3,8 +3,8 @@ package sandbox
 import (
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 func (f *function) translateCall(v *ir.Value) {

@@ -1,8 +1,8 @@
 package sandbox
 
 import (
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // frame is a function's share of the stack inside the sandbox. The stack pointer is a word of the thread,

@@ -2,7 +2,7 @@ package sandbox
 
 import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // On a 64-bit ISA a pointer is extended once, where it is made, and lives in its register ready for use.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // threadWord is the offset of a field in the runtime's pnacl_thread, which lies outside the sandbox.

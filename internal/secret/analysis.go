@@ -1,8 +1,8 @@
 package secret
 
 import (
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // The analysis runs forward from the entry points until nothing grows. It follows pointers and secrets together.

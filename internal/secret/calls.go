@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // The parts of libc that are modelled and not analysed: each of their calls is then a context of its own.

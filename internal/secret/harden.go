@@ -3,10 +3,10 @@ package secret
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // plan is what is secret in a function, in any of its contexts.

@@ -3,8 +3,8 @@ package secret
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // A mark is a call that returns its first argument. The optimizer cannot see through it, so it survives

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 var always, never = ir.Bool(true), ir.Bool(false)

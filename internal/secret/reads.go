@@ -3,8 +3,8 @@ package secret
 import (
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // markReads hides the address of a secret variable wherever it may be read. The optimizer would otherwise replace

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 func pnacl(t *testing.T, args ...string) (string, error) {

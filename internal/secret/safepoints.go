@@ -3,8 +3,8 @@ package secret
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // A signal handler must not run where a secret decides whether the code runs: it could not be made a decoy.

@@ -12,12 +12,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // The choices of -fsecret.

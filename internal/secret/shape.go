@@ -3,8 +3,8 @@ package secret
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // shape is a function's dominators, post-dominators and loops. Slices are indexed by block ID.

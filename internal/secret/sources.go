@@ -3,8 +3,8 @@ package secret
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // mark evaluates a mark: secrets start and end here.

@@ -1,8 +1,8 @@
 package simplify
 
 import (
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // lowerAddresses splits each getelementptr into steps of one i32 index, and casts pointers only to and from i32.

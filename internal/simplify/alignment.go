@@ -3,7 +3,7 @@ package simplify
 import (
 	"fmt"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // leastFunctionAlign is what LLVM takes for granted: it folds the low two bits of a function's address to zero.

@@ -3,8 +3,8 @@ package simplify
 import (
 	"math"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // lowerAllocas makes every alloca count bytes, and moves those of a fixed size to the start of the entry block.

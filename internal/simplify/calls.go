@@ -3,8 +3,8 @@ package simplify
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // adaptCalls gives each direct call its callee's type. Extra arguments and an ignored result are dropped, and

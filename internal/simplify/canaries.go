@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // In libc's stack_protector.c.

@@ -5,8 +5,8 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // longestZeros is the longest run of zeros that is stored among other bytes.

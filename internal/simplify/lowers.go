@@ -1,6 +1,6 @@
 package simplify
 
-import "github.com/rules-pnacl/pnacl/internal/abi"
+import "github.com/rules-pnacl/pnacl/internal/target/abi"
 
 // Lowers reports whether a program may call the intrinsic of that name, as in llvm.ctpop.i32.
 func Lowers(symbol string) bool {

@@ -3,8 +3,8 @@ package simplify
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // keepAllowedMetadata leaves debug information, annotations and branch weights, and states the ABI's version.

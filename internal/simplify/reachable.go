@@ -3,8 +3,8 @@ package simplify
 import (
 	"maps"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // keepReachableAndHelpers removes what no entry point reaches, but for what later passes may call.

@@ -3,8 +3,8 @@ package simplify
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // scalarize computes lane by lane on vectors that the ABI lacks (of pointers, of odd integers, or very long), and

@@ -1,8 +1,8 @@
 package simplify
 
 import (
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // The two halves of toolchain/libc/src/unwind.c: what it leaves to this package, and what it defines.

@@ -3,8 +3,8 @@ package simplify
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // stepFinder(pointer, table) stands for the pointer's index in the table, or a larger number if it is not there.

@@ -3,8 +3,8 @@ package simplify
 import (
 	"fmt"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // plainSymbols removes all that only a linker cares about. Only the entry points stay visible.

@@ -3,8 +3,8 @@ package simplify
 import (
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // tlsDescriptor tells libc how to make a thread's variables: struct { void *image; unsigned image_size, size, align; }.

@@ -7,8 +7,8 @@ package simplify
 import (
 	"fmt"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // What the C++ runtime leaves to this package, and what it defines.

@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/isa"
-	"github.com/rules-pnacl/pnacl/internal/llvm"
-	"github.com/rules-pnacl/pnacl/internal/timing"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // compile turns a shard into an object.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/isa"
-	"github.com/rules-pnacl/pnacl/internal/llvm"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // fitCPU adapts the target to a CPU that is not the baseline.

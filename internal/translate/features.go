@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
-	"github.com/rules-pnacl/pnacl/internal/fold"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/fold"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // foldFeatures answers each pnacl_has_feature, and removes the side that is dead.

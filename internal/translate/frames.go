@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // largestArguments bounds the bytes that a call puts on the native stack. No ISA probes those.

@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/abi"
 	"github.com/rules-pnacl/pnacl/internal/annotation"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/confine"
-	"github.com/rules-pnacl/pnacl/internal/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/llvm"
 	"github.com/rules-pnacl/pnacl/internal/mimicry"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
 	"github.com/rules-pnacl/pnacl/internal/secret"
-	"github.com/rules-pnacl/pnacl/internal/timing"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // unit is one pexe on its way to one ISA.

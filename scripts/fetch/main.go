@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/rules-pnacl/pnacl/internal/source"
+	"github.com/rules-pnacl/pnacl/internal/base/download"
 )
 
 func main() {
@@ -20,11 +20,11 @@ func main() {
 	if len(os.Args) < 2 {
 		log.Fatal("usage: fetch DIR [NAME...]")
 	}
-	dir, archives := os.Args[1], source.All
+	dir, archives := os.Args[1], download.All
 	if names := os.Args[2:]; len(names) > 0 {
 		archives = nil
 		for _, name := range names {
-			archive, err := source.Lookup(name)
+			archive, err := download.Lookup(name)
 			if err != nil {
 				log.Fatal(err)
 			}

@@ -12,11 +12,11 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/gdbremote"
-	"github.com/rules-pnacl/pnacl/internal/isa"
-	"github.com/rules-pnacl/pnacl/internal/launch"
+	"github.com/rules-pnacl/pnacl/internal/annotation/gdbremote"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/run/launch"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 type program struct {

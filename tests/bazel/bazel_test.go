@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rules-pnacl/pnacl/internal/isa"
-	"github.com/rules-pnacl/pnacl/internal/source"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/download"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // onlyC is all that builds without libc++.
@@ -88,7 +88,7 @@ func TestWorkspaceOn7(t *testing.T) {
 func TestStarlarkAgreesWithGo(t *testing.T) {
 	root := testenv.Root(t)
 	pins := read(t, filepath.Join(root, "toolchain/bazel/library_repositories.bzl"))
-	for _, archive := range []source.Archive{source.Musl, source.LLVM} {
+	for _, archive := range []download.Archive{download.Musl, download.LLVM} {
 		contains(t, pins, archive.File, archive.SHA256, archive.Others[0].URL, archive.Others[0].SHA256)
 	}
 	contains(t, read(t, filepath.Join(root, "rules/private/archs.bzl")), `ARCHS = ["`+strings.Join(isa.Names(), `", "`)+`"]`)

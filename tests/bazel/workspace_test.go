@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 // A workspace is examples/bazel in a copy of the checkout, with a Bazel server of its own.

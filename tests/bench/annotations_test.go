@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/isa"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 func BenchmarkAnnotations(b *testing.B) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 // draw writes the table into the folder build as an SVG, with a group of bars for each row and a line at 1.

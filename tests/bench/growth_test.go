@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/archive"
-	"github.com/rules-pnacl/pnacl/internal/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
 

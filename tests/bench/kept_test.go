@@ -7,9 +7,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/cache"
-	pinned "github.com/rules-pnacl/pnacl/internal/source"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	pinned "github.com/rules-pnacl/pnacl/internal/base/download"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 // kept returns a folder of build/bench that fill has filled, in this run or in an earlier one: building the

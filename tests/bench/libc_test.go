@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 // buildBoth compiles a program of testdata/libc into ./nexe, and with glibc into ./native.

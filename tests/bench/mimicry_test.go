@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/rv32"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/run/rv32"
+	"github.com/rules-pnacl/pnacl/internal/run/trace"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
-	"github.com/rules-pnacl/pnacl/internal/trace"
 )
 
 const secretsPerCase = 100

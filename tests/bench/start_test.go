@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 // BenchmarkCachedRun times "pnacl run" against starting the same nexe directly. The program is Lua, given no work.

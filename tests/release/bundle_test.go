@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/rules-pnacl/pnacl/internal/bundle"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 )
 
 func (u *user) manifest(dir string) *bundle.Manifest {

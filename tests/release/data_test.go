@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 func TestProgramStartsAmongItsData(t *testing.T) {

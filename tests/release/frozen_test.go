@@ -3,7 +3,7 @@ package release
 import (
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 // The files testdata/v1* stand for those that users have shipped. If a test here fails, mend the code, never them.

@@ -18,8 +18,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rules-pnacl/pnacl/internal/cache"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 // shared holds probe.pexe, two pairs of keys, and "dist", a signed bundle of the probe.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/bundle"
+	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 )
 
 const (

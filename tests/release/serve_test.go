@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 const dataFile = "/data/assets/naïve #1.txt"

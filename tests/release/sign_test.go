@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/bundle"
+	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 )
 
 func TestSeveralSignatures(t *testing.T) {

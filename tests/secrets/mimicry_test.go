@@ -5,10 +5,10 @@ import (
 	"encoding/binary"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/isa"
-	"github.com/rules-pnacl/pnacl/internal/rv32"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/run/rv32"
 	"github.com/rules-pnacl/pnacl/internal/sandbox"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // qualifiers counts a nexe's instructions by prefix, as in "a.".

@@ -3,7 +3,7 @@ package secrets
 import (
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 func TestDecoyKeepsAnotherThreadsStore(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/isa"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 func run(t *testing.T, stdin []byte, words ...string) string {

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 // TestRunningProcess looks at a program from outside, and sends it a signal.

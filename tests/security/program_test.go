@@ -17,8 +17,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rules-pnacl/pnacl/internal/isa"
-	"github.com/rules-pnacl/pnacl/internal/testenv"
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // A testCase is one CASE in a program's source.

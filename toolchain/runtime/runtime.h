@@ -1,6 +1,6 @@
 /* The portable machine, and the runtime's interface to translated code. */
 
-/* These repeat internal/abi/machine.go. */
+/* These repeat internal/target/abi/machine.go. */
 enum {
   PAGE = 64 << 10,
   MEMORY_SIZE = 1 << 30,

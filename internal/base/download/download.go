@@ -1,0 +1,190 @@
+// Package download obtains the third-party source archives that the toolchain and its tests build,
+// each pinned by hash.
+package download
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+)
+
+// An Archive is one release of a third-party project.
+type Archive struct {
+	Name   string
+	SHA256 string
+	Suite  string   // the Debian release that has it, if that is not defaultSuite
+	Debian string   // PACKAGE=VERSION of the source package that holds it
+	File   string   // its name in that package
+	Others []Mirror // where it is got when Debian cannot serve it
+}
+
+// A Mirror is the project's own download. It may be packed differently from Debian's.
+type Mirror struct{ URL, SHA256 string }
+
+const muslSHA256 = "d585fd3b613c66151fc3249e8ed44f77020cb5e6c1e635a616d3f9f82460512a"
+
+// Musl is the C library.
+var Musl = Archive{
+	Name: "musl", SHA256: muslSHA256, Suite: "forky", Debian: "musl=1.2.6-1", File: "musl_1.2.6.orig.tar.gz",
+	Others: []Mirror{{"https://musl.libc.org/releases/musl-1.2.6.tar.gz", muslSHA256}},
+}
+
+// LLVM holds libc++ and libc++abi.
+var LLVM = Archive{
+	Name: "llvm", SHA256: "b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe",
+	Suite: "trixie", Debian: "llvm-toolchain-22=1:22.1.8-1~deb13u5", File: "llvm-toolchain-22_22.1.8.orig.tar.xz",
+	Others: []Mirror{{
+		"https://github.com/llvm/llvm-project/releases/download/llvmorg-22.1.8/llvm-project-22.1.8.src.tar.xz",
+		"922f1817a0df7b1489272d18134ee0087a8b068828f87ac63b9861b1a9965888",
+	}},
+}
+
+// All lists every pinned archive. Only tests, ports and benchmarks use those after the first two.
+var All = []Archive{
+	Musl,
+	LLVM,
+	{Name: "zlib", Debian: "zlib=1:1.2.13.dfsg-1", File: "zlib_1.2.13.dfsg.orig.tar.bz2",
+		SHA256: "71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1"},
+	{Name: "lua", Debian: "lua5.4=5.4.4-3+deb12u1", File: "lua5.4_5.4.4.orig.tar.gz",
+		SHA256: "164c7849653b80ae67bec4b7473b884bf5cc8d2dca05653475ec2ed27b9ebf61"},
+	{Name: "bzip2", Debian: "bzip2=1.0.8-5", File: "bzip2_1.0.8.orig.tar.gz",
+		SHA256: "ab5a03176ee106d3f0fa90e381da478ddae405918153cca248e682cd0c4a2269"},
+	{Name: "libsodium", Debian: "libsodium=1.0.18-1+deb12u1", File: "libsodium_1.0.18.orig.tar.gz",
+		SHA256: "d59323c6b712a1519a5daf710b68f5e7fde57040845ffec53850911f10a5d4f4"},
+	{Name: "sqlite", Debian: "sqlite3=3.40.1-2+deb12u2", File: "sqlite3_3.40.1.orig.tar.xz",
+		SHA256: "aaa776260ab4dc976db34aa7891819484c8676b5b2783123ebc6301e2ca5d655"},
+	{Name: "fmt", Debian: "fmtlib=9.1.0+ds1-2", File: "fmtlib_9.1.0+ds1.orig.tar.gz",
+		SHA256: "84ce1c2d0be3a9863935137969dcec6970125caac032f82474640bfc81463583"},
+}
+
+// Lookup finds an archive by its name.
+func Lookup(name string) (Archive, error) {
+	var names []string
+	for _, a := range All {
+		if a.Name == name {
+			return a, nil
+		}
+		names = append(names, a.Name)
+	}
+	return Archive{}, fmt.Errorf("no source archive is called %q; there are %v", name, names)
+}
+
+// Fetch returns the path of the archive, checked against its hash. It looks in $PNACL_DISTDIR and
+// in dir, and otherwise downloads it into dir: through apt, or else from the project's own site.
+func (a Archive) Fetch(ctx context.Context, dir string) (string, error) {
+	for _, folder := range []string{os.Getenv("PNACL_DISTDIR"), dir} {
+		if folder == "" {
+			continue
+		}
+		if path, err := a.find(folder); errors.Is(err, errNotPinned) {
+			return "", fmt.Errorf("%w\n  remove the file, and it is downloaded again", err)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return path, err
+		}
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	scratch, err := os.MkdirTemp(dir, ".download-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+
+	downloaded, err := a.download(ctx, scratch)
+	if err != nil {
+		return "", fmt.Errorf("cannot download the source of %s: %w\n  put %s (SHA-256 %s) in a folder, and set PNACL_DISTDIR to it",
+			a.Name, err, a.File, a.SHA256)
+	}
+	path := filepath.Join(dir, filepath.Base(downloaded))
+	return path, os.Rename(downloaded, path)
+}
+
+var errNotPinned = errors.New("is not the pinned source")
+
+// find looks in dir for the archive under each of its names.
+func (a Archive) find(dir string) (string, error) {
+	for _, m := range append([]Mirror{{a.File, a.SHA256}}, a.Others...) {
+		path := filepath.Join(dir, filepath.Base(m.URL))
+		sum, err := hashFile(path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return "", err
+		case sum != m.SHA256:
+			return "", fmt.Errorf("%s %w of %s: its SHA-256 is %s, not %s", path, errNotPinned, a.Name, sum, m.SHA256)
+		default:
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s: %w", filepath.Join(dir, a.File), fs.ErrNotExist)
+}
+
+// download asks apt and then the project's own site, and returns the path of the first good archive.
+func (a Archive) download(ctx context.Context, dir string) (string, error) {
+	routes := []func(dir string) error{func(dir string) error { return a.aptSource(ctx, dir) }}
+	for _, m := range a.Others {
+		routes = append(routes, func(dir string) error { return get(ctx, m.URL, filepath.Join(dir, filepath.Base(m.URL))) })
+	}
+	var failures []error
+	for _, route := range routes {
+		// Each has its own folder, so that what one leaves behind does not hide the next one's file.
+		folder, err := os.MkdirTemp(dir, "")
+		if err == nil {
+			err = route(folder)
+		}
+		if err == nil {
+			var path string
+			if path, err = a.find(folder); err == nil {
+				return path, nil
+			}
+		}
+		failures = append(failures, err)
+	}
+	return "", errors.Join(failures...)
+}
+
+func get(ctx context.Context, url, path string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s: %s", url, response.Status)
+	}
+	return writeFile(path, response.Body, 0o644)
+}
+
+func writeFile(path string, content io.Reader, mode fs.FileMode) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
+
+func hashFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
+}

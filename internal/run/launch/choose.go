@@ -1,0 +1,181 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/run/bundle"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
+)
+
+const parallelDownloads = 6
+
+// fromBundle takes the nexe that fits if a trusted key vouches for it, and otherwise translates the pexe.
+// The files that the manifest lists come from content.
+func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundle.Source, name string, v *visit) (*Program, error) {
+	trusted := false
+	if len(c.Trust.Keys) > 0 {
+		signature, err := b.Signature(ctx, c.Trust)
+		if err != nil {
+			return nil, err
+		}
+		trusted = signature != nil && signature.Trusted
+	}
+	if err := v.admit(ctx, b); err != nil {
+		return nil, err
+	}
+	b.Source = content
+	p, err := b.Program(name)
+	if err != nil {
+		return nil, err
+	}
+	target, err := c.choose(p)
+	if err != nil {
+		return nil, err
+	}
+	shipped := p.Nexe(target)
+	if _, local := content.(bundle.Folder); local {
+		if err := checkLocal(ctx, b, p, shipped); err != nil {
+			return nil, err
+		}
+	}
+	program := &Program{Name: p.Name, Target: target}
+	if shipped != nil && trusted {
+		program.Nexe, err = c.shippedNexe(ctx, b, p, shipped)
+	} else {
+		program.Nexe, err = c.ownNexe(ctx, b, p, target)
+	}
+	if err == nil && len(b.Data) > 0 {
+		program.DataDir, err = c.data(ctx, b)
+	}
+	return program, err
+}
+
+// choose returns the target that the user named, or else the best variant in p that this CPU runs.
+func (c *Client) choose(p *bundle.Program) (*isa.Target, error) {
+	if c.Target != nil {
+		return c.Target, nil
+	}
+	host, err := isa.Lookup("host")
+	if err != nil {
+		return nil, err
+	}
+	for _, variant := range slices.Backward(isa.Variants) {
+		if variant.Name == host.Name && variant.RunsHere() && p.Nexe(variant) != nil {
+			return variant, nil
+		}
+	}
+	return host, nil
+}
+
+// checkLocal notices damage to a folder even where the cache would hide it.
+func checkLocal(ctx context.Context, b *bundle.Bundle, p *bundle.Program, shipped *bundle.Nexe) error {
+	files := slices.Concat([]bundle.File{p.Pexe, p.NMF}, b.Data)
+	if shipped != nil {
+		files = append(files, shipped.File)
+	}
+	if err := checkFiles(ctx, b, files); err != nil {
+		return err
+	}
+	return b.CheckSums(ctx)
+}
+
+func checkFiles(ctx context.Context, b *bundle.Bundle, files []bundle.File) error {
+	for _, f := range files {
+		if err := b.Copy(ctx, io.Discard, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Client) shippedNexe(ctx context.Context, b *bundle.Bundle, p *bundle.Program, n *bundle.Nexe) ([]byte, error) {
+	c.Tracef("pnacl: running %s, for which a trusted key vouches", b.Source.Locate(n.Path))
+	nexe, err := c.fetch(ctx, b, n.File)
+	if err != nil {
+		return nil, err
+	}
+	if err := n.CheckContent(nexe, p.PexeFacts); err != nil {
+		return nil, fmt.Errorf("%s: %w", b.Source.Locate(n.Path), err)
+	}
+	return nexe, nil
+}
+
+func (c *Client) ownNexe(ctx context.Context, b *bundle.Bundle, p *bundle.Program, target *isa.Target) ([]byte, error) {
+	reason := "no key that you trust signed the bundle (see --trust)"
+	if p.Nexe(target) == nil {
+		reason = "the bundle has no nexe for " + target.Label()
+	}
+	pexe := p.Pexe
+	pexe.Path = b.Source.Locate(pexe.Path)
+	c.Tracef("pnacl: running %s, translated here for %s: %s", pexe.Path, target.Label(), reason)
+	if _, err := c.Toolchain(); err != nil {
+		return nil, fmt.Errorf("%w\n  the pexe must be translated here, because %s", err, reason)
+	}
+	return c.translate(ctx, pexe, target, b.Optimization, func() ([]byte, error) { return c.fetch(ctx, b, p.Pexe) })
+}
+
+// translate calls read only if the cache lacks the translation of pexe.
+func (c *Client) translate(ctx context.Context, pexe bundle.File, target *isa.Target, optLevel int, read func() ([]byte, error)) ([]byte, error) {
+	toolchain, err := c.Toolchain()
+	if err != nil {
+		return nil, err
+	}
+	store := c.Cache
+	if toolchain == "" {
+		store = nil
+	}
+	key := cache.Key([]byte(toolchain), []byte(pexe.SHA256), []byte(target.Label()), []byte(strconv.Itoa(optLevel)))
+	return store.Bytes(ctx, "run", key, func() ([]byte, error) {
+		data, err := read()
+		if err != nil {
+			return nil, err
+		}
+		return c.Translate(ctx, bundle.Translation{Program: pexe.Path, Pexe: data, Target: target, OptLevel: optLevel})
+	})
+}
+
+// fetch reads a file of the bundle, through the cache if it is a download.
+func (c *Client) fetch(ctx context.Context, b *bundle.Bundle, f bundle.File) ([]byte, error) {
+	if _, local := b.Source.(bundle.Folder); local {
+		return b.Read(ctx, f)
+	}
+	return c.Cache.Bytes(ctx, "download", f.SHA256, func() ([]byte, error) { return b.Read(ctx, f) })
+}
+
+// data returns a folder that holds the data files that the manifest lists, and no others.
+func (c *Client) data(ctx context.Context, b *bundle.Bundle) (string, error) {
+	parts := [][]byte{[]byte("data 1")}
+	for _, f := range b.Data {
+		parts = append(parts, []byte(f.Path), []byte(f.SHA256))
+	}
+	dir, err := c.Cache.Dir(ctx, "data", cache.Key(parts...), func(dir string) error {
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(parallelDownloads)
+		for _, f := range b.Data {
+			group.Go(func() error { return copyFile(ctx, b, f, filepath.Join(dir, f.Path)) })
+		}
+		return group.Wait()
+	})
+	return filepath.Join(dir, bundle.DataFolder), err
+}
+
+func copyFile(ctx context.Context, b *bundle.Bundle, f bundle.File, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(b.Copy(ctx, file, f), file.Close())
+}

@@ -1,0 +1,107 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/run/bundle"
+)
+
+// A release is what a client remembers of a bundle, so that a server cannot take it back to an older one.
+type release struct {
+	Name    string             `json:"name"`
+	Version string             `json:"version"`
+	Signers []bundle.PublicKey `json:"signers"` // whose signatures were checked
+	// Content is a hash of the pexes and the data. Earlier has that of each signed release which this one
+	// replaced without a higher version: only that shows which of two is older.
+	Content string   `json:"content"`
+	Earlier []string `json:"earlier"`
+}
+
+const (
+	maxEarlier = 1000
+	forgetNote = "if you know that this is right, run it once with --forget"
+)
+
+// releaseOf checks b's signatures with each of the keys.
+func releaseOf(ctx context.Context, b *bundle.Bundle, keys []bundle.PublicKey) (*release, error) {
+	files := slices.Clone(b.Data)
+	for _, p := range b.Programs {
+		files = append(files, p.Pexe)
+	}
+	var parts [][]byte
+	for _, f := range files {
+		parts = append(parts, []byte(f.Path), []byte(f.SHA256))
+	}
+	r := &release{Name: b.Name, Version: b.Version, Content: cache.Key(append(parts, []byte(b.Version))...)}
+	for _, key := range keys {
+		if r.signedBy(key) {
+			continue
+		}
+		signature, err := b.Signature(ctx, bundle.Trust{Keys: []bundle.PublicKey{key}})
+		if err != nil {
+			return nil, err
+		}
+		if signature != nil && signature.Trusted {
+			r.Signers = append(r.Signers, key)
+		}
+	}
+	return r, nil
+}
+
+func (r *release) signedBy(key bundle.PublicKey) bool {
+	return slices.ContainsFunc(r.Signers, func(signer bundle.PublicKey) bool { return signer.Equal(key) })
+}
+
+func (r *release) String() string {
+	if r.Version == "" {
+		return r.Name + " without a version"
+	}
+	return r.Name + " " + r.Version
+}
+
+// follow makes r the successor of last, or says why it cannot be. A nil r is a program outside a bundle.
+// If the user named the keys to trust, they may be others than before.
+func (r *release) follow(last *release, url string, namedKeys bool) error {
+	if last == nil {
+		return nil
+	}
+	refuse := func(format string, args ...any) *diag.Error {
+		return diag.Errorf(diag.Pos{File: url}, "%v ran from here before, but now the server offers %s", last, fmt.Sprintf(format, args...))
+	}
+	const republishNote = "to roll back, the publisher signs the old bundle with a higher version: pnacl sign --version"
+	if r == nil {
+		return refuse("a program without a manifest").Note(forgetNote)
+	}
+	if len(last.Signers) > 0 && !namedKeys && !slices.ContainsFunc(last.Signers, r.signedBy) {
+		var ids []string
+		for _, key := range last.Signers {
+			ids = append(ids, bundle.KeyID(key.ID()))
+		}
+		return refuse("%v, which is not signed by the key %s", r, strings.Join(ids, " or ")).
+			Note("if the publisher has a new key, run it once with --trust and that key").Note(forgetNote)
+	}
+	if r.Name != last.Name {
+		return refuse("another program, %v", r).Note(forgetNote)
+	}
+	was, wasOrdered := parseVersion(last.Version)
+	is, isOrdered := parseVersion(r.Version)
+	switch {
+	case wasOrdered && !isOrdered:
+		return refuse("%v, which may be older", r).Note(republishNote).Note(forgetNote)
+	case wasOrdered && is.compare(was) < 0:
+		return refuse("the older %v", r).Note(republishNote).Note(forgetNote)
+	case slices.Contains(last.Earlier, r.Content):
+		return refuse("an earlier build, %v, which that one replaced", r).Note(republishNote).Note(forgetNote)
+	case isOrdered && (!wasOrdered || is.compare(was) > 0):
+	case r.Content != last.Content && len(last.Signers) > 0:
+		r.Earlier = slices.Concat(last.Earlier[max(len(last.Earlier)+1-maxEarlier, 0):], []string{last.Content})
+	default:
+		r.Earlier = last.Earlier
+	}
+	return nil
+}
