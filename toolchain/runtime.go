@@ -12,7 +12,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
-//go:embed runtime/*.c runtime/*.h runtime/arch
+//go:embed runtime/services.h runtime/core runtime/process runtime/arch
 var runtimeFS embed.FS
 
 var runtimeFlags = []string{
@@ -38,14 +38,14 @@ func (t *Toolchain) Runtime(ctx context.Context, arch string) (object string, er
 		return "", t.noCache
 	}
 	flags := slices.Concat(target.ClangFlags(), runtimeFlags, []string{
-		fmt.Sprintf(`-DPNACL_ARCH_HEADER="arch/%s.h"`, target.Name), fmt.Sprintf("-DPNACL_RESERVE=%#x", target.Reserve),
+		fmt.Sprintf(`-DPNACL_ARCH_HEADER="../arch/%s.h"`, target.Name), fmt.Sprintf("-DPNACL_RESERVE=%#x", target.Reserve),
 	})
 	key := hashStrings(t.LLVM.Version, hashStrings(flags...), hashEmbedded(runtimeFS, "runtime"))
 	dir, err := t.cache.Dir(ctx, "runtime", key, func(dir string) error {
 		if err := os.CopyFS(dir, runtimeFS); err != nil {
 			return err
 		}
-		args := append(flags, "-c", "runtime/runtime.c", "-o", name)
+		args := append(flags, "-c", "runtime/process/process.c", "-o", name)
 		if err := t.LLVM.Run(ctx, llvm.Command{Tool: "clang", Args: args, Dir: dir}); err != nil {
 			return fmt.Errorf("cannot build the runtime for %s: %w", target.Name, err)
 		}

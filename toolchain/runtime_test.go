@@ -61,8 +61,8 @@ func TestServicesAgreeInGoHeaderAndRuntime(t *testing.T) {
 		want = append(want, fmt.Sprint(service.Name, " ", service.Type))
 	}
 	var sources []byte
-	files, _ := filepath.Glob("runtime/*.[ch]")
-	for _, file := range files {
+	files, _ := filepath.Glob("runtime/[cp]*/*.c") // core and process
+	for _, file := range append(files, "runtime/services.h") {
 		data, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)

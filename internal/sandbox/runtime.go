@@ -84,12 +84,12 @@ func (p *program) describe(entries, functions []*ir.Global) *ir.Global {
 	}
 	image := p.layout.image()
 	return p.constant("pnacl_program", ir.Aggregate(
-		ir.Struct(ir.Ptr, ir.Ptr, ir.Ptr, ir.Ptr, ir.I32, ir.I32, ir.I32, ir.I32),
-		entries[0].Ref(), entries[1].Ref(),
+		ir.Struct(ir.I32, ir.I32, ir.I32, ir.I32, ir.I32, ir.I32, ir.Ptr, ir.Ptr, ir.Ptr, ir.Ptr, ir.Ptr),
+		ir.Const32(1), ir.Const32(int64(len(pairs))), ir.Const32(int64(len(image))),
+		ir.Const32(int64(p.layout.readOnlyEnd)), ir.Const32(int64(p.layout.dataEnd)), ir.Const32(0),
+		entries[0].Ref(), entries[1].Ref(), ir.Zero(ir.Ptr),
 		p.constant("pnacl.data", ir.Bytes(image)).Ref(),
 		p.constant("pnacl.functions", ir.Aggregate(ir.Array(uint64(len(pairs)), pair), pairs...)).Ref(),
-		ir.Const32(int64(len(pairs))), ir.Const32(int64(len(image))),
-		ir.Const32(int64(p.layout.readOnlyEnd)), ir.Const32(int64(p.layout.dataEnd)),
 	))
 }
 

@@ -208,7 +208,9 @@ struct pnacl_termios {
   X(thread_id, (void))                                                                             \
   /* For a robust lock in a shared mapping. If its low 30 bits name a thread that has ended,       \
    * replaces them with bit 30, as Linux does, and returns 1. */                                   \
-  X(futex_recover, (volatile int *word))
+  X(futex_recover, (volatile int *word))                                                           \
+  /* Calls a function of a library's host, as docs/modules.md says. In a program it traps. */      \
+  X(call_host, (void *frame))
 
 #ifndef PNACL_RUNTIME
 #define PNACL_DECLARE_SERVICE(name, parameters) int __pnacl_##name parameters;

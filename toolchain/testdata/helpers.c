@@ -58,7 +58,7 @@ __attribute__((section("pnacl_text"))) static void start(void) {
 }
 
 const struct {
-  void (*start)(void), (*thread_main)(uint32_t);
+  uint32_t version, function_count, data_size, readonly_end, data_end, exports;
+  void (*start)(void), (*thread_main)(uint32_t), (*call)(uint32_t);
   const void *data, *functions;
-  uint32_t function_count, data_size, readonly_end, data_end;
 } pnacl_program = {.start = start, .readonly_end = 0x10000, .data_end = 0x20000};

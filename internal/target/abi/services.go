@@ -82,6 +82,7 @@ var Services = []Service{
 	service("interval_timer", ir.I32, ir.Ptr, ir.Ptr),
 	service("thread_id"),
 	service("futex_recover", ir.Ptr),
+	service("call_host", ir.Ptr),
 }
 
 func service(name string, parameters ...*ir.Type) Service {

@@ -21,12 +21,9 @@ static struct thread {
 /* pnacl_thread lies in the running thread's own record. */
 static struct thread *this_thread(void) { return threads + ((word)&pnacl_thread - (word)threads) / sizeof *threads; }
 
-/* A system call that may block. It does not start while the thread has signals to look at. */
-#define blocking_sys(name, ...) SYSCALL(NR_##name, alert_word(), __VA_ARGS__, 0, 0, 0, 0, 0, 0)
-
-static const volatile int *alert_word(void) {
+static long blocking_call(word a, word b, word c, word d, word e, word f, word number) {
   address inbox = this_thread()->inbox;
-  return inbox ? native(inbox + offsetof(struct pnacl_inbox, alert)) : &never;
+  return pnacl_syscall(a, b, c, d, e, f, number, inbox ? native(inbox + offsetof(struct pnacl_inbox, alert)) : &never);
 }
 
 /* Its address is the most that the program's stack pointer can move at once, which the translator measures. */
@@ -63,14 +60,13 @@ static bool provide_stack(struct thread *thread, word size) {
   return true;
 }
 
-/* Frees the stacks that wait for another thread. The caller holds memory_mutex. */
 static void release_idle_stacks(void) {
   for (struct thread *thread = threads + 1; thread < threads + COUNT(threads); thread++) {
     if (!thread->mapping || (thread->id && !thread->ending)) continue;
     while (thread->id) sys(sched_yield, 0);
     sys(munmap, thread->mapping, mapping_size(thread));
     thread->mapping = NULL;
-    memory_charged -= thread->stack_size;
+    self->memory_charged -= thread->stack_size;
   }
 }
 
@@ -84,10 +80,7 @@ static void *first_frame(struct thread *thread) {
 static int service_thread_exit(address clear_word) {
   this_thread()->inbox = 0;
   this_thread()->ending = true;
-  if (clear_word && check_futex(clear_word, PROT_WRITE) == 0) {
-    __atomic_store_n((int *)native(clear_word), 0, __ATOMIC_SEQ_CST);
-    sys(futex, clear_word, FUTEX_WAKE | futex_scope(clear_word), INT32_MAX);
-  }
+  announce_exit(clear_word);
   for (;;) sys(exit, 0);
 }
 
@@ -126,16 +119,16 @@ static struct thread *prepare_slot(uint32_t portable_stack) {
     if (++thread == threads + COUNT(threads)) return NULL;
   word size = native_stack_size(thread, portable_stack);
   if (!within_limit(size)) return NULL;
-  if (thread->mapping) memory_charged -= thread->stack_size;
+  if (thread->mapping) self->memory_charged -= thread->stack_size;
   if (!provide_stack(thread, size)) return NULL;
-  memory_charged += size;
+  self->memory_charged += size;
   return thread;
 }
 
 static int service_thread_create(address stack_top, address stack_limit, address thread_pointer, address argument) {
   stack_top &= -16;
   if (stack_limit > stack_top || stack_top > MEMORY_SIZE) return -EINVAL;
-  HOLD(&memory_mutex);
+  HOLD(&self->memory_mutex);
   struct thread *thread = prepare_slot(stack_top - stack_limit);
   if (!thread) release_idle_stacks(), thread = prepare_slot(stack_top - stack_limit);
   if (!thread) return -EAGAIN;
@@ -148,11 +141,3 @@ static int service_thread_create(address stack_top, address stack_limit, address
 }
 
 static int service_thread_id(void) { return this_thread() == threads ? sys(getpid, 0) : this_thread()->id; }
-
-static int service_yield(void) { return sys(sched_yield, 0); }
-
-/* Copies a time, and checks it here because 32-bit kernels ignore the top of the nanoseconds. */
-static int copy_time(struct pnacl_time *to, address from) {
-  TRY(copy_in(to, from, sizeof *to));
-  return to->seconds < 0 || (uint64_t)to->nanoseconds >= 1000000000 ? -EINVAL : 0;
-}

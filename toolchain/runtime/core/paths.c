@@ -4,6 +4,13 @@ enum { PERMISSIONS = 01777 }; /* never set-user-ID or set-group-ID */
 
 static struct statx own_executable;
 
+static void identify_executable(const char *path) {
+  enum { INODE = 0x100 };
+  sys(statx, AT_FDCWD, path, 0, INODE, &own_executable);
+}
+
+static unsigned new_mode(unsigned mode) { return mode & PERMISSIONS & ~self->umask; }
+
 static int check_changeable(const struct location *at) {
   return !at->directory ? -EACCES : is_writable(at->directory) ? 0 : -EROFS;
 }
@@ -87,11 +94,11 @@ static int open_location(const struct location *at, int flags, unsigned mode, st
     host_flags &= ~O_CREAT;
   }
   int dir = at->directory->host, fd;
-  host_flags |= HOST_NOFOLLOW, mode &= PERMISSIONS;
+  host_flags |= HOST_NOFOLLOW, mode = new_mode(mode);
   if (flags & (O_NONBLOCK | O_PATH))
     fd = host_open(dir, at->name, host_flags, mode);
   else /* a FIFO waits for its other end */
-    fd = blocking_sys(openat, dir, at->name, host_flags | HOST_LARGEFILE | O_NOCTTY, mode);
+    fd = blocking_sys(openat, dir, at->name, host_flags | HOST_ALWAYS, mode);
   TRY(adopt(fd, at->directory->grant, file));
   return finish_opening(fd, flags);
 }
@@ -179,10 +186,8 @@ static int service_chmod(int dir, address path, unsigned mode, int flags) {
   TRY(host_stat(file->host, "", &status));
   if ((status.mode & S_IFMT) == S_IFLNK) return -EOPNOTSUPP;
   /* fchmodat would follow a link that has just taken the name, and fchmod refuses such a handle. */
-  char handle[40] = "/proc/thread-self/fd/", *digit = handle + length_of(handle);
-  for (int rest = file->host; rest >= 10; rest /= 10) digit++;
-  for (int rest = file->host; digit[0] != '/'; rest /= 10) *digit-- = '0' + rest % 10;
-  return sys(fchmodat, AT_FDCWD, handle, mode & PERMISSIONS);
+  char handle[HANDLE_PATH_SIZE];
+  return sys(fchmodat, AT_FDCWD, handle_path(file->host, handle), mode & PERMISSIONS);
 }
 
 static int service_set_times(int dir, address path, address times, int flags) {
@@ -215,8 +220,8 @@ static int service_getcwd(address buffer, uint32_t size) {
   char path[PNACL_MAX_PATH];
   HELD struct file *directory = NULL;
   {
-    HOLD(&files_mutex);
-    if (!(directory = retain(cwd.directory))) splice(path, cwd.path, "");
+    HOLD(&self->files_mutex);
+    if (!(directory = retain(self->cwd.directory))) splice(path, self->cwd.path, "");
   }
   if (directory) TRY(path_of(directory, path));
   if (!*path) splice(path, "/", "");
@@ -225,8 +230,6 @@ static int service_getcwd(address buffer, uint32_t size) {
   TRY(copy_out(buffer, path, length));
   return length;
 }
-
-static int service_umask(unsigned mask) { return sys(umask, mask & 0777); }
 
 static int service_access(int dir, address path, int mode, int flags) {
   enum { READ_WRITE = 6 };
@@ -246,13 +249,13 @@ static int service_access(int dir, address path, int mode, int flags) {
 
 static int service_mkdir(int dir, address path, unsigned mode) {
   RESOLVE_NEW(at, dir, path);
-  return sys(mkdirat, at.directory->host, at.name, mode & PERMISSIONS);
+  return sys(mkdirat, at.directory->host, at.name, new_mode(mode));
 }
 
 static int service_mkfifo(int dir, address path, unsigned mode) {
   RESOLVE_NEW(at, dir, path);
   TRY(check_no_slash(&at));
-  return sys(mknodat, at.directory->host, at.name, S_IFIFO | (mode & PERMISSIONS), 0);
+  return sys(mknodat, at.directory->host, at.name, S_IFIFO | new_mode(mode), 0);
 }
 
 static int service_unlink(int dir, address path, int flags) {
@@ -309,5 +312,5 @@ static int service_readlink(int dir, address path, address buffer, uint32_t size
   RESOLVE(at, dir, path, NO_FOLLOW);
   if (!at.directory) return -EINVAL;
   TRY(check(buffer, size, PROT_WRITE));
-  return sys(readlinkat, at.directory->host, at.name, buffer, size);
+  return sys(readlinkat, at.directory->host, at.name, native(buffer), size);
 }

@@ -1,8 +1,6 @@
 /* Signals. The kernel keeps each thread's mask, and so picks the thread that gets a signal. No code
  * of the program runs in a handler here: the signal goes into the thread's inbox, which libc reads. */
 
-#define SIGNAL_BIT(signal) ((uint64_t)1 << ((signal) - 1))
-
 enum { TIME_LIMIT_SIGNAL = SIGRTMIN, INTERRUPT_SIGNAL, UNUSED_SIGNAL };
 
 /* The kernel's action for these stays the runtime's, and they are never blocked. */
@@ -27,9 +25,8 @@ static void keep_signal(int signal, void *handler) {
 
 /* A thread that was about to block has already tested its alert, so it must test it again. */
 static void on_interrupt(int signal, struct siginfo *info, word *context) {
-  word begin = (word)pnacl_syscall_begin;
   (void)signal, (void)info;
-  if (context[CONTEXT_PC] >= begin && context[CONTEXT_PC] < (word)pnacl_syscall_end) context[CONTEXT_PC] = begin;
+  if (is_in_syscall(context[CONTEXT_PC])) context[CONTEXT_PC] = (word)pnacl_syscall_begin;
 }
 
 static struct pnacl_origin origin_of(const struct siginfo *info) {
@@ -118,8 +115,7 @@ static int service_interrupt_thread(int number) {
 }
 
 static int service_die(int signal) {
-  bool survivable = (signal >= SIGCHLD && signal <= SIGURG) || signal == SIGWINCH;
-  if (signal < 1 || signal > SIGRTMAX || survivable) return -EINVAL;
+  if (!is_fatal_signal(signal)) return -EINVAL;
   if (pnacl_canary != CANARY) leave(STATUS_RUNTIME);
   /* qemu would add a line to the standard error. */
   sys(close, 2);
@@ -131,6 +127,37 @@ static int service_die(int signal) {
     sys(clock_nanosleep, 1, 0, &(struct pnacl_time){.seconds = 1}); /* another thread may take it */
   }
   leave(128 + signal);
+}
+
+/* Rounds up to microseconds, and down to what every ISA's kernel takes. */
+static int copy_in_timeval(struct timeval *to, address from) {
+  struct pnacl_time time;
+  TRY(copy_time(&time, from));
+  long microseconds = ((long)time.nanoseconds + 999) / 1000;
+  if (time.seconds >= INT32_MAX) *to = (struct timeval){INT32_MAX, 0};
+  else *to = (struct timeval){time.seconds + microseconds / 1000000, microseconds % 1000000};
+  return 0;
+}
+
+static int service_interval_timer(int which, address given, address old) {
+  enum { FIRST = sizeof(struct pnacl_time) }; /* the offset of pnacl_timer's second field */
+  struct { struct timeval repeat, first; } timer, before;
+  if ((unsigned)which > 2) return -EINVAL;
+  if (given) {
+    TRY(copy_in_timeval(&timer.repeat, given));
+    TRY(copy_in_timeval(&timer.first, given + FIRST));
+  }
+  TRY(given ? sys(setitimer, which, &timer, &before) : sys(getitimer, which, &before));
+  if (!old) return 0;
+  TRY(copy_out_timeval(old, before.repeat));
+  return copy_out_timeval(old + FIRST, before.first);
+}
+
+static int service_cpu_times(address user, address system) {
+  struct { struct timeval user, system; long counters[14]; } usage;
+  TRY(sys(getrusage, 0, &usage));
+  TRY(copy_out_timeval(user, usage.user));
+  return copy_out_timeval(system, usage.system);
 }
 
 /* Programs of ABI version 1 get their signals in one word for the whole process. */

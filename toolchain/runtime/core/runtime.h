@@ -30,21 +30,22 @@ struct function {
   const char *name;
 };
 
-extern const struct {
+/* What the translator says of a program or a library. */
+struct program {
+  uint32_t version, function_count, data_size, readonly_end, data_end;
+  address exports; /* of a library */
   void (*start)(void);
   void (*thread_main)(address argument);
+  void (*call)(address frame); /* of a library */
   const unsigned char *data;
   const struct function *functions;
-  uint32_t function_count, data_size, readonly_end, data_end;
-} pnacl_program;
+};
 
-extern const char __start_pnacl_text[], __stop_pnacl_text[];
-
-/* The only thread-local variable in a nexe. */
-_Thread_local struct registers {
+/* A thread's own state on the portable machine. */
+struct registers {
   address stack_pointer, stack_limit, thread_pointer;
   uint32_t unwinding;
-} pnacl_thread __attribute__((tls_model("local-exec")));
+};
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 

@@ -27,11 +27,6 @@ struct location {
 
 static void release_location(struct location *at) { release(at->directory); }
 
-static struct {
-  struct file *directory;
-  char path[PNACL_MAX_PATH]; /* if there is no directory: the empty one that the program is in */
-} cwd;
-
 /* Sets text to head/tail; the tail may lie in text. */
 static int splice(char text[PNACL_MAX_PATH], const char *head, const char *tail) {
   size_t head_length = length_of(head), tail_length = length_of(tail);
@@ -197,9 +192,9 @@ static int resolve_text(struct location *at, int dir, enum last last) {
     if (!(at->directory = file_of(dir))) return -EBADF;
     if (!at->directory->grant) return -ENOTDIR;
   } else if (*at->text != '/') {
-    HOLD(&files_mutex);
-    from_ungranted = !(at->directory = retain(cwd.directory));
-    if (from_ungranted) TRY(restart(at, cwd.path, at->text));
+    HOLD(&self->files_mutex);
+    from_ungranted = !(at->directory = retain(self->cwd.directory));
+    if (from_ungranted) TRY(restart(at, self->cwd.path, at->text));
   }
   /* Links are counted, and every other new start uses up a "..". Only a directory that keeps
    * moving could make the path grow for ever. */
@@ -233,11 +228,11 @@ static int change_directory(const struct location *at) {
     TRY(open_directory(at, &directory));
     if (path_of(directory, path) == -EACCES) return -EACCES;
   }
-  HOLD(&files_mutex);
-  struct file *old = cwd.directory;
-  cwd.directory = directory;
+  HOLD(&self->files_mutex);
+  struct file *old = self->cwd.directory;
+  self->cwd.directory = directory;
   directory = old;
-  return cwd.directory ? 0 : splice(cwd.path, at->name, "");
+  return self->cwd.directory ? 0 : splice(self->cwd.path, at->name, "");
 }
 
 /* With no grant at all the program starts in the root, and learns nothing of the host's paths. */
@@ -273,6 +268,7 @@ __attribute__((noinline)) static bool grants_show_zones(void) {
 }
 
 static void open_grants(void) {
+  memcpy(self->names, devices_and_streams, sizeof devices_and_streams);
   open_named_grants();
   if (!longest_name_above(ZONES_PATH) || !grants_show_zones()) grant_zones();
 }

@@ -7,18 +7,11 @@
 enum { MAPPED = 8, CHARGED = 16, SHARED = 32 }; /* with PROT_READ and PROT_WRITE, the state of a page */
 enum { ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
-static mutex memory_mutex;
-/* Translated code may read this too, so it covers every 32-bit address. */
-volatile uint8_t pnacl_pages[1 << 16];
-static uint64_t memory_limit, memory_charged;
-
-static void *native(address at) { return (void *)(word)at; }
-
 static int check(address at, uint32_t size, int access) {
   if (at > MEMORY_SIZE || size > MEMORY_SIZE - at) return -EFAULT;
   if (size == 0) return 0;
   for (uint32_t page = at / PAGE; page <= (at + size - 1) / PAGE; page++)
-    if (!(pnacl_pages[page] & access)) return -EFAULT;
+    if (!(self->pages[page] & access)) return -EFAULT;
   return 0;
 }
 
@@ -44,21 +37,25 @@ static int copy_path(char to[PNACL_MAX_PATH], address from) {
   return -ENAMETOOLONG;
 }
 
+/* Copies a time, and checks it here because 32-bit kernels ignore the top of the nanoseconds. */
+static int copy_time(struct pnacl_time *to, address from) {
+  TRY(copy_in(to, from, sizeof *to));
+  return to->seconds < 0 || (uint64_t)to->nanoseconds >= 1000000000 ? -EINVAL : 0;
+}
+
 static int check_futex(address at, int access) { return at % 4 ? -EINVAL : check(at, 4, access); }
 
 /* A private futex is faster, and no other process can see it. */
-static int futex_scope(address at) { return pnacl_pages[at / PAGE] & SHARED ? 0 : FUTEX_PRIVATE; }
-
-static void release_idle_stacks(void);
+static int futex_scope(address at) { return self->pages[at / PAGE] & SHARED ? 0 : FUTEX_PRIVATE; }
 
 static bool within_limit(uint64_t more) {
-  if (memory_limit && memory_charged + more > memory_limit) release_idle_stacks();
-  return !memory_limit || memory_charged + more <= memory_limit;
+  if (self->memory_limit && self->memory_charged + more > self->memory_limit) release_idle_stacks();
+  return !self->memory_limit || self->memory_charged + more <= self->memory_limit;
 }
 
 static uint32_t pages_without(uint8_t flag, address at, uint32_t size) {
   uint32_t count = 0;
-  for (uint32_t page = at / PAGE; page < (at + size) / PAGE; page++) count += !(pnacl_pages[page] & flag);
+  for (uint32_t page = at / PAGE; page < (at + size) / PAGE; page++) count += !(self->pages[page] & flag);
   return count;
 }
 
@@ -66,15 +63,10 @@ static uint32_t pages_without(uint8_t flag, address at, uint32_t size) {
 static void mark(address at, uint32_t size, uint8_t state, uint8_t kept) {
   if (state & PROT_READ) state |= CHARGED;
   for (uint32_t page = at / PAGE; page < (at + size) / PAGE; page++) {
-    if (pnacl_pages[page] & CHARGED) memory_charged -= PAGE;
-    pnacl_pages[page] = (pnacl_pages[page] & kept) | state;
-    if (pnacl_pages[page] & CHARGED) memory_charged += PAGE;
+    if (self->pages[page] & CHARGED) self->memory_charged -= PAGE;
+    self->pages[page] = (self->pages[page] & kept) | state;
+    if (self->pages[page] & CHARGED) self->memory_charged += PAGE;
   }
-}
-
-static int map_zeros(word at, word size, int protection) {
-  long result = host_map(at, size, protection, ANONYMOUS | MAP_FIXED, -1, 0);
-  return failed(result) ? result : 0;
 }
 
 /* Nothing native may move into the sandbox, so its pages are only ever replaced, never freed. */
@@ -83,39 +75,28 @@ static void clear(address at, uint32_t size) {
   mark(at, size, 0, 0);
 }
 
-static bool reserve_sandbox(void) {
-  /* Only the image, the stack and the vDSO are mapped so far. Under ulimit -s unlimited a 32-bit
-   * kernel puts the vDSO here; we can do without it. */
-  enum { MARGIN = 1 << 20 };
-  if ((word)host.arguments < PNACL_RESERVE + MARGIN) return false;
-  if (host.vdso < PNACL_RESERVE + MARGIN) host.vdso = 0;
-  /* A 32-bit image has its header here, as a placeholder. With a 64-bit one, qemu itself could be here. */
-  int placement = IS_64_BIT ? MAP_FIXED_NOREPLACE : MAP_FIXED;
-  return host_map(DATA_START, PNACL_RESERVE - DATA_START, PROT_NONE, ANONYMOUS | placement, -1, 0) == DATA_START;
-}
-
-static void create_sandbox(void) {
-  uint32_t data_size = pnacl_program.data_end - DATA_START;
-  uint32_t readonly_size = pnacl_program.readonly_end - DATA_START;
-  if (pnacl_program.data_end > MEMORY_SIZE - STACK_SIZE) REFUSE("the program's data does not fit in its memory");
-  if (!reserve_sandbox() ||
-      (data_size && map_zeros(DATA_START, data_size, PROT_READ | PROT_WRITE) < 0) ||
+/* Gives the program its variables and its stack, in addresses that are reserved already. */
+static void fill_sandbox(void) {
+  uint32_t data_size = self->program->data_end - DATA_START;
+  uint32_t readonly_size = self->program->readonly_end - DATA_START;
+  if (self->program->data_end > MEMORY_SIZE - STACK_SIZE) REFUSE("the program's data does not fit in its memory");
+  if ((data_size && map_zeros(DATA_START, data_size, PROT_READ | PROT_WRITE) < 0) ||
       map_zeros(MEMORY_SIZE - STACK_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE) < 0)
-    REFUSE("cannot reserve the sandbox's addresses: lift the limit on virtual memory (ulimit -v)");
-  memcpy(native(DATA_START), pnacl_program.data, pnacl_program.data_size);
-  if (readonly_size && sys(mprotect, DATA_START, readonly_size, PROT_READ) < 0)
+    REFUSE("there is no memory for the program's variables and stack");
+  memcpy(native(DATA_START), self->program->data, self->program->data_size);
+  if (readonly_size && sys(mprotect, native(DATA_START), readonly_size, PROT_READ) < 0)
     REFUSE("cannot protect the program's constants");
   mark(DATA_START, data_size, MAPPED | PROT_READ | PROT_WRITE, 0);
   mark(DATA_START, readonly_size, MAPPED | PROT_READ, 0);
   mark(MEMORY_SIZE - STACK_SIZE, STACK_SIZE, MAPPED | PROT_READ | PROT_WRITE, 0);
 
-  memory_limit = memory_limit_setting();
-  if (memory_limit) memory_limit += STACK_SIZE; /* the main stack is free */
+  self->memory_limit = memory_limit_setting();
+  if (self->memory_limit) self->memory_limit += STACK_SIZE; /* the main stack is free */
   if (!within_limit(0)) REFUSE("the program's data alone is larger than PNACL_MEMORY_LIMIT");
 }
 
 static int check_pages(address at, uint32_t size) {
-  bool valid = size && (at | size) % PAGE == 0 && at >= pnacl_program.data_end && at < MEMORY_SIZE;
+  bool valid = size && (at | size) % PAGE == 0 && at >= self->program->data_end && at < MEMORY_SIZE;
   return valid && size <= MEMORY_SIZE - at ? 0 : -EINVAL;
 }
 
@@ -130,16 +111,16 @@ static int portable_protection(int protection) {
  * multiple of 4 GiB past its end. An empty file cannot show that, but those versions have no vDSO. */
 static int check_wide_offsets(address scratch, int fd, uint64_t file_size) {
   if (!file_size) return host.vdso ? 0 : -EOVERFLOW;
-  long result = host_map(scratch, host.page_size, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, (file_size | UINT32_MAX) + 1);
+  long result = host_map((word)native(scratch), host.page_size, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, (file_size | UINT32_MAX) + 1);
   if (failed(result)) return result;
-  return sys(futex, scratch, FUTEX_WAIT_PRIVATE, 0, &(struct pnacl_time){0}) == -EFAULT ? 0 : -EOVERFLOW;
+  return sys(futex, native(scratch), FUTEX_WAIT_PRIVATE, 0, &(struct pnacl_time){0}) == -EFAULT ? 0 : -EOVERFLOW;
 }
 
 static int map_file(address at, uint32_t size, int protection, int sharing, int fd, int64_t offset) {
   struct statx status;
   TRY(host_stat(fd, "", &status));
   if (!IS_64_BIT && offset >> 32) TRY(check_wide_offsets(at, fd, status.size));
-  long result = host_map(at, size, protection, sharing | MAP_FIXED, fd, offset);
+  long result = host_map((word)native(at), size, protection, sharing | MAP_FIXED, fd, offset);
   if (failed(result)) return result;
   /* The rest of a file's last page reads as zeros, and our pages are larger than the host's.
    * A shared mapping is left alone: the file may yet grow into it. */
@@ -149,7 +130,7 @@ static int map_file(address at, uint32_t size, int protection, int sharing, int 
   return start < end ? map_zeros(at + start, end - start, protection) : 0;
 }
 
-static int service_heap_start(void) { return pnacl_program.data_end; }
+static int service_heap_start(void) { return self->program->data_end; }
 
 static int service_map(address at, uint32_t size, int protection, int flags, int fd, int64_t offset) {
   int sharing = flags & MAP_TYPE;
@@ -159,19 +140,19 @@ static int service_map(address at, uint32_t size, int protection, int flags, int
   HELD struct file *file = flags & MAP_ANONYMOUS ? NULL : file_of(fd);
   if (!file && !(flags & MAP_ANONYMOUS)) return -EBADF;
 
-  HOLD(&memory_mutex);
+  HOLD(&self->memory_mutex);
   if (protection && !within_limit(pages_without(CHARGED, at, size) * PAGE)) return -ENOMEM;
   int error = file ? map_file(at, size, protection, sharing, file->host, offset) : map_zeros(at, size, protection);
   if (error)
     clear(at, size); /* the kernel may have left a hole */
   else
-    mark(at, size, MAPPED | protection | (file && sharing == MAP_SHARED ? SHARED : 0), 0);
+    mark(at, size, MAPPED | protection | (file ? file_page_state() | (sharing == MAP_SHARED ? SHARED : 0) : 0), 0);
   return error;
 }
 
 static int service_unmap(address at, uint32_t size) {
   TRY(check_pages(at, size));
-  HOLD(&memory_mutex);
+  HOLD(&self->memory_mutex);
   clear(at, size);
   return 0;
 }
@@ -179,12 +160,12 @@ static int service_unmap(address at, uint32_t size) {
 static int service_protect(address at, uint32_t size, int protection) {
   TRY(check_pages(at, size));
   TRY(protection = portable_protection(protection));
-  HOLD(&memory_mutex);
+  HOLD(&self->memory_mutex);
   if (pages_without(MAPPED, at, size)) return -ENOMEM;
   if (protection && !within_limit(pages_without(CHARGED, at, size) * PAGE)) return -ENOMEM;
-  int error = sys(mprotect, at, size, protection);
+  int error = sys(mprotect, native(at), size, protection);
   if (!error)
-    mark(at, size, MAPPED | protection, CHARGED | SHARED);
+    mark(at, size, MAPPED | protection, CHARGED | SHARED | file_page_state());
   else if (protection)
     mark(at, size, CHARGED, 0xff); /* it may have succeeded on the first pages */
   return error;
@@ -192,5 +173,5 @@ static int service_protect(address at, uint32_t size, int protection) {
 
 static int service_sync_map(address at, uint32_t size, int flags) {
   TRY(check_pages(at, size));
-  return pages_without(MAPPED, at, size) ? -ENOMEM : sys(msync, at, size, flags);
+  return pages_without(MAPPED, at, size) ? -ENOMEM : sys(msync, native(at), size, flags);
 }

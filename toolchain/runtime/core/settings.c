@@ -1,32 +1,34 @@
 /* What the kernel and the user hand to a new process. */
 
 static struct {
-  char **arguments;
-  char **variables; /* the host's, and after choose_environment the program's */
-  word page_size, vdso;
+  word page_size, vdso, more_capabilities;
   uint32_t uid, gid;
   const char *executable;
 } host;
 
-static void read_initial_stack(word *stack) {
-  host.arguments = (char **)stack + 1;
-  host.variables = host.arguments + stack[0] + 1;
-  char **end = host.variables;
-  while (*end++) {}
-  for (word *entry = (word *)end; entry[0]; entry += 2) {
+static void read_auxiliary_vector(const word *entry) {
+  for (; entry[0]; entry += 2) {
     switch (entry[0]) {
     case AUX_PAGE_SIZE: host.page_size = entry[1]; break;
     case AUX_EUID: host.uid = entry[1]; break;
     case AUX_EGID: host.gid = entry[1]; break;
+    case AUX_HWCAP2: host.more_capabilities = entry[1]; break;
     case AUX_EXECUTABLE: host.executable = (const char *)entry[1]; break;
     case AUX_VDSO: host.vdso = entry[1]; break;
     }
   }
 }
 
+/* It follows the arguments and the variables. */
+static const word *find_auxiliary_vector(const word *initial_stack) {
+  const word *at = initial_stack + initial_stack[0] + 2;
+  while (*at++) {}
+  return at;
+}
+
 /* A setting's value; one that is absent is empty. */
 static const char *setting(const char *name) {
-  for (char **variable = host.variables; *variable; variable++) {
+  for (char **variable = self->variables; *variable; variable++) {
     const char *rest = after(*variable, name);
     if (rest && *rest == '=') return rest + 1;
   }
@@ -54,19 +56,6 @@ struct timeval {
   long seconds, microseconds;
 };
 
-/* Zero for none. */
-static struct timeval time_limit_setting(void) {
-  const char *text = setting("PNACL_TIME_LIMIT");
-  uint64_t seconds;
-  long microseconds = 0;
-  const char *rest = read_digits(text, &seconds);
-  if (*rest == '.')
-    for (long unit = 100000; *++rest >= '0' && *rest <= '9'; unit /= 10) microseconds += (*rest - '0') * unit;
-  if (*text && (*rest || seconds > INT32_MAX || (!seconds && !microseconds)))
-    REFUSE("PNACL_TIME_LIMIT is \"", text, "\": give a number of seconds, as in 30 or 0.5");
-  return (struct timeval){seconds, microseconds};
-}
-
 static bool is_requested(const char *variable, const char *names) {
   if (after(variable, "PNACL_")) return false;
   while (*names) {
@@ -82,13 +71,13 @@ static bool is_requested(const char *variable, const char *names) {
 /* Drops the settings, so it comes last. The rest is sorted, since qemu reverses the order. */
 static void choose_environment(void) {
   const char *names = setting("PNACL_ENV"), *program_name = setting("PNACL_ARGV0");
-  if (*program_name && host.arguments[0]) host.arguments[0] = (char *)program_name;
+  if (*program_name && self->arguments[0]) self->arguments[0] = (char *)program_name;
   size_t count = 0;
-  for (char **next = host.variables, *variable; (variable = *next); next++) {
+  for (char **next = self->variables, *variable; (variable = *next); next++) {
     if (!is_requested(variable, names)) continue;
     size_t i = count++;
-    for (; i > 0 && compare(host.variables[i - 1], variable) > 0; i--) host.variables[i] = host.variables[i - 1];
-    host.variables[i] = variable;
+    for (; i > 0 && compare(self->variables[i - 1], variable) > 0; i--) self->variables[i] = self->variables[i - 1];
+    self->variables[i] = variable;
   }
-  host.variables[count] = NULL;
+  self->variables[count] = NULL;
 }

@@ -51,7 +51,8 @@ static const int never = 0;
 enum {
   EPERM = 1, ENOENT = 2, ESRCH = 3, EINTR = 4, EBADF = 9, EAGAIN = 11, ENOMEM = 12, EACCES = 13, EFAULT = 14,
   EBUSY = 16, EEXIST = 17, ENODEV = 19, ENOTDIR = 20, EISDIR = 21, EINVAL = 22, ENFILE = 23,
-  EMFILE = 24, ETXTBSY = 26, EROFS = 30, ERANGE = 34, ENAMETOOLONG = 36, ENOSYS = 38, ENOTEMPTY = 39,
+  EMFILE = 24, ETXTBSY = 26, ESPIPE = 29, EROFS = 30, ERANGE = 34, ENAMETOOLONG = 36, ENOLCK = 37,
+  ENOSYS = 38, ENOTEMPTY = 39,
   ELOOP = 40, EOVERFLOW = 75, EOPNOTSUPP = 95,
 };
 
@@ -89,9 +90,11 @@ enum {
 enum {
   SIGHUP = 1, SIGINT = 2, SIGQUIT = 3, SIGILL = 4, SIGTRAP = 5, SIGBUS = 7, SIGFPE = 8, SIGKILL = 9,
   SIGUSR1 = 10, SIGSEGV = 11, SIGUSR2 = 12, SIGPIPE = 13, SIGTERM = 15, SIGCHLD = 17, SIGSTOP = 19,
-  SIGTTOU = 22, SIGURG = 23, SIGWINCH = 28, SIGRTMIN = 32, SIGRTMAX = 64,
-  SA_SIGINFO = 4, SA_RESTORER = 0x4000000, SA_ONSTACK = 0x8000000, SA_NODEFER = 0x40000000,
+  SIGTTOU = 22, SIGURG = 23, SIGXFSZ = 25, SIGWINCH = 28, SIGRTMIN = 32, SIGRTMAX = 64,
+  SA_SIGINFO = 4, SA_RESTORER = 0x4000000, SA_ONSTACK = 0x8000000, SA_RESTART = 0x10000000,
+  SA_NODEFER = 0x40000000,
 };
+#define SIGNAL_BIT(signal) ((uint64_t)1 << ((signal) - 1))
 #define SIG_DFL ((void *)0)
 #define SIG_IGN ((void *)1)
 
@@ -100,10 +103,13 @@ enum {
   FUTEX_WAIT_PRIVATE = FUTEX_WAIT | FUTEX_PRIVATE, FUTEX_WAKE_PRIVATE = FUTEX_WAKE | FUTEX_PRIVATE,
 };
 
+enum { KERNEL_THREAD_IDS = 1 << 22 }; /* all are below this */
+
 /* VM, FS, FILES, SIGHAND, THREAD, SYSVSEM, SETTLS, PARENT_SETTID and CHILD_CLEARTID. */
 enum { CLONE_AS_THREAD = 0x3d0f00 };
 
-enum { AUX_PAGE_SIZE = 6, AUX_EUID = 12, AUX_EGID = 14, AUX_EXECUTABLE = 31, AUX_VDSO = 33 };
+enum { AUX_PAGE_SIZE = 6, AUX_EUID = 12, AUX_EGID = 14, AUX_HWCAP = 16, AUX_HWCAP2 = 26 };
+enum { AUX_EXECUTABLE = 31, AUX_VDSO = 33 };
 enum { RLIMIT_CORE = 4, RLIMIT_NOFILE = 7, PROC_SUPER_MAGIC = 0x9fa0 };
 
 struct sigaction {
@@ -170,8 +176,10 @@ static long host_map(word at, word size, int protection, int flags, int fd, uint
   return sys(mmap, at, size, protection, flags, fd, IS_64_BIT ? offset : offset / 4096);
 }
 
+enum { HOST_ALWAYS = HOST_LARGEFILE | O_NOCTTY | O_CLOEXEC };
+
 static int host_open(int dir, const char *name, int flags, unsigned mode) {
-  return sys(openat, dir, name, flags | HOST_LARGEFILE | O_NOCTTY, mode);
+  return sys(openat, dir, name, flags | HOST_ALWAYS, mode);
 }
 
 /* Never follows a last symbolic link. The empty name is dir itself. */
@@ -179,6 +187,28 @@ static int host_stat(int dir, const char *name, struct statx *result) {
   enum { BASIC_STATS = 0x7ff };
   return sys(statx, dir, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, BASIC_STATS, result);
 }
+
+static int host_seek(int fd, int64_t offset, int whence, int64_t *reached) {
+#if IS_64_BIT
+  return (*reached = sys(lseek, fd, offset, whence)) < 0 ? *reached : 0;
+#else
+  return sys(lseek, fd, offset >> 32, offset, reached, whence);
+#endif
+}
+
+/* The path by which the kernel finds a descriptor's very file. */
+enum { HANDLE_PATH_SIZE = 40 };
+
+static const char *handle_path(int fd, char path[HANDLE_PATH_SIZE]) {
+  static const char folder[] = "/proc/thread-self/fd/";
+  char *start = path + HANDLE_PATH_SIZE;
+  *--start = 0;
+  do *--start = '0' + fd % 10; while (fd /= 10);
+  return __builtin_memcpy(start - (sizeof folder - 1), folder, sizeof folder - 1);
+}
+
+/* Whether a thread has yet to enter the kernel, or will do so again. */
+static bool is_in_syscall(word pc) { return pc >= (word)pnacl_syscall_begin && pc < (word)pnacl_syscall_end; }
 
 static int host_statfs(int fd, struct statfs *result) {
   return IS_64_BIT ? sys(fstatfs, fd, result) : sys(fstatfs, fd, sizeof *result, result);

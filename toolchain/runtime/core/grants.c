@@ -1,24 +1,7 @@
 /* The absolute paths that mean something to the program. It sees a granted directory at the host's
  * own path unless the grant names another, and the directories above these paths as empty ones. */
 
-enum kind {
-  WRITABLE,
-  READ_ONLY,
-  ZONES,  /* the host's time zones, which every program may read */
-  ALIAS,  /* how the user spelled a grant, if that was through a symbolic link */
-  DEVICE,
-  STREAM, /* one of the program's descriptors */
-  PLACE,  /* an ungranted working directory */
-};
-
-/* Paths have no ".", "..", or doubled or final slash, so the root is "". */
-static struct name {
-  enum kind kind;
-  const char *path;
-  const char *host_path; /* of a grant, an alias or a device */
-  struct file *directory; /* of a grant */
-  int fd;                 /* of a stream */
-} names[257] = {
+static const struct name devices_and_streams[] = {
     {DEVICE, "/dev/null", .host_path = "/dev/null"},
     {DEVICE, "/dev/zero", .host_path = "/dev/zero"},
     {DEVICE, "/dev/urandom", .host_path = "/dev/urandom"},
@@ -28,7 +11,7 @@ static struct name {
     {STREAM, "/dev/stderr", .fd = 2},
 };
 
-#define FOR_EACH_NAME(each) for (struct name *each = names; each->path; each++)
+#define FOR_EACH_NAME(each) for (struct name *each = self->names; each->path; each++)
 
 static bool is_grant(const struct name *name) { return name->kind <= ZONES; }
 
@@ -62,35 +45,26 @@ static const char *below(const char *path, const char *top) {
   return path;
 }
 
-/* The host's path of a directory; ENOENT means that it was removed. The runtime has no other use for
- * the host's working directory. */
-static int host_path_of(int fd, char path[PNACL_MAX_PATH]) {
-  static mutex host_cwd;
-  HOLD(&host_cwd);
-  TRY(sys(fchdir, fd));
-  TRY(sys(getcwd, path, PNACL_MAX_PATH));
-  return *path == '/' ? 0 : -EACCES;
-}
-
 /* Stores an absolute path for good, in its plain form. Gives null if it has a "..". */
 static const char *keep_path(const char *path) {
-  static char pool[32 * PNACL_MAX_PATH];
-  static size_t used;
+  char *pool = self->paths;
+  size_t used = self->paths_used;
   char *kept = pool + used;
-  if (length_of(path) >= sizeof pool - used) REFUSE("the granted directories' paths are too long: grant fewer");
+  if (length_of(path) >= sizeof self->paths - used) REFUSE("the granted directories' paths are too long: grant fewer");
   for (path = next_component(path); *path; path = next_component(path)) {
     if (is_parent_component(path)) return NULL;
     pool[used++] = '/';
     while (*path && *path != '/') pool[used++] = *path++;
   }
   pool[used++] = 0;
+  self->paths_used = used;
   return kept;
 }
 
 static struct name *add_name(enum kind kind, const char *path, const char *host_path) {
-  struct name *name = names;
+  struct name *name = self->names;
   while (name->path) name++;
-  if (name == names + COUNT(names) - 1) REFUSE("too many directories are granted: grant one that holds them");
+  if (name == self->names + COUNT(self->names) - 1) REFUSE("too many directories are granted: grant one that holds them");
   *name = (struct name){kind, path, host_path, NULL, 0};
   return name;
 }
@@ -112,6 +86,7 @@ static const char *why_not_opened(int error) {
   case ENOENT: return "it does not exist";
   case ENOTDIR: return "it is not a directory";
   case EACCES: return "permission denied";
+  case EOPNOTSUPP: return "/proc is not mounted";
   }
   return "it cannot be opened";
 }
@@ -142,12 +117,22 @@ static void grant_all(enum kind kind, int cwd, const char *list) {
 
 #define ZONES_PATH "/usr/share/zoneinfo"
 
+/* All instances share it. */
+static struct {
+  int fd; /* 0 until it is first wanted */
+  char path[PNACL_MAX_PATH];
+} host_zones;
+
+static void open_zones(void) {
+  host_zones.fd = host_open(AT_FDCWD, ZONES_PATH, O_PATH | HOST_DIRECTORY, 0);
+  if (host_zones.fd >= 0 && host_path_of(host_zones.fd, host_zones.path) < 0) host_zones.fd = -1;
+}
+
 static void grant_zones(void) {
-  char real[PNACL_MAX_PATH];
-  int fd = host_open(AT_FDCWD, ZONES_PATH, O_PATH | HOST_DIRECTORY, 0);
-  if (fd < 0 || host_path_of(fd, real) < 0) return;
-  struct name *name = add_name(ZONES, ZONES_PATH, keep_path(real));
-  adopt(fd, name, &name->directory);
+  if (!host_zones.fd) open_zones();
+  if (host_zones.fd < 0) return;
+  struct name *name = add_name(ZONES, ZONES_PATH, host_zones.path);
+  name->directory = new_file(host_zones.fd, name, true);
 }
 
 static bool is_in_place(const struct name *name) { return is_grant(name) && name->path == name->host_path; }

@@ -1,20 +1,4 @@
-/* Stopping a program that has gone wrong, or has run out of time. The words never hold an address,
- * so they are the same on every ISA. */
-
-static const char *cause_of(uint32_t reason) {
-  switch (reason) {
-  case TRAP_EXPLICIT: return "explicit trap";
-  case TRAP_UNREACHABLE: return "unreachable code was reached";
-  case TRAP_DIVIDE_BY_ZERO: return "integer division by zero";
-  case TRAP_STACK_OVERFLOW: return "stack overflow";
-  case TRAP_MEMORY: return "invalid memory access";
-  case TRAP_MISALIGNED_ATOMIC: return "misaligned atomic access";
-  case TRAP_NOT_A_FUNCTION: return "call through a pointer that is not a function";
-  case TRAP_SIGNATURE: return "call with a signature that does not match the function's";
-  case TRAP_LONGJMP: return "longjmp to a setjmp that is not live";
-  }
-  return "unknown reason";
-}
+/* Stopping a program that has gone wrong, or has run out of time. */
 
 static bool is_translated(word pc) { return pc >= (word)__start_pnacl_text && pc < (word)__stop_pnacl_text; }
 
@@ -32,6 +16,12 @@ _Noreturn void pnacl_trap_from(uint32_t reason, const void *return_address) {
 
 _Noreturn void pnacl_trap(uint32_t reason) { pnacl_trap_from(reason, __builtin_return_address(0)); }
 
+/* A program has no host. */
+static int service_call_host(address frame) {
+  (void)frame;
+  pnacl_trap_from(TRAP_NOT_A_FUNCTION, __builtin_return_address(0));
+}
+
 /* The innermost translated function on a stack that ran out inside the runtime. */
 static word innermost_caller(const struct thread *thread) {
   const word *slot = (const word *)stack_bottom(thread);
@@ -43,13 +33,10 @@ static word innermost_caller(const struct thread *thread) {
 static void on_fault(int signal, struct siginfo *info, word *context) {
   word pc = context[CONTEXT_PC];
   if (info->code <= 0) return on_sent_fault(signal, info, context);
-  if (signal == SIGILL) report("an instruction that this CPU lacks", pc);
-  if (signal == SIGFPE) report(cause_of(TRAP_DIVIDE_BY_ZERO), pc);
-  if (signal == SIGTRAP) report(cause_of(TRAP_EXPLICIT), pc);
   for (const struct thread *thread = threads; thread < threads + COUNT(threads); thread++)
     if (thread->mapping && info->fault - (word)thread->mapping < guard_size())
-      report(cause_of(TRAP_STACK_OVERFLOW), is_translated(pc) ? pc : innermost_caller(thread));
-  report(cause_of(TRAP_MEMORY), pc);
+      report(cause_of_fault(signal, true), is_translated(pc) ? pc : innermost_caller(thread));
+  report(cause_of_fault(signal, false), pc);
 }
 
 /* The timer repeats, in case the message blocks on a full pipe. */
@@ -57,6 +44,19 @@ static void on_time_limit(void) {
   static int expired;
   if (__atomic_exchange_n(&expired, 1, __ATOMIC_RELAXED)) leave(STATUS_TIME_LIMIT);
   STOP(STATUS_TIME_LIMIT, "the program ran past its time limit");
+}
+
+/* Zero for none. */
+static struct timeval time_limit_setting(void) {
+  const char *text = setting("PNACL_TIME_LIMIT");
+  uint64_t seconds;
+  long microseconds = 0;
+  const char *rest = read_digits(text, &seconds);
+  if (*rest == '.')
+    for (long unit = 100000; *++rest >= '0' && *rest <= '9'; unit /= 10) microseconds += (*rest - '0') * unit;
+  if (*text && (*rest || seconds > INT32_MAX || (!seconds && !microseconds)))
+    REFUSE("PNACL_TIME_LIMIT is \"", text, "\": give a number of seconds, as in 30 or 0.5");
+  return (struct timeval){seconds, microseconds};
 }
 
 static void start_time_limit(void) {

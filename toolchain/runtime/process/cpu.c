@@ -6,11 +6,9 @@
 /* LLVM's names, and then an empty one. A nexe for the baseline has no list. */
 extern const char pnacl_cpu_needs[] __attribute__((weak, visibility("default")));
 
-enum { AUX_HWCAP = 16, AUX_HWCAP2 = 26 };
-
 /* One bit of an entry in the auxiliary vector, which follows the host's variables. */
 __attribute__((unused)) static bool has_capability(word type, int bit) {
-  char **end = host.variables;
+  char **end = self->variables;
   while (*end++) {}
   for (word *entry = (word *)end; entry[0]; entry += 2)
     if (entry[0] == type) return entry[1] >> bit & 1;
@@ -18,11 +16,11 @@ __attribute__((unused)) static bool has_capability(word type, int bit) {
 }
 
 #if defined(__i386__) || defined(__x86_64__)
-#include "arch/x86_features.h"
+#include "../arch/x86_features.h"
 #elif defined(__arm__) || defined(__aarch64__)
-#include "arch/arm_features.h"
+#include "../arch/arm_features.h"
 #else
-#include "arch/riscv_features.h"
+#include "../arch/riscv_features.h"
 #endif
 
 static const char *volatile tested_feature;

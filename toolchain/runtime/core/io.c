@@ -3,25 +3,25 @@
 static int service_read(int fd, address buffer, uint32_t size) {
   USE_FILE(file, fd);
   TRY(check(buffer, size, PROT_WRITE));
-  return blocking_sys(read, file->host, buffer, size);
+  return file->stream ? transfer_stream(file, PROT_WRITE, buffer, size) : blocking_sys(read, file->host, native(buffer), size);
 }
 
 static int service_write(int fd, address buffer, uint32_t size) {
   USE_FILE(file, fd);
   TRY(check(buffer, size, PROT_READ));
-  return blocking_sys(write, file->host, buffer, size);
+  return file->stream ? transfer_stream(file, PROT_READ, buffer, size) : blocking_sys(write, file->host, native(buffer), size);
 }
 
 static int service_pread(int fd, address buffer, uint32_t size, int64_t offset) {
   USE_FILE(file, fd);
   TRY(check(buffer, size, PROT_WRITE));
-  return sys(pread64, file->host, buffer, size, ODD_WIDE(offset));
+  return sys(pread64, file->host, native(buffer), size, ODD_WIDE(offset));
 }
 
 static int service_pwrite(int fd, address buffer, uint32_t size, int64_t offset) {
   USE_FILE(file, fd);
   TRY(check(buffer, size, PROT_READ));
-  return sys(pwrite64, file->host, buffer, size, ODD_WIDE(offset));
+  return sys(pwrite64, file->host, native(buffer), size, ODD_WIDE(offset));
 }
 
 static int transfer_parts(word call, int access, int fd, address parts, uint32_t count) {
@@ -36,7 +36,15 @@ static int transfer_parts(word call, int access, int fd, address parts, uint32_t
     if ((total += part.length) > INT32_MAX) return -EINVAL;
     checked[i] = (struct iovec){native(part.base), part.length};
   }
-  return SYSCALL(call, alert_word(), file->host, checked, count, 0, 0, 0);
+  if (!file->stream) return BLOCKING_CALL(call, file->host, checked, count, 0, 0, 0);
+  total = 0;
+  for (const struct iovec *part = checked; part < checked + count; part++) {
+    int moved = transfer_stream(file, access, (char *)part->base - (char *)native(0), part->length);
+    if (moved < 0) return total ? (int)total : moved;
+    /* Another read might block. */
+    if ((total += moved) && (access == PROT_WRITE || (size_t)moved < part->length)) break;
+  }
+  return total;
 }
 
 static int service_readv(int fd, address parts, uint32_t count) {
@@ -50,11 +58,8 @@ static int service_writev(int fd, address parts, uint32_t count) {
 static int service_seek(int fd, int64_t offset, int whence, address position) {
   int64_t reached;
   USE_FILE(file, fd);
-#if IS_64_BIT
-  TRY(reached = sys(lseek, file->host, offset, whence));
-#else
-  TRY(sys(lseek, file->host, offset >> 32, offset, &reached, whence));
-#endif
+  if (file->stream) return -ESPIPE;
+  TRY(host_seek(file->host, offset, whence, &reached));
   return position ? copy_out(position, &reached, sizeof reached) : 0;
 }
 
@@ -79,7 +84,7 @@ static int service_pipe(address result, int flags) {
   HELD struct file *writer = NULL;
   if (flags & ~(O_CLOEXEC | O_NONBLOCK)) return -EINVAL;
   TRY(check(result, sizeof fds, PROT_WRITE));
-  TRY(sys(pipe2, ends, flags));
+  TRY(sys(pipe2, ends, flags | O_CLOEXEC));
   adopt(ends[0], NULL, &reader);
   adopt(ends[1], NULL, &writer);
   if (!reader || !writer) return -ENFILE;
@@ -112,26 +117,22 @@ static int service_poll(address fds, uint32_t count, address timeout) {
 }
 
 static int service_lock_range(int fd, int command, address range) {
-  enum { FIRST = IS_64_BIT ? F_GETLK : F_GETLK64 };
   struct pnacl_lock given;
   USE_FILE(file, fd);
-  if (command >= F_GETLK && command <= F_SETLKW)
-    command += FIRST - F_GETLK;
-  else if (command >= F_GETLK64 && command <= F_SETLKW64)
-    command += FIRST - F_GETLK64;
-  else if (command < F_OFD_GETLK || command > F_OFD_SETLKW)
-    return -EINVAL;
+  int first = command >= F_OFD_GETLK ? F_OFD_GETLK : command >= F_GETLK64 ? F_GETLK64 : F_GETLK;
+  if (command < first || command > first + 2) return -EINVAL;
+  if (file->borrowed) return -ENOLCK;
   TRY(copy_in(&given, range, sizeof given));
   struct flock lock = {given.type, given.whence, given.start, given.length, 0};
-  TRY(blocking_sys(fcntl, file->host, command, &lock));
-  if (command != FIRST && command != F_OFD_GETLK) return 0;
+  TRY(first == F_OFD_GETLK ? blocking_sys(fcntl, file->host, command, &lock) : lock_for_program(file, command - first, &lock));
+  if (command != first) return 0;
   given = (struct pnacl_lock){lock.type, lock.whence, 0, lock.start, lock.length, lock.process, 0};
   return copy_out(range, &given, sizeof given);
 }
 
 static int service_lock_file(int fd, int operation) {
   USE_FILE(file, fd);
-  return blocking_sys(flock, file->host, operation);
+  return file->borrowed ? -ENOLCK : blocking_sys(flock, file->host, operation);
 }
 
 static int service_terminal_size(int fd, address result) {
@@ -160,5 +161,5 @@ static int service_read_dir(int fd, address buffer, uint32_t size) {
   USE_FILE(file, fd);
   if (!file->grant) return -ENOTDIR;
   TRY(check(buffer, size, PROT_WRITE));
-  return sys(getdents64, file->host, buffer, size);
+  return sys(getdents64, file->host, native(buffer), size);
 }

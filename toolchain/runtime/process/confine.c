@@ -85,6 +85,15 @@ static void restrict_calls(void) {
   sys(seccomp, SET_FILTER, KEEP_SPECULATION, &program);
 }
 
+static void set_resource_limits(void) {
+  struct { uint64_t soft, hard; } none = {0}, descriptors_limit;
+  sys(prlimit64, 0, RLIMIT_CORE, &none, NULL);
+  /* The runtime's own descriptors must not come out of the program's share. */
+  if (sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &descriptors_limit) < 0) return;
+  descriptors_limit.soft = descriptors_limit.hard;
+  sys(prlimit64, 0, RLIMIT_NOFILE, &descriptors_limit, NULL);
+}
+
 static void confine_process(void) {
   enum { NO_NEW_PRIVILEGES = 38 };
   sys(prctl, NO_NEW_PRIVILEGES, 1);
