@@ -11,7 +11,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/simplify"
+	"github.com/rules-pnacl/pnacl/linker/internal/legalize"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
 
@@ -56,7 +56,7 @@ func (l *link) checkSymbols(context.Context) error {
 
 // isMissing is false while a member still offers s, as one may if only unreachable asm names it.
 func (s *symbol) isMissing() bool {
-	return s != nil && s.strength == undefined && s.needed && (s.first == nil || s.first.module != nil) && !simplify.Provides(s.name)
+	return s != nil && s.strength == undefined && s.needed && (s.first == nil || s.first.module != nil) && !legalize.Provides(s.name)
 }
 
 // findMissing lists the undefined symbols that count, and their uses. A use in the program's own objects counts

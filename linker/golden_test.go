@@ -19,7 +19,7 @@ import (
 	"github.com/rules-pnacl/pnacl/archive"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
-	"github.com/rules-pnacl/pnacl/internal/irimport"
+	"github.com/rules-pnacl/pnacl/linker/internal/irimport"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
 

@@ -17,7 +17,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/irimport"
+	"github.com/rules-pnacl/pnacl/linker/internal/irimport"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/irimport"
 	"github.com/rules-pnacl/pnacl/internal/secret"
-	"github.com/rules-pnacl/pnacl/internal/simplify"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/linker/internal/irimport"
+	"github.com/rules-pnacl/pnacl/linker/internal/legalize"
 	"github.com/rules-pnacl/pnacl/linker/internal/optimize"
 )
 
@@ -42,18 +42,18 @@ var phases = []phase{
 	{"match annotations", executable, (*link).matchAnnotations},
 	{"rank constructors", executable, (*link).rankConstructors},
 	{"distrust wrapped", wrapping, (*link).distrustWrapped},
-	{"stack roots", keepingRoots, edit(simplify.KeepStackRoots)},
+	{"stack roots", keepingRoots, edit(legalize.KeepStackRoots)},
 	{"optimize", executable, (*link).optimize},
-	{"prepare", executable, onModule(simplify.Prepare)}, // with aliases gone, it sees every direct call
+	{"prepare", executable, onModule(legalize.Prepare)}, // with aliases gone, it sees every direct call
 	{"prepare secrets", executable, (*link).prepareSecrets},
-	{"trap at canaries", linearizing, edit(simplify.TrapAtCanaries)},
+	{"trap at canaries", linearizing, edit(legalize.TrapAtCanaries)},
 	{"opt", needsOpt, (*link).runOpt},
 	{"lower barriers", executable, onModule(irimport.LowerBarriers)},
 	{"lift veils", executable, edit(annotation.Unveil)},
 	{"keep secrets apart", executable, edit(secret.AfterOpt)},
 
 	// A pass that must see the final code, with LLVM's types and intrinsics still in it, goes here.
-	{"simplify", executable, onModule(simplify.Run)},
+	{"simplify", executable, onModule(legalize.Run)},
 	{"track secrets", executable, (*link).trackSecrets}, // on the code that the translator will see
 	{"settle annotations", executable, onModule(annotation.Settle)},
 	{"strip names", stripping(StripAll), edit(stripNames)},

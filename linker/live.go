@@ -10,7 +10,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/simplify"
+	"github.com/rules-pnacl/pnacl/linker/internal/legalize"
 )
 
 // A reason says why something is live: another global refers to it, or it is a root of some kind.
@@ -58,7 +58,7 @@ func (l *link) markLive(context.Context) error {
 			return err
 		}
 		if !l.Relocatable {
-			l.export(l.withWrappers(simplify.Helpers(v.view())), "a helper that lowering may call")
+			l.export(l.withWrappers(legalize.Helpers(v.view())), "a helper that lowering may call")
 		}
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/simplify"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/linker/internal/legalize"
 )
 
 // merge moves what is live into one module, and points every reference at the definition that prevailed.
@@ -139,7 +139,7 @@ func (l *link) renameLocals() {
 	for _, g := range l.module.Globals {
 		switch {
 		case !g.Linkage.IsLocal() || g.Name == "":
-		case taken[g.Name] || l.exported[g.Name] || simplify.Provides(g.Name):
+		case taken[g.Name] || l.exported[g.Name] || legalize.Provides(g.Name):
 			clashing = append(clashing, g)
 		default:
 			taken[g.Name] = true

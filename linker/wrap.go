@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/simplify"
+	"github.com/rules-pnacl/pnacl/linker/internal/legalize"
 )
 
 func wrapping(l *link) bool { return len(l.Wrap) > 0 && !l.Relocatable }
@@ -16,7 +16,7 @@ func (l *link) wrapBuiltins(p placed) {
 	if len(l.Wrap) == 0 || p.object.libc {
 		return
 	}
-	simplify.CallWrapped(p.global, l.Wrap, func(name string, t *ir.Type) *ir.Global {
+	legalize.CallWrapped(p.global, l.Wrap, func(name string, t *ir.Type) *ir.Global {
 		g := p.object.module.Add(ir.NewGlobal(ir.Function, name, t))
 		g.Origin = p.object.name
 		l.symbols.addReference(p.object, g)
@@ -27,8 +27,8 @@ func (l *link) wrapBuiltins(p placed) {
 // withWrappers adds to a list of helpers the wrappers that lowering calls in their place.
 func (l *link) withWrappers(helpers []string) []string {
 	for _, name := range helpers {
-		if simplify.IsSupportFunction(name) && slices.Contains(l.Wrap, name) {
-			helpers = append(helpers, simplify.WrapperPrefix+name)
+		if legalize.IsSupportFunction(name) && slices.Contains(l.Wrap, name) {
+			helpers = append(helpers, legalize.WrapperPrefix+name)
 		}
 	}
 	return helpers
@@ -39,13 +39,13 @@ func (l *link) distrustWrapped(context.Context) error {
 	symbols := l.module.Symbols()
 	var wrappers []*ir.Global
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(l.Wrap))) {
-		if g := symbols.Find(simplify.WrapperPrefix + name); g != nil {
+		if g := symbols.Find(legalize.WrapperPrefix + name); g != nil {
 			wrappers = append(wrappers, g)
 		}
 		if short, isLong := strings.CutSuffix(name, "l"); isLong && symbols.Find("llvm."+short+".f64") != nil {
 			l.warn("--wrap=%s may miss calls, which clang compiles as calls of %s; compile with -fno-builtin-%[1]s", name, short)
 		}
 	}
-	simplify.ForgetEffects(l.module, wrappers)
+	legalize.ForgetEffects(l.module, wrappers)
 	return nil
 }

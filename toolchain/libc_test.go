@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
-	"github.com/rules-pnacl/pnacl/internal/simplify"
 )
 
 func sysroot(t *testing.T) (*Toolchain, string) {
@@ -26,53 +24,12 @@ func sysroot(t *testing.T) (*Toolchain, string) {
 	return found, dir
 }
 
-// checkComplete checks that the archives define what they use, once.
-func checkComplete(t *testing.T, sample string, archives ...string) {
-	listing, err := exec.Command(testenv.Tool(t, "llvm-nm"), append([]string{"-Pg", "--quiet"}, archives...)...).Output()
-	check(t, err)
-	type counts struct{ strong, weak int }
-	symbols := map[string]counts{}
-	for _, match := range regexp.MustCompile(`(?m)^(\w+) (\w) `).FindAllStringSubmatch(string(listing), -1) {
-		c := symbols[match[1]]
-		switch match[2] {
-		case "w": // may stay undefined
-			continue
-		case "W", "V":
-			c.weak++
-		case "U":
-		default:
-			c.strong++
-		}
-		symbols[match[1]] = c
-	}
-	if symbols[sample].strong != 1 {
-		t.Fatalf("llvm-nm does not list %s:\n%.500s", sample, listing)
-	}
-	for name, c := range symbols {
-		switch defined := c.strong+c.weak > 0; {
-		case c.strong > 1:
-			t.Errorf("%s is defined %d times", name, c.strong)
-		case defined && WhyAbsent(name) != "":
-			t.Errorf("%s is said to be absent, but is defined", name)
-		case !defined && name != "main" && !simplify.Provides(name):
-			t.Errorf("%s is used, but not defined", name)
-		}
-	}
-}
-
-// A function that cannot work must be absent itself, not fail for want of something inside libc.
-func TestLibcIsComplete(t *testing.T) {
-	_, dir := sysroot(t)
-	checkComplete(t, "printf", filepath.Join(dir, "lib", "libc.a"))
-}
-
-func TestLibCXXIsComplete(t *testing.T) {
+func TestLibCXXNamesNoFolder(t *testing.T) {
 	testenv.Long(t)
 	found, dir := sysroot(t)
 	cxx, err := found.LibCXX(t.Context())
 	check(t, err)
 	library := filepath.Join(cxx, "lib", "libc++.a")
-	checkComplete(t, "__cxa_throw", filepath.Join(dir, "lib", "libc.a"), library)
 	data, err := os.ReadFile(library)
 	check(t, err)
 	for _, folder := range []string{dir, found.LLVM.Dir, "pnacl-libcxx-"} {

@@ -1,5 +1,5 @@
 // Joins libc++abi to the portable machine's unwinding, in the place of an unwinder and a
-// personality routine. internal/simplify turns each landing pad into a call of
+// personality routine. linker/internal/legalize turns each landing pad into a call of
 // __pnacl_eh_select with a table of its clauses; docs/unwinding.md has the whole.
 #include <exception>
 #include <stdint.h>

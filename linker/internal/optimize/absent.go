@@ -2,7 +2,7 @@ package optimize
 
 import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/simplify"
+	"github.com/rules-pnacl/pnacl/linker/internal/legalize"
 )
 
 // nullAbsent turns the address of each weak symbol that stayed undefined into null, so that tests of it fold.
@@ -11,7 +11,7 @@ func nullAbsent(p *program) {
 	callees := map[*ir.Global]*ir.Global{}
 	for _, g := range p.Globals {
 		// LLVM finds a thread-local only by its name.
-		if g.Linkage == ir.ExternWeak && g.ThreadLocal == 0 && !simplify.Provides(g.Name) {
+		if g.Linkage == ir.ExternWeak && g.ThreadLocal == 0 && !legalize.Provides(g.Name) {
 			callees[g] = ir.NewGlobal(g.Kind, g.Name, g.Type)
 			callees[g].Linkage = ir.ExternWeak
 		}

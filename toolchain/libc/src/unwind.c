@@ -1,4 +1,4 @@
-/* The run-time half of setjmp and longjmp. internal/simplify writes the other
+/* The run-time half of setjmp and longjmp. linker/internal/legalize writes the other
    half into each function that a jump may pass; docs/unwinding.md has the whole.
 
    A jmp_buf holds no address. It names one activation of a function, by a number
@@ -10,7 +10,7 @@
 #include <signal.h>
 #include <stdint.h>
 
-/* Lowered by internal/simplify. */
+/* Lowered by linker/internal/legalize. */
 _Noreturn void __pnacl_jump(void);
 _Noreturn void __pnacl_bad_jump(void);
 

@@ -1,0 +1,135 @@
+// Package legalize lowers a linked, optimized program to the subset of LLVM IR that a pexe may hold (docs/abi.md).
+package legalize
+
+import (
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
+
+// A pass changes the program in place, and reports what it cannot lower with program.refuse.
+type pass struct {
+	name string
+	run  func(*program)
+}
+
+// passes is the pipeline. ordering says why it runs in this order.
+var passes = []pass{
+	{"aliases", resolveAliases},
+	{"constructors", gatherConstructors},
+	{"sections", gatherSections},
+	{"reachable", keepReachableAndHelpers},
+	{"musttail", lowerMustTail},
+	{"computed-goto", lowerComputedGoto},
+	{"assignments", untrackAssignments},
+	{"canaries", placeCanaries},
+	{"allocas", lowerAllocas},
+	{"slots", shareSlots},
+	{"hints", dropHints},
+	{"unsupported", refuseUnsupported},
+	{"features", lowerFeatures},
+	{"calls", adaptCalls},
+	{"safepoints", insertSafepoints},
+	{"setjmp", lowerSetjmp},
+	{"unwinding", lowerUnwinding},
+	{"unwound-canaries", checkCanariesOnUnwinding},
+	{"constant-expressions", expandConstantExpressions},
+	{"thread-locals", lowerThreadLocals},
+	{"byval", copyByVal},
+	{"varargs", lowerVarargs},
+	{"by-reference", passByReference},
+	{"atomics", lowerAtomics},
+	{"intrinsics", lowerIntrinsics},
+	{"accesses", widenAccesses},
+	{"scalarize", scalarize},
+	{"aggregates", splitAggregates},
+	{"arithmetic", lowerArithmetic},
+	{"parameters", widenParameters},
+	{"addresses", lowerAddresses},
+	{"promises", dropPromises},
+	{"roots", storeRoots},
+	{"dead-strip", keepReachable},
+	{"data", flattenData},
+	{"alignment", alignFunctions},
+	{"step-finders", lowerStepFinders},
+	{"metadata", keepAllowedMetadata},
+	{"symbols", plainSymbols},
+}
+
+// ordering lists the passes that must come before others. A test holds passes to it.
+var ordering = []struct{ first, then, because string }{
+	{"aliases", "calls", "a call through an alias is a direct call"},
+	{"constructors", "reachable", "only the arrays keep constructors alive"},
+	{"sections", "reachable", "only the section's bounds keep its members alive"},
+	{"reachable", "unsupported", "dead code may hold anything"},
+	{"reachable", "unwinding", "a longjmp in dead code must cost nothing"},
+	{"musttail", "unwinding", "an exception may come out of a step"},
+	{"musttail", "byval", "a step takes a struct by value"},
+	{"data", "step-finders", "the spacing of pointers depends on the final types, and on whose address is taken"},
+	{"alignment", "step-finders", "it sets the spacing"},
+	{"aggregates", "roots", "a pointer may be part of a struct"},
+	{"arithmetic", "roots", "it is the last pass that adds calls"},
+	{"roots", "metadata", "a named node asks for it"},
+	{"computed-goto", "constant-expressions", "differences of labels fold to numbers"},
+	{"assignments", "slots", "a variable finds its alloca by a mark that sharing loses"},
+	{"canaries", "allocas", "only its type shows that a variable is an array"},
+	{"canaries", "unwinding", "a handler of SIGABRT may leave by longjmp"},
+	{"unwinding", "unwound-canaries", "it adds the returns that are left to check"},
+	{"allocas", "slots", "sizes are compared in bytes"},
+	{"slots", "hints", "lifetimes are hints"},
+	{"hints", "unsupported", "hints take tokens and metadata"},
+	{"hints", "unwinding", "a hint between a call and a return would hide that the call needs no test"},
+	{"features", "constant-expressions", "the name must still be a constant"},
+	{"calls", "varargs", "the callee's type says which arguments are variadic"},
+	{"allocas", "safepoints", "splitting the entry block would make its later allocas dynamic"},
+	{"computed-goto", "safepoints", "a computed goto may close a loop"},
+	{"safepoints", "unwinding", "a handler may call longjmp"},
+	{"allocas", "setjmp", "splitting the entry block would make its later allocas dynamic"},
+	{"setjmp", "unwinding", "unwinding branches to the places that setjmp marks"},
+	{"unwinding", "constant-expressions", "no code can follow an invoke in its block"},
+	{"unwinding", "thread-locals", "the exception in flight is a thread-local"},
+	{"unwinding", "aggregates", "a landing pad yields a struct"},
+	{"constant-expressions", "thread-locals", "a thread-local's address is no constant"},
+	{"byval", "varargs", "the buffer holds the address of the copy"},
+	{"byval", "intrinsics", "the copy is an llvm.memcpy"},
+	{"varargs", "by-reference", "a variadic aggregate goes into the buffer itself"},
+	{"by-reference", "aggregates", "only values inside a function are split"},
+	{"atomics", "intrinsics", "a floating-point atomicrmw may need llvm.minnum"},
+	{"intrinsics", "scalarize", "expansions work on vectors of any type"},
+	{"intrinsics", "arithmetic", "saturating conversions become plain ones, perhaps wide"},
+	{"accesses", "scalarize", "a vector of odd lanes is loaded as an integer, then cast"},
+	{"scalarize", "aggregates", "a vector that the ABI lacks is split once nothing computes on it"},
+	{"scalarize", "arithmetic", "library functions take scalars"},
+	{"scalarize", "addresses", "a getelementptr may be a vector"},
+	{"parameters", "promises", "signext and zeroext say how to widen"},
+	{"arithmetic", "dead-strip", "it is the last pass that calls into libc"},
+	{"dead-strip", "data", "dead initializers may hold anything"},
+}
+
+// Run lowers m. Its result passes abi.Verify.
+func Run(m *ir.Module) error { return run(m, passes) }
+
+// Prepare does what must precede the optimizer, which would otherwise guess at the meaning of mismatched calls,
+// merge calls of pnacl_has_feature, inline a frame away from its canary, and take it that no exception passes through C.
+func Prepare(m *ir.Module) error { return run(m, preparation) }
+
+var preparation = []pass{
+	{"features", lowerFeatures},
+	{"calls", adaptCalls},
+	{"scans", findStackScans},   // before inlining and dead stores blur the signs
+	{"musttail", lowerMustTail}, // so that the optimizer can inline the steps
+	{"protected-frames", keepProtectedFrames},
+	{"handlers", findHandlers},
+	{"open-frames", openFrames},
+}
+
+func run(m *ir.Module, pipeline []pass) error {
+	if err := m.Load(); err != nil {
+		return err
+	}
+	p := newProgram(m)
+	for _, pass := range pipeline {
+		if pass.run(p); p.err != nil {
+			return p.err
+		}
+	}
+	return nil
+}
