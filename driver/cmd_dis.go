@@ -11,7 +11,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/run/rv32"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 func newDisCommand(s *session) *cobra.Command {
@@ -60,7 +60,7 @@ func (s *session) disassemble(ctx context.Context, data []byte, function string)
 	found := function == ""
 	for _, sym := range symbols {
 		found = found || !sym.undefined() && sym.name == function
-		if isELF(data) && sym.name == function+sandbox.Suffix {
+		if isELF(data) && sym.name == function+nexe.Suffix {
 			found, function = true, sym.name // the program's, though the runtime may have one too
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
-	"github.com/rules-pnacl/pnacl/internal/translate"
 	"github.com/rules-pnacl/pnacl/linker"
+	"github.com/rules-pnacl/pnacl/translator"
 )
 
 // libtool builds only static libraries when the linker says that it is like
@@ -107,7 +107,7 @@ func (s *session) planLinkLine(g *graph, line *linkLine, compiled map[string]*[]
 	perm := dataFile
 	if target != nil {
 		perm = executableFile
-		options := translate.Options{Target: target, OptLevel: line.config.OptLevel, Name: line.output}
+		options := translator.Options{Target: target, OptLevel: line.config.OptLevel, Name: line.output}
 		last = g.add(translationTitle(options), func(ctx context.Context) (err error) {
 			result, err = s.translate(ctx, result, options)
 			return err

@@ -17,7 +17,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/run/launch"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
-	"github.com/rules-pnacl/pnacl/internal/translate"
+	"github.com/rules-pnacl/pnacl/translator"
 )
 
 // runOptions says which nexe to start, and what it may use.
@@ -130,8 +130,8 @@ func (s *session) translateForBundle(ctx context.Context, t bundle.Translation) 
 	return s.translate(ctx, t.Pexe, translateOptions(t))
 }
 
-func translateOptions(t bundle.Translation) translate.Options {
-	return translate.Options{Target: t.Target, OptLevel: t.OptLevel, Name: t.Program}
+func translateOptions(t bundle.Translation) translator.Options {
+	return translator.Options{Target: t.Target, OptLevel: t.OptLevel, Name: t.Program}
 }
 
 // translatorIdentity changes whenever a translation might. It is empty with a prebuilt sysroot, which rules out a cache.

@@ -14,13 +14,13 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
-	"github.com/rules-pnacl/pnacl/internal/translate"
+	"github.com/rules-pnacl/pnacl/translator"
 )
 
 func newTranslateCommand(s *session) *cobra.Command {
 	var arch, cpu, output string
 	var attributes []string
-	var options translate.Options
+	var options translator.Options
 	cmd := &cobra.Command{
 		Use:   "translate [--arch ARCH] [-O0...3] [-o OUT] FILE",
 		Short: "Translate a pexe into a sandboxed native executable",
@@ -86,7 +86,7 @@ func respellTranslateFlags(args []string) []string {
 	return args
 }
 
-func (s *session) translate(ctx context.Context, pexe []byte, options translate.Options) ([]byte, error) {
+func (s *session) translate(ctx context.Context, pexe []byte, options translator.Options) ([]byte, error) {
 	translator, err := s.translator()
 	if err != nil {
 		return nil, err
@@ -102,6 +102,6 @@ var collectLessOften = sync.OnceFunc(func() {
 	}
 })
 
-func translationTitle(options translate.Options) string {
+func translationTitle(options translator.Options) string {
 	return fmt.Sprintf("translate --arch %s -O%d", options.Target.Name, options.OptLevel)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
-	"github.com/rules-pnacl/pnacl/internal/translate"
 	"github.com/rules-pnacl/pnacl/toolchain"
+	"github.com/rules-pnacl/pnacl/translator"
 )
 
 // A session holds what the commands share: the standard streams, the common
@@ -30,7 +30,7 @@ type session struct {
 	phases     *timing.Report
 
 	toolchain  func() (*toolchain.Toolchain, error)
-	translator func() (*translate.Translator, error)
+	translator func() (*translator.Translator, error)
 }
 
 func newSession() *session {
@@ -60,12 +60,12 @@ func (s *session) findToolchain() (*toolchain.Toolchain, error) {
 	return toolchain.Find(options)
 }
 
-func (s *session) newTranslator() (*translate.Translator, error) {
+func (s *session) newTranslator() (*translator.Translator, error) {
 	tc, err := s.toolchain()
 	if err != nil {
 		return nil, err
 	}
-	return &translate.Translator{LLVM: tc.LLVM, Runtime: tc.Runtime, Cache: tc.Cache(), Jobs: s.jobs}, nil
+	return &translator.Translator{LLVM: tc.LLVM, Runtime: tc.Runtime, Cache: tc.Cache(), Jobs: s.jobs}, nil
 }
 
 func (s *session) sysrootDir(ctx context.Context) (string, error) {

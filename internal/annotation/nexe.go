@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // Describe returns the linked nexe with the DWARF of its annotations.
-func (t *Tracker) Describe(ctx context.Context, tools *llvm.Tools, nexe []byte) ([]byte, error) {
-	file, err := elf.NewFile(bytes.NewReader(nexe))
+func (t *Tracker) Describe(ctx context.Context, tools *llvm.Tools, data []byte) ([]byte, error) {
+	file, err := elf.NewFile(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
@@ -21,19 +21,19 @@ func (t *Tracker) Describe(ctx context.Context, tools *llvm.Tools, nexe []byte) 
 	if err != nil {
 		return nil, err
 	}
-	sections, flags := map[string][]byte{}, []string{"--wildcard", "--strip-symbol=" + sandbox.SitePrefix + "*"}
+	sections, flags := map[string][]byte{}, []string{"--wildcard", "--strip-symbol=" + nexe.SitePrefix + "*"}
 	if !t.hasDebug {
 		flags = append(flags, "--strip-debug")
 	} else if sections, err = readSections(file); err != nil {
 		return nil, err
 	}
 	appendUnit(sections, list, addressSize(file))
-	return objcopy(ctx, tools, nexe, sections, flags...)
+	return objcopy(ctx, tools, data, sections, flags...)
 }
 
 // Strip runs llvm-objcopy with a flag that drops DWARF, and puts that of the annotations back.
-func Strip(ctx context.Context, tools *llvm.Tools, nexe []byte, flag string) ([]byte, error) {
-	file, err := elf.NewFile(bytes.NewReader(nexe))
+func Strip(ctx context.Context, tools *llvm.Tools, data []byte, flag string) ([]byte, error) {
+	file, err := elf.NewFile(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
@@ -45,10 +45,10 @@ func Strip(ctx context.Context, tools *llvm.Tools, nexe []byte, flag string) ([]
 	if len(list) > 0 {
 		appendUnit(sections, list, addressSize(file))
 	}
-	return objcopy(ctx, tools, nexe, sections, flag)
+	return objcopy(ctx, tools, data, sections, flag)
 }
 
-func objcopy(ctx context.Context, tools *llvm.Tools, nexe []byte, sections map[string][]byte, args ...string) ([]byte, error) {
+func objcopy(ctx context.Context, tools *llvm.Tools, data []byte, sections map[string][]byte, args ...string) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "pnacl-annotations-")
 	if err != nil {
 		return nil, err
@@ -63,5 +63,5 @@ func objcopy(ctx context.Context, tools *llvm.Tools, nexe []byte, sections map[s
 		}
 		args = append(args, "--remove-section="+name, "--add-section="+name+"="+name)
 	}
-	return tools.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: append(args, "-", "-"), Dir: dir, Confine: true}, nexe)
+	return tools.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: append(args, "-", "-"), Dir: dir, Confine: true}, data)
 }

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 func addressSize(f *elf.File) int {
@@ -21,11 +21,11 @@ func addressSize(f *elf.File) int {
 }
 
 // readSites reads the label of each capture and point.
-func (t *Tracker) readSites(nexe *elf.File) error {
-	symbols, err := nexe.Symbols()
+func (t *Tracker) readSites(file *elf.File) error {
+	symbols, err := file.Symbols()
 	for _, s := range symbols {
-		if name, isSite := strings.CutPrefix(s.Name, sandbox.SitePrefix); isSite && err == nil && elf.ST_TYPE(s.Info) == elf.STT_NOTYPE {
-			err = t.addSite(nexe.Machine, s.Value, strings.Fields(name)[1:])
+		if name, isSite := strings.CutPrefix(s.Name, nexe.SitePrefix); isSite && err == nil && elf.ST_TYPE(s.Info) == elf.STT_NOTYPE {
+			err = t.addSite(file.Machine, s.Value, strings.Fields(name)[1:])
 		}
 	}
 	for _, a := range t.list {

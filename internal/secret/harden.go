@@ -5,7 +5,6 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -84,8 +83,8 @@ func newHardener(m *ir.Module, plans map[*ir.Global]*plan) *hardener {
 	return &hardener{
 		module: m, symbols: symbols, plans: plans, pristine: map[*ir.Global]*ir.Global{}, versions: map[*ir.Global]*ir.Global{},
 		inProgress: map[*ir.Global]bool{}, touched: map[*ir.Global]bool{},
-		opaque:     symbols.Declare(sandbox.Opaque, ir.Func(ir.I32, ir.I32)),
-		pageRights: symbols.Declare(sandbox.PageRights, ir.Func(ir.I32, ir.Ptr)),
+		opaque:     symbols.Declare(abi.Opaque, ir.Func(ir.I32, ir.I32)),
+		pageRights: symbols.Declare(abi.PageRights, ir.Func(ir.I32, ir.Ptr)),
 	}
 }
 

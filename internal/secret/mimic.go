@@ -2,7 +2,7 @@ package secret
 
 import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // leaveToMimicry hands a choice between integers to package mimicry, a register at a time. It returns nil if
@@ -13,7 +13,7 @@ func (m masker) leaveToMimicry(condition, yes, no *ir.Value) *ir.Value {
 	}
 	switch t := yes.Type; t {
 	case ir.I8, ir.I16, ir.I32:
-		return m.Call(m.mimic.Declare(sandbox.Choose+t.Suffix(), ir.Func(t, ir.I1, t, t)), condition, yes, no)
+		return m.Call(m.mimic.Declare(abi.Choose+t.Suffix(), ir.Func(t, ir.I1, t, t)), condition, yes, no)
 	case ir.I64:
 		half := func(v *ir.Value, from int64) *ir.Value {
 			if v.Op == ir.OpConst {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -172,9 +171,9 @@ func (p *predicator) access(v, isActive *ir.Value) *ir.Value {
 	if isInside(pointer, t.StoreSize(), v.Op == ir.OpStore) {
 		return emit()
 	}
-	need := int64(sandbox.PageReadable)
+	need := int64(abi.PageReadable)
 	if v.Op == ir.OpStore {
-		need = sandbox.PageWritable
+		need = abi.PageWritable
 	}
 	rights := p.Call(p.hardener.pageRights, pointer)
 	if v.Align() < t.StoreSize() { // it may lie on two pages

@@ -15,7 +15,6 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
@@ -250,6 +249,6 @@ func (h *hardener) lower(f *ir.Global, p *plan, target *isa.Target) {
 		if !isSecret(v) {
 			return v
 		}
-		return masker{b, h.symbols.Find(sandbox.Opaque), masks, mimic}.lower(v)
+		return masker{b, h.symbols.Find(abi.Opaque), masks, mimic}.lower(v)
 	})
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation/gdbremote"
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 	"github.com/rules-pnacl/pnacl/internal/run/launch"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 type program struct {
@@ -62,7 +62,7 @@ func (p program) function(name string) elf.Symbol {
 		p.Fatal(err)
 	}
 	symbols, _ := file.Symbols()
-	i := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == name+sandbox.Suffix })
+	i := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == name+nexe.Suffix })
 	if i < 0 {
 		p.Fatalf("%s has no function %s", p.Path, name)
 	}

@@ -12,15 +12,15 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 	"github.com/rules-pnacl/pnacl/internal/run/rv32"
 	"github.com/rules-pnacl/pnacl/internal/run/trace"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 const secretsPerCase = 100
 
 // countCalls runs the suite on each secret. It returns the mean count of instructions from each named function's
 // entry to its return, and all that was printed.
-func countCalls(b *testing.B, nexe string, names []string) (means map[string]float64, output string) {
-	f, err := elf.Open(nexe)
+func countCalls(b *testing.B, path string, names []string) (means map[string]float64, output string) {
+	f, err := elf.Open(path)
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -32,13 +32,13 @@ func countCalls(b *testing.B, nexe string, names []string) (means map[string]flo
 	entries := map[uint64]string{}
 	for _, s := range symbols {
 		for _, name := range names {
-			if s.Name == name+sandbox.Suffix {
+			if s.Name == name+nexe.Suffix {
 				entries[s.Value] = name
 			}
 		}
 	}
 	if len(entries) != len(names) {
-		b.Fatalf("%s has %d of the %d cases", nexe, len(entries), len(names))
+		b.Fatalf("%s has %d of the %d cases", path, len(entries), len(names))
 	}
 
 	means = map[string]float64{}
@@ -64,9 +64,9 @@ func countCalls(b *testing.B, nexe string, names []string) (means map[string]flo
 	for n := range secretsPerCase {
 		secret := make([]byte, 64)
 		_, _ = rand.NewChaCha8([32]byte{byte(n)}).Read(secret[:63]) // one case needs the last byte to differ from 200
-		exit, stdout, stderr := testenv.Simulate(b, observe, append(secret, 1, 3, 2, 7, 6, 3, 0, 200), nexe)
+		exit, stdout, stderr := testenv.Simulate(b, observe, append(secret, 1, 3, 2, 7, 6, 3, 0, 200), path)
 		if exit != (rv32.Exit{}) || inside != "" {
-			b.Fatalf("%s ended with %+v in %q\n%s", nexe, exit, inside, stderr)
+			b.Fatalf("%s ended with %+v in %q\n%s", path, exit, inside, stderr)
 		}
 		printed.WriteString(stdout)
 	}

@@ -8,20 +8,18 @@ import (
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
-	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
-	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/translator"
 )
 
 func BenchmarkTranslate(b *testing.B) {
-	p, translator := named(b, "sqlite"), newTranslator(b)
+	p, pnacl := named(b, "sqlite"), newTranslator(b)
 	pexe := p.pexe()
-	afterEdit := func(from, to string) contender { return translator.warm("-O2", p.edit("sqlite3.c", from, to).pexe()) }
+	afterEdit := func(from, to string) contender { return pnacl.warm("-O2", p.edit("sqlite3.c", from, to).pexe()) }
 	m := race(b,
 		wholeModule(b, pexe),
-		translator.cold("-O0", pexe),
-		translator.cold("-O2", pexe),
+		pnacl.cold("-O0", pexe),
+		pnacl.cold("-O2", pexe),
 		afterEdit("p->nSet>=BITVEC_MXHASH", "p->nSet+(i&7)>=BITVEC_MXHASH"),
 		afterEdit("h *= 0x9e3779b1;", "h = h * 0x9e3779b1 + (h >> 7);"),
 		afterEdit(`"ambiguous column name"`, `"the name of this column is ambiguous"`))
@@ -60,9 +58,7 @@ func (p *program) edit(name, from, to string) *program {
 func wholeModule(b testing.TB, pexe string) contender {
 	target, err := isa.Lookup("x86-64")
 	check(b, err)
-	module, err := abi.ReadPexe(read(b, pexe))
-	check(b, err)
-	sandboxed, err := bitcode.Write(sandbox.Apply(module, sandbox.LayOut(module), target))
+	sandboxed, err := new(translator.Translator).Bitcode(b.Context(), read(b, pexe), translator.Options{Target: target})
 	check(b, err)
 	dir := b.TempDir()
 	write(b, filepath.Join(dir, "in.bc"), sandboxed)
@@ -70,26 +66,26 @@ func wholeModule(b testing.TB, pexe string) contender {
 		testenv.Tool(b, "opt"), testenv.Tool(b, "llc"))
 }
 
-// translator runs "pnacl translate" with a cache of its own.
-type translator struct {
+// translateCommand runs "pnacl translate" with a cache of its own.
+type translateCommand struct {
 	b           testing.TB
 	driver, dir string
 }
 
-func newTranslator(b testing.TB) translator {
-	return translator{b, testenv.Driver(b), b.TempDir()}
+func newTranslator(b testing.TB) translateCommand {
+	return translateCommand{b, testenv.Driver(b), b.TempDir()}
 }
 
-func (t translator) pnacl(args ...string) sample {
+func (t translateCommand) pnacl(args ...string) sample {
 	return weighed(t.b, t.dir, slices.Concat([]string{"env", "PNACL_CACHE=" + filepath.Join(t.dir, "cache"), t.driver}, args)...)()
 }
 
 // warm finds the shards of the runs since the last cold one.
-func (t translator) warm(level, pexe string) contender {
+func (t translateCommand) warm(level, pexe string) contender {
 	return func() sample { return t.pnacl("translate", "--arch", "x86-64", level, "-o", "out.nexe", pexe) }
 }
 
-func (t translator) cold(level, pexe string) contender {
+func (t translateCommand) cold(level, pexe string) contender {
 	return func() sample {
 		if _, err := os.Stat(filepath.Join(t.dir, "out.nexe")); err == nil { // before the first run there is nothing to clear
 			t.pnacl("cache", "clear", "shard")

@@ -7,18 +7,18 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 	"github.com/rules-pnacl/pnacl/internal/run/rv32"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // qualifiers counts a nexe's instructions by prefix, as in "a.".
-func qualifiers(t *testing.T, nexe string) map[string]int {
-	f, err := elf.Open(nexe)
+func qualifiers(t *testing.T, path string) map[string]int {
+	f, err := elf.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = f.Close() }()
-	code, err := f.Section(sandbox.Section).Data()
+	code, err := f.Section(nexe.Section).Data()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // PexeFacts is what the manifest repeats from a pexe. Making a bundle reads them
@@ -132,7 +132,7 @@ func OpenNexe(data []byte) (*elf.File, *isa.Target, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("it is not a whole ELF file: %w", err)
 	}
-	if file.Section(sandbox.Section) == nil {
+	if file.Section(nexe.Section) == nil {
 		return nil, nil, errors.New("it is a native file, but no nexe: build it with pnacl cc")
 	}
 	for _, t := range isa.Named() {

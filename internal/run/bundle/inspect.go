@@ -10,7 +10,7 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // Inspection shows where the bytes of a bundle, a pexe or a nexe go.
@@ -116,7 +116,7 @@ func (s *Sizes) measureNexe(data []byte) error {
 	if err != nil {
 		return err
 	}
-	s.Target, s.Unit, s.Code = target.Name, "bytes", file.Section(sandbox.Section).Size
+	s.Target, s.Unit, s.Code = target.Name, "bytes", file.Section(nexe.Section).Size
 	for _, section := range file.Sections {
 		if strings.HasPrefix(section.Name, ".debug_") {
 			s.Debug += section.FileSize
@@ -127,7 +127,7 @@ func (s *Sizes) measureNexe(data []byte) error {
 		return nil
 	}
 	for _, symbol := range symbols {
-		if name, ofProgram := strings.CutSuffix(symbol.Name, sandbox.Suffix); ofProgram && elf.ST_TYPE(symbol.Info) == elf.STT_FUNC {
+		if name, ofProgram := strings.CutSuffix(symbol.Name, nexe.Suffix); ofProgram && elf.ST_TYPE(symbol.Info) == elf.STT_FUNC {
 			s.Largest = append(s.Largest, FunctionSize{name, symbol.Size})
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // function is one of the program's, or all the code that has no symbol.
@@ -32,12 +32,12 @@ type code struct {
 }
 
 // readCode chooses the functions of a name, or all the code if that is empty.
-func readCode(nexe []byte, name string) (*code, error) {
-	file, err := elf.NewFile(bytes.NewReader(nexe))
+func readCode(data []byte, name string) (*code, error) {
+	file, err := elf.NewFile(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
-	text := file.Section(sandbox.Section)
+	text := file.Section(nexe.Section)
 	if text == nil {
 		return nil, errors.New("it is no nexe")
 	}

@@ -1,10 +1,10 @@
-// Package confine checks the IR that is about to become machine code, and refuses whatever it cannot show to stay
+// Package ircheck checks the IR that is about to become machine code, and refuses whatever it cannot show to stay
 // inside the sandbox. It shares no code with the pass that made that IR, so one mistake cannot be in both.
 //
 // It shows three things. Every access lies in the sandbox and its guard, or is one of a few fixed native words.
 // Every call goes to one of the program's functions, with its type, or to the runtime. And nothing is undefined
 // for LLVM, which would void the other two.
-package confine
+package ircheck
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package translate
+package translator
 
 import (
 	"context"
@@ -9,12 +9,12 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
-	"github.com/rules-pnacl/pnacl/internal/confine"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/mimicry"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
 	"github.com/rules-pnacl/pnacl/internal/secret"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/translator/internal/ircheck"
+	"github.com/rules-pnacl/pnacl/translator/internal/mimicry"
+	"github.com/rules-pnacl/pnacl/translator/internal/sandbox"
 )
 
 // unit is one pexe on its way to one ISA.
@@ -133,7 +133,7 @@ func (u *unit) formRegions(context.Context) error {
 }
 
 func (u *unit) checkConfinement(context.Context) error {
-	if err := confine.Check(u.module, u.Target); err != nil {
+	if err := ircheck.Check(u.module, u.Target); err != nil {
 		return diag.Errorf(diag.Pos{}, "the translation for %s was refused: %v", u.Target.Name, err).
 			Note("this is a fault in the translator; please report it, with the pexe")
 	}

@@ -13,13 +13,8 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
-
-// Section holds all of the program's code, and none of the runtime's.
-const Section = "pnacl_text"
-
-// Suffix ends the symbol of each of the program's functions. No C name, and so no name of the runtime, can have it.
-const Suffix = ".pnacl"
 
 // A native frame that is not probed must be smaller than the guard below the native stack.
 const largestUnprobedFrame = 8 << 20
@@ -85,7 +80,7 @@ func hints(f *ir.Global) ir.AttrSet {
 
 func (p *program) newFunction(name string, t *ir.Type, hints ir.AttrSet) *ir.Global {
 	f := ir.NewGlobal(ir.Function, name, t)
-	f.CallConv, f.Section, f.Visibility, f.DSOLocal = ir.CallFast, Section, ir.Hidden, true
+	f.CallConv, f.Section, f.Visibility, f.DSOLocal = ir.CallFast, nexe.Section, ir.Hidden, true
 	hints = append(hints, ir.Attr{Kind: ir.AttrNoUnwind}, ir.Attr{Kind: ir.AttrNullPointerIsValid})
 	if p.target.ProbesStack {
 		hints = append(hints, ir.StringAttr("probe-stack", "inline-asm"))
@@ -128,9 +123,9 @@ func (p *program) symbol(name string) string {
 	}
 	p.taken[name]++
 	if n := p.taken[name]; n > 1 {
-		return fmt.Sprint(name, ".", n, Suffix)
+		return fmt.Sprint(name, ".", n, nexe.Suffix)
 	}
-	return name + Suffix
+	return name + nexe.Suffix
 }
 
 // intrinsic declares one of LLVM's functions, overloaded on the given types.

@@ -1,6 +1,6 @@
-// Package translate turns a pexe into a nexe. passes.go lists what is done to the IR; the result is cut into
+// Package translator turns a pexe into a nexe. passes.go lists what is done to the IR; the result is cut into
 // shards, which llc compiles in parallel, and lld joins with the runtime.
-package translate
+package translator
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
@@ -61,6 +62,15 @@ func (t *Translator) Translate(ctx context.Context, pexe []byte, o Options) ([]b
 		err = fmt.Errorf("%s: %w", o.Name, err)
 	}
 	return nexe, err
+}
+
+// Bitcode verifies a pexe, and returns the sandboxed IR that Translate would compile, as one LLVM module.
+func (t *Translator) Bitcode(ctx context.Context, pexe []byte, o Options) ([]byte, error) {
+	u := &unit{Options: o, llvm: t.LLVM, pexe: pexe}
+	if err := u.runPasses(ctx); err != nil {
+		return nil, err
+	}
+	return bitcode.Write(u.module)
 }
 
 func (t *Translator) translate(ctx context.Context, pexe []byte, o Options) ([]byte, error) {

@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
-	"github.com/rules-pnacl/pnacl/internal/confine"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/translator/internal/ircheck"
 )
 
 func everything(t *testing.T) (*ir.Module, *Layout) {
@@ -48,7 +48,7 @@ func TestLayoutFollowsTheABI(t *testing.T) {
 func TestEverythingIsConfined(t *testing.T) {
 	pexe, layout := everything(t)
 	for _, target := range isa.All {
-		if err := confine.Check(Apply(pexe, layout, target), target); err != nil {
+		if err := ircheck.Check(Apply(pexe, layout, target), target); err != nil {
 			t.Errorf("%s: %v", target.Name, err)
 		}
 	}
@@ -85,7 +85,7 @@ func TestCheckerCatchesPlantedFaults(t *testing.T) {
 		{"bare unreachable", "function.go", `f.stop(&f.Builder, "pnacl_trap", ir.Const32(int64(abi.TrapUnreachable)))`, "f.Unreachable()", "may be undefined"},
 		{"promise kept", "function.go", "v.Flags&ir.Volatile\n", "v.Flags|ir.NSW\n", "makes a promise"},
 		{"value not extended", "sandbox.go", "if t != ir.I32 {", "if t != ir.I64 {", "not extended"},
-		{"name of the runtime", "sandbox.go", "return name + Suffix", "return name", "could mean something"},
+		{"name of the runtime", "sandbox.go", "return name + nexe.Suffix", "return name", "could mean something"},
 	} {
 		t.Run(fault.name, func(t *testing.T) {
 			source, err := os.ReadFile(fault.file)

@@ -1,4 +1,4 @@
-package translate
+package translator
 
 // On a 32-bit ISA a thousand threads cannot each have a large guard below their native stack.
 // The runtime makes it just larger than the program's longest step down the stack, which is measured here.

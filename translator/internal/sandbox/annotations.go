@@ -6,16 +6,8 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
-
-// SitePrefix starts the name of a label that each copy of a capture or a point leaves. The name goes on with
-//
-//	COPY v|m ANNOTATION VARIABLE OPERAND...   a variable's value, or its address in memory
-//	COPY p ANNOTATION POINT OPERAND           a point, and whether it counts
-//
-// An operand is =NUMBER, or a register's name, which only the assembler knows. Data in another section would not do:
-// it takes the next row of the line table away from the code.
-const SitePrefix = "pnacl.site "
 
 func (f *function) annotation(v *ir.Value, name string) *ir.Value {
 	args := v.CallArgs()
@@ -62,7 +54,7 @@ func (f *function) site(kind string, annotation, index, x *ir.Value) {
 	for i := range operands {
 		line, constraints = fmt.Sprint(line, " $", i), append(constraints, "r")
 	}
-	text := `"` + SitePrefix + "${:uid} " + line + `":`
+	text := `"` + nexe.SitePrefix + "${:uid} " + line + `":`
 	if kind == "p" { // without an instruction of its own, a point could share its address with a block that others jump to
 		text, constraints = text+"\nnop", append(constraints, "~{memory}")
 	}

@@ -1,4 +1,4 @@
-package confine
+package ircheck
 
 import (
 	"errors"

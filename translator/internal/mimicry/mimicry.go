@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // mostMembers keeps a region's operands, three to a member and nine others, within the registers.
@@ -50,7 +50,7 @@ func Apply(m *ir.Module) {
 }
 
 func isChoice(v *ir.Value) bool {
-	return v.Op == ir.OpSelect && ir.FindMeta(v.Meta, sandbox.SecretChoice) != nil
+	return v.Op == ir.OpSelect && ir.FindMeta(v.Meta, abi.SecretChoice) != nil
 }
 
 func convert(g *ir.Global) {
