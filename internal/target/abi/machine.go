@@ -10,12 +10,6 @@ const (
 	FirstFunction = 16 // the lowest function pointer; SIG_IGN and its kin lie below it
 )
 
-// The functions that a pexe exports.
-const (
-	EntryStart  = "_start"
-	EntryThread = "__pnacl_thread_main"
-)
-
 // The machine's own operations, which a translator puts in line.
 const (
 	IntrinsicThreadPointer    = "__pnacl_thread_pointer"

@@ -45,11 +45,14 @@ func NumberFunctions(pexe *ir.Module, version int) (groups []*Group, all []Point
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *Group) int { return cmp.Compare(a.Shift, b.Shift) })
-	next := uint64(FirstFunction)
+	next, high := uint64(FirstFunction), uint64(MemorySize)
+	if IsLibrary(pexe) {
+		high = HostFunctions + MaxHostFunctions
+	}
 	for _, g := range groups {
 		g.First = ir.AlignUp(next, 1<<g.Shift)
 		if version > 1 && g.First < MemorySize && g.At(g.Count) > DataStart {
-			g.First = MemorySize // no function's pointer may equal a variable's
+			g.First = high // no function's pointer may equal a variable's
 		}
 		if n := len(all); n > 0 && g.First == next && all[n-1].Shift == g.Shift {
 			all[n-1].Count += g.Count

@@ -37,9 +37,9 @@ func verifyModule(m *ir.Module) error {
 		return fmt.Errorf("it has more than %d globals", MaxGlobals)
 	}
 	var dataSize uint64
-	version := VersionOf(m)
+	version, library := VersionOf(m), IsLibrary(m)
 	for _, g := range m.Globals {
-		if err := verifyGlobal(g, version); err != nil {
+		if err := verifyGlobal(g, version, library); err != nil {
 			return fmt.Errorf("in %.200q: %w", g.Name, err)
 		}
 		if g.Kind == ir.Variable {
@@ -54,12 +54,13 @@ func verifyModule(m *ir.Module) error {
 	if err := verifyPointers(m, version); err != nil {
 		return err
 	}
-	return verifyMetadata(m)
+	if err := verifyMetadata(m); err != nil {
+		return err
+	}
+	return verifyLibrary(m)
 }
 
-var entryTypes = map[string]*ir.Type{EntryStart: ir.Func(ir.Void), EntryThread: ir.Func(ir.Void, ir.Ptr)}
-
-func verifyGlobal(g *ir.Global, version int) error {
+func verifyGlobal(g *ir.Global, version int, library bool) error {
 	switch {
 	case g.Kind == ir.Alias:
 		return errors.New("aliases are not allowed")
@@ -78,10 +79,8 @@ func verifyGlobal(g *ir.Global, version int) error {
 	case g.IsIntrinsic() || importTypeIn(version, g.Name) != nil || strings.HasPrefix(g.Name, FeaturePrefix) || strings.HasPrefix(g.Name, HardeningPrefix):
 		return errors.New("services and intrinsics cannot be defined")
 	}
-	if want := entryTypes[g.Name]; want != nil && (g.Kind != ir.Function || g.Type != want || g.Linkage != ir.External) {
-		return fmt.Errorf("this entry point must be an external function of type %v", want)
-	} else if want == nil && g.Linkage != ir.Internal {
-		return errors.New("all but the entry points must be internal")
+	if err := verifyLinkage(g, library); err != nil {
+		return err
 	}
 	if err := verifyAttributes(g); err != nil {
 		return err

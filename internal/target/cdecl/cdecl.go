@@ -40,7 +40,8 @@ type Constant struct {
 // Kind says which fields of a Type have a meaning.
 type Kind string
 
-// The kinds. All but Void, Function and an incomplete Struct or Union have a Size and an Align.
+// The kinds. All but Void, Function and an incomplete Struct or Union have a Size and an Align, and a Typedef has
+// those of its Elem. Those of an Unsupported type are 0 if they are not known.
 const (
 	Void        Kind = "void"
 	Bool        Kind = "bool"
@@ -48,7 +49,7 @@ const (
 	Float       Kind = "float"       // Name
 	Enum        Kind = "enum"        // Name, which may be empty; Signed; Enumerators
 	Pointer     Kind = "pointer"     // Elem; Const says that it points to a constant
-	Array       Kind = "array"       // Elem; Length, which is 0 if it is not known
+	Array       Kind = "array"       // Elem; Length, or Incomplete and 0 if that is not known
 	Struct      Kind = "struct"      // Name, which may be empty; Fields, or Incomplete
 	Union       Kind = "union"       // likewise
 	Typedef     Kind = "typedef"     // Name; Elem
