@@ -17,6 +17,3 @@ const Suffix = ".pnacl"
 // An operand is =NUMBER, or a register's name, which only the assembler knows. Data in another section would not do:
 // it takes the next row of the line table away from the code.
 const SitePrefix = "pnacl.site "
-
-// ModuleVersion is the first word of a module's descriptor.
-const ModuleVersion = 1
