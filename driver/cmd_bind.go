@@ -1,0 +1,178 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rules-pnacl/pnacl/internal/bind"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/translator"
+)
+
+// A bindLanguage is a value of --lang.
+type bindLanguage struct {
+	checkName func(name string) error // runs before the slow translations
+	generate  func(*session, context.Context, *bind.Library) (*bind.Output, error)
+}
+
+var bindLanguages = map[string]bindLanguage{}
+
+type bindOptions struct {
+	language, name, dir string
+	arches, notices     []string
+	optLevel            int
+}
+
+func newBindCommand(s *session) *cobra.Command {
+	var o bindOptions
+	cmd := &cobra.Command{
+		Use:   "bind --lang LANGUAGE [--package NAME] -o DIR FILE",
+		Short: "Write typed bindings for a library pexe, with its machine code",
+		Example: `  pnacl bind --lang go --package zlib -o zlib zlib.pexe
+  pnacl bind --lang c --arch host -o sandbox zlib.pexe`,
+		Args: cobra.MatchAll(needArguments("the library pexe to bind"), cobra.ExactArgs(1)),
+		RunE: func(cmd *cobra.Command, args []string) error { return s.bind(cmd.Context(), &o, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.language, "lang", "", "the host's `LANGUAGE`: "+bindLanguageNames())
+	flags.StringVar(&o.name, "package", "", "the `NAME` of the Go package, or the prefix of the C names (default FILE's name)")
+	flags.StringVarP(&o.dir, "output", "o", "", "write into the folder `DIR`")
+	flags.StringSliceVar(&o.arches, "arch", isa.Names(), "translate only for these `ISAS` or CPU variants")
+	flags.StringArrayVar(&o.notices, "notice", nil, "put the library's licence `FILE` under licenses/, beside that of libc")
+	flags.IntVarP(&o.optLevel, "optimize", "O", defaultOptLevel(), "optimize at `LEVEL` 0 to 3")
+	s.addBuildFlags(cmd)
+	return cmd
+}
+
+func bindLanguageNames() string {
+	return strings.Join(slices.Sorted(maps.Keys(bindLanguages)), " or ")
+}
+
+func (s *session) bind(ctx context.Context, o *bindOptions, input string) error {
+	language, known := bindLanguages[o.language]
+	switch {
+	case !known:
+		return fmt.Errorf("choose the host's language with --lang: %s", bindLanguageNames())
+	case o.dir == "" || o.dir == standardStream:
+		return errors.New("name the folder for the bindings with -o")
+	case o.optLevel < 0 || o.optLevel > 3:
+		return fmt.Errorf("-O%d: the levels are 0 to 3", o.optLevel)
+	}
+	library := &bind.Library{Name: cmp.Or(o.name, withSuffix(filepath.Base(input), ""))}
+	if err := language.checkName(library.Name); err != nil {
+		return fmt.Errorf("%w; choose a name with --package", err)
+	}
+	notices, err := s.readNotices(ctx, o.notices)
+	if err != nil {
+		return err
+	}
+	if err := s.translateLibrary(ctx, o, input, library); err != nil {
+		return err
+	}
+	output, err := language.generate(s, ctx, library)
+	if err != nil {
+		return fmt.Errorf("%s: %w", input, err)
+	}
+	maps.Copy(output.Files, notices)
+	for _, name := range slices.AppendSeq(slices.Clone(output.Stale), maps.Keys(output.Files)) {
+		if err := refuseOverwrite(filepath.Join(o.dir, name), input); err != nil {
+			return err
+		}
+	}
+	for _, unbound := range output.Unbound {
+		s.logf("pnacl: warning: cannot bind %s", unbound)
+	}
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	return output.Write(o.dir)
+}
+
+// translateLibrary fills in the library's modules and its interface.
+func (s *session) translateLibrary(ctx context.Context, o *bindOptions, input string, library *bind.Library) error {
+	targets, err := bindTargets(o.arches)
+	if err != nil {
+		return err
+	}
+	pexe, err := s.readInput(input)
+	if err != nil {
+		return err
+	}
+	library.Modules = make([]bind.Module, len(targets))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(s.jobs)
+	for i, target := range targets {
+		group.Go(func() error {
+			module, err := s.translate(ctx, pexe, translator.Options{Target: target, OptLevel: o.optLevel, Name: input})
+			if err != nil {
+				return err
+			}
+			described, err := nexe.ReadModule(module)
+			if err != nil {
+				return fmt.Errorf("%s: %w", input, err)
+			}
+			if library.Modules[i] = (bind.Module{Target: target, Bytes: module}); i == 0 {
+				library.Interface = described.Interface
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// bindTargets has at most one CPU of each ISA, in the order of isa.All.
+func bindTargets(names []string) (targets []*isa.Target, err error) {
+	chosen := map[string]*isa.Target{}
+	for _, name := range names {
+		target, err := isa.Lookup(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(isa.Names(), target.Name) {
+			return nil, fmt.Errorf("--arch %s: no host runs on it", name)
+		}
+		if other := chosen[target.Name]; other != nil && other.Label() != target.Label() {
+			return nil, fmt.Errorf("--arch names both %s and %s, and bindings hold one module for each ISA", other.Label(), target.Label())
+		}
+		chosen[target.Name] = target
+	}
+	for _, name := range isa.Names() {
+		if chosen[name] != nil {
+			targets = append(targets, chosen[name])
+		}
+	}
+	if len(targets) == 0 {
+		return nil, errors.New("--arch names no ISA")
+	}
+	return targets, nil
+}
+
+// readNotices returns the licences that the bindings must carry, by their paths in the output.
+func (s *session) readNotices(ctx context.Context, own []string) (map[string][]byte, error) {
+	files, err := s.libcNotices(ctx)
+	if err != nil {
+		return nil, err
+	}
+	notices := map[string][]byte{}
+	for _, file := range append(files, own...) {
+		name := path.Join("licenses", filepath.Base(file))
+		if _, taken := notices[name]; taken {
+			return nil, fmt.Errorf("two notices would both be %s; give one another name", name)
+		}
+		if notices[name], err = s.readInput(file); err != nil {
+			return nil, err
+		}
+	}
+	return notices, nil
+}
