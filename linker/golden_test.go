@@ -19,6 +19,7 @@ import (
 	"github.com/rules-pnacl/pnacl/archive"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
+	"github.com/rules-pnacl/pnacl/internal/ir/pass"
 	"github.com/rules-pnacl/pnacl/linker/internal/irimport"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
@@ -169,12 +170,12 @@ func (c *goldenCase) run(t *testing.T) string {
 	if c.Log = &said; c.Show == "map" {
 		c.Map = &said
 	}
-	output, err := Link(t.Context(), c.Config)
+	output, err := Link(pass.Verifying(t.Context()), c.Config)
 	if err != nil {
 		return said.String() + "error: " + err.Error() + "\n"
 	}
-	if c.Show == "" && c.Strip == StripNone { // what simplifying does is tested where it is done
-		end := slices.IndexFunc(phases, func(p phase) bool { return p.name == "simplify" })
+	if c.Show == "" && c.Strip == StripNone { // what legalization does is tested where it is done
+		end := slices.IndexFunc(phases, func(p phase) bool { return p.Name == "simplify" })
 		c.Log = nil
 		if output, err = run(t.Context(), c.Config, append(phases[:end:end], phases[len(phases)-1])); err != nil {
 			t.Fatal(err)

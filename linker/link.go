@@ -1,18 +1,19 @@
 // Package linker turns bitcode objects, archives and LLVM IR into a portable executable.
 //
 // Symbols resolve as in a static ELF link, but that archives may come in any order. Only the functions that the
-// program can reach are decoded. They are merged into one module, optimized as a whole, and simplified to the ABI.
+// program can reach are decoded. They are merged into one module, optimized as a whole, and legalized: lowered to the ABI.
 package linker
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/annotation"
-	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/ir/pass"
 	"github.com/rules-pnacl/pnacl/internal/secret"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/linker/internal/irimport"
@@ -20,51 +21,46 @@ import (
 	"github.com/rules-pnacl/pnacl/linker/internal/optimize"
 )
 
-type phase struct {
-	name string
-	when func(*link) bool
-	run  func(*link, context.Context) error
-}
+type phase = pass.Pass[*link]
 
 // phases is the whole link, in order. Up to "merge" a phase works on objects and symbols, then on link.module.
 var phases = []phase{
-	{"read", always, (*link).readInputs},
-	{"resolve", always, (*link).resolve},
-	{"mark live", always, (*link).markLive},
-	{"check symbols", always, (*link).checkSymbols},
-	{"explain", always, (*link).explain},
-	{"merge", always, (*link).merge},
-	{"strip debug", stripping(StripDebug), edit((*ir.Module).StripDebug)},
-	{"check", executable, onModule(ir.Check)},
+	{Name: "read", Run: (*link).readInputs},
+	{Name: "resolve", Run: (*link).resolve},
+	{Name: "mark live", Run: (*link).markLive},
+	{Name: "check symbols", Run: (*link).checkSymbols},
+	{Name: "explain", Run: (*link).explain},
+	{Name: "merge", Run: (*link).merge},
+	{Name: "strip debug", When: stripping(StripDebug), Run: edit((*ir.Module).StripDebug)},
+	{Name: "check", When: executable, Run: onModule(ir.Check)},
 
 	// A pass that must see the whole program as its source wrote it goes here.
-	{"check attributes", executable, (*link).checkAttributes},
-	{"match annotations", executable, (*link).matchAnnotations},
-	{"rank constructors", executable, (*link).rankConstructors},
-	{"distrust wrapped", wrapping, (*link).distrustWrapped},
-	{"stack roots", keepingRoots, edit(legalize.KeepStackRoots)},
-	{"optimize", executable, (*link).optimize},
-	{"prepare", executable, onModule(legalize.Prepare)}, // with aliases gone, it sees every direct call
-	{"prepare secrets", executable, (*link).prepareSecrets},
-	{"trap at canaries", linearizing, edit(legalize.TrapAtCanaries)},
-	{"opt", needsOpt, (*link).runOpt},
-	{"lower barriers", executable, onModule(irimport.LowerBarriers)},
-	{"lift veils", executable, edit(annotation.Unveil)},
-	{"keep secrets apart", executable, edit(secret.AfterOpt)},
+	{Name: "check attributes", When: executable, Run: (*link).checkAttributes},
+	{Name: "match annotations", When: executable, Run: (*link).matchAnnotations},
+	{Name: "rank constructors", When: executable, Run: (*link).rankConstructors},
+	{Name: "forget wrapped effects", When: wrapping, Run: (*link).forgetWrappedEffects},
+	{Name: "stack roots", When: keepingRoots, Run: edit(legalize.KeepStackRoots)},
+	{Name: "optimize", When: executable, Run: (*link).optimize},
+	{Name: "prepare", When: executable, Run: (*link).prepare}, // with aliases gone, it sees every direct call
+	{Name: "prepare secrets", When: executable, Run: (*link).prepareSecrets},
+	{Name: "trap at canaries", When: linearizing, Run: edit(legalize.TrapAtCanaries)},
+	{Name: "opt", When: needsOpt, Run: (*link).runOpt},
+	{Name: "lower barriers", When: executable, Run: onModule(irimport.LowerBarriers)},
+	{Name: "remove optimization barriers", When: executable, Run: edit(annotation.Unveil)},
+	{Name: "keep secrets apart", When: executable, Run: edit(secret.AfterOpt)},
 
 	// A pass that must see the final code, with LLVM's types and intrinsics still in it, goes here.
-	{"simplify", executable, onModule(legalize.Run)},
-	{"track secrets", executable, (*link).trackSecrets}, // on the code that the translator will see
-	{"settle annotations", executable, onModule(annotation.Settle)},
-	{"strip names", stripping(StripAll), edit(stripNames)},
-	{"verify", executable, onModule(abi.Verify)},
-	{"write", always, (*link).write},
+	{Name: "simplify", When: executable, Run: (*link).legalize},
+	{Name: "track secrets", When: executable, Run: (*link).trackSecrets}, // on the code that the translator will see
+	{Name: "list annotations", When: executable, Run: onModule(annotation.Settle)},
+	{Name: "strip names", When: stripping(StripAll), Run: edit(stripNames)},
+	{Name: "verify", When: executable, Run: onModule(abi.Verify)},
+	{Name: "write", Run: (*link).write},
 }
 
-func always(*link) bool         { return true }
 func executable(l *link) bool   { return !l.Relocatable }
 func keepingRoots(l *link) bool { return l.StackRoots }
-func needsOpt(l *link) bool     { return !l.Relocatable && (l.OptLevel > 0 || l.unvetted) }
+func needsOpt(l *link) bool     { return !l.Relocatable && (l.OptLevel > 0 || l.needsVerifier) }
 
 func linearizing(l *link) bool {
 	return !l.Relocatable && l.Secret == secret.Linearize && secret.Present(l.module)
@@ -74,13 +70,13 @@ func stripping(level Strip) func(*link) bool {
 	return func(l *link) bool { return l.Strip >= level }
 }
 
-func onModule(pass func(*ir.Module) error) func(*link, context.Context) error {
-	return func(l *link, _ context.Context) error { return pass(l.module) }
+func onModule(run func(*ir.Module) error) func(*link, context.Context) error {
+	return func(l *link, _ context.Context) error { return run(l.module) }
 }
 
-func edit(pass func(*ir.Module)) func(*link, context.Context) error {
+func edit(run func(*ir.Module)) func(*link, context.Context) error {
 	return onModule(func(m *ir.Module) error {
-		pass(m)
+		run(m)
 		return nil
 	})
 }
@@ -93,12 +89,21 @@ type link struct {
 	symbols  *symbolTable
 	live     *liveness
 	exported map[string]bool // the names that stay visible through optimization
-	// unvetted says that some IR has never been through LLVM, which alone knows the types of its intrinsics.
-	unvetted bool
-	clashes  []string // the module flags that were warned of
-	warned   bool
-	module   *ir.Module
-	output   []byte
+	// needsVerifier says that some IR has never been through LLVM, which alone knows the types of its intrinsics.
+	needsVerifier bool
+	clashes       []string // the module flags that were warned of
+	warned        bool
+	module        *ir.Module
+	output        []byte
+}
+
+// IR is the program, once the objects are merged.
+func (l *link) IR() *ir.Module { return l.module }
+
+// Passes lists the names of the link's passes that have IR to show, as the driver's --print-after takes them.
+func Passes() []string {
+	names := pass.Names(phases)
+	return slices.Concat(names[slices.Index(names, "merge"):], optimize.Passes(), legalize.Passes())
 }
 
 // Link returns the portable executable, or the merged object, that config describes. If several things are wrong,
@@ -112,19 +117,8 @@ func Link(ctx context.Context, config Config) ([]byte, error) {
 
 func run(ctx context.Context, config Config, phases []phase) ([]byte, error) {
 	l := &link{Config: config, exported: map[string]bool{}}
-	for _, phase := range phases {
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		if !phase.when(l) {
-			continue
-		}
-		end := timing.Phase(ctx, "link: "+phase.name)
-		err := phase.run(l, ctx)
-		end()
-		if err != nil {
-			return nil, err
-		}
+	if err := pass.Run(pass.Within(ctx, "link"), l, phases); err != nil {
+		return nil, err
 	}
 	if l.FatalWarnings && l.warned {
 		return nil, errors.New("the link has warnings, which --fatal-warnings makes errors")
@@ -132,8 +126,11 @@ func run(ctx context.Context, config Config, phases []phase) ([]byte, error) {
 	return l.output, nil
 }
 
-func (l *link) optimize(context.Context) error {
-	return optimize.Run(l.module, optimize.Options{Exported: l.exported, Level: l.OptLevel})
+func (l *link) prepare(ctx context.Context) error  { return legalize.Prepare(ctx, l.module) }
+func (l *link) legalize(ctx context.Context) error { return legalize.Run(ctx, l.module) }
+
+func (l *link) optimize(ctx context.Context) error {
+	return optimize.Run(ctx, l.module, optimize.Options{Exported: l.exported, Level: l.OptLevel})
 }
 
 func (l *link) write(context.Context) (err error) {

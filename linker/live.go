@@ -195,7 +195,7 @@ func (l *link) load(p placed) error {
 	if err := p.object.asm.Expand(p.global); err != nil {
 		return err
 	}
-	l.unvetted = l.unvetted || len(m.Globals) > known || p.object.imported
+	l.needsVerifier = l.needsVerifier || len(m.Globals) > known || p.object.imported
 	for _, g := range m.Globals[known:] {
 		if g.IsDeclaration() {
 			l.symbols.addReference(p.object, g)

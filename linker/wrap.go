@@ -34,8 +34,8 @@ func (l *link) withWrappers(helpers []string) []string {
 	return helpers
 }
 
-// distrustWrapped keeps the optimizer from treating a wrapper as the function that it stands in for.
-func (l *link) distrustWrapped(context.Context) error {
+// forgetWrappedEffects keeps the optimizer from treating a wrapper as the function that it stands in for.
+func (l *link) forgetWrappedEffects(context.Context) error {
 	symbols := l.module.Symbols()
 	var wrappers []*ir.Global
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(l.Wrap))) {

@@ -159,8 +159,8 @@ const (
 	AllowReassoc
 
 	FastMath = NoNaNs | NoInfs | NoSignedZeros | AllowReciprocal | AllowContract | ApproxFunc | AllowReassoc
-	// Promises are the flags that make a result poison when they do not hold.
-	Promises = NUW | NSW | Exact | Disjoint | NonNeg | SameSign | InBounds | FastMath
+	// PoisonFlags make a result poison when they do not hold.
+	PoisonFlags = NUW | NSW | Exact | Disjoint | NonNeg | SameSign | InBounds | FastMath
 )
 
 // Pred is a comparison, numbered as in bitcode.

@@ -11,6 +11,7 @@ package ir
 // rule may add blocks and leave the builder in one of them: the rest of the block follows there, and the phis of
 // its successors are told. A rule that emits code around a phi must leave the phis first in the block.
 func (g *Global) Rewrite(rule func(b *Builder, v *Value) *Value) {
+	defer Blame(g)
 	g.Prune()
 	replaced := map[*Value]*Value{}
 	old := g.Blocks

@@ -47,7 +47,7 @@ func flagBits(op ir.Op) []ir.Flags {
 }
 
 func encodeFlags(v *ir.Value) (code uint64) {
-	if v.Flags&ir.Promises == 0 {
+	if v.Flags&ir.PoisonFlags == 0 {
 		return 0
 	}
 	for i, flag := range flagBits(v.Op) {

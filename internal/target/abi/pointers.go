@@ -28,7 +28,7 @@ type Group struct {
 
 // NumberFunctions gives functions their pointers. It returns the groups, and all pointers as one series for each spacing.
 func NumberFunctions(pexe *ir.Module, version int) (groups []*Group, all []Pointers) {
-	taken, bySignature := addressTaken(pexe), map[*ir.Type]*Group{}
+	taken, bySignature := pexe.AddressTaken(), map[*ir.Type]*Group{}
 	for _, f := range pexe.Functions() {
 		if !taken[f] {
 			continue
@@ -73,23 +73,6 @@ func verifyPointers(pexe *ir.Module, version int) error {
 		return fmt.Errorf("the alignments of its functions spread their pointers beyond %#x", MaxFunctionPointer)
 	}
 	return nil
-}
-
-func addressTaken(pexe *ir.Module) map[*ir.Global]bool {
-	taken := map[*ir.Global]bool{}
-	for _, g := range pexe.Globals {
-		if g.Kind == ir.Variable {
-			g.References(func(used *ir.Global) { taken[used] = true })
-		}
-		for v := range g.Instructions() {
-			for i, a := range v.Args {
-				if a.Op == ir.OpGlobal && !v.Op.IsDebug() && (v.Op != ir.OpCall || i > 0) {
-					taken[a.Global] = true
-				}
-			}
-		}
-	}
-	return taken
 }
 
 // Signature is a function type in which pointers are i32, as they are in memory and between functions.

@@ -14,7 +14,7 @@ func mustSplit(t *ir.Type) bool { return t.IsAggregate() || isOddVector(t) }
 
 // splitAggregates replaces struct and array values, and vectors that the ABI lacks, with their parts.
 func splitAggregates(p *program) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		s := &splitter{}
 		rewriteFunction(f, func(v *ir.Value) bool {
 			return mustSplit(v.Type) || slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return mustSplit(a.Type) })

@@ -11,8 +11,8 @@ const leastFunctionAlign = 4
 
 // alignFunctions leaves an alignment only on the functions that have a pointer to show it.
 func alignFunctions(p *program) {
-	taken := addressTaken(p)
-	for _, f := range p.Functions() {
+	taken := p.AddressTaken()
+	for f := range p.EachFunction() {
 		switch {
 		case !taken[f]:
 			f.Align = 0

@@ -10,7 +10,7 @@ import (
 // lowerAllocas makes every alloca count bytes, and moves those of a fixed size to the start of the entry block.
 // A size beyond 32 bits becomes the largest, so that it overflows the stack and does not wrap.
 func lowerAllocas(p *program) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		rewriteFunction(f, is(ir.OpAlloca), func(b *ir.Builder, v *ir.Value) *ir.Value {
 			count, each := v.Args[0], min(v.Elem.Size(), math.MaxUint32)
 			if v.SetAlign(max(v.Align(), 1)); v.Align() > abi.MaxAlign {

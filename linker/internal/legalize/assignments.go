@@ -5,7 +5,7 @@ import "github.com/rules-pnacl/pnacl/internal/ir"
 // untrackAssignments rewrites dbg_assign records, which depend on marks that lowering does not carry over.
 // A variable that still has an alloca is declared to live there; the others get plain values.
 func untrackAssignments(p *program) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if contains(f, is(ir.OpDbgAssign)) {
 			untrack(f)
 		}

@@ -10,7 +10,7 @@ import (
 // the address of its value; the address for a result is one more parameter, the last.
 func passByReference(p *program) {
 	var memory scratch
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if result := f.Type.Elem; needsReferences(f.Type) {
 			retypeParams(f, referenced, func(b *ir.Builder, pointer *ir.Value, t *ir.Type) *ir.Value { return b.Load(t, pointer, t.Align()) })
 			if mustSplit(result) {

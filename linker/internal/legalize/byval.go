@@ -30,7 +30,7 @@ func copyByVal(p *program) {
 				offset := area.place(size, align)
 				v.Args[1+i] = b.Offset(copies.reserve(b.Block.Func, area.size, area.align), int64(offset))
 				aligned := ir.AttrSet{{Form: ir.FormInt, Kind: ir.AttrAlign, Int: align}}
-				call := p.callMachine(b, "llvm.memcpy.p0.p0.i32", ir.Void, v.Args[1+i], arg, ir.Const32(int64(size)), ir.Bool(false))
+				call := p.callBuiltin(b, "llvm.memcpy.p0.p0.i32", ir.Void, v.Args[1+i], arg, ir.Const32(int64(size)), ir.Bool(false))
 				call.Attrs = &ir.AttrList{Params: []ir.AttrSet{aligned, attrs.Without(func(a ir.Attr) bool { return a.Kind != ir.AttrAlign })}}
 			}
 			return v

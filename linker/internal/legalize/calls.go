@@ -10,7 +10,7 @@ import (
 // adaptCalls gives each direct call its callee's type. Extra arguments and an ignored result are dropped, and
 // pointers and integers of up to 32 bits stand for each other. Any other mismatch becomes a trap.
 func adaptCalls(p *program) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if !contains(f, isMismatched) {
 			continue
 		}

@@ -108,7 +108,7 @@ func takesAddress(user, slot *ir.Value) bool {
 // that asks for none, such as libc's caller of main, and in any other it would be checked too late.
 // Nor is a callee such as strcpy inlined: once the optimizer sees the array's size, it may take the overflow away.
 func keepProtectedFrames(p *program) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if frameRisks(f) == nil {
 			continue
 		}
@@ -152,7 +152,7 @@ func TrapAtCanaries(m *ir.Module) {
 
 // placeCanaries orders each protected frame, and checks its canaries where the function returns.
 func placeCanaries(p *program) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		risks := frameRisks(f)
 		if risks == nil || f.Name == smashedHelper {
 			continue
@@ -173,7 +173,7 @@ func placeCanaries(p *program) {
 
 // checkCanariesOnUnwinding guards the returns by which an exception or a longjmp leaves a protected frame.
 func checkCanariesOnUnwinding(p *program) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if c := p.canaries[f]; c != nil {
 			c.checkBefore(p, f, is(ir.OpRet), true)
 		}

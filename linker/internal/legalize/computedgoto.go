@@ -12,25 +12,15 @@ func lowerComputedGoto(p *program) {
 		}
 		return ir.Const32(numbers[label])
 	}
-	seen, labels := map[*ir.Value]bool{}, map[*ir.Value]*ir.Block{}
-	visit := func(v *ir.Value) {
+	labels := map[*ir.Value]*ir.Block{}
+	p.EachConstant(func(v *ir.Value) {
 		if v.Op == ir.OpBlockAddress {
 			labels[v] = v.Targets[0]
 			*v = *ir.ConstCast(ir.OpIntToPtr, number(v.Targets[0]), ir.Ptr)
 		}
-	}
-	for _, g := range p.Globals {
-		if g.Init != nil {
-			g.Init.Leaves(seen, visit)
-		}
-		for v := range g.Instructions() {
-			for _, a := range v.Args {
-				a.Leaves(seen, visit)
-			}
-		}
-	}
+	})
 
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if !contains(f, is(ir.OpIndirectBr)) {
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 
 // expandConstantExpressions leaves only literals and globals as constant operands.
 func expandConstantExpressions(p *program) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		expandOperands(f, isComputed, expandConstant)
 	}
 }

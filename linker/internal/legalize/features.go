@@ -28,7 +28,7 @@ func lowerFeatures(p *program) {
 			return p.refuseHere(b, v, fmt.Sprintf("%q cannot be the name of a feature", name),
 				"a name has up to 64 letters, digits, dots, hyphens and underscores; see <pnacl.h>")
 		}
-		answer := p.callMachine(b, abi.FeaturePrefix+name, ir.I32)
+		answer := p.callBuiltin(b, abi.FeaturePrefix+name, ir.I32)
 		answer.Callee().Attrs = constantFunction
 		if v.Op == ir.OpInvoke {
 			b.Jump(v.Targets[0])
@@ -43,7 +43,7 @@ var constantFunction = &ir.AttrList{Func: ir.AttrSet{
 }}
 
 func (p *program) prune() {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		f.Prune()
 	}
 }

@@ -11,7 +11,7 @@ import (
 // dropHints removes the intrinsics that only inform the optimizer or ask what it knows, and all operand bundles.
 // It also makes a call of each invoke of an intrinsic or of setjmp, none of which throws.
 func dropHints(p *program) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		rewriteFunction(f, isBuiltinInvoke, func(b *ir.Builder, v *ir.Value) *ir.Value {
 			next := v.Targets[0]
 			v.Op, v.Targets = ir.OpCall, nil

@@ -14,7 +14,7 @@ type expansion func(p *program, b *ir.Builder, v *ir.Value) *ir.Value
 
 // lowerIntrinsics leaves only the intrinsics of the ABI, on the types of the ABI.
 func lowerIntrinsics(p *program) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		for p.err == nil && contains(f, needsExpansion) {
 			rewriteFunction(f, needsExpansion, p.expandIntrinsic)
 		}
@@ -98,7 +98,7 @@ var shortExpansions = map[string]expansion{
 		return b.GEP(ir.I8, v.Args[1], b.Load(ir.I32, b.GEP(ir.I8, v.Args[1], v.Args[2]), 4))
 	},
 	"thread.pointer": func(p *program, b *ir.Builder, _ *ir.Value) *ir.Value {
-		return p.callMachine(b, abi.IntrinsicThreadPointer, ir.Ptr)
+		return p.callBuiltin(b, abi.IntrinsicThreadPointer, ir.Ptr)
 	},
 	// Programs ask for their own frame to measure the stack. There is no chain of frames to follow further.
 	"frameaddress": func(_ *program, b *ir.Builder, v *ir.Value) *ir.Value {
@@ -108,14 +108,14 @@ var shortExpansions = map[string]expansion{
 		return new(scratch).reserve(b.Block.Func, 8, 8)
 	},
 	"stackaddress": func(p *program, b *ir.Builder, _ *ir.Value) *ir.Value {
-		return p.callMachine(b, "llvm.stacksave.p0", ir.Ptr)
+		return p.callBuiltin(b, "llvm.stacksave.p0", ir.Ptr)
 	},
 	"debugtrap": plainTrap,
 	"ubsantrap": plainTrap,
 }
 
 func plainTrap(p *program, b *ir.Builder, _ *ir.Value) *ir.Value {
-	p.callMachine(b, "llvm.trap", ir.Void)
+	p.callBuiltin(b, "llvm.trap", ir.Void)
 	return nil
 }
 
@@ -136,7 +136,7 @@ func (p *program) callByLane(b *ir.Builder, v *ir.Value) *ir.Value {
 	}
 	name := scalarSuffixes.ReplaceAllString(v.CalleeName(), ".")
 	for lane := range vectors[0].Type.Len {
-		result := p.callMachine(b, name, scalar, lanesOf(b, v.CallArgs(), lane)...)
+		result := p.callBuiltin(b, name, scalar, lanesOf(b, v.CallArgs(), lane)...)
 		for i := range vectors {
 			part := result
 			if len(vectors) > 1 {

@@ -1,57 +1,66 @@
 // Package legalize lowers a linked, optimized program to the subset of LLVM IR that a pexe may hold (docs/abi.md).
+//
+// Each pass removes one construct that the ABI lacks, and has a file of its own. testdata/NAME shows the pass NAME
+// before and after. A new pass needs a line in passes, its reasons in ordering, and a case in testdata.
 package legalize
 
 import (
+	"context"
+	"slices"
+
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/pass"
 )
 
-// A pass changes the program in place, and reports what it cannot lower with program.refuse.
-type pass struct {
-	name string
-	run  func(*program)
+// newPass takes a function that changes the program in place, and reports what it cannot lower with program.refuse.
+func newPass(name string, run func(*program)) pass.Pass[*program] {
+	return pass.Pass[*program]{Name: name, Run: func(p *program, _ context.Context) error {
+		run(p)
+		return p.err
+	}}
 }
 
 // passes is the pipeline. ordering says why it runs in this order.
-var passes = []pass{
-	{"aliases", resolveAliases},
-	{"constructors", gatherConstructors},
-	{"sections", gatherSections},
-	{"reachable", keepReachableAndHelpers},
-	{"musttail", lowerMustTail},
-	{"computed-goto", lowerComputedGoto},
-	{"assignments", untrackAssignments},
-	{"canaries", placeCanaries},
-	{"allocas", lowerAllocas},
-	{"slots", shareSlots},
-	{"hints", dropHints},
-	{"unsupported", refuseUnsupported},
-	{"features", lowerFeatures},
-	{"calls", adaptCalls},
-	{"safepoints", insertSafepoints},
-	{"setjmp", lowerSetjmp},
-	{"unwinding", lowerUnwinding},
-	{"unwound-canaries", checkCanariesOnUnwinding},
-	{"constant-expressions", expandConstantExpressions},
-	{"thread-locals", lowerThreadLocals},
-	{"byval", copyByVal},
-	{"varargs", lowerVarargs},
-	{"by-reference", passByReference},
-	{"atomics", lowerAtomics},
-	{"intrinsics", lowerIntrinsics},
-	{"accesses", widenAccesses},
-	{"scalarize", scalarize},
-	{"aggregates", splitAggregates},
-	{"arithmetic", lowerArithmetic},
-	{"parameters", widenParameters},
-	{"addresses", lowerAddresses},
-	{"promises", dropPromises},
-	{"roots", storeRoots},
-	{"dead-strip", keepReachable},
-	{"data", flattenData},
-	{"alignment", alignFunctions},
-	{"step-finders", lowerStepFinders},
-	{"metadata", keepAllowedMetadata},
-	{"symbols", plainSymbols},
+var passes = []pass.Pass[*program]{
+	newPass("aliases", resolveAliases),
+	newPass("constructors", gatherConstructors),
+	newPass("sections", gatherSections),
+	newPass("reachable", keepReachableAndHelpers),
+	newPass("musttail", lowerMustTail),
+	newPass("computed-goto", lowerComputedGoto),
+	newPass("assignments", untrackAssignments),
+	newPass("canaries", placeCanaries),
+	newPass("allocas", lowerAllocas),
+	newPass("stack-coloring", colorStackSlots),
+	newPass("hints", dropHints),
+	newPass("unsupported", refuseUnsupported),
+	newPass("features", lowerFeatures),
+	newPass("calls", adaptCalls),
+	newPass("safepoints", insertSafepoints),
+	newPass("setjmp", lowerSetjmp),
+	newPass("unwinding", lowerUnwinding),
+	newPass("unwound-canaries", checkCanariesOnUnwinding),
+	newPass("constant-expressions", expandConstantExpressions),
+	newPass("thread-locals", lowerThreadLocals),
+	newPass("byval", copyByVal),
+	newPass("varargs", lowerVarargs),
+	newPass("by-reference", passByReference),
+	newPass("atomics", lowerAtomics),
+	newPass("intrinsics", lowerIntrinsics),
+	newPass("accesses", widenAccesses),
+	newPass("scalarize", scalarize),
+	newPass("aggregates", splitAggregates),
+	newPass("arithmetic", lowerArithmetic),
+	newPass("parameters", widenParameters),
+	newPass("addresses", lowerAddresses),
+	newPass("poison-flags", dropPoisonFlags),
+	newPass("roots", storeRoots),
+	newPass("dead-strip", keepReachable),
+	newPass("data", flattenData),
+	newPass("alignment", alignFunctions),
+	newPass("step-finders", lowerStepFinders),
+	newPass("metadata", keepAllowedMetadata),
+	newPass("symbols", plainSymbols),
 }
 
 // ordering lists the passes that must come before others. A test holds passes to it.
@@ -69,12 +78,12 @@ var ordering = []struct{ first, then, because string }{
 	{"arithmetic", "roots", "it is the last pass that adds calls"},
 	{"roots", "metadata", "a named node asks for it"},
 	{"computed-goto", "constant-expressions", "differences of labels fold to numbers"},
-	{"assignments", "slots", "a variable finds its alloca by a mark that sharing loses"},
+	{"assignments", "stack-coloring", "a variable finds its alloca by a mark that sharing loses"},
 	{"canaries", "allocas", "only its type shows that a variable is an array"},
 	{"canaries", "unwinding", "a handler of SIGABRT may leave by longjmp"},
 	{"unwinding", "unwound-canaries", "it adds the returns that are left to check"},
-	{"allocas", "slots", "sizes are compared in bytes"},
-	{"slots", "hints", "lifetimes are hints"},
+	{"allocas", "stack-coloring", "sizes are compared in bytes"},
+	{"stack-coloring", "hints", "lifetimes are hints"},
 	{"hints", "unsupported", "hints take tokens and metadata"},
 	{"hints", "unwinding", "a hint between a call and a return would hide that the call needs no test"},
 	{"features", "constant-expressions", "the name must still be a constant"},
@@ -99,37 +108,34 @@ var ordering = []struct{ first, then, because string }{
 	{"scalarize", "aggregates", "a vector that the ABI lacks is split once nothing computes on it"},
 	{"scalarize", "arithmetic", "library functions take scalars"},
 	{"scalarize", "addresses", "a getelementptr may be a vector"},
-	{"parameters", "promises", "signext and zeroext say how to widen"},
+	{"parameters", "poison-flags", "signext and zeroext say how to widen"},
 	{"arithmetic", "dead-strip", "it is the last pass that calls into libc"},
 	{"dead-strip", "data", "dead initializers may hold anything"},
 }
 
 // Run lowers m. Its result passes abi.Verify.
-func Run(m *ir.Module) error { return run(m, passes) }
+func Run(ctx context.Context, m *ir.Module) error { return run(ctx, m, passes) }
 
 // Prepare does what must precede the optimizer, which would otherwise guess at the meaning of mismatched calls,
 // merge calls of pnacl_has_feature, inline a frame away from its canary, and take it that no exception passes through C.
-func Prepare(m *ir.Module) error { return run(m, preparation) }
+func Prepare(ctx context.Context, m *ir.Module) error { return run(ctx, m, preparation) }
 
-var preparation = []pass{
-	{"features", lowerFeatures},
-	{"calls", adaptCalls},
-	{"scans", findStackScans},   // before inlining and dead stores blur the signs
-	{"musttail", lowerMustTail}, // so that the optimizer can inline the steps
-	{"protected-frames", keepProtectedFrames},
-	{"handlers", findHandlers},
-	{"open-frames", openFrames},
+var preparation = []pass.Pass[*program]{
+	newPass("features", lowerFeatures),
+	newPass("calls", adaptCalls),
+	newPass("scans", findStackScans),   // before inlining and dead stores blur the signs
+	newPass("musttail", lowerMustTail), // so that the optimizer can inline the steps
+	newPass("protected-frames", keepProtectedFrames),
+	newPass("handlers", findHandlers),
+	newPass("strip-nounwind", stripNoUnwind),
 }
 
-func run(m *ir.Module, pipeline []pass) error {
+// Passes lists the names of the passes of Prepare and Run.
+func Passes() []string { return pass.Names(slices.Concat(preparation, passes)) }
+
+func run(ctx context.Context, m *ir.Module, pipeline []pass.Pass[*program]) error {
 	if err := m.Load(); err != nil {
 		return err
 	}
-	p := newProgram(m)
-	for _, pass := range pipeline {
-		if pass.run(p); p.err != nil {
-			return p.err
-		}
-	}
-	return nil
+	return pass.Run(ctx, newProgram(m), pipeline)
 }

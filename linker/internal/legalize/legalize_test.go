@@ -1,6 +1,7 @@
 package legalize
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -11,11 +12,12 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
+	"github.com/rules-pnacl/pnacl/internal/ir/pass"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 func passIndex(name string) int {
-	return slices.IndexFunc(passes, func(p pass) bool { return p.name == name })
+	return slices.IndexFunc(passes, func(p pass.Pass[*program]) bool { return p.Name == name })
 }
 
 func TestOrdering(t *testing.T) {
@@ -29,30 +31,30 @@ func TestOrdering(t *testing.T) {
 // TestPasses runs each pass alone on testdata/PASS. The input of each case must also come through the whole pipeline.
 func TestPasses(t *testing.T) {
 	for _, one := range append(slices.Clone(passes), preparation[len(preparation)-2:]...) {
-		pipeline := []pass{one}
-		if one.name == "unwinding" {
-			pipeline = []pass{passes[passIndex("setjmp")], one}
+		pipeline := []pass.Pass[*program]{one}
+		if one.Name == "unwinding" {
+			pipeline = []pass.Pass[*program]{passes[passIndex("setjmp")], one}
 		}
-		if one.name == "unwound-canaries" {
-			pipeline = []pass{passes[passIndex("canaries")], passes[passIndex("unwinding")], one}
+		if one.Name == "unwound-canaries" {
+			pipeline = []pass.Pass[*program]{passes[passIndex("canaries")], passes[passIndex("unwinding")], one}
 		}
-		t.Run(one.name, func(t *testing.T) {
-			irtest.Golden(t, filepath.Join("testdata", one.name), func(m *ir.Module) error {
+		t.Run(one.Name, func(t *testing.T) {
+			irtest.Golden(t, filepath.Join("testdata", one.Name), func(m *ir.Module) error {
 				before, err := bitcode.Write(m)
 				if err != nil {
 					return err
 				}
-				if err := run(m, pipeline); err != nil {
+				if err := run(t.Context(), m, pipeline); err != nil {
 					return err
 				}
-				return lowerWhole(before)
+				return lowerWhole(pass.Verifying(t.Context()), before)
 			})
 		})
 	}
 }
 
-// lowerWhole makes a pexe that holds every function of an object, and checks the IR after each pass.
-func lowerWhole(object []byte) error {
+// lowerWhole makes a pexe that holds every function of an object.
+func lowerWhole(ctx context.Context, object []byte) error {
 	m, err := bitcode.Read(object)
 	if err != nil {
 		return err
@@ -64,17 +66,7 @@ func lowerWhole(object []byte) error {
 		}
 		b.Return(nil)
 	}
-	var checked []pass
-	for _, one := range slices.Concat(preparation, passes) {
-		checked = append(checked, pass{one.name, func(p *program) {
-			if one.run(p); p.err == nil {
-				if err := ir.Check(m); err != nil {
-					p.err = fmt.Errorf("after %s: %w", one.name, err)
-				}
-			}
-		}})
-	}
-	if err := run(m, checked); err != nil {
+	if err := run(ctx, m, slices.Concat(preparation, passes)); err != nil {
 		return fmt.Errorf("whole pipeline: %w", err)
 	}
 	pexe, err := bitcode.Write(m)

@@ -30,7 +30,7 @@ func mayUnwind(p *program) map[*ir.Value]unwinding {
 		return calls
 	}
 	direct, indirect := indexCalls(p)
-	taken := addressTaken(p)
+	taken := p.AddressTaken()
 
 	type event struct {
 		sites []callSite
@@ -74,7 +74,7 @@ var handlerCalls = ir.Void
 // indexCalls lists direct calls by callee, and indirect ones under each list of parameters that they could serve.
 func indexCalls(p *program) (direct map[*ir.Global][]callSite, indirect map[*ir.Type][]callSite) {
 	direct, indirect = map[*ir.Global][]callSite{}, map[*ir.Type][]callSite{}
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		resumes := reachesResume(f)
 		for v := range f.Instructions() {
 			if !v.Op.IsCall() {
@@ -121,28 +121,6 @@ func parameterClasses(t *ir.Type) []*ir.Type {
 		classes = append(classes, ir.I32)
 	}
 	return classes
-}
-
-func addressTaken(p *program) map[*ir.Global]bool {
-	taken, seen := map[*ir.Global]bool{}, map[*ir.Value]bool{}
-	visit := func(v *ir.Value) {
-		if v.Op == ir.OpGlobal {
-			taken[v.Global] = true
-		}
-	}
-	for _, g := range p.Globals {
-		if g.Init != nil {
-			g.Init.Leaves(seen, visit)
-		}
-		for v := range g.Instructions() {
-			for i, a := range v.Args {
-				if !v.Op.IsDebug() && (i > 0 || v.Callee() == nil) {
-					a.Leaves(seen, visit)
-				}
-			}
-		}
-	}
-	return taken
 }
 
 // reachesResume finds, by ID, the blocks from which a resume can be reached without another exception.

@@ -1,6 +1,6 @@
 package legalize
 
-// The machine promises no tail calls, so a loop makes the calls that must be such: those marked musttail in the
+// The machine guarantees no tail calls, so a loop makes the calls that must be such: those marked musttail in the
 // source, and those by which one coroutine resumes another.
 //
 // Functions that can reach each other in this way are a family, and share one loop. The body of each becomes a
@@ -54,7 +54,7 @@ func findFamilies(p *program) (families []*family) {
 		return nil
 	}
 	// The graph's nodes are the functions, and for each convention the calls through a pointer.
-	conventions, taken, edges := map[*ir.Global]string{}, addressTaken(p), map[any][]any{}
+	conventions, taken, edges := map[*ir.Global]string{}, p.AddressTaken(), map[any][]any{}
 	join := func(a, b any) { edges[a], edges[b] = append(edges[a], b), append(edges[b], a) }
 	for _, f := range callers {
 		conventions[f] = convention(f)
@@ -198,7 +198,7 @@ func (fam *family) findStep(p *program, b *ir.Builder, pointer *ir.Value) *ir.Va
 	if fam.table == nil {
 		return ir.Const32(int64(fam.direct))
 	}
-	index := p.callMachine(b, stepFinder, ir.I32, pointer, fam.table.Ref())
+	index := p.callBuiltin(b, stepFinder, ir.I32, pointer, fam.table.Ref())
 	index.Callee().Attrs = &ir.AttrList{Func: ir.AttrSet{
 		{Kind: ir.AttrNoUnwind}, {Kind: ir.AttrWillReturn}, {Kind: ir.AttrNoMerge}, {Form: ir.FormInt, Kind: ir.AttrMemory},
 	}}
@@ -211,7 +211,7 @@ func (fam *family) recordCall(p *program, b *ir.Builder, record, next *ir.Value,
 	for i, arg := range args {
 		slot := b.Offset(record, fam.arguments[i])
 		if size, align := byValSize(fam.passing.OfParam(i)); align != 0 {
-			p.callMachine(b, "llvm.memcpy.p0.p0.i32", ir.Void, slot, arg, ir.Const32(int64(size)), ir.Bool(false))
+			p.callBuiltin(b, "llvm.memcpy.p0.p0.i32", ir.Void, slot, arg, ir.Const32(int64(size)), ir.Bool(false))
 		} else {
 			b.Store(arg, slot, arg.Type.Align())
 		}
@@ -279,24 +279,11 @@ func describeLike(f, other *ir.Global) *ir.Loc {
 
 // moveLabels makes the address of each label name the function that now holds it.
 func moveLabels(p *program, steps map[*ir.Global]*ir.Global) {
-	seen := map[*ir.Value]bool{}
-	move := func(v *ir.Value) {
+	p.EachConstant(func(v *ir.Value) {
 		if v.Op == ir.OpBlockAddress && steps[v.Args[0].Global] != nil {
 			v.Args[0] = steps[v.Args[0].Global].Ref()
 		}
-	}
-	for _, g := range p.Globals {
-		if g.Init != nil {
-			g.Init.Leaves(seen, move)
-		}
-		for v := range g.Instructions() {
-			for _, a := range v.Args {
-				if !a.IsLocal() {
-					a.Leaves(seen, move)
-				}
-			}
-		}
-	}
+	})
 }
 
 // newFunction adds an internal function, under a name that begins with the given one.

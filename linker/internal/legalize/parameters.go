@@ -8,7 +8,7 @@ import (
 
 // widenParameters passes and returns narrow integers as i32, since ISAs disagree on who extends them.
 func widenParameters(p *program) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if hasNarrow(f.Type) {
 			retypeParams(f, widened, func(b *ir.Builder, v *ir.Value, t *ir.Type) *ir.Value { return b.Cast(ir.OpTrunc, v, t) })
 			setType(f, widened(f.Type.Elem))

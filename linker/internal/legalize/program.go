@@ -30,12 +30,15 @@ func newProgram(m *ir.Module) *program {
 	return p
 }
 
+// IR is the module, for the pass runner.
+func (p *program) IR() *ir.Module { return p.Module }
+
 // A rule is what ir.Global.Rewrite takes.
 type rule = func(b *ir.Builder, v *ir.Value) *ir.Value
 
 // rewrite applies a rule to the instructions that match, and spends little on functions that have none.
 func (p *program) rewrite(matches func(*ir.Value) bool, apply rule) {
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		rewriteFunction(f, matches, apply)
 	}
 }
@@ -112,8 +115,8 @@ func (p *program) lacks(name string) bool {
 	return g != nil && g.IsDeclaration()
 }
 
-// callMachine calls a function that needs no definition.
-func (p *program) callMachine(b *ir.Builder, name string, result *ir.Type, args ...*ir.Value) *ir.Value {
+// callBuiltin calls a function that needs no definition, since the translator lowers it: an intrinsic or a service.
+func (p *program) callBuiltin(b *ir.Builder, name string, result *ir.Type, args ...*ir.Value) *ir.Value {
 	t := signature(result, args)
 	if p.symbols[name] == nil {
 		p.symbols[name] = p.Add(ir.NewGlobal(ir.Function, name, t))
@@ -123,7 +126,7 @@ func (p *program) callMachine(b *ir.Builder, name string, result *ir.Type, args 
 
 // callIntrinsic calls an LLVM intrinsic whose result has the type of its first argument.
 func (p *program) callIntrinsic(b *ir.Builder, name string, args ...*ir.Value) *ir.Value {
-	return p.callMachine(b, "llvm."+name+"."+args[0].Type.Suffix(), args[0].Type, args...)
+	return p.callBuiltin(b, "llvm."+name+"."+args[0].Type.Suffix(), args[0].Type, args...)
 }
 
 // callHelper calls one of the library functions that Helpers lists.
@@ -147,7 +150,7 @@ func (p *program) callHelper(b *ir.Builder, name string, result *ir.Type, args .
 }
 
 func (p *program) trap(b *ir.Builder, reason abi.Trap) {
-	p.callMachine(b, abi.IntrinsicTrap, ir.Void, ir.Const32(int64(reason)))
+	p.callBuiltin(b, abi.IntrinsicTrap, ir.Void, ir.Const32(int64(reason)))
 }
 
 func signature(result *ir.Type, args []*ir.Value) *ir.Type {

@@ -15,7 +15,7 @@ func storeRoots(p *program) {
 	if p.NamedNodes(rootsMetadata) == nil {
 		return
 	}
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		variables := orderVariables(f)
 		if roots := findRoots(f); len(roots) > 0 {
 			storeInFrame(f, roots, variables)

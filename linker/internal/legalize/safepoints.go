@@ -34,7 +34,7 @@ func insertSafepoints(p *program) {
 		return
 	}
 	before := recursiveCalls(p)
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if f == helper { // it would call itself for as long as another thread is alerted
 			continue
 		}
@@ -80,7 +80,7 @@ func recursiveCalls(p *program) map[*ir.Value]bool {
 		}
 		state[f] = done
 	}
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if state[f] != done {
 			search(f)
 		}

@@ -20,7 +20,7 @@ func KeepStackRoots(m *ir.Module) { m.SetNamed(rootsMetadata, ir.Tuple()) }
 
 func findStackScans(p *program) {
 	flow := &bufferFlow{program: p, uses: map[*ir.Global][][]*ir.Value{}}
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if contains(f, func(v *ir.Value) bool {
 			return calledIntrinsic(v) == saveRegisters || isSetjmp(v) && len(v.Args) > 1 && !flow.isJumpedTo(v)
 		}) {

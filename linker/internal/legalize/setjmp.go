@@ -46,7 +46,7 @@ func lowerSetjmp(p *program) {
 		p.trap(b, abi.TrapLongjmp)
 		return nil
 	})
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if !contains(f, isSetjmp) {
 			continue
 		}
@@ -85,7 +85,7 @@ func (s *setjmps) mark(p *program, b *ir.Builder, call *ir.Value, dynamicStack b
 	p.callHelper(b, helper, ir.Void, append([]*ir.Value{call.Args[1], s.activation, number}, call.Args[2:]...)...)
 	var site setjmpSite
 	if dynamicStack {
-		site.stack = p.callMachine(b, "llvm.stacksave.p0", ir.Ptr)
+		site.stack = p.callBuiltin(b, "llvm.stacksave.p0", ir.Ptr)
 	}
 	before, after := b.Block, b.NewBlock()
 	b.Jump(after)
@@ -111,7 +111,7 @@ func (s *setjmps) dispatch(p *program, b *ir.Builder, onward *ir.Block) {
 		choice.AddCase(ir.Const32(int64(i+1)), land.Block)
 		p.setUnwinding(land, 0)
 		if site.stack != nil {
-			p.callMachine(land, "llvm.stackrestore.p0", ir.Void, site.stack)
+			p.callBuiltin(land, "llvm.stackrestore.p0", ir.Void, site.stack)
 		}
 		for _, v := range site.saved {
 			v.move(land, v.atSetjmp, v.latest)

@@ -27,9 +27,9 @@ func lowerThreadLocals(p *program) {
 	for i, g := range variables {
 		offsetOf[g] = offsets[i]
 	}
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		expandOperands(f, func(v *ir.Value) bool { return v.Op == ir.OpGlobal && isThreadLocal(v.Global) }, func(b *ir.Builder, v *ir.Value) *ir.Value {
-			return b.Offset(p.callMachine(b, abi.IntrinsicThreadPointer, ir.Ptr), int64(offsetOf[v.Global]))
+			return b.Offset(p.callBuiltin(b, abi.IntrinsicThreadPointer, ir.Ptr), int64(offsetOf[v.Global]))
 		})
 	}
 	p.Remove(isThreadLocal)

@@ -30,7 +30,7 @@ func refuseUnsupported(p *program) {
 		}
 		fine[t] = true
 	}
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		for v := range f.Instructions() {
 			if v.Op.IsDebug() {
 				continue

@@ -46,10 +46,10 @@ func lowerUnwinding(p *program) {
 		slot.ThreadLocal = ir.LocalExec
 		u.exception = slot.Ref()
 	}
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		u.returns[f] = contains(f, is(ir.OpRet))
 	}
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		if contains(f, func(v *ir.Value) bool { return u.calls[v] != 0 || v.Op == ir.OpInvoke || v.Op == ir.OpResume }) {
 			u.lower(f)
 		}
@@ -57,11 +57,11 @@ func lowerUnwinding(p *program) {
 }
 
 func (p *program) setUnwinding(b *ir.Builder, kind unwinding) {
-	p.callMachine(b, abi.IntrinsicSetUnwinding, ir.Void, ir.Const32(int64(kind)))
+	p.callBuiltin(b, abi.IntrinsicSetUnwinding, ir.Void, ir.Const32(int64(kind)))
 }
 
 func (p *program) compareUnwinding(b *ir.Builder, pred ir.Pred, kind unwinding) *ir.Value {
-	return b.Compare(pred, p.callMachine(b, abi.IntrinsicUnwinding, ir.I32), ir.Const32(int64(kind)))
+	return b.Compare(pred, p.callBuiltin(b, abi.IntrinsicUnwinding, ir.I32), ir.Const32(int64(kind)))
 }
 
 // frame is the lowering of one function.

@@ -24,8 +24,8 @@ func lowerVarargs(p *program) {
 		zeros.Align = 16
 		return zeros
 	})
-	taken := addressTaken(p)
-	for _, f := range p.Functions() {
+	taken := p.AddressTaken()
+	for f := range p.EachFunction() {
 		incoming := ir.Zero(ir.Ptr)
 		if f.Type.Variadic {
 			if taken[f] {

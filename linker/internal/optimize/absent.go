@@ -19,7 +19,7 @@ func nullAbsent(p *program) {
 	if len(callees) == 0 {
 		return
 	}
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		for v := range f.Instructions() {
 			if callee := v.Callee(); callee != nil && callees[callee] != nil {
 				v.Args[0] = callees[callee].Ref()

@@ -3,11 +3,11 @@
 package optimize
 
 import (
-	"fmt"
-	"testing"
+	"context"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/fold"
+	"github.com/rules-pnacl/pnacl/internal/ir/pass"
 )
 
 // Options describe one run.
@@ -16,50 +16,50 @@ type Options struct {
 	Level    int
 }
 
-type pass struct {
-	name     string
-	minLevel int
-	run      func(*program)
+// newPass makes a pass that runs at minLevel and above.
+func newPass(name string, minLevel int, run func(*program)) pass.Pass[*program] {
+	return pass.Pass[*program]{
+		Name: name,
+		When: func(p *program) bool { return p.level >= minLevel },
+		Run: func(p *program, _ context.Context) error {
+			run(p)
+			return nil
+		},
+	}
 }
 
 // passes run in this order. Each says why it stands where it does.
-var passes = []pass{
+var passes = []pass.Pass[*program]{
 	// First: only what is internal has all its uses in view.
-	{"internalize", 0, internalize},
+	newPass("internalize", 0, internalize),
 	// Before constants: libc tests for its optional parts this way.
-	{"null-absent", 1, nullAbsent},
-	{"constant-propagation", 1, eachFunction(fold.Constants)},
+	newPass("null-absent", 1, nullAbsent),
+	newPass("constant-propagation", 1, eachFunction(fold.Constants)),
 	// It acts on the constants just found.
-	{"branch-folding", 1, eachFunction(fold.Branches)},
+	newPass("branch-folding", 1, eachFunction(fold.Branches)),
 	// Folded branches leave their conditions unused.
-	{"dead-code", 1, eachFunction(fold.DeadCode)},
+	newPass("dead-code", 1, eachFunction(fold.DeadCode)),
 	// Last: the others remove references.
-	{"dead-strip", 0, deadStrip},
+	newPass("dead-strip", 0, deadStrip),
 }
 
 type program struct {
 	*ir.Module
+	level    int
 	exported map[string]bool
 	labelled map[*ir.Global]bool // the functions with a label whose address is taken
 }
 
-// Run optimizes m, whose bodies must all be loaded. Under test it checks m after each pass.
-func Run(m *ir.Module, o Options) error {
-	p := &program{Module: m, exported: o.Exported}
-	for _, pass := range passes {
-		if o.Level < pass.minLevel {
-			continue
-		}
-		pass.run(p)
-		if !testing.Testing() {
-			continue
-		}
-		if err := ir.Check(m); err != nil {
-			return fmt.Errorf("after the pass %s: %w", pass.name, err)
-		}
-	}
-	return nil
+// IR is the module, for the pass runner.
+func (p *program) IR() *ir.Module { return p.Module }
+
+// Run optimizes m, whose bodies must all be loaded.
+func Run(ctx context.Context, m *ir.Module, o Options) error {
+	return pass.Run(ctx, &program{Module: m, exported: o.Exported, level: o.Level}, passes)
 }
+
+// Passes lists the names of the passes.
+func Passes() []string { return pass.Names(passes) }
 
 // eachFunction applies a pass to the functions that may be optimized.
 func eachFunction(run func(*ir.Global)) func(*program) {
@@ -67,7 +67,7 @@ func eachFunction(run func(*ir.Global)) func(*program) {
 		if p.labelled == nil {
 			p.labelled = findLabelled(p.Module)
 		}
-		for _, f := range p.Functions() {
+		for f := range p.EachFunction() {
 			if !f.Attrs.OfFunc().Has(ir.AttrOptNone) && !p.labelled[f] {
 				run(f)
 			}
@@ -76,23 +76,11 @@ func eachFunction(run func(*ir.Global)) func(*program) {
 }
 
 func findLabelled(m *ir.Module) map[*ir.Global]bool {
-	labelled, seen := map[*ir.Global]bool{}, map[*ir.Value]bool{}
-	visit := func(v *ir.Value) {
+	labelled := map[*ir.Global]bool{}
+	m.EachConstant(func(v *ir.Value) {
 		if v.Op == ir.OpBlockAddress {
 			labelled[v.Args[0].Global] = true
 		}
-	}
-	for _, g := range m.Globals {
-		if g.Init != nil {
-			g.Init.Leaves(seen, visit)
-		}
-		for v := range g.Instructions() {
-			for _, a := range v.Args {
-				if len(a.Args) > 0 && !a.IsLocal() {
-					a.Leaves(seen, visit)
-				}
-			}
-		}
-	}
+	})
 	return labelled
 }

@@ -6,15 +6,15 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
+	"github.com/rules-pnacl/pnacl/internal/ir/pass"
 )
 
 // TestPasses runs each pass alone on the cases in the folder of its name, and fails if there are none.
 func TestPasses(t *testing.T) {
-	for _, pass := range passes {
-		t.Run(pass.name, func(t *testing.T) {
-			irtest.Golden(t, filepath.Join("testdata", pass.name), func(m *ir.Module) error {
-				pass.run(&program{Module: m, exported: map[string]bool{"main": true}})
-				return nil
+	for _, one := range passes {
+		t.Run(one.Name, func(t *testing.T) {
+			irtest.Golden(t, filepath.Join("testdata", one.Name), func(m *ir.Module) error {
+				return one.Run(&program{Module: m, exported: map[string]bool{"main": true}}, t.Context())
 			})
 		})
 	}
@@ -22,6 +22,6 @@ func TestPasses(t *testing.T) {
 
 func TestTogether(t *testing.T) {
 	irtest.Golden(t, filepath.Join("testdata", "together"), func(m *ir.Module) error {
-		return Run(m, Options{Exported: map[string]bool{"main": true}, Level: 2})
+		return Run(pass.Verifying(t.Context()), m, Options{Exported: map[string]bool{"main": true}, Level: 2})
 	})
 }

@@ -13,10 +13,10 @@ type slotSet uint64
 
 const mostSlots = 64
 
-// shareSlots gives one alloca to variables whose lifetimes never overlap. A pexe has no lifetime marks, so without
+// colorStackSlots gives one alloca to variables whose lifetimes never overlap. A pexe has no lifetime marks, so without
 // this a frame would be the sum of everything that was inlined into it.
-func shareSlots(p *program) {
-	for _, f := range p.Functions() {
+func colorStackSlots(p *program) {
+	for f := range p.EachFunction() {
 		// setjmp's second return is an edge that the lifetimes do not know of.
 		if slots := markedSlots(f); len(slots) > 1 && !contains(f, isSetjmp) {
 			mergeSlots(f, slots, overlaps(f, slots))

@@ -6,11 +6,11 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
-// dropPromises takes out what instructions promise the optimizer, and makes undef and poison zero.
+// dropPoisonFlags takes nsw, exact, inbounds and their like off instructions, and attributes off calls. It makes undef and poison zero.
 // Every value then has one meaning, so freeze has nothing to do.
-func dropPromises(p *program) {
+func dropPoisonFlags(p *program) {
 	p.rewrite(is(ir.OpFreeze), func(_ *ir.Builder, v *ir.Value) *ir.Value { return v.Args[0] })
-	for _, f := range p.Functions() {
+	for f := range p.EachFunction() {
 		f.Prune()
 		for v := range f.Instructions() {
 			if v.Op.IsDebug() {

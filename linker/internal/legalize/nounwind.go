@@ -6,11 +6,11 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
-// openFrames corrects what the optimizer would believe about unwinding.
+// stripNoUnwind corrects what the optimizer would believe about unwinding.
 //
 // clang marks all C as nounwind, so the optimizer would delete a catch around qsort. In a program that throws,
 // the mark is taken off everything that is not plainly C++; the optimizer puts it back where it is true.
-func openFrames(p *program) {
+func stripNoUnwind(p *program) {
 	for name := range setjmpNames {
 		if g := p.symbols[name]; p.lacks(name) && !g.Attrs.OfFunc().Has(ir.AttrReturnsTwice) {
 			g.Attrs = g.Attrs.WithFunc(append(ir.AttrSet{{Kind: ir.AttrReturnsTwice}}, g.Attrs.OfFunc()...))
@@ -19,25 +19,25 @@ func openFrames(p *program) {
 	if !p.lacks(throwPrimitive) {
 		return
 	}
-	opened := map[*ir.AttrList]*ir.AttrList{}
-	open := func(attrs *ir.AttrList) *ir.AttrList {
+	stripped := map[*ir.AttrList]*ir.AttrList{}
+	strip := func(attrs *ir.AttrList) *ir.AttrList {
 		if !attrs.OfFunc().Has(ir.AttrNoUnwind) {
 			return attrs
 		}
-		if opened[attrs] == nil {
-			opened[attrs] = attrs.WithFunc(attrs.Func.Without(func(a ir.Attr) bool { return a.Kind == ir.AttrNoUnwind }))
+		if stripped[attrs] == nil {
+			stripped[attrs] = attrs.WithFunc(attrs.Func.Without(func(a ir.Attr) bool { return a.Kind == ir.AttrNoUnwind }))
 		}
-		return opened[attrs]
+		return stripped[attrs]
 	}
-	p.symbols[throwPrimitive].Attrs = open(p.symbols[throwPrimitive].Attrs)
-	for _, f := range p.Functions() {
+	p.symbols[throwPrimitive].Attrs = strip(p.symbols[throwPrimitive].Attrs)
+	for f := range p.EachFunction() {
 		if strings.HasPrefix(f.Name, "_Z") {
 			continue
 		}
-		f.Attrs = open(f.Attrs)
+		f.Attrs = strip(f.Attrs)
 		for v := range f.Instructions() {
 			if v.Op.IsCall() {
-				v.Attrs = open(v.Attrs)
+				v.Attrs = strip(v.Attrs)
 			}
 		}
 	}
