@@ -18,17 +18,15 @@ type crowd struct {
 	newcomers []*object // not yet admitted
 }
 
-func (t target) enlist() {
-	o := t.object
-	if o.lentField = o.lentField || t.isBeside; !o.isMember {
+func (o *object) enlist() {
+	if !o.isMember {
 		o.isMember, o.crowd.newcomers = true, append(o.crowd.newcomers, o)
 	}
 }
 
-// isInCrowd reports whether a pointer into the crowd says all that t does. Declared secrets are not shared with
-// the crowd, so a pointer to them stays listed. But a public field that goes to printf must not take its struct along.
+// isInCrowd reports whether a pointer into the crowd says all that t does.
 func (t target) isInCrowd() bool {
-	return t.object.isMember && (!t.object.isDeclared || t.object.lentField) && t.view.taint&^(declassified|returned) == 0
+	return t.object.isMember && t.view.taint&^(declassified|returned) == 0
 }
 
 func (f *fact) pointIntoCrowd() {

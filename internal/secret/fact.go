@@ -140,7 +140,7 @@ func (f *fact) join(g fact) bool {
 	}
 	if owned && len(f.targets) > mostTargets {
 		for _, t := range f.targets {
-			t.enlist()
+			t.object.enlist()
 		}
 		f.pointIntoCrowd()
 	} else if slices.Equal(f.targets, g.targets) { // so that the next join is the quick one

@@ -20,8 +20,7 @@ type object struct {
 	isFixed  bool // no store changes it
 
 	isEmptyString bool
-	isDeclared    bool        // a mark has made some of its bytes secret
-	lentField     bool        // a field that is not secret has made it a member of the crowd
+	hasFields     bool        // it holds a struct with a secret field
 	releases      []*ir.Value // the marks that declassify a pointer to it
 }
 
@@ -106,8 +105,10 @@ func (in *instance) allocate(v *ir.Value) fact {
 }
 
 func (a *analysis) put(o *object, c cell) {
-	if o.number == 0 && slices.ContainsFunc(c.targets, func(t target) bool { return !t.isGuess }) {
-		c.fact = c.eachTarget(func(t *target) { t.isGuess = true })
+	if o.number == 0 { // it stands for many, which a struct that is copied there must not all make secret
+		if c.taint &^= field; slices.ContainsFunc(c.targets, func(t target) bool { return !t.isGuess }) {
+			c.fact = c.eachTarget(func(t *target) { t.isGuess = true })
+		}
 	}
 	if len(o.cells) >= mostCells {
 		c.low, c.high = 0, unbounded
@@ -146,7 +147,7 @@ func (in *instance) store(pointer fact, size int64, value fact) {
 		}
 	}
 	if pointer.anywhere {
-		in.storeIn(target{object: &in.analysis.strays, high: unbounded, isBeside: true}, nil, value)
+		in.storeIn(target{object: &in.analysis.strays, high: unbounded}, nil, value)
 	}
 }
 
@@ -157,6 +158,8 @@ func (in *instance) storeIn(t target, after *ir.Value, value fact) {
 	}
 	if t.isBeside {
 		value.secrecy = value.turned(field, lasting)
+	} else if t.object.hasFields { // a struct is assigned, whose own marks say which bytes are secret
+		value.taint &^= field
 	}
 	if s := value.only(scoped | passing); s.taint != 0 {
 		in.analysis.put(t.object, cell{slot{low: t.low, high: t.high, after: after, scope: in.scope, ends: isResult}, fact{secrecy: s}})
@@ -191,6 +194,9 @@ func (in *instance) read(pointer fact, size int64, visit func(from target, c cel
 			if c.low > t.high || c.high < t.low || c.after != nil && c.after != release {
 				continue
 			}
+			if c.isDeclared && (pointer.anywhere || t.isGuess) { // or one key that came from std::cin would make all of iostream secret
+				continue
+			}
 			if c.scope != nil && c.scope != in.scope {
 				if c.secrecy = c.only(scoped).turned(scoped, lasting); c.ends {
 					continue
@@ -198,8 +204,13 @@ func (in *instance) read(pointer fact, size int64, visit func(from target, c cel
 			}
 			if t.view.taint == declassified && c.after == nil {
 				c.secrecy = secrecy{}
+			} else if in.current.Op == ir.OpLoad && in.current.Type == ir.Ptr { // no one reads bytes as a pointer
+				c.taint &^= field
 			} else if t.isBeside {
 				c.taint &^= field
+				if in.current.Op == ir.OpLoad && in.current.Type == ir.I32 { // a number, which only seems to overlap a pointer
+					c.fact = c.eachTarget(func(t *target) { t.isBeside = true })
+				}
 			}
 			if o.lends.taint != 0 {
 				c.fact = c.viewed(o.lends)

@@ -55,7 +55,12 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) fact {
 			in.declare(in.load(value, 4), 0, source)
 		}
 	case abi.MarkField:
-		in.declare(value, mark.Size(), secrecy{field, source.why})
+		for _, t := range value.targets {
+			t.object.hasFields = true
+		}
+		// At an unknown offset, as in the node of a tree, the mark would cover the links too.
+		exact := slices.DeleteFunc(slices.Clone(value.targets), func(t target) bool { return t.low != t.high })
+		in.declare(fact{targets: exact}, mark.Size(), secrecy{field, source.why})
 	case abi.MarkBeside:
 		return value.eachTarget(func(t *target) { t.isBeside = true })
 	case abi.MarkPart:
@@ -93,7 +98,7 @@ func (in *instance) declare(pointer fact, size int64, source secrecy) {
 		// The wild object stands for too much, and all share the empty string.
 		if o := t.object; o != &in.analysis.wild && !t.isGuess && o.function == nil && !o.isEmptyString {
 			c := in.cellOf(t, in.live(source))
-			o.isDeclared, c.isDeclared = true, true
+			c.isDeclared = true
 			in.analysis.put(o, c)
 		}
 	}

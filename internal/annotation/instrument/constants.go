@@ -4,6 +4,7 @@ import (
 	"debug/dwarf"
 	"slices"
 
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
@@ -13,7 +14,8 @@ import (
 
 // A constant is what the survey has found of a secret variable that cannot change.
 type constant struct {
-	hasOwnCopy, isGlobal bool                  // the first says that it is of a class with a constructor for copies
+	hasOwnCopy, isGlobal bool // the first says that it is of a class with a constructor for copies
+	isUndefined          bool
 	linkages             map[string]ir.Linkage // of those that are not local to the file
 }
 
@@ -32,7 +34,7 @@ func (s *site) noteConstant(variable *ir.MD, g *ir.Global) {
 		return
 	}
 	if s.constant == nil {
-		s.constant = &constant{bare(t).Uint(ir.FieldFlags)&isPassedByReference != 0, s.isGlobal, map[string]ir.Linkage{}}
+		s.constant = &constant{hasOwnCopy: bare(t).Uint(ir.FieldFlags)&isPassedByReference != 0, isGlobal: s.isGlobal, linkages: map[string]ir.Linkage{}}
 	}
 	if g != nil && !g.Linkage.IsLocal() && s.isGlobal {
 		s.constant.linkages[g.Name] = g.Linkage
@@ -47,6 +49,20 @@ func (f *File) withAttribute(s *site, name string) edit {
 	}
 	at := f.tokens[open].After()
 	return edit{at, at, scope + name + ", "}
+}
+
+// noteUndefinedMember recognizes "static const int pin = 1;" in a class, where nothing defines it. Clang emits no
+// variable for that, unless it is inline.
+func (f *File) noteUndefinedMember(s *site) {
+	words := f.declaration(s.first)
+	value := slices.Index(words, "=")
+	if !f.CXX || s.kind != "" || !s.isSecret() || value < 0 || !f.isRecordBrace(f.parent[s.first]) {
+		return
+	}
+	has := func(word string) bool { return slices.Contains(words[:value], word) }
+	if has("static") && has("const") && !has("inline") && !has("constexpr") {
+		s.kind, s.isGlobal, s.constant = annotation.Variable, true, &constant{isUndefined: true}
+	}
 }
 
 // hideConstants edits the declarations of secret constants.
@@ -95,7 +111,9 @@ func (f *File) withoutConst(s *site) (edits []edit) {
 	if len(edits) == 0 { // the const is in a typedef
 		return []edit{{f.tokens[name].At, f.tokens[name].At, "volatile "}}
 	}
-	if s.constant.isGlobal && !isStatic { // it was implied
+	if s.constant.isUndefined {
+		edits[0].text = "inline"
+	} else if s.constant.isGlobal && !isStatic { // it was implied
 		edits[0].text = "static"
 	}
 	return edits

@@ -45,18 +45,23 @@ func (f *File) recordAround(i int) int {
 	brace := f.outsideParentheses(i)
 	if brace != i && !f.isAny(f.parent[i]+1, "* &") {
 		return -1
-	} else if brace = f.parent[brace]; f.at(brace) != "{" {
-		return -1
-	}
-	if _, isKnown := f.opensRecord[brace]; !isKnown {
-		words := f.declaration(brace)
-		f.opensRecord[brace] = !slices.Contains(words, "[") && // the fields of a lambda are its captures
-			slices.ContainsFunc(words, func(w string) bool { return w == "struct" || w == "class" || w == "union" })
-	}
-	if !f.opensRecord[brace] {
+	} else if brace = f.parent[brace]; !f.isRecordBrace(brace) {
 		return -1
 	}
 	return brace
+}
+
+func (f *File) isRecordBrace(brace int) bool {
+	if f.at(brace) != "{" {
+		return false
+	}
+	if _, isKnown := f.opensRecord[brace]; !isKnown {
+		f.opensRecord[brace] = false
+		for i := f.declarationStart(brace, "; }"); i < brace; i = f.partner[i] + 1 {
+			f.opensRecord[brace] = f.opensRecord[brace] || f.isAny(i, "struct class union")
+		}
+	}
+	return f.opensRecord[brace]
 }
 
 // outsideParentheses is the outermost parenthesis around token i, or i.
@@ -194,7 +199,8 @@ func recordsOf(m *ir.Module) (records []*ir.MD) {
 		if work = work[:len(work)-1]; seen[node] {
 			continue
 		}
-		if seen[node] = true; node.Is(ir.DICompositeType) && isRecord(node) {
+		isLambda := node.Is(ir.DICompositeType) && tagOf(node) == dwarf.TagClassType && node.Get(ir.FieldName).Text() == "" // its fields are captures
+		if seen[node] = true; node.Is(ir.DICompositeType) && isRecord(node) && !isLambda {
 			records = append(records, node)
 		}
 		for _, field := range node.Fields {

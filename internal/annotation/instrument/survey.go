@@ -100,7 +100,7 @@ func (f *File) survey() error {
 		bodies[f.bodyOf(function)] = true
 	}
 	for _, s := range f.sites {
-		if s.kind == "" && f.looksLikeStatement(s, bodies) {
+		if f.noteUndefinedMember(s); s.kind == "" && f.looksLikeStatement(s, bodies) {
 			return f.fault(s, -1, "this annotation is on neither a declaration nor a labelled statement", "put a label before it, as in step1: PNACL_ANNOT(...)")
 		}
 	}

@@ -1,12 +1,13 @@
 // The same in C++, where constructors, bases and templates come between.
 #include <array>
 #include <cstdio>
+#include <map>
 #include <memory>
 #include <vector>
 #include "use.h"
 
 struct Named { char name[8]; };
-struct Account : Named {
+struct Account : public Named {
   virtual int kind() const { return id; }
   int id = 0;
   SECRET std::array<unsigned char, 16> key{};
@@ -55,6 +56,9 @@ int main() {
   read(0, boxes.data(), 8);
   USE(boxes[source].shown);
   USE(BYTE(boxes[0], 0)); // leak
+  std::map<int, Box<int>> tree;
+  tree[+source] = Box<int>{source, source};
+  USE(tree[+source].shown);
 
   std::vector<unsigned char> bytes(source);
   read(0, bytes.data(), 16);

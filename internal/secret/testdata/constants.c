@@ -17,6 +17,7 @@ SECRET constexpr int implied = 9;
 [[clang::annotate("\\invariant \\secret()")]] inline constexpr int shared = 10;
 struct Lock {
   SECRET static constexpr int master = 11;
+  SECRET static const int undefined = 13;
 };
 template <int by> struct Shifted {
   SECRET static constexpr int pin = 12 + by;
@@ -48,6 +49,7 @@ int main(void) {
   USE(n::implied == source); // leak in C++
   USE(n::shared == source); // leak in C++
   USE(n::Lock::master == source); // leak in C++
+  USE(n::Lock::undefined == source); // leak in C++
   USE(n::Shifted<1>::pin == source); // leak in C++
   SECRET constexpr int computed = 6 * 7;
   USE(computed == source); // leak in C++

@@ -1,4 +1,5 @@
 /* A secret field is one however it is reached, and its neighbours stay public. */
+#include <stdio.h>
 #include "use.h"
 
 struct tag { SECRET unsigned char b[32]; };
@@ -102,15 +103,11 @@ static void heap(void) {
   USE(packet[0]);
 }
 
-#define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define MANY(X) EIGHT(X, 1) EIGHT(X, 2) EIGHT(X, 3) EIGHT(X, 4) EIGHT(X, 5)
-#define DEFINE(n) char plain##n[32];
-#define LIST(n) plain##n,
-MANY(DEFINE)
-struct tag last;
-char *too_many[] = {MANY(LIST) (char *)&last};
+struct node { struct node *next; SECRET int key; char name[8]; int age; };
+struct node nodes[2] = {{nodes + 1, 1, "a"}, {0, 2, "b"}};
 
-int main(void) {
-  variables(), globals(), copies(), heap();
-  USE(*too_many[source]); // leak
+static void list(void) {
+  for (struct node *n = nodes; n; n = n->next) printf("%s %d\n", n->name, n->age);
 }
+
+int main(void) { variables(), globals(), copies(), heap(), list(); }
