@@ -1,5 +1,10 @@
 package legalize
 
+// This file does scalar replacement of aggregates, on values: each struct or array becomes its parts.
+//
+//	%s = load { i32, ptr }, %from        %a = load i32, %from
+//	%b = extractvalue %s, 1              %b = load ptr, %from + 4
+//
 // Splitting replaces a value with a stand-in: an OpAggregate whose members are the values of its parts. It looks
 // like a constant, so one walk serves both, and none is left once every user has taken the parts that it needs.
 

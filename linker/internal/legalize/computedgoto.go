@@ -3,6 +3,8 @@ package legalize
 import "github.com/rules-pnacl/pnacl/internal/ir"
 
 // lowerComputedGoto makes the address of a label its number in its function, from 1, and indirectbr a switch.
+//
+//	indirectbr %target, [%a, %b]        switch %target: 1 → %a, 2 → %b, else trap
 func lowerComputedGoto(p *program) {
 	numbers, counts := map[*ir.Block]int64{}, map[*ir.Global]int64{}
 	number := func(label *ir.Block) *ir.Value {

@@ -1,12 +1,19 @@
 package legalize
 
-// The machine guarantees no tail calls, so a loop makes the calls that must be such: those marked musttail in the
-// source, and those by which one coroutine resumes another.
+// The machine guarantees no tail calls, so a trampoline, a loop, makes the calls that must be such: those marked
+// musttail in the source, and those by which one coroutine resumes another.
 //
 // Functions that can reach each other in this way are a family, and share one loop. The body of each becomes a
 // step, which writes the next call into a record in the loop's frame and returns. The function itself keeps its name
 // and its pointer, and only enters the loop. No state lies outside that frame, so threads, signals and longjmp
 // need no care. The optimizer then inlines the steps, and what is left is a switch with the arguments in registers.
+//
+//	even(n): musttail return odd(n - 1)     even(n):  return loop(0, n)
+//	odd(n):  musttail return even(n - 1)    odd(n):   return loop(1, n)
+//	                                        loop(next, n):
+//	                                          do switch (record.next) { 0: even_step(&record), 1: odd_step(&record) }
+//	                                          while (record.next != noStep)
+//	                                        even_step(record): record.n = n - 1, record.next = 1, return
 
 import (
 	"fmt"

@@ -1,7 +1,18 @@
 package legalize
 
+// This file spills roots for a conservative garbage collector, to what is often called a shadow stack.
+//
 // The values of instructions are not in the machine's memory, so a scan of the stack would miss the pointers among
 // them. In a program that scans, each value that may be a pointer and outlives a call is also stored in the frame.
+//
+//	%p = call @allocate()       %roots = alloca 4
+//	call @collect()             %p = call @allocate()
+//	load %p                     store %p, %roots
+//	                            call @collect()
+//	                            load %p
+//
+// Liveness is found for one value at a time, by walking back from its uses to its definition. That gives each root
+// an interval in the function's layout, and a linear scan gives one slot to roots whose intervals are apart.
 
 import (
 	"cmp"

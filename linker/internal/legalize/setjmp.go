@@ -1,5 +1,23 @@
 package legalize
 
+// A setjmp returns twice, which a pexe cannot say. So each setjmp becomes a numbered place in its function, and its
+// second return an ordinary branch to that place. The jmp_buf holds no address: only that number, and one that
+// names this activation of the function.
+//
+//	%r = call @setjmp(%buf)       %activation = __pnacl_new_activation()      ; on entry
+//	                              __pnacl_mark_jump(%buf, %activation, 1)
+//	                            after:
+//	                              %r = phi [0, from above], [%value, %land]
+//	                              ...
+//	                            dispatch:                                     ; a callee is unwinding
+//	                              switch __pnacl_jump_site(%activation): 0 → %exit, 1 → %land
+//	                            land:
+//	                              unwinding = 0
+//	                              %value = __pnacl_jump_value()
+//	                              br %after
+//
+// lowerSetjmp makes the part above dispatch. unwinding.go adds the rest, since it knows which calls may jump.
+
 import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"

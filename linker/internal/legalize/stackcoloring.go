@@ -1,5 +1,15 @@
 package legalize
 
+// Stack coloring gives one alloca to variables whose lifetimes never overlap. A pexe has no lifetime marks, so without
+// this a frame would be the sum of everything that was inlined into it.
+//
+//	%a = alloca 64, %b = alloca 32          %a = alloca 64
+//	start(%a), use(%a), end(%a)             use(%a)
+//	start(%b), use(%b), end(%b)             use(%a)
+//
+// A forward data-flow analysis finds the slots that may be alive when each one starts. That is the interference graph,
+// which is colored greedily, the largest slot first.
+
 import (
 	"cmp"
 	"math/bits"
@@ -13,8 +23,6 @@ type slotSet uint64
 
 const mostSlots = 64
 
-// colorStackSlots gives one alloca to variables whose lifetimes never overlap. A pexe has no lifetime marks, so without
-// this a frame would be the sum of everything that was inlined into it.
 func colorStackSlots(p *program) {
 	for f := range p.EachFunction() {
 		// setjmp's second return is an edge that the lifetimes do not know of.

@@ -1,8 +1,37 @@
 package legalize
 
-// longjmp and throw set the machine's unwinding word and return. After each call that may do so, the caller tests
-// the word, and if it is set goes to a landing pad, to one of its setjmps, or returns in its turn.
-// docs/unwinding.md describes the scheme, and what it asks of the C++ runtime.
+// This file lowers C++ exceptions and longjmp to checked returns: the scheme of Swift's errors, and of Emscripten's
+// setjmp. Nothing walks a stack, so the translator and the runtime need know nothing of either.
+//
+// Each thread has an unwinding word, which is 0 while all is well. A throw stores the exception, sets the word to 1
+// and returns; a longjmp sets it to 2 and returns. After each call that may have done so, the caller tests the word:
+//
+//	invoke @g() to %next unwind %pad      call @g()
+//	                                      br (unwinding != 0), %pad, %next
+//	pad:                                pad:
+//	  %e = landingpad catch @T            br (unwinding == 2), %exit, %enter   ; only if g may longjmp
+//	  ...                               enter:
+//	                                      unwinding = 0
+//	                                      %selector = __pnacl_eh_select(exception, [catch @T])
+//	                                      br (%selector == 0), %unwanted, %rest
+//	                                    unwanted:
+//	                                      unwinding = 1
+//	                                      br %exit
+//	                                    exit:
+//	                                      ret 0                                ; the caller tests in its turn
+//
+// The pass has three steps.
+//
+//  1. mayunwind.go finds the calls that may unwind, by a search up the call graph. Any other invoke becomes a plain
+//     call, and its landing pad goes. A program that never throws or jumps so pays nothing.
+//  2. Each remaining call gets its test, unless the function returns straight after it. An invoke goes on to its
+//     landing pad. A plain call goes to the function's exit block, which returns a zero that nobody reads. A landing
+//     pad asks the C++ runtime which of its clauses matches, and a resume throws again.
+//  3. Code that can run after a setjmp goes to a dispatch block in place of the exit. That lands at one of the
+//     function's own setjmps if the jump is for it (setjmp.go). These are new edges, so SSA form is then repaired.
+//
+// An entry point has no caller: there an exception is uncaught, and a longjmp traps, as its jmp_buf was stale.
+// docs/unwinding.md says what the scheme asks of the C++ runtime.
 
 import (
 	"fmt"

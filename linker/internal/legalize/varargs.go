@@ -16,6 +16,10 @@ var variadicMark = ir.Int(39)
 
 // lowerVarargs passes variadic arguments in a buffer on the caller's stack, whose address is one more parameter.
 // A va_list is a pointer into that buffer.
+//
+//	call @printf(%format, i32 1, double 2.0)      store i32 1, %buffer
+//	                                              store double 2.0, %buffer + 8
+//	                                              call @printf(%format, %buffer)
 func lowerVarargs(p *program) {
 	var buffer scratch
 	// Functions such as fcntl read an optional argument before they know whether it was given.
