@@ -56,6 +56,16 @@ func keepCalls(symbols *ir.Symbols, f *ir.Global) {
 	}
 }
 
+// dropEntryFence takes out the fence of keepCalls.
+func dropEntryFence(f *ir.Global) {
+	code := f.Blocks[0].Values
+	i := slices.IndexFunc(code, func(v *ir.Value) bool { return v.Op == ir.OpFence || isScoped(v) })
+	if i >= 0 && code[i].Flags&ir.SingleThread != 0 && slices.ContainsFunc(code[i:], isScoped) {
+		fence := code[i]
+		f.RemoveValues(func(v *ir.Value) bool { return v == fence })
+	}
+}
+
 // Prepare readies an unoptimized file that has secrets for the optimizer.
 func Prepare(m *ir.Module) {
 	markReads(m)

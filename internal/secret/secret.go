@@ -92,6 +92,7 @@ func AfterOpt(m *ir.Module) {
 	dropMarks(m, func(kind abi.Mark) bool { return kind == abi.MarkRead })
 	for _, f := range m.Functions() {
 		f.RemoveValues(func(v *ir.Value) bool { return strings.HasPrefix(v.CalleeName(), "llvm.lifetime.") })
+		dropEntryFence(f)
 	}
 }
 
