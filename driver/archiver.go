@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/archive"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 func (a *archiver) run() error {
@@ -132,7 +133,7 @@ func (a *archiver) membersOf(file string) ([]archive.Member, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isELF(data) {
+	if nexe.IsELF(data) {
 		return nil, fmt.Errorf("%s is a native object, not bitcode\n  compile its source with 'pnacl cc -c'", file)
 	}
 	if !archive.Is(data) || !a.archive.Thin && !a.has("L") {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"regexp"
@@ -17,10 +16,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rules-pnacl/pnacl/internal/annotation"
+	"github.com/rules-pnacl/pnacl/internal/annotation/dwarf"
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 func newAnnotationsCommand(s *session) *cobra.Command {
@@ -64,12 +64,12 @@ func newAnnotationsCommand(s *session) *cobra.Command {
 
 // readAnnotations takes a nexe or bitcode.
 func readAnnotations(data []byte) ([]*annotation.Annotation, error) {
-	if bundle.IsELF(data) {
-		nexe, _, err := bundle.OpenNexe(data)
+	if nexe.IsELF(data) {
+		file, err := nexe.Open(data)
 		if err != nil {
 			return nil, err
 		}
-		return annotation.ReadNexe(nexe)
+		return dwarf.Read(file)
 	}
 	m, err := bitcode.Read(data)
 	if err != nil {
@@ -106,16 +106,13 @@ type listedLocation struct {
 }
 
 func listAnnotations(data []byte, list []*annotation.Annotation) (listed []listedAnnotation) {
-	var machine elf.Machine
-	if target, err := bundle.TargetOf(data); err == nil {
-		machine = target.Machine
-	}
+	target, _ := nexe.TargetOf(data) // bitcode has neither an ISA nor locations
 	for _, a := range list {
 		variables := []listedVariable{}
 		for _, v := range a.Variables {
 			locations := []listedLocation{}
 			for _, l := range v.Locations {
-				locations = append(locations, listedLocation{l.Address, l.Describe(machine)})
+				locations = append(locations, listedLocation{l.Address, l.Describe(target)})
 			}
 			variables = append(variables, listedVariable{v.Name, v.Type.String(), v.Constant, locations})
 		}
@@ -160,8 +157,8 @@ func printable(text string) string {
 var listedAddress = regexp.MustCompile(`^ *([0-9a-f]+): `)
 
 // printRegions prints the code of each annotation that name stands for.
-func (s *session) printRegions(ctx context.Context, nexe []byte, list []*annotation.Annotation, name string) error {
-	if !bundle.IsELF(nexe) {
+func (s *session) printRegions(ctx context.Context, data []byte, list []*annotation.Annotation, name string) error {
+	if !nexe.IsELF(data) {
 		return errors.New("only a nexe has code to disassemble; run pnacl translate first")
 	}
 	var names []string
@@ -175,7 +172,7 @@ func (s *session) printRegions(ctx context.Context, nexe []byte, list []*annotat
 		}
 		return missing
 	}
-	text, err := s.disassemble(ctx, nexe, "")
+	text, err := s.disassemble(ctx, data, "")
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/run/rv32"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
@@ -60,7 +59,7 @@ func (s *session) disassemble(ctx context.Context, data []byte, function string)
 	found := function == ""
 	for _, sym := range symbols {
 		found = found || !sym.undefined() && sym.name == function
-		if isELF(data) && sym.name == function+nexe.Suffix {
+		if nexe.IsELF(data) && sym.name == function+nexe.Suffix {
 			found, function = true, sym.name // the program's, though the runtime may have one too
 		}
 	}
@@ -76,10 +75,10 @@ func (s *session) disassemble(ctx context.Context, data []byte, function string)
 		if function != "" {
 			args = []string{"--disassemble-symbols=" + function, "--no-show-raw-insn", "-"}
 		}
-		list := func(nexe []byte) ([]byte, error) {
-			return tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objdump", Args: args}, nexe)
+		list := func(code []byte) ([]byte, error) {
+			return tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objdump", Args: args}, code)
 		}
-		if target, err := bundle.TargetOf(data); err == nil && target.Mimicry {
+		if target, err := nexe.TargetOf(data); err == nil && target.Mimicry {
 			return rv32.Disassemble(data, list)
 		}
 		return list(data)

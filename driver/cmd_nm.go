@@ -2,8 +2,6 @@ package driver
 
 import (
 	"bufio"
-	"bytes"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -16,6 +14,7 @@ import (
 	"github.com/rules-pnacl/pnacl/archive"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // A symbol is a line of nm's list. Bitcode has no addresses.
@@ -125,10 +124,8 @@ func (o nmOptions) print(out *bufio.Writer, label string, symbols []symbol) {
 
 var errUnknownFormat = errors.New("not bitcode, an archive or a nexe")
 
-func isELF(data []byte) bool { return bytes.HasPrefix(data, []byte(elf.ELFMAG)) }
-
 func symbolsOf(data []byte) ([]symbol, error) {
-	if isELF(data) {
+	if nexe.IsELF(data) {
 		return elfSymbols(data)
 	}
 	if !bitcode.Is(data) {
@@ -169,25 +166,21 @@ func kindOf(g *ir.Global) byte {
 }
 
 func elfSymbols(data []byte) ([]symbol, error) {
-	file, err := elf.NewFile(bytes.NewReader(data))
+	file, err := nexe.OpenELF(data)
 	if err != nil {
 		return nil, err
 	}
 	all, err := file.Symbols()
-	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
-		return nil, err
-	}
+	letters := map[nexe.SymbolKind]byte{nexe.Function: 'T', nexe.Variable: 'D', nexe.Undefined: 'U'}
 	var symbols []symbol
 	for _, sym := range all {
-		kind, listed := map[elf.SymType]byte{elf.STT_FUNC: 'T', elf.STT_OBJECT: 'D', elf.STT_TLS: 'D'}[elf.ST_TYPE(sym.Info)]
-		if sym.Section == elf.SHN_UNDEF {
-			kind, listed = 'U', true
-		} else if elf.ST_BIND(sym.Info) == elf.STB_LOCAL {
+		kind, listed := letters[sym.Kind]
+		if sym.Local && sym.Kind != nexe.Undefined {
 			kind += 'a' - 'A'
 		}
 		if listed && !strings.HasPrefix(sym.Name, ".L") {
-			symbols = append(symbols, symbol{sym.Name, kind, sym.Value})
+			symbols = append(symbols, symbol{sym.Name, kind, sym.Address})
 		}
 	}
-	return symbols, nil
+	return symbols, err
 }

@@ -10,9 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rules-pnacl/pnacl/archive"
-	"github.com/rules-pnacl/pnacl/internal/annotation"
+	"github.com/rules-pnacl/pnacl/internal/annotation/dwarf"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/linker"
 )
 
@@ -78,13 +79,13 @@ func (s *session) stripFile(ctx context.Context, path, output string, level link
 
 func (s *session) strip(ctx context.Context, data []byte, level linker.Strip, dropsAnnotations bool) ([]byte, error) {
 	switch {
-	case dropsAnnotations && !isELF(data):
+	case dropsAnnotations && !nexe.IsELF(data):
 		return nil, errors.New("only a nexe can lose its annotations, since in bitcode they are part of the code; translate it first")
 	case bitcode.Is(data):
 		return linker.StripBitcode(data, level)
 	case archive.Is(data):
 		return stripArchive(data)
-	case !isELF(data):
+	case !nexe.IsELF(data):
 		return nil, errUnknownFormat
 	}
 	tc, err := s.toolchain()
@@ -98,7 +99,7 @@ func (s *session) strip(ctx context.Context, data []byte, level linker.Strip, dr
 	if dropsAnnotations {
 		return tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: []string{flag, "-", "-"}}, data)
 	}
-	return annotation.Strip(ctx, tc.LLVM, data, flag)
+	return dwarf.Strip(ctx, tc.LLVM, data, flag)
 }
 
 func stripArchive(data []byte) ([]byte, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 func newVerifyCommand(s *session) *cobra.Command {
@@ -61,7 +62,7 @@ func (s *session) verifyPexe(path string) (abiVersion int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if bundle.IsELF(pexe) {
+	if nexe.IsELF(pexe) {
 		return 0, fmt.Errorf("%s is native code, which cannot be verified on its own\n  verify its pexe, or its bundle with --retranslate", path)
 	}
 	module, err := abi.ReadPexe(pexe)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/annotation"
+	"github.com/rules-pnacl/pnacl/internal/annotation/dwarf"
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
@@ -24,8 +24,8 @@ type unit struct {
 	pexe        []byte
 	module      *ir.Module // the pexe's, until the sandbox pass; then the native one
 	layout      *sandbox.Layout
-	features    []string            // what the CPU has, once cpuFeatures has asked
-	annotations *annotation.Tracker // nil if there are none
+	features    []string       // what the CPU has, once cpuFeatures has asked
+	annotations *dwarf.Tracker // nil if there are none
 }
 
 // passes lead from a pexe to the IR that llc gets. No opt runs here: the pexe is optimized already, and
@@ -104,7 +104,7 @@ func (u *unit) harden(context.Context) error {
 }
 
 func (u *unit) trackAnnotations(context.Context) (err error) {
-	if u.annotations, err = annotation.Track(u.module); u.annotations != nil {
+	if u.annotations, err = dwarf.Track(u.module); u.annotations != nil {
 		// A checker tells the calls of a function apart by the stack pointer, which must so be the same in all its body.
 		tracked := *u.Target
 		tracked.CodeFlags = append(slices.Clip(tracked.CodeFlags), "-enable-shrink-wrap=false")

@@ -1,5 +1,5 @@
 // Package annotation describes annotations on their way from an object to a nexe: as JSON in the metadata of
-// bitcode, and then as DWARF (docs/annotations.md).
+// bitcode, and then, in package dwarf, as DWARF (docs/annotations.md).
 package annotation
 
 import (
@@ -119,7 +119,8 @@ func (a *Annotation) Scope() acsl.Scope {
 	return s
 }
 
-func (a *Annotation) validate() error {
+// Validate refuses an annotation from a damaged file.
+func (a *Annotation) Validate() error {
 	switch {
 	case !slices.Contains([]string{Function, Variable, Statement}, a.Kind) || a.Line < 0:
 		return errors.New("its kind or line is not valid")
@@ -139,7 +140,7 @@ func Read(m *ir.Module) ([]*Annotation, error) {
 		decoder.DisallowUnknownFields()
 		err := decoder.Decode(a)
 		if err == nil {
-			err = a.validate()
+			err = a.Validate()
 		}
 		if err != nil {
 			return nil, fmt.Errorf("an annotation is damaged: %w", err)

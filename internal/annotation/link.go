@@ -65,7 +65,7 @@ func Settle(m *ir.Module) error {
 	if len(list) == 0 {
 		return err
 	}
-	live, hasCode := liveIDs(m), map[place]bool{}
+	live, hasCode := LiveIDs(m), map[place]bool{}
 	for _, a := range list {
 		a.Stripped, a.Awaits = !live[a.ID], ""
 		hasCode[a.place()] = hasCode[a.place()] || !a.Stripped
@@ -83,7 +83,8 @@ func Settle(m *ir.Module) error {
 	return nil
 }
 
-func liveIDs(m *ir.Module) map[uint64]bool {
+// LiveIDs is the set of the annotations that still have code.
+func LiveIDs(m *ir.Module) map[uint64]bool {
 	live := map[uint64]bool{}
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {

@@ -3,7 +3,6 @@ package gdbremote
 
 import (
 	"bufio"
-	"debug/elf"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -14,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // ErrOutOfStep says that an answer did not fit its question. qemu-user lets the other threads run while one is
@@ -34,33 +35,19 @@ const (
 	patience   = time.Minute // for an answer that needs no instruction of the program
 )
 
-// A layout is the start of an ISA's packet of registers.
-type layout struct {
-	size, sp, pc int
-	fromDWARF    []int // for the registers whose numbers differ
-}
-
-var layouts = map[elf.Machine]layout{
-	elf.EM_386:     {size: 4, sp: 4, pc: 8},
-	elf.EM_X86_64:  {size: 8, sp: 7, pc: 16, fromDWARF: []int{0, 3, 2, 1}},
-	elf.EM_ARM:     {size: 4, sp: 13, pc: 15},
-	elf.EM_AARCH64: {size: 8, sp: 31, pc: 32},
-	elf.EM_RISCV:   {size: 8, sp: 2, pc: 32},
-}
-
 // Client is the debugger of one program, which starts out stopped. It keeps its first error, and then does nothing.
 type Client struct {
 	conn        net.Conn
 	in          *bufio.Reader
-	layout      layout
+	target      *isa.Target
 	breakpoints map[uint64]bool
 	stopped     *Stop
 	err         error
 }
 
-// New takes over a connection to the emulator of a machine.
-func New(conn net.Conn, machine elf.Machine) *Client {
-	return &Client{conn: conn, in: bufio.NewReader(conn), layout: layouts[machine], breakpoints: map[uint64]bool{}}
+// New takes over a connection to the emulator of an ISA.
+func New(conn net.Conn, target *isa.Target) *Client {
+	return &Client{conn: conn, in: bufio.NewReader(conn), target: target, breakpoints: map[uint64]bool{}}
 }
 
 // Stop is a thread at a breakpoint.
@@ -68,18 +55,16 @@ type Stop struct {
 	Thread string
 	PC, SP uint64
 
-	layout layout
+	target *isa.Target
 	packet []byte
 }
 
 // Registers counts the general registers. They are numbered as in DWARF.
-func (s *Stop) Registers() int { return s.layout.pc }
+func (s *Stop) Registers() int { return s.target.Registers().PC }
 
 func (s *Stop) bytesOf(register int) []byte {
-	if register < len(s.layout.fromDWARF) {
-		register = s.layout.fromDWARF[register]
-	}
-	return s.packet[register*s.layout.size:][:s.layout.size]
+	size := s.target.Bits / 8
+	return s.packet[s.target.Registers().PlaceInPacket(register)*size:][:size]
 }
 
 // Register is the value of one of the Registers.
@@ -188,12 +173,12 @@ func (c *Client) readStop(answer string) (stop *Stop, signal uint64) {
 	if err != nil {
 		return nil, 0
 	}
-	stop = &Stop{layout: c.layout}
+	stop = &Stop{target: c.target}
 	stop.Thread, _, _ = strings.Cut(thread, ";")
-	if stop.packet, err = hex.DecodeString(c.ask("g")); err != nil || len(stop.packet) < (c.layout.pc+1)*c.layout.size {
+	if stop.packet, err = hex.DecodeString(c.ask("g")); err != nil || len(stop.packet) < (c.target.Registers().PC+1)*c.target.Bits/8 {
 		return nil, 0
 	}
-	stop.PC, stop.SP = stop.Register(c.layout.pc), stop.Register(c.layout.sp)
+	stop.PC, stop.SP = stop.Register(c.target.Registers().PC), stop.Register(c.target.Registers().SP)
 	return stop, signal
 }
 

@@ -13,10 +13,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rules-pnacl/pnacl/internal/annotation"
+	"github.com/rules-pnacl/pnacl/internal/annotation/dwarf"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // A Translation asks for one nexe.
@@ -139,7 +140,7 @@ func (s stage) addPexe(c ProgramConfig) (p Program, abiVersion int, err error) {
 	if err != nil {
 		return p, 0, err
 	}
-	if IsELF(pexe) {
+	if nexe.IsELF(pexe) {
 		return p, 0, fmt.Errorf("%s is native code; a bundle is made from a pexe, which pnacl cc links without --arch", c.Pexe)
 	}
 	module, facts, err := readPexe(pexe)
@@ -234,7 +235,7 @@ func (b *Builder) makeNexe(ctx context.Context, t Translation, split bool) (nexe
 	if debug, err = b.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: []string{"--only-keep-debug", "-", "-"}}, nexe); err != nil {
 		return nil, nil, err
 	}
-	nexe, err = annotation.Strip(ctx, b.LLVM, nexe, "--strip-debug")
+	nexe, err = dwarf.Strip(ctx, b.LLVM, nexe, "--strip-debug")
 	return nexe, debug, err
 }
 

@@ -1,15 +1,12 @@
 package bundle
 
 import (
-	"bytes"
-	"debug/elf"
-	"encoding/hex"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/annotation"
+	"github.com/rules-pnacl/pnacl/internal/annotation/dwarf"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
@@ -67,14 +64,14 @@ func readPexe(data []byte) (*ir.Module, PexeFacts, error) {
 
 // readNexe checks that data is a nexe for target, with the annotations of its pexe.
 func readNexe(data []byte, target *isa.Target, pexe PexeFacts) (NexeFacts, error) {
-	file, actual, err := OpenNexe(data)
+	file, err := nexe.Open(data)
 	if err != nil {
 		return NexeFacts{}, err
 	}
-	if actual.Name != target.Name {
-		return NexeFacts{}, fmt.Errorf("it is a nexe for %s, not for %s", actual.Name, target.Name)
+	if file.Target.Name != target.Name {
+		return NexeFacts{}, fmt.Errorf("it is a nexe for %s, not for %s", file.Target.Name, target.Name)
 	}
-	id, err := buildID(file)
+	id, err := file.BuildID()
 	if err != nil {
 		return NexeFacts{}, err
 	}
@@ -82,8 +79,8 @@ func readNexe(data []byte, target *isa.Target, pexe PexeFacts) (NexeFacts, error
 	return NexeFacts{id, sections}, err
 }
 
-func annotationSections(nexe *elf.File, listed []Annotation) (sections []Section, err error) {
-	list, err := annotation.ReadNexe(nexe)
+func annotationSections(file *nexe.File, listed []Annotation) (sections []Section, err error) {
+	list, err := dwarf.Read(file)
 	if err != nil {
 		return nil, err
 	}
@@ -93,9 +90,9 @@ func annotationSections(nexe *elf.File, listed []Annotation) (sections []Section
 	}) {
 		return nil, fmt.Errorf("the %d annotations in its DWARF are not the %d of its program", len(list), len(listed))
 	}
-	for _, name := range annotation.Sections {
-		if s := nexe.Section(name); s != nil && len(list) > 0 {
-			data, err := s.Data()
+	for _, name := range dwarf.Sections {
+		if file.HasSection(name) && len(list) > 0 {
+			data, err := file.ReadSection(name)
 			if err != nil {
 				return nil, err
 			}
@@ -115,43 +112,4 @@ func compareFacts[Facts PexeFacts | NexeFacts](listed, actual Facts) error {
 		}
 	}
 	return nil
-}
-
-// IsELF reports whether data starts like a nexe, or any other native file.
-func IsELF(data []byte) bool { return bytes.HasPrefix(data, []byte(elf.ELFMAG)) }
-
-// TargetOf returns the ISA of a nexe.
-func TargetOf(nexe []byte) (*isa.Target, error) {
-	_, target, err := OpenNexe(nexe)
-	return target, err
-}
-
-// OpenNexe refuses whatever is not a nexe for a known ISA.
-func OpenNexe(data []byte) (*elf.File, *isa.Target, error) {
-	file, err := elf.NewFile(bytes.NewReader(data))
-	if err != nil {
-		return nil, nil, fmt.Errorf("it is not a whole ELF file: %w", err)
-	}
-	if file.Section(nexe.Section) == nil {
-		return nil, nil, errors.New("it is a native file, but no nexe: build it with pnacl cc")
-	}
-	for _, t := range isa.Named() {
-		if t.Machine == file.Machine && (t.Bits == 64) == (file.Class == elf.ELFCLASS64) {
-			return file, t, nil
-		}
-	}
-	return nil, nil, fmt.Errorf("it is a nexe for %v, which this pnacl does not know", file.Machine)
-}
-
-func buildID(file *elf.File) (string, error) {
-	const header, shortest, longest = 16, 8, 64 // the header is three words and "GNU\0"
-	section := file.Section(".note.gnu.build-id")
-	if section == nil || section.Size < header+shortest || section.Size > header+longest {
-		return "", errors.New("it has no build id")
-	}
-	note, err := section.Data()
-	if err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(note[header:]), nil
 }

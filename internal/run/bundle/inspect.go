@@ -3,8 +3,6 @@ package bundle
 import (
 	"cmp"
 	"context"
-	"debug/elf"
-	"errors"
 	"slices"
 	"strings"
 
@@ -75,7 +73,7 @@ func (b *Bundle) Inspect(ctx context.Context, top int) (*Inspection, error) {
 func Measure(path string, data []byte, top int) (Sizes, error) {
 	sizes := Sizes{Path: path, Bytes: len(data), Largest: []FunctionSize{}}
 	measure := sizes.measurePexe
-	if IsELF(data) {
+	if nexe.IsELF(data) {
 		measure = sizes.measureNexe
 	}
 	if err := measure(data); err != nil {
@@ -112,22 +110,15 @@ func (s *Sizes) measurePexe(data []byte) error {
 }
 
 func (s *Sizes) measureNexe(data []byte) error {
-	file, target, err := OpenNexe(data)
+	file, err := nexe.Open(data)
 	if err != nil {
 		return err
 	}
-	s.Target, s.Unit, s.Code = target.Name, "bytes", file.Section(nexe.Section).Size
-	for _, section := range file.Sections {
-		if strings.HasPrefix(section.Name, ".debug_") {
-			s.Debug += section.FileSize
-		}
-	}
+	s.Target, s.Unit, s.Debug = file.Target.Name, "bytes", file.DebugSize()
+	_, s.Code = file.Code()
 	symbols, err := file.Symbols()
-	if errors.Is(err, elf.ErrNoSymbols) {
-		return nil
-	}
 	for _, symbol := range symbols {
-		if name, ofProgram := strings.CutSuffix(symbol.Name, nexe.Suffix); ofProgram && elf.ST_TYPE(symbol.Info) == elf.STT_FUNC {
+		if name, ofProgram := symbol.ProgramFunction(); ofProgram {
 			s.Largest = append(s.Largest, FunctionSize{name, symbol.Size})
 		}
 	}

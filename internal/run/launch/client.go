@@ -16,6 +16,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // Client turns what a user names into a Program.
@@ -73,7 +74,7 @@ func (c *Client) Prepare(ctx context.Context, name string) (*Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", name, errors.Unwrap(err))
 	}
-	if bundle.IsELF(data) {
+	if nexe.IsELF(data) {
 		return c.fromNexe(name, data)
 	}
 	return c.fromPexe(ctx, name, name, data, c.OptLevel)
@@ -148,15 +149,15 @@ func (c *Client) fromNMF(ctx context.Context, index, content bundle.Source, file
 	return c.fromPexe(ctx, pexePath, index.Locate(pexePath), pexe, optLevel)
 }
 
-func (c *Client) fromNexe(name string, nexe []byte) (*Program, error) {
-	target, err := bundle.TargetOf(nexe)
+func (c *Client) fromNexe(name string, data []byte) (*Program, error) {
+	target, err := nexe.TargetOf(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if c.Target != nil && c.Target.Name != target.Name {
 		return nil, fmt.Errorf("%s is a nexe for %s, not for %s; run its pexe to choose the ISA", name, target.Name, c.Target.Name)
 	}
-	return &Program{Name: programName(name), Target: cmp.Or(c.Target, target), Nexe: nexe, Path: name}, c.refuseBundleOptions(name)
+	return &Program{Name: programName(name), Target: cmp.Or(c.Target, target), Nexe: data, Path: name}, c.refuseBundleOptions(name)
 }
 
 func (c *Client) fromPexe(ctx context.Context, file, location string, pexe []byte, optLevel int) (*Program, error) {

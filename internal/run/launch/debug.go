@@ -50,7 +50,7 @@ func (p *Program) Debug(ctx context.Context, run Invocation, debug func(*gdbremo
 		}
 	}
 	defer func() { _ = conn.Close() }()
-	client := gdbremote.New(conn, p.Target.Machine)
+	client := gdbremote.New(conn, p.Target)
 	// The connection just ends when the program is killed, or another thread exits.
 	if debug(client); client.Err() != nil && !errors.Is(client.Err(), gdbremote.ErrGone) {
 		kill()

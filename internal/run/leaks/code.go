@@ -1,10 +1,7 @@
 package leaks
 
 import (
-	"bytes"
 	"cmp"
-	"debug/elf"
-	"errors"
 	"fmt"
 	"slices"
 	"sort"
@@ -33,26 +30,23 @@ type code struct {
 
 // readCode chooses the functions of a name, or all the code if that is empty.
 func readCode(data []byte, name string) (*code, error) {
-	file, err := elf.NewFile(bytes.NewReader(data))
+	file, err := nexe.Open(data)
 	if err != nil {
 		return nil, err
 	}
-	text := file.Section(nexe.Section)
-	if text == nil {
-		return nil, errors.New("it is no nexe")
-	}
-	c := &code{function: function{name: "a function with no symbol", start: text.Addr, end: text.Addr + text.Size, chosen: name == ""}}
+	start, size := file.Code()
+	c := &code{function: function{name: "a function with no symbol", start: start, end: start + size, chosen: name == ""}}
 	symbols, err := file.Symbols()
-	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {
+	if err != nil {
 		return nil, err
 	}
 	var names []string
 	for _, s := range symbols {
-		if elf.ST_TYPE(s.Info) != elf.STT_FUNC || !c.holds(s.Value) {
+		if s.Kind != nexe.Function || !c.holds(s.Address) {
 			continue
 		}
 		symbol, _, _ := strings.Cut(s.Name, ".")
-		f := &function{name: demangle.Filter(symbol, demangle.NoParams), start: s.Value, end: s.Value + s.Size}
+		f := &function{name: demangle.Filter(symbol, demangle.NoParams), start: s.Address, end: s.Address + s.Size}
 		f.chosen = c.chosen || f.name == name || symbol == name
 		c.functions, names = append(c.functions, f), append(names, f.name)
 	}

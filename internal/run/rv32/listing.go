@@ -2,12 +2,12 @@ package rv32
 
 import (
 	"bytes"
-	"debug/elf"
 	"encoding/binary"
-	"errors"
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // listedInstruction matches llvm-objdump's line up to the mnemonic.
@@ -15,22 +15,20 @@ var listedInstruction = regexp.MustCompile(`(?m)^ *[0-9a-f]+:[ \t]+`)
 
 // Disassemble shows an executable with its qualifiers. list is llvm-objdump, without raw bytes, which knows none.
 func Disassemble(executable []byte, list func(plain []byte) ([]byte, error)) ([]byte, error) {
-	file, err := elf.NewFile(bytes.NewReader(executable))
+	plain, prefixes := slices.Clone(executable), map[uint64]string{}
+	file, err := nexe.OpenELF(plain)
 	if err != nil {
 		return nil, err
 	}
-	plain, prefixes := slices.Clone(executable), map[uint64]string{}
-	for _, s := range file.Sections {
-		if s.Flags&elf.SHF_EXECINSTR == 0 || s.Type != elf.SHT_PROGBITS {
-			continue
-		}
-		if s.Offset+s.FileSize > uint64(len(plain)) {
-			return nil, errors.New("its code lies past its end")
-		}
-		for at := uint64(0); at+4 <= s.FileSize; at += 4 {
-			word, prefix := Unqualify(binary.LittleEndian.Uint32(plain[s.Offset+at:]))
-			if binary.LittleEndian.PutUint32(plain[s.Offset+at:], word); prefix != "" {
-				prefixes[s.Addr+at] = prefix
+	sections, err := file.CodeSections()
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range sections {
+		for at := uint64(0); at+4 <= s.Size; at += 4 {
+			word, prefix := Unqualify(binary.LittleEndian.Uint32(s.Data[at:]))
+			if binary.LittleEndian.PutUint32(s.Data[at:], word); prefix != "" {
+				prefixes[s.Address+at] = prefix
 			}
 		}
 	}

@@ -1,14 +1,14 @@
 package rv32
 
 import (
-	"bytes"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // The first stack. What a program maps anywhere lies between its image and this.
@@ -20,37 +20,37 @@ const (
 
 // load maps a static executable, and returns the first address above it.
 func (c *cpu) load(executable []byte) (end uint64, err error) {
-	file, err := elf.NewFile(bytes.NewReader(executable))
+	file, err := nexe.OpenELF(executable)
 	if err != nil {
-		return 0, fmt.Errorf("it is not a whole ELF file: %w", err)
+		return 0, err
 	}
-	if file.Machine != elf.EM_RISCV || file.Class != elf.ELFCLASS32 || file.Data != elf.ELFDATA2LSB || file.Type != elf.ET_EXEC {
+	if file.Target == nil || !file.Target.Simulated || !file.IsExecutable() {
 		return 0, errors.New("it is not an executable for RV32")
 	}
-	unread := uint64(len(executable)) // bounds the work, even if segments share their bytes
-	for _, p := range file.Progs {
-		if p.Type != elf.PT_LOAD {
-			continue
-		}
-		start, stop := p.Vaddr, p.Vaddr+p.Memsz
-		if start < end || stop > stackBottom || p.Filesz > min(p.Memsz, unread) || p.Off+p.Filesz > uint64(len(executable)) {
+	segments, err := file.Segments()
+	if err != nil {
+		return 0, err
+	}
+	for _, s := range segments {
+		start, stop := s.Address, s.Address+s.Size
+		if stop > stackBottom {
 			return 0, fmt.Errorf("its segment at %#x is damaged", start)
 		}
 		if err := unix.Mprotect(c.memory[pageDown(start):pageUp(stop)], readWrite); err != nil {
 			return 0, fmt.Errorf("cannot load its segment at %#x: %w", start, err)
 		}
-		copy(c.memory[start:], executable[p.Off:][:p.Filesz])
-		if p.Flags&elf.PF_X != 0 {
-			c.decodeAll(uint32(start), uint32(p.Filesz/4))
+		copy(c.memory[start:], s.Data)
+		if s.Executable {
+			c.decodeAll(uint32(start), uint32(len(s.Data)/4))
 		}
-		if p.Flags&elf.PF_W == 0 && pageUp(start) < stop { // the first page may hold another segment too
+		if !s.Writable && pageUp(start) < stop { // the first page may hold another segment too
 			if err := unix.Mprotect(c.memory[pageUp(start):stop], unix.PROT_READ); err != nil {
 				return 0, err
 			}
 		}
-		end, unread = stop, unread-p.Filesz
+		end = stop
 	}
-	c.pc, c.activation = uint32(file.Entry), inactive
+	c.pc, c.activation = uint32(file.Entry()), inactive
 	return pageUp(end), nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"debug/elf"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -41,17 +40,14 @@ func readModule(data []byte) (*Module, error) {
 	if !f.IsModule() {
 		return nil, errors.New("it is a nexe, which is a program: link a library with pnacl cc --library, and translate that")
 	}
-	if err := checkSegments(f, uint64(len(data))); err != nil {
+	version, err := f.moduleVersion()
+	if err != nil {
 		return nil, damaged(err)
 	}
-	var version [4]byte
-	if err := f.ReadLoaded(version[:], f.Entry); err != nil {
-		return nil, damaged(fmt.Errorf("its descriptor: %w", err))
+	if version != ModuleVersion {
+		return nil, fmt.Errorf("it has module version %d, and this pnacl knows %d: translate the pexe again with this release", version, ModuleVersion)
 	}
-	if v := binary.LittleEndian.Uint32(version[:]); v != ModuleVersion {
-		return nil, fmt.Errorf("it has module version %d, and this pnacl knows %d: translate the pexe again with this release", v, ModuleVersion)
-	}
-	declared, err := readInterface(f.Section(InterfaceSection))
+	declared, err := readInterface(f.elf.Section(InterfaceSection))
 	if err != nil {
 		return nil, err
 	}
@@ -60,16 +56,20 @@ func readModule(data []byte) (*Module, error) {
 
 func damaged(err error) error { return fmt.Errorf("it is damaged (%w): translate the pexe again", err) }
 
-func checkSegments(f *File, size uint64) error {
-	if f.Type != elf.ET_DYN {
-		return errors.New("it is not a shared object")
+func (f *File) moduleVersion() (uint32, error) {
+	if f.elf.Type != elf.ET_DYN {
+		return 0, errors.New("it is not a shared object")
 	}
-	for _, p := range f.Progs {
-		if p.Type == elf.PT_LOAD && (p.Off > size || p.Filesz > size-p.Off || p.Filesz > p.Memsz || p.Vaddr+p.Memsz < p.Vaddr) {
-			return errors.New("a segment is out of bounds")
+	segments, err := f.Segments()
+	if err != nil {
+		return 0, err
+	}
+	for _, s := range segments {
+		if at := f.Entry() - s.Address; at < uint64(len(s.Data)) && len(s.Data[at:]) >= 4 {
+			return binary.LittleEndian.Uint32(s.Data[at:]), nil
 		}
 	}
-	return nil
+	return 0, errors.New("it has no descriptor")
 }
 
 func readInterface(section *elf.Section) (*cdecl.Interface, error) {
@@ -80,17 +80,5 @@ func readInterface(section *elf.Section) (*cdecl.Interface, error) {
 	if err != nil {
 		return nil, damaged(fmt.Errorf("its interface: %w", err))
 	}
-	// Another version may have other fields, so the version is read alone first.
-	var head struct{ Version int }
-	if err := json.Unmarshal(text, &head); err != nil {
-		return nil, damaged(fmt.Errorf("its interface: %w", err))
-	}
-	if head.Version != cdecl.Version {
-		return nil, fmt.Errorf("its interface has version %d, and this pnacl knows %d: use the release that linked the library", head.Version, cdecl.Version)
-	}
-	declared := new(cdecl.Interface)
-	if err := json.Unmarshal(text, declared); err != nil {
-		return nil, damaged(fmt.Errorf("its interface: %w", err))
-	}
-	return declared, nil
+	return cdecl.Parse(text)
 }

@@ -1,9 +1,7 @@
-package annotation
+package dwarf
 
 import (
-	"bytes"
 	"context"
-	"debug/elf"
 	"os"
 	"path/filepath"
 
@@ -13,7 +11,7 @@ import (
 
 // Describe returns the linked nexe with the DWARF of its annotations.
 func (t *Tracker) Describe(ctx context.Context, tools *llvm.Tools, data []byte) ([]byte, error) {
-	file, err := elf.NewFile(bytes.NewReader(data))
+	file, err := nexe.Open(data)
 	if err != nil {
 		return nil, err
 	}
@@ -27,23 +25,23 @@ func (t *Tracker) Describe(ctx context.Context, tools *llvm.Tools, data []byte) 
 	} else if sections, err = readSections(file); err != nil {
 		return nil, err
 	}
-	appendUnit(sections, list, addressSize(file))
+	appendUnit(sections, list, file.AddressSize())
 	return objcopy(ctx, tools, data, sections, flags...)
 }
 
 // Strip runs llvm-objcopy with a flag that drops DWARF, and puts that of the annotations back.
 func Strip(ctx context.Context, tools *llvm.Tools, data []byte, flag string) ([]byte, error) {
-	file, err := elf.NewFile(bytes.NewReader(data))
+	file, err := nexe.OpenELF(data)
 	if err != nil {
 		return nil, err
 	}
-	list, err := ReadNexe(file)
+	list, err := Read(file)
 	if err != nil {
 		return nil, err
 	}
 	sections := map[string][]byte{}
 	if len(list) > 0 {
-		appendUnit(sections, list, addressSize(file))
+		appendUnit(sections, list, file.AddressSize())
 	}
 	return objcopy(ctx, tools, data, sections, flag)
 }

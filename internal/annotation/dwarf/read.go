@@ -1,41 +1,40 @@
-package annotation
+package dwarf
 
 import (
 	"debug/dwarf"
-	"debug/elf"
 	"errors"
 	"fmt"
 
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
-// ReadNexe returns the annotations of a nexe, from its DWARF alone.
-func ReadNexe(nexe *elf.File) ([]*Annotation, error) {
-	sections, err := readSections(nexe)
+// Read returns the annotations of a nexe, from its DWARF alone.
+func Read(file *nexe.File) ([]*annotation.Annotation, error) {
+	sections, err := readSections(file)
 	if err != nil || sections[infoSection] == nil {
 		return nil, err
 	}
-	data, err := nexe.DWARF()
+	data, err := file.DWARF()
 	if err != nil {
 		return nil, fmt.Errorf("its DWARF is damaged: %w", err)
 	}
-	return readUnits(data, sections[locSection], addressSize(nexe))
+	return readUnits(data, sections[locSection], file.AddressSize())
 }
 
-func readSections(nexe *elf.File) (contents map[string][]byte, err error) {
+func readSections(file *nexe.File) (contents map[string][]byte, err error) {
 	contents = map[string][]byte{}
 	for _, name := range Sections {
-		if s := nexe.Section(name); s != nil {
-			if contents[name], err = s.Data(); err != nil {
-				return nil, fmt.Errorf("cannot read its section %s: %w", name, err)
-			}
+		if contents[name], err = file.ReadSection(name); err != nil {
+			return nil, err
 		}
 	}
 	return contents, nil
 }
 
-func readUnits(data *dwarf.Data, loc []byte, addressSize int) ([]*Annotation, error) {
+func readUnits(data *dwarf.Data, loc []byte, addressSize int) ([]*annotation.Annotation, error) {
 	for entries := data.Reader(); ; entries.SkipChildren() {
 		unit, err := entries.Next()
 		if unit == nil {
@@ -95,34 +94,34 @@ func (r *unitReader) eachChild(parent *dwarf.Entry, visit func(*dwarf.Entry)) {
 	}
 }
 
-func (r *unitReader) unit(unit *dwarf.Entry) (list []*Annotation) {
+func (r *unitReader) unit(unit *dwarf.Entry) (list []*annotation.Annotation) {
 	r.eachChild(unit, func(e *dwarf.Entry) {
-		a := &Annotation{
+		a := &annotation.Annotation{
 			Kind: text(e, attrKind), Name: text(e, dwarf.AttrName), Function: text(e, attrFunction), File: text(e, attrFile),
 			Line: int(number(e, dwarf.AttrDeclLine)), Predicate: text(e, attrPredicate), Expression: text(e, attrExpression),
 			Stripped: e.Val(attrStripped) != nil,
 		}
 		if r.eachChild(e, func(part *dwarf.Entry) { r.part(a, part) }); r.err == nil {
-			r.fail(a.validate())
+			r.fail(a.Validate())
 		}
 		list = append(list, a)
 	})
 	return list
 }
 
-func (r *unitReader) part(a *Annotation, e *dwarf.Entry) {
+func (r *unitReader) part(a *annotation.Annotation, e *dwarf.Entry) {
 	switch e.Tag {
 	case tagRange:
-		a.Ranges = append(a.Ranges, Range{number(e, dwarf.AttrLowpc), number(e, dwarf.AttrHighpc)})
+		a.Ranges = append(a.Ranges, annotation.Range{Low: number(e, dwarf.AttrLowpc), High: number(e, dwarf.AttrHighpc)})
 	case tagPoint:
 		expression, _ := e.Val(dwarf.AttrLocation).([]byte)
 		l, err := parseLocation(number(e, attrAddress), expression)
 		r.fail(err)
-		a.Points = append(a.Points, Point{abi.Point(number(e, attrPoint)), l})
+		a.Points = append(a.Points, annotation.Point{Kind: abi.Point(number(e, attrPoint)), Location: l})
 	case dwarf.TagTypedef:
-		a.Types = append(a.Types, &Name{Name: text(e, dwarf.AttrName), Type: r.typeOf(e)})
+		a.Types = append(a.Types, &annotation.Name{Name: text(e, dwarf.AttrName), Type: r.typeOf(e)})
 	case dwarf.TagVariable:
-		v := &Name{Name: text(e, dwarf.AttrName), Type: r.typeOf(e)}
+		v := &annotation.Name{Name: text(e, dwarf.AttrName), Type: r.typeOf(e)}
 		if e.Val(dwarf.AttrConstValue) != nil {
 			v.Constant = new(number(e, dwarf.AttrConstValue))
 		} else if e.Val(dwarf.AttrLocation) != nil {
@@ -161,7 +160,7 @@ func (r *unitReader) readType(e *dwarf.Entry) *acsl.Type {
 	return t
 }
 
-func (r *unitReader) locations(at uint64) (list []Location) {
+func (r *unitReader) locations(at uint64) (list []annotation.Location) {
 	for r.err == nil && at <= uint64(len(r.loc)) && !r.lists[at] {
 		r.lists[at] = true // no entry is shared
 		data := r.loc[at:]

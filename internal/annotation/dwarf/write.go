@@ -1,4 +1,4 @@
-package annotation
+package dwarf
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
 )
 
@@ -31,7 +32,7 @@ type unitWriter struct {
 var little = binary.LittleEndian
 
 // appendUnit adds a unit for the annotations to the contents of Sections.
-func appendUnit(sections map[string][]byte, list []*Annotation, addressSize int) {
+func appendUnit(sections map[string][]byte, list []*annotation.Annotation, addressSize int) {
 	const dwarfVersion, c99 = 4, 0x0c
 	w := &unitWriter{abbrev: sections[abbrevSection], loc: sections[locSection], addressSize: addressSize, codes: map[string]uint64{}}
 	w.info = append(little.AppendUint32(little.AppendUint16(make([]byte, 4), dwarfVersion), uint32(len(w.abbrev))), byte(addressSize))
@@ -96,7 +97,7 @@ func (w *unitWriter) entry(tag dwarf.Tag, children func(), attributes ...attribu
 	return at
 }
 
-func (w *unitWriter) annotation(a *Annotation) {
+func (w *unitWriter) annotation(a *annotation.Annotation) {
 	var children func()
 	if len(a.Ranges)+len(a.Points)+len(a.Variables)+len(a.Types) > 0 {
 		children = func() { w.parts(a) }
@@ -106,12 +107,12 @@ func (w *unitWriter) annotation(a *Annotation) {
 		attribute{attrPredicate, a.Predicate}, attribute{attrExpression, a.Expression}, attribute{attrStripped, a.Stripped})
 }
 
-func (w *unitWriter) parts(a *Annotation) {
+func (w *unitWriter) parts(a *annotation.Annotation) {
 	for _, r := range a.Ranges {
 		w.entry(tagRange, nil, attribute{dwarf.AttrLowpc, address(r.Low)}, attribute{dwarf.AttrHighpc, address(r.High)})
 	}
 	for _, p := range a.Points {
-		w.entry(tagPoint, nil, attribute{attrPoint, uint64(p.Kind)}, attribute{attrAddress, address(p.Address)}, attribute{dwarf.AttrLocation, p.expression()})
+		w.entry(tagPoint, nil, attribute{attrPoint, uint64(p.Kind)}, attribute{attrAddress, address(p.Address)}, attribute{dwarf.AttrLocation, expressionOf(p.Location)})
 	}
 	for _, t := range a.Types {
 		w.entry(dwarf.TagTypedef, nil, attribute{dwarf.AttrName, t.Name}, attribute{dwarf.AttrType, w.typ(t.Type)})
@@ -127,10 +128,10 @@ func (w *unitWriter) parts(a *Annotation) {
 	}
 }
 
-func (w *unitWriter) locations(list []Location) locationList {
+func (w *unitWriter) locations(list []annotation.Location) locationList {
 	at := locationList(len(w.loc))
 	for _, l := range list {
-		e := l.expression()
+		e := expressionOf(l)
 		w.loc = append(little.AppendUint16(w.address(w.address(w.loc, l.Address), l.Address+1), uint16(len(e))), e...)
 	}
 	w.loc = w.address(w.address(w.loc, 0), 0)

@@ -1,56 +1,50 @@
-package annotation
+package dwarf
 
 import (
 	"cmp"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
-func addressSize(f *elf.File) int {
-	if f.Class == elf.ELFCLASS64 {
-		return 8
-	}
-	return 4
-}
-
 // readSites reads the label of each capture and point.
-func (t *Tracker) readSites(file *elf.File) error {
+func (t *Tracker) readSites(file *nexe.File) error {
 	symbols, err := file.Symbols()
 	for _, s := range symbols {
-		if name, isSite := strings.CutPrefix(s.Name, nexe.SitePrefix); isSite && err == nil && elf.ST_TYPE(s.Info) == elf.STT_NOTYPE {
-			err = t.addSite(file.Machine, s.Value, strings.Fields(name)[1:])
+		if text, isSite := s.Site(); isSite && err == nil {
+			err = t.addSite(file.Target, s.Address, strings.Fields(text)[1:])
 		}
 	}
 	for _, a := range t.list {
-		slices.SortStableFunc(a.Points, func(p, q Point) int { return cmp.Compare(p.Address, q.Address) })
+		slices.SortStableFunc(a.Points, func(p, q annotation.Point) int { return cmp.Compare(p.Address, q.Address) })
 		for _, v := range a.Variables {
 			// Of several captures at one address, the last is the current one.
 			slices.Reverse(v.Locations)
-			slices.SortStableFunc(v.Locations, func(l, m Location) int { return cmp.Compare(l.Address, m.Address) })
-			v.Locations = slices.CompactFunc(v.Locations, func(l, m Location) bool { return l.Address == m.Address })
+			slices.SortStableFunc(v.Locations, func(l, m annotation.Location) int { return cmp.Compare(l.Address, m.Address) })
+			v.Locations = slices.CompactFunc(v.Locations, func(l, m annotation.Location) bool { return l.Address == m.Address })
 		}
 	}
 	return err
 }
 
-func (t *Tracker) addSite(machine elf.Machine, address uint64, words []string) error {
+func (t *Tracker) addSite(target *isa.Target, address uint64, words []string) error {
 	if len(words) < 4 {
 		return fmt.Errorf("the assembler recorded %q", words)
 	}
 	id, _ := strconv.ParseUint(words[1], 10, 64)
 	index, _ := strconv.ParseUint(words[2], 10, 32)
-	l := Location{Address: address, InMemory: words[0] == "m"}
+	l := annotation.Location{Address: address, InMemory: words[0] == "m"}
 	for _, operand := range words[3:] {
 		if number, isConstant := strings.CutPrefix(operand, "="); isConstant {
 			l.Constant, _ = strconv.ParseUint(number, 10, 64)
-		} else if register := registerNumber(machine, operand); register >= 0 {
+		} else if register := target.Registers().Number(operand); register >= 0 {
 			l.Registers = append(l.Registers, register)
 		} else {
 			return fmt.Errorf("the register %s is not known", operand)
@@ -60,7 +54,7 @@ func (t *Tracker) addSite(machine elf.Machine, address uint64, words []string) e
 	case a == nil || words[0] != "p" && index >= uint64(len(a.Variables)):
 		return errors.New("the code names an annotation or a variable that the pexe does not describe")
 	case words[0] == "p":
-		a.Points = append(a.Points, Point{abi.Point(index), l})
+		a.Points = append(a.Points, annotation.Point{Kind: abi.Point(index), Location: l})
 	default:
 		a.Variables[index].Locations = append(a.Variables[index].Locations, l)
 	}

@@ -1,4 +1,4 @@
-package annotation
+package dwarf
 
 import (
 	"debug/dwarf"
@@ -6,30 +6,34 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
-func sample() []*Annotation {
+func sample() []*annotation.Annotation {
 	long := &acsl.Type{Kind: acsl.Signed, Name: "long long", Size: 8}
 	record := &acsl.Type{Kind: acsl.Record, Name: "s", Size: 16, Members: []*acsl.Member{{Name: "bits", Offset: 67, Bits: 5, Type: long}}}
-	return []*Annotation{
-		{Kind: Variable, Name: "gone", File: "é b.c", Line: 1, Predicate: `\invariant gone;`, Stripped: true},
+	return []*annotation.Annotation{
+		{Kind: annotation.Variable, Name: "gone", File: "é b.c", Line: 1, Predicate: `\invariant gone;`, Stripped: true},
 		{
-			Kind: Statement, Name: "label", Function: "f", File: "a.c", Line: 300, Predicate: `\assert p->bits == (T)n + N;`, Expression: `\assert p->bits == (T)n + K;`,
-			Ranges: []Range{{0x1000, 0x1010}, {0x2000, 0x2004}},
-			Points: []Point{{abi.PointEnter, Location{Address: 0x1000, Constant: 1}}, {abi.PointLeave, Location{Address: 0x2000, Registers: []int{3}}}},
-			Types:  []*Name{{Name: "T", Type: long}},
-			Variables: []*Name{
+			Kind: annotation.Statement, Name: "label", Function: "f", File: "a.c", Line: 300, Predicate: `\assert p->bits == (T)n + N;`, Expression: `\assert p->bits == (T)n + K;`,
+			Ranges: []annotation.Range{{Low: 0x1000, High: 0x1010}, {Low: 0x2000, High: 0x2004}},
+			Points: []annotation.Point{
+				{Kind: abi.PointEnter, Location: annotation.Location{Address: 0x1000, Constant: 1}},
+				{Kind: abi.PointLeave, Location: annotation.Location{Address: 0x2000, Registers: []int{3}}},
+			},
+			Types: []*annotation.Name{{Name: "T", Type: long}},
+			Variables: []*annotation.Name{
 				{Name: "K", Type: long, Constant: new(uint64(1) << 63)},
-				{Name: "n", Type: long, Locations: []Location{{Address: 0x1000, Registers: []int{4, 5}}, {Address: 0x2000, InMemory: true, Constant: 0x10000}}},
-				{Name: "p", Type: &acsl.Type{Kind: acsl.Pointer, Size: 4, Elem: record}, Locations: []Location{{Address: 0x1000, InMemory: true, Registers: []int{30}}}},
+				{Name: "n", Type: long, Locations: []annotation.Location{{Address: 0x1000, Registers: []int{4, 5}}, {Address: 0x2000, InMemory: true, Constant: 0x10000}}},
+				{Name: "p", Type: &acsl.Type{Kind: acsl.Pointer, Size: 4, Elem: record}, Locations: []annotation.Location{{Address: 0x1000, InMemory: true, Registers: []int{30}}}},
 			},
 		},
 	}
 }
 
-func read(info, abbrev, loc []byte, addressSize int) ([]*Annotation, error) {
+func read(info, abbrev, loc []byte, addressSize int) ([]*annotation.Annotation, error) {
 	data, err := dwarf.New(abbrev, nil, nil, info, nil, nil, nil, nil)
 	if err != nil {
 		return nil, err

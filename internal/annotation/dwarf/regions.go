@@ -1,15 +1,16 @@
-package annotation
+package dwarf
 
 import (
 	"debug/dwarf"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // A region is the code that runs between an annotation's points of entry and exit, however it was inlined, copied
@@ -21,8 +22,8 @@ const firstSet = 1 << 28
 
 // Tracker follows a pexe's annotations through one translation.
 type Tracker struct {
-	list     []*Annotation
-	byID     map[uint64]*Annotation
+	list     []*annotation.Annotation
+	byID     map[uint64]*annotation.Annotation
 	sets     [][]uint64
 	numbers  map[string]int
 	unit     *ir.MD // for the functions that have no debug information
@@ -31,13 +32,13 @@ type Tracker struct {
 
 // Track readies a verified pexe for the sandbox pass. It returns nil if there is no annotation.
 func Track(pexe *ir.Module) (*Tracker, error) {
-	list, err := Read(pexe)
+	list, err := annotation.Read(pexe)
 	if len(list) == 0 {
 		return nil, err
 	}
 	units := pexe.NamedNodes("llvm.dbg.cu")
-	t := &Tracker{list: list, byID: map[uint64]*Annotation{}, numbers: map[string]int{}, hasDebug: len(units) > 0}
-	live := liveIDs(pexe)
+	t := &Tracker{list: list, byID: map[uint64]*annotation.Annotation{}, numbers: map[string]int{}, hasDebug: len(units) > 0}
+	live := annotation.LiveIDs(pexe)
 	for _, a := range list {
 		t.byID[a.ID], a.Stripped = a, !live[a.ID]
 	}
@@ -151,36 +152,36 @@ func (t *Tracker) locate(f *ir.Global) {
 }
 
 // locateAll returns the annotations with their places in the linked nexe.
-func (t *Tracker) locateAll(nexe *elf.File) ([]*Annotation, error) {
-	if err := errors.Join(t.readSites(nexe), t.readLines(nexe)); err != nil {
+func (t *Tracker) locateAll(file *nexe.File) ([]*annotation.Annotation, error) {
+	if err := errors.Join(t.readSites(file), t.readLines(file)); err != nil {
 		return nil, fmt.Errorf("cannot locate the annotations: %w", err)
 	}
 	for _, a := range t.list {
-		if a.Kind == Variable && len(a.Ranges) == 0 && len(a.Variables) > 0 {
-			a.Ranges = a.Variables[0].dataRange()
+		if a.Kind == annotation.Variable && len(a.Ranges) == 0 && len(a.Variables) > 0 {
+			a.Ranges = dataRange(a.Variables[0])
 		}
 		a.Ranges = merged(a.Ranges)
 		// The translator drops functions too.
-		a.Stripped = a.Stripped || a.Kind != Variable && len(a.Ranges)+len(a.Points) == 0
+		a.Stripped = a.Stripped || a.Kind != annotation.Variable && len(a.Ranges)+len(a.Points) == 0
 	}
 	return t.list, nil
 }
 
 // dataRange is where a global variable lies.
-func (n *Name) dataRange() []Range {
+func dataRange(n *annotation.Name) []annotation.Range {
 	for _, l := range n.Locations {
 		if l.InMemory && len(l.Registers) == 0 {
-			return []Range{{l.Constant, l.Constant + uint64(n.Type.Size)}}
+			return []annotation.Range{{Low: l.Constant, High: l.Constant + uint64(n.Type.Size)}}
 		}
 	}
 	return nil
 }
 
-func (t *Tracker) readLines(nexe *elf.File) error {
-	if nexe.Section(".debug_line") == nil {
+func (t *Tracker) readLines(file *nexe.File) error {
+	if !file.HasSection(".debug_line") {
 		return nil
 	}
-	data, err := nexe.DWARF()
+	data, err := file.DWARF()
 	if err != nil {
 		return err
 	}
@@ -209,7 +210,7 @@ func (t *Tracker) readRows(lines *dwarf.LineReader) error {
 		}
 		for _, id := range open {
 			if a := t.byID[id]; a != nil {
-				a.Ranges = append(a.Ranges, Range{from, row.Address})
+				a.Ranges = append(a.Ranges, annotation.Range{Low: from, High: row.Address})
 			}
 		}
 		switch set := row.Discriminator - firstSet; {
@@ -222,8 +223,8 @@ func (t *Tracker) readRows(lines *dwarf.LineReader) error {
 	}
 }
 
-func merged(ranges []Range) (all []Range) {
-	slices.SortFunc(ranges, func(a, b Range) int { return int(int64(a.Low - b.Low)) })
+func merged(ranges []annotation.Range) (all []annotation.Range) {
+	slices.SortFunc(ranges, func(a, b annotation.Range) int { return int(int64(a.Low - b.Low)) })
 	for _, r := range ranges {
 		if last := len(all) - 1; last >= 0 && r.Low <= all[last].High {
 			all[last].High = max(all[last].High, r.High)

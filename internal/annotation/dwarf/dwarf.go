@@ -1,4 +1,6 @@
-package annotation
+// Package dwarf follows a pexe's annotations through a translation, writes their places into the nexe as a compile unit
+// of DWARF, and reads that back. docs/annotations.md specifies the unit.
+package dwarf
 
 import (
 	"debug/dwarf"
