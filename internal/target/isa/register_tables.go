@@ -33,3 +33,6 @@ var riscvRegisters = &Registers{
 	Names: slices.Concat(strings.Fields("zero ra sp gp tp t0 t1 t2 s0 s1"), numbered("a", 8), numbered("s", 12)[2:], numbered("t", 7)[3:]),
 	SP:    2, PC: 32,
 }
+
+// IsRISCV reports whether the target is RISC-V, of either width.
+func (t *Target) IsRISCV() bool { return t.Machine == elf.EM_RISCV }
