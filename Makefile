@@ -15,7 +15,7 @@ BENCH ?= .
 ROUNDS ?= 9
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint format gazelle ports roundtrip bazel-large differential bench fuzz dist check-dist clean
+.PHONY: help build setup demo test quick lint format generate gazelle ports roundtrip bazel-large differential bench fuzz dist check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -46,6 +46,9 @@ lint: setup-lint ## Check Go and Starlark, and that the Go packages' BUILD files
 format: setup-lint ## Format Go and Starlark
 	gofmt -w $(shell git ls-files -co --exclude-standard '*.go')
 	buildifier -lint=fix $(STARLARK)
+
+generate: setup-demo ## Rebuild the embedded runtime, after a change to toolchain/runtime
+	go run ./internal/target/embedded/generate
 
 gazelle: setup-lint ## Regenerate the Go packages' BUILD files
 	scripts/gazelle

@@ -72,7 +72,8 @@ func (c *cpu) pushArguments(path string, args, env []string) error {
 	if need > stackSize/2 {
 		return errors.New("its arguments and variables are too long")
 	}
-	if err := unix.Mprotect(c.memory[uint64(stackBottom):][:stackSize], readWrite); err != nil {
+	bottom := uint32(stackBottom) // as a constant it would not compile on a 32-bit host
+	if err := unix.Mprotect(c.memory[bottom:][:stackSize], readWrite); err != nil {
 		return err
 	}
 	top := uint32(stackTop)

@@ -50,6 +50,13 @@ static int copy_out_timeval(address to, struct timeval time) {
   return copy_out(to, &(struct pnacl_time){time.seconds, time.microseconds * 1000}, sizeof(struct pnacl_time));
 }
 
+static int service_cpu_times(address user, address system) {
+  struct { struct timeval user, system; long counters[14]; } usage;
+  TRY(sys(getrusage, 0, &usage));
+  TRY(copy_out_timeval(user, usage.user));
+  return copy_out_timeval(system, usage.system);
+}
+
 static int service_sleep(int clock, int absolute, address time, address left) {
   struct pnacl_time wanted, remaining = {0};
   if ((unsigned)clock > 1) return -EINVAL;

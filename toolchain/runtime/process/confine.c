@@ -61,6 +61,9 @@ static void restrict_calls(void) {
       NR_sched_getaffinity, NR_sched_yield, NR_sigaltstack, NR_statx, NR_symlinkat, NR_umask, NR_unlinkat,
       NR_utimensat, NR_write, NR_writev,
       NR_getitimer, NR_rt_sigpending, NR_rt_sigprocmask, NR_rt_sigtimedwait, NR_setitimer,
+#ifdef SERVER_CALLS
+      SERVER_CALLS
+#endif
   };
   enum { CALL_NUMBER = 0, CALL_ARCH = 4 };
   const struct instruction guarded[] = {

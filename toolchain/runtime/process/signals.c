@@ -153,13 +153,6 @@ static int service_interval_timer(int which, address given, address old) {
   return copy_out_timeval(old + FIRST, before.first);
 }
 
-static int service_cpu_times(address user, address system) {
-  struct { struct timeval user, system; long counters[14]; } usage;
-  TRY(sys(getrusage, 0, &usage));
-  TRY(copy_out_timeval(user, usage.user));
-  return copy_out_timeval(system, usage.system);
-}
-
 /* Programs of ABI version 1 get their signals in one word for the whole process. */
 static volatile address pending_words[32];
 

@@ -1,0 +1,43 @@
+/* The embedded runtime: the services of core/, for any number of libraries inside another program.
+ * docs/modules.md describes it, and embed.h is its interface. It has no libc and no thread-locals,
+ * since its host may have neither.
+ *
+ * The build defines PNACL_ARCH_HEADER, PNACL_EMBED_ARCH_HEADER and PNACL_RESERVE. The second file adds:
+ *
+ *   SWITCH(from, to)        saves a struct place, and goes on at another
+ *   SERVER_CALLS            the system calls that a server needs besides a nexe's
+ *   CONTEXT_*, DWARF_*      where a ucontext has the registers that a backtrace needs, and their numbers
+ *
+ * and on a 64-bit ISA, where the host's own code runs on the same threads:
+ *
+ *   swap_base, restore_base set the register that holds the sandbox's base
+ *   float_mode              with set_float_mode: rounding, and the flushing of denormals */
+#define PNACL_RUNTIME
+#include "../services.h"
+
+#include "../core/linux.h"
+#include "../core/runtime.h"
+#include "../core/instance.h"
+#include "embed.h"
+#include PNACL_EMBED_ARCH_HEADER
+
+/* Each part uses only those above it. */
+#include "state.c"
+#include "../core/core.c"
+#include "image.c"
+#include "backtrace.c"
+#include "failure.c"
+#include "threads.c"
+#include "files.c"
+#include "signals.c"
+#include "faults.c"
+#include "../process/confine.c"
+#include "lifetime.c"
+#include "server.c"
+
+#define SLOT(name, parameters) (void *)service_##name,
+static void *const services[] = {PNACL_SERVICES(SLOT)};
+#define STOPPED_SLOT(name, parameters) (void *)leave_failed,
+static void *const stopped_services[] = {PNACL_SERVICES(STOPPED_SLOT)};
+
+static void *const *service_table(bool stopped) { return stopped ? stopped_services : services; }

@@ -1,0 +1,94 @@
+/* The process's signal handler. It takes what a sandbox caused, and passes all else on to the handler
+ * that was there. It runs on the host's alternate stack, and knows a thread by the interrupted one. */
+
+/* The instance that has each 4 GiB of addresses, for its sandbox or its native stacks. */
+static struct pnacl_instance *volatile owners[IS_64_BIT ? 1 << 16 : 1];
+
+static struct pnacl_instance *volatile *owner_of(word at) { return owners + ((uint64_t)at >> 32) % COUNT(owners); }
+
+static struct thread *interrupted_thread(word stack) {
+  struct pnacl_instance *in = *owner_of(stack);
+  word channel = in ? (stack - (word)in->stacks) / NATIVE_STACK : THREADS;
+  return channel < THREADS && in->has_stack[channel] ? thread_on(stack) : NULL;
+}
+
+/* Has the thread go back to its host when the handler returns. */
+static void abandon_context(struct thread *thread, word *context, bool traces) {
+  struct place at = {context[CONTEXT_PC], context[CONTEXT_SP], context[CONTEXT_FP]}, away = fresh_place(thread, abandon_thread);
+  if (traces || claim_backtrace(thread->instance)) write_backtrace(thread, at, context[CONTEXT_LINK]);
+  context[CONTEXT_PC] = away.pc, context[CONTEXT_SP] = away.sp;
+}
+
+static void on_interruption(struct thread *thread, word *context) {
+  word pc = context[CONTEXT_PC];
+  bool blocked = thread->waiting && is_in_syscall(pc);
+  if (thread->instance->shared->failure && (blocked || is_in_text(&thread->instance->module->image, pc)))
+    abandon_context(thread, context, false);
+  else if (blocked)
+    context[CONTEXT_PC] = (word)pnacl_syscall_begin; /* to test the thread's alert again */
+}
+
+/* The host was using a page when the library unmapped it, or cut its file short. It gets zeros. */
+static bool mend_host_access(word at) {
+  struct pnacl_instance *in = *owner_of(at);
+  if (!IS_64_BIT || !in || at - (word)in->base >= MEMORY_SIZE) return false;
+  record_failure(in, PNACL_TRAPPED, 0, (const char *[]){"trap: the host used a page that the library's memory did not allow", NULL}, false);
+  return !failed(host_map(at & -host.page_size, host.page_size, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_FIXED, -1, 0));
+}
+
+static int handle_signal(int signal, void *information, void *registers) {
+  const struct siginfo *info = information;
+  word *context = registers, pc = context[CONTEXT_PC];
+  struct thread *thread = interrupted_thread(context[CONTEXT_SP]);
+  if (signal == SIGURG) { /* it may be for the host as well, since two of them merge */
+    if (thread) on_interruption(thread, context);
+    return false;
+  }
+  /* The write that raised it fails too, and libc does the rest. */
+  if (signal == SIGPIPE || signal == SIGXFSZ) return thread && pc == (word)pnacl_syscall_end;
+  if (info->code <= 0) return false; /* another process sent it */
+  if (!thread || (!is_in_text(&thread->instance->module->image, pc) && !is_in_text(&own_image, pc)))
+    return (signal == SIGSEGV || signal == SIGBUS) && mend_host_access(info->fault);
+  bool overflow = info->fault - ((word)thread & -NATIVE_STACK) < NATIVE_GUARD;
+  const char *cause[] = {"trap: ", cause_of_fault(signal, overflow), NULL};
+  abandon_context(thread, context, record_failure(thread->instance, PNACL_TRAPPED, 0, cause, true));
+  return true;
+}
+
+/* The handlers that ours replaced: at first, and when the host had last put one of its own in its place. */
+static struct sigaction first_actions[SIGXFSZ + 1], latest_actions[SIGXFSZ + 1];
+
+static void on_signal(int signal, struct siginfo *info, word *context) {
+  if (handle_signal(signal, info, context)) return;
+  /* The host's handler may pass the signal on to the one that it replaced, which is this one. */
+  word *seen = &info->rest[8];
+  const struct sigaction *next = *seen == (word)on_signal ? first_actions + signal : latest_actions + signal;
+  bool is_fault = signal != SIGURG && signal != SIGPIPE && signal != SIGXFSZ && info->code > 0;
+  *seen = (word)on_signal;
+  if (next->handler != SIG_DFL && next->handler != SIG_IGN) {
+    ((void (*)(int, struct siginfo *, word *))next->handler)(signal, info, context);
+  } else if (is_fault || (next->handler == SIG_DFL && signal != SIGURG)) {
+    host_on_signal(signal, SIG_DFL, 0, 0);
+    sys(tgkill, sys(getpid, 0), sys(gettid, 0), signal);
+  }
+}
+
+/* Runs for each new instance, in case the host has set a handler of its own meanwhile. */
+static void catch_signals(void) {
+  static const uint8_t signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGURG, SIGPIPE, SIGXFSZ};
+  static volatile int busy;
+  static bool caught[SIGXFSZ + 1];
+  while (__atomic_exchange_n(&busy, 1, __ATOMIC_ACQUIRE)) sys(sched_yield, 0);
+  for (size_t i = 0; i < COUNT(signals); i++) {
+    int signal = signals[i];
+    struct sigaction now = {0};
+    sys(rt_sigaction, signal, NULL, &now, sizeof now.mask);
+    if (now.handler == on_signal || (now.handler == SIG_IGN && (signal == SIGPIPE || signal == SIGXFSZ))) continue;
+    latest_actions[signal] = now;
+    if (!caught[signal]) first_actions[signal] = now, caught[signal] = true;
+    /* The host's handler gets the mask that it asked for. Where qemu keeps a mask differs by ISA. */
+    uint64_t blocked = (now.mask[0] | now.late_mask[0]) | (uint64_t)(now.mask[1] | now.late_mask[1]) << 32;
+    host_on_signal(signal, on_signal, SA_RESTART | (now.flags & SA_NODEFER), blocked | SIGNAL_BIT(SIGURG));
+  }
+  __atomic_store_n(&busy, 0, __ATOMIC_RELEASE);
+}

@@ -1,0 +1,104 @@
+/* Making and destroying an instance. See state.c for its layout. */
+
+#define GIB ((word)1 << 30)
+
+enum { LARGEST_SETTINGS = 1 << 20, SHARED_AT = 4 << 20 /* from the record, whose settings end below that */ };
+
+/* All instances borrow it. */
+static int null_device = -1;
+
+#if IS_64_BIT
+static struct pnacl_instance *reserve_addresses(void) {
+  const word unit = 4 * GIB, record = round_up(PNACL_RESERVE, NATIVE_STACK), stacks = round_up(record + NATIVE_STACK, unit);
+  word size = REACH_BELOW + unit + stacks + (word)THREADS * NATIVE_STACK;
+  long start = host_map(0, size, PROT_NONE, ANONYMOUS, -1, 0);
+  if (failed(start)) return NULL;
+  char *base = (char *)round_up(start + REACH_BELOW, unit);
+  struct pnacl_instance *in = (void *)(base + record);
+  if (sys(mprotect, in, SHARED_AT + round_up(sizeof *in->shared, PAGE), PROT_READ | PROT_WRITE) < 0) return sys(munmap, start, size), NULL;
+  in->base = base, in->stacks = base + stacks, in->reservation = (char *)start, in->reservation_size = size;
+  return in;
+}
+#else
+/* A server's only instance has base 0. Its image has its header there, as a placeholder. */
+static struct pnacl_instance *reserve_addresses(void) {
+  if (host_map(DATA_START, PNACL_RESERVE - DATA_START, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0) != DATA_START) return NULL;
+  if (host.vdso < PNACL_RESERVE) host.vdso = 0;
+  long start = host_map(0, (word)(THREADS + 2) * NATIVE_STACK, PROT_NONE, ANONYMOUS, -1, 0);
+  if (failed(start) || (word)start < PNACL_RESERVE || sys(mprotect, start, NATIVE_STACK, PROT_READ | PROT_WRITE) < 0) return NULL;
+  struct pnacl_instance *in = (void *)start;
+  in->stacks = (char *)round_up(start + NATIVE_STACK, NATIVE_STACK);
+  return in;
+}
+#endif
+
+static void set_owner(struct pnacl_instance *in, struct pnacl_instance *owner) {
+  *owner_of((word)in->base) = *owner_of((word)in->stacks) = owner;
+  *owner_of((word)in->stacks + (word)THREADS * NATIVE_STACK - 1) = owner;
+}
+
+static void keep_settings(struct pnacl_instance *in, const char *settings, size_t size) {
+  static char *const arguments[] = {"library", NULL};
+  char **list = (char **)(in->settings + round_up(size + 1, sizeof(char *)));
+  memcpy(in->settings, settings, size);
+  in->core.arguments = (char **)arguments, in->core.variables = list;
+  for (char *text = in->settings; text < in->settings + size; text += length_of(text) + 1)
+    if (*text && (char *)(list + 2) < (char *)in + SHARED_AT) *list++ = text;
+}
+
+static const char settings_too_large[] = "the library's variables and directories take more than 1 MiB";
+
+static void furnish(struct pnacl_instance *in, const struct pnacl_module_image *module, struct pnacl_shared *shared,
+                    const char *settings, size_t size) {
+  in->shared = shared, in->module = module, in->core.program = module->program, in->memory_file = -1;
+  keep_settings(in, settings, size);
+  set_owner(in, in);
+  catch_signals();
+}
+
+static const char *create(struct pnacl_module_image *module, const char *settings, size_t size, struct pnacl_placement *result) {
+  if (size > LARGEST_SETTINGS) return settings_too_large;
+  if (null_device < 0) return "cannot open /dev/null";
+  struct pnacl_instance *in = reserve_addresses();
+  if (!in) return "there are no addresses left for another instance: close some, or lift the limit on virtual memory (ulimit -v)";
+  furnish(in, module, (void *)((char *)in + SHARED_AT), settings, size);
+  *result = (struct pnacl_placement){in, in->shared, (unsigned char *)in->base};
+  return NULL;
+}
+
+static void confine_server(void);
+
+/* The rest, on the instance's first thread. */
+static void set_up_instance(void) {
+  struct pnacl_instance *in = this_thread()->instance;
+  self->pages = in->shared->pages, self->umask = 022;
+  in->shared->exports = self->program->exports;
+  for (int fd = 0; fd < 3; fd++) {
+    self->descriptors[fd].file = new_file(null_device, NULL, true);
+    self->descriptors[fd].file->stream = fd + 1;
+  }
+  fill_sandbox();
+  open_grants();
+  choose_environment();
+  if (in->memory_file >= 0) confine_server();
+}
+
+static void destroy(struct pnacl_instance *in) {
+  for (struct file *file = in->core.files; file < in->core.files + in->core.file_count; file++)
+    if (file->users && !file->borrowed) sys(close, file->host);
+  set_owner(in, NULL);
+  sys(munmap, in->reservation, in->reservation_size);
+}
+
+HIDDEN const struct pnacl_runtime *pnacl_open(const word *auxiliary) {
+  static const struct pnacl_runtime functions = {load, unload, create, enter, stop, destroy, handle_signal};
+  relocate_runtime();
+  read_auxiliary_vector(auxiliary);
+  identify_executable("/proc/self/exe");
+  null_device = host_open(AT_FDCWD, "/dev/null", O_RDWR, 0);
+  open_zones();
+  sys(getrandom, &last_thread_id, sizeof last_thread_id, 0);
+  return &functions;
+}
+
+__asm__(".text\n.p2align 4\n.globl pnacl_entry\npnacl_entry:\n" JUMP "_start\n.p2align 4\n" JUMP "pnacl_open\n");

@@ -1,0 +1,86 @@
+/* Where an instance and its threads keep their state. All of it is in one reservation:
+ *
+ *   guard | the sandbox | guard | pnacl_instance, pnacl_shared | a native stack for each channel
+ *
+ * A native stack is aligned to its size, and has its thread's record at its top. So any code that
+ * runs on it finds that record, and the instance, from the stack pointer alone. */
+
+enum {
+  NATIVE_STACK = 8 << 20,
+  NATIVE_GUARD = 1 << 20, /* at the bottom of each */
+  THREADS = IS_64_BIT ? PNACL_CHANNELS : 128,
+};
+
+/* Where a suspended coroutine goes on. */
+struct place {
+  word pc, sp, fp;
+};
+
+static inline __attribute__((always_inline)) void switch_to(struct place *from, struct place *to) { SWITCH(from, to); }
+
+struct thread {
+  struct pnacl_instance *instance;
+  struct pnacl_channel *channel;
+  struct place host, guest;
+  volatile int id;       /* of the host's thread, while that is inside enter */
+  volatile bool waiting; /* in a system call that may block */
+  bool abandoned;        /* its frames are dead, since the instance failed */
+  bool charged;          /* it counts against the memory limit */
+  int own_id;            /* as the library knows it */
+  address argument;
+  volatile address inbox;
+  /* Translated code knows the rest, as the last 64 bytes of the stack. */
+  _Alignas(64) struct registers registers;
+  void *const *volatile services;
+  volatile uint8_t *pages;
+  void (*trap)(uint32_t reason, const void *return_address);
+};
+
+_Static_assert(sizeof(struct thread) - offsetof(struct thread, registers) == 64, "see docs/modules.md");
+
+/* An ELF file in memory: a module, or the runtime itself. */
+struct image {
+  const unsigned char *start, *end, *text_start, *text_end;
+  const unsigned char *frame_index; /* .eh_frame_hdr */
+};
+
+struct pnacl_module_image {
+  struct image image;
+  const struct program *program;
+};
+
+enum { LOCKED_FILES = 256 };
+
+struct pnacl_instance {
+  struct pnacl_shared *shared;
+  const struct pnacl_module_image *module;
+  char *base, *stacks, *reservation;
+  word reservation_size;
+  int memory_file; /* that backs the sandbox, in a server; or -1 */
+  volatile int failing, traced;
+  mutex bootstrap_mutex, locks_mutex;
+  int locked_count;
+  volatile uint32_t stack_count; /* no higher channel has a stack */
+  volatile bool has_stack[THREADS];
+  struct instance core;
+  struct locked_file {
+    uint64_t device, inode;
+    struct file *holder;
+  } locked[LOCKED_FILES];
+  _Alignas(word) char settings[]; /* the strings, then the list of them */
+};
+
+static struct thread *thread_on(word stack) { return (struct thread *)((stack | (NATIVE_STACK - 1)) + 1) - 1; }
+
+static struct thread *thread_of(const struct pnacl_instance *in, uint32_t channel) {
+  return thread_on((word)in->stacks + (word)channel * NATIVE_STACK);
+}
+
+/* Not for a signal handler, which has a stack of its own. */
+static struct thread *this_thread(void) { return thread_on(stack_register); }
+
+static struct instance *this_instance(void) { return &this_thread()->instance->core; }
+
+static void *native(address at) { return this_thread()->instance->base + at; }
+
+static void *const *service_table(bool stopped);

@@ -1,0 +1,204 @@
+/* Threads. Each is a coroutine of whichever thread of the host enters it: it runs one command, or part
+ * of one, and switches back with an event. */
+
+enum { BOOTSTRAP_STACK = MEMORY_SIZE - STACK_SIZE, BOOTSTRAP_TOP = BOOTSTRAP_STACK + PAGE };
+
+static void set_up_instance(void);
+static int service_thread_exit(address clear_word);
+
+static inline __attribute__((always_inline)) void yield(struct thread *thread, uint32_t event) {
+  thread->channel->event = event;
+  thread->channel->stack_pointer = thread->registers.stack_pointer;
+  thread->channel->stack_limit = thread->registers.stack_limit;
+  switch_to(&thread->guest, &thread->host);
+}
+
+/* The stack pointer is the library's to check, and any value of it is confined. */
+static inline __attribute__((always_inline)) void call_frame(struct thread *thread, address frame) {
+  address caller = thread->registers.stack_pointer;
+  thread->registers.stack_pointer = frame & -16;
+  thread->instance->core.program->call(frame);
+  thread->registers.stack_pointer = caller;
+}
+
+/* Calls one of the exports that every library has. They take no argument. */
+static uint64_t call_export(struct thread *thread, uint32_t index, uint64_t signature) {
+  struct { uint32_t function, unused; uint64_t signature, result; } frame = {.signature = signature};
+  address at = (thread->registers.stack_pointer - sizeof frame) & -16;
+  if (copy_in(&frame.function, self->program->exports + 4 * index, 4) < 0 || copy_out(at, &frame, sizeof frame) < 0)
+    trap(TRAP_STACK_OVERFLOW, NULL);
+  call_frame(thread, at);
+  copy_in(&frame, at, sizeof frame);
+  return frame.result;
+}
+
+/* A longjmp or an exception has left a call, and there is no caller in the library to take it. */
+static _Noreturn void finish_unwinding(struct thread *thread) {
+  call_export(thread, PNACL_EXPORT_UNWOUND, PNACL_VOID);
+  trap(TRAP_LONGJMP, NULL);
+}
+
+/* Suspends the thread until the host has an answer. Meanwhile the host may call the library. */
+static int ask_host(uint32_t event, address at, uint32_t size, int value) {
+  struct thread *thread = this_thread();
+  struct pnacl_channel *channel = thread->channel;
+  bool may_unwind = event == PNACL_HOST_CALL;
+  uint32_t unwinding = thread->registers.unwinding;
+  channel->address = at, channel->size = size, channel->value = value;
+  for (;;) {
+    yield(thread, event);
+    if (thread->instance->shared->failure) leave_failed();
+    if (channel->command != PNACL_CALL) break;
+    thread->registers.unwinding = 0;
+    call_frame(thread, channel->address);
+    event = thread->registers.unwinding ? PNACL_UNWINDING : PNACL_RETURNED;
+    if (event == PNACL_UNWINDING && !may_unwind) finish_unwinding(thread);
+    if (event == PNACL_UNWINDING) unwinding = thread->registers.unwinding;
+  }
+  thread->registers.unwinding = unwinding;
+  return channel->value;
+}
+
+static int service_call_host(address frame) { return ask_host(PNACL_HOST_CALL, frame, 0, 0); }
+
+static void add_caller(struct thread *thread) {
+  HOLD(&thread->instance->bootstrap_mutex);
+  thread->registers = (struct registers){.stack_pointer = BOOTSTRAP_TOP, .stack_limit = BOOTSTRAP_STACK};
+  uint64_t stack = call_export(thread, PNACL_EXPORT_ADD_CALLER, PNACL_I64);
+  thread->registers.stack_pointer = (address)stack & -16;
+  thread->registers.stack_limit = stack >> 32;
+}
+
+static __attribute__((noinline)) void begin_thread(struct thread *thread, uint32_t command) {
+  if (command == PNACL_START) {
+    set_up_instance();
+    thread->registers = (struct registers){.stack_pointer = MEMORY_SIZE, .stack_limit = BOOTSTRAP_TOP};
+    self->program->start();
+  } else if (command == PNACL_ADD_CALLER) {
+    add_caller(thread);
+  } else if (command == PNACL_RUN_THREAD) {
+    self->program->thread_main(thread->argument);
+    service_thread_exit(0);
+  } else {
+    REFUSE("the host gave a command out of turn");
+  }
+}
+
+/* It makes no call across a switch, so a plain call keeps the CPU's prediction of returns in step. */
+static _Noreturn void obey_commands(void) {
+  for (struct thread *thread = this_thread();; yield(thread, PNACL_RETURNED)) {
+    if (thread->channel->command == PNACL_CALL)
+      call_frame(thread, thread->channel->address);
+    else
+      begin_thread(thread, thread->channel->command);
+    if (thread->registers.unwinding) finish_unwinding(thread);
+  }
+}
+
+/* A place from which a function starts, on an empty stack. */
+static struct place fresh_place(const struct thread *thread, void (*function)(void)) {
+  return (struct place){(word)function, (word)thread - 16 - RETURN_ADDRESS_SIZE, 0};
+}
+
+/* The stack stays with the channel when its thread ends. */
+static __attribute__((noinline)) bool provide_stack(struct pnacl_instance *in, uint32_t channel) {
+  char *stack = in->stacks + (word)channel * NATIVE_STACK;
+  if (sys(mprotect, stack + NATIVE_GUARD, NATIVE_STACK - NATIVE_GUARD, PROT_READ | PROT_WRITE) < 0) return false;
+  struct thread *thread = thread_of(in, channel);
+  thread->instance = in, thread->channel = in->shared->channels + channel;
+  thread->services = service_table(false), thread->pages = in->shared->pages, thread->trap = trap;
+  thread->guest = fresh_place(thread, obey_commands);
+  __atomic_store_n(&in->has_stack[channel], true, __ATOMIC_SEQ_CST);
+  __atomic_fetch_max(&in->stack_count, channel + 1, __ATOMIC_SEQ_CST);
+  return true;
+}
+
+/* A Go host leaves it 512 bytes of stack. */
+static void enter(struct pnacl_instance *in, uint32_t number, int id) {
+  static const char *no_stack[] = {"there is no memory for another native stack", NULL};
+  struct pnacl_channel *channel = in->shared->channels + number;
+  struct thread *thread = thread_of(in, number);
+  if (!in->has_stack[number] && !provide_stack(in, number)) {
+    record_failure(in, PNACL_REFUSED, 0, no_stack, false);
+    channel->event = PNACL_FAILED;
+    return;
+  }
+  /* Either stop sees this thread, or this thread sees the failure. One that is suspended goes on, to say where. */
+  __atomic_store_n(&thread->id, id ? id : sys(gettid, 0), __ATOMIC_SEQ_CST);
+  if (__atomic_load_n(&in->shared->failure, __ATOMIC_SEQ_CST) && (thread->abandoned || channel->command != PNACL_RESUME)) {
+    channel->event = PNACL_FAILED;
+  } else {
+#if IS_64_BIT
+    word base = swap_base((word)in->base, host.more_capabilities), mode = float_mode();
+    bool unusual = (mode & FLOAT_MODE_BITS) != DEFAULT_FLOAT_MODE;
+    if (unusual) set_float_mode(DEFAULT_FLOAT_MODE);
+    switch_to(&thread->host, &thread->guest);
+    if (unusual) set_float_mode(mode);
+    restore_base(base);
+#else
+    switch_to(&thread->host, &thread->guest);
+#endif
+  }
+  __atomic_store_n(&thread->id, 0, __ATOMIC_RELEASE);
+}
+
+static long blocking_call(word a, word b, word c, word d, word e, word f, word number) {
+  struct thread *thread = this_thread();
+  address inbox = thread->inbox;
+  thread->waiting = true;
+  long result = pnacl_syscall(a, b, c, d, e, f, number, inbox ? native(inbox + offsetof(struct pnacl_inbox, alert)) : &never);
+  thread->waiting = false;
+  return result;
+}
+
+/* A native stack is charged as a nexe's smallest is. */
+enum { THREAD_CHARGE = 1 << 20 };
+
+static void release_idle_stacks(void) {}
+
+static int service_thread_create(address stack_top, address stack_limit, address thread_pointer, address argument) {
+  struct pnacl_instance *in = this_thread()->instance;
+  uint32_t number = 1;
+  stack_top &= -16;
+  if (stack_limit > stack_top || stack_top > MEMORY_SIZE) return -EINVAL;
+  {
+    HOLD(&self->memory_mutex);
+    if (!within_limit(THREAD_CHARGE)) return -EAGAIN;
+    while (__atomic_exchange_n(&in->shared->channels[number].claimed, 1, __ATOMIC_SEQ_CST))
+      if (++number == THREADS) return -EAGAIN;
+    if (!in->has_stack[number] && !provide_stack(in, number)) return in->shared->channels[number].claimed = 0, -EAGAIN;
+    self->memory_charged += THREAD_CHARGE;
+  }
+  struct thread *thread = thread_of(in, number);
+  thread->registers = (struct registers){stack_top, stack_limit, thread_pointer, 0};
+  thread->argument = argument;
+  thread->charged = true;
+  /* A host that has no thread to give fails the instance. */
+  return ask_host(PNACL_NEW_THREAD, 0, 0, number), 0;
+}
+
+/* The kernel's ID would not do, since the host's threads take turns at the library's. These lie above the
+ * kernel's, from a random start, so that no other instance or process is likely to have the same. */
+static uint32_t last_thread_id;
+
+static int service_thread_id(void) {
+  struct thread *thread = this_thread();
+  if (!thread->own_id) thread->own_id = KERNEL_THREAD_IDS + __atomic_add_fetch(&last_thread_id, 1, __ATOMIC_RELAXED) % (1 << 29);
+  return thread->own_id;
+}
+
+static int service_thread_exit(address clear_word) {
+  struct thread *thread = this_thread();
+  struct place dead;
+  if (!thread->charged) REFUSE("the library ended a thread that is the host's, as by pthread_exit");
+  thread->charged = false, thread->inbox = 0, thread->own_id = 0;
+  {
+    HOLD(&self->memory_mutex);
+    self->memory_charged -= THREAD_CHARGE;
+  }
+  announce_exit(clear_word);
+  thread->guest = fresh_place(thread, obey_commands);
+  thread->channel->event = PNACL_THREAD_ENDED;
+  switch_to(&dead, &thread->host);
+  __builtin_unreachable();
+}
