@@ -1,0 +1,129 @@
+package host
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+)
+
+// copies are the Go values that one call has put in the library's memory: the small ones on its stack, the rest on its heap.
+type copies struct {
+	*thread
+	top, bottom uint32 // of the stack that is left
+	allocated   []uint32
+}
+
+// stackForCopies is at most a quarter of the stack that is left.
+const stackForCopies = 64 << 10
+
+func (t *thread) callWithCopies(ctx context.Context, function uint32, signature Signature, args []Value) (result uint64, err error) {
+	c := copies{thread: t, top: t.stackPointer}
+	c.bottom = c.top - min(stackForCopies, (c.top-min(t.stackLimit, c.top))/4)
+	var storage [8]Value
+	placed := append(storage[:0], args...)
+	for i := 0; i < len(args) && err == nil; i++ {
+		if placed[i].mode == variadic {
+			placed, err = c.placeVariadic(ctx, placed, i)
+		} else {
+			placed[i].bits, err = c.place(ctx, placed[i], i)
+		}
+	}
+	if err == nil {
+		result, err = t.callBelow(ctx, c.top, function, signature, placed[:len(args)])
+	}
+	for i := 0; i < len(placed) && err == nil; i++ {
+		err = c.copyBack(placed[i])
+	}
+	for _, address := range c.allocated {
+		// free is the library's code too, so it gets a time of its own. A failure shows at the next call.
+		cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
+		_, _ = t.callBelow(cleanup, t.stackPointer, t.in.exports[exportFree], SignatureOf(None, I32), []Value{Bits(uint64(address))})
+		cancel()
+	}
+	return result, err
+}
+
+// place returns the bits that stand for an argument.
+func (c *copies) place(ctx context.Context, v Value, index int) (uint64, error) {
+	switch {
+	case v.owner != nil && v.owner != c.in:
+		return 0, fmt.Errorf("%w: argument %d", ErrForeignPointer, index+1)
+	case v.mode == plain:
+		return v.bits, nil
+	case v.mode == invalid:
+		return 0, fmt.Errorf("pnacl: argument %d: %s", index+1, string(v.data))
+	case v.mode == resultPointer:
+		v.data = make([]byte, 4)
+	}
+	size := len(v.data)
+	if v.mode == text {
+		size++
+	}
+	address, err := c.reserve(ctx, size)
+	if err != nil {
+		return 0, err
+	}
+	memory, err := c.in.window(address, size, pageWrite)
+	if err != nil {
+		return 0, err
+	}
+	clear(memory[copy(memory, v.data):])
+	c.in.unmap(memory)
+	return uint64(address), nil
+}
+
+func (c *copies) reserve(ctx context.Context, size int) (uint32, error) {
+	if size >= memorySize {
+		return 0, ErrOutOfMemory
+	}
+	if address := (c.top - uint32(max(size, 1))) &^ 15; address >= c.bottom && address < c.top {
+		c.top = address
+		return address, nil
+	}
+	address, err := c.callBelow(ctx, c.top, c.in.exports[exportMalloc], SignatureOf(I32, I32), []Value{Bits(uint64(size))})
+	if err == nil && address == 0 {
+		err = ErrOutOfMemory
+	}
+	if err == nil {
+		c.allocated = append(c.allocated, uint32(address))
+	}
+	return uint32(address), err
+}
+
+// placeVariadic packs the arguments as a C caller would, and appends those that are copies to placed.
+func (c *copies) placeVariadic(ctx context.Context, placed []Value, index int) (_ []Value, err error) {
+	var buffer []byte
+	for i, arg := range *placed[index].rest {
+		v, isWide := promote(arg)
+		if v.bits, err = c.place(ctx, v, index+i-1); err != nil {
+			return placed, err
+		}
+		if placed = append(placed, v); isWide {
+			buffer = binary.LittleEndian.AppendUint64(slices.Grow(buffer, 4)[:(len(buffer)+7)&^7], v.bits)
+		} else {
+			buffer = binary.LittleEndian.AppendUint32(buffer, uint32(v.bits))
+		}
+	}
+	placed[index].bits, err = c.place(ctx, Value{mode: copyIn, data: buffer}, index)
+	return placed, err
+}
+
+func (c *copies) copyBack(v Value) error {
+	size := len(v.data)
+	if v.mode == resultPointer {
+		size = 4
+	} else if v.mode != copyInOut {
+		return nil
+	}
+	memory, err := c.in.window(uint32(v.bits), size, pageRead)
+	if err != nil {
+		return err
+	}
+	if v.mode == resultPointer {
+		*v.result = pointer{c.in, binary.LittleEndian.Uint32(memory)}
+	}
+	copy(v.data, memory)
+	c.in.unmap(memory)
+	return nil
+}
