@@ -3,38 +3,35 @@
 package embedded
 
 import (
-	"debug/elf"
 	"errors"
 	"os"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // Map puts this ISA's runtime in memory for good. It has yet to relocate itself.
 func Map() (entry uintptr, err error) {
-	file, err := elf.NewFile(strings.NewReader(Executable))
+	file, err := nexe.OpenELF([]byte(Executable))
 	if err != nil {
 		return 0, err
 	}
-	var size uint64
-	for _, p := range file.Progs {
-		size = max(size, p.Vaddr+p.Memsz)
-	}
-	memory, err := unix.Mmap(-1, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	segments, err := file.Segments()
 	if err != nil {
 		return 0, err
 	}
-	for _, p := range file.Progs {
-		if p.Type != elf.PT_LOAD {
-			continue
-		}
-		copy(memory[p.Vaddr:], Executable[p.Off:][:p.Filesz])
-		if p.Flags&elf.PF_X != 0 {
-			start := p.Vaddr &^ uint64(os.Getpagesize()-1)
-			err = errors.Join(err, unix.Mprotect(memory[start:p.Vaddr+p.Memsz], unix.PROT_READ|unix.PROT_EXEC))
+	last := segments[len(segments)-1]
+	memory, err := unix.Mmap(-1, 0, int(last.Address+last.Size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	if err != nil {
+		return 0, err
+	}
+	for _, s := range segments {
+		if copy(memory[s.Address:], s.Data); s.Executable {
+			start := s.Address &^ uint64(os.Getpagesize()-1)
+			err = errors.Join(err, unix.Mprotect(memory[start:s.Address+s.Size], unix.PROT_READ|unix.PROT_EXEC))
 		}
 	}
-	return uintptr(unsafe.Pointer(&memory[file.Entry])), err
+	return uintptr(unsafe.Pointer(&memory[file.Entry()])), err
 }
