@@ -15,8 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rules-pnacl/pnacl/internal/bind"
+	"github.com/rules-pnacl/pnacl/internal/bind/golang"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
-	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/translator"
 )
 
@@ -26,7 +27,9 @@ type bindLanguage struct {
 	generate  func(*session, context.Context, *bind.Library) (*bind.Output, error)
 }
 
-var bindLanguages = map[string]bindLanguage{}
+var bindLanguages = map[string]bindLanguage{
+	"go": {golang.CheckName, func(_ *session, _ context.Context, l *bind.Library) (*bind.Output, error) { return golang.Generate(l) }},
+}
 
 type bindOptions struct {
 	language, name, dir string
@@ -109,23 +112,21 @@ func (s *session) translateLibrary(ctx context.Context, o *bindOptions, input st
 	if err != nil {
 		return err
 	}
+	module, err := abi.ReadPexe(pexe)
+	if err == nil {
+		library.Interface, err = abi.InterfaceOf(module)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", input, err)
+	}
 	library.Modules = make([]bind.Module, len(targets))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(s.jobs)
 	for i, target := range targets {
 		group.Go(func() error {
 			module, err := s.translate(ctx, pexe, translator.Options{Target: target, OptLevel: o.optLevel, Name: input})
-			if err != nil {
-				return err
-			}
-			described, err := nexe.ReadModule(module)
-			if err != nil {
-				return fmt.Errorf("%s: %w", input, err)
-			}
-			if library.Modules[i] = (bind.Module{Target: target, Bytes: module}); i == 0 {
-				library.Interface = described.Interface
-			}
-			return nil
+			library.Modules[i] = bind.Module{Target: target, Bytes: module}
+			return err
 		})
 	}
 	return group.Wait()
