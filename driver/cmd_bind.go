@@ -16,7 +16,6 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/bind"
 	"github.com/rules-pnacl/pnacl/internal/bind/golang"
-	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/translator"
 )
@@ -112,11 +111,7 @@ func (s *session) translateLibrary(ctx context.Context, o *bindOptions, input st
 	if err != nil {
 		return err
 	}
-	module, err := abi.ReadPexe(pexe)
-	if err == nil {
-		library.Interface, err = abi.InterfaceOf(module)
-	}
-	if err != nil {
+	if library.Interface, err = readPexeInterface(pexe); err != nil {
 		return fmt.Errorf("%s: %w", input, err)
 	}
 	library.Modules = make([]bind.Module, len(targets))

@@ -87,17 +87,23 @@ func refuseTraceOverwrite(trace string, args, keys []string) error {
 func (o *runOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.arch, "arch", "host", "the `ISA` or CPU variant; a foreign one runs under qemu-user, and riscv32-ami on a simulator")
-	flags.StringArrayVar(&o.grants.Dirs, "dir", nil, "let the program read and write under `DIR`; DIR=/PATH shows it as /PATH")
-	flags.StringArrayVar(&o.grants.ReadOnlyDirs, "read-only-dir", nil, "let the program only read under `DIR`")
-	flags.StringArrayVar(&o.grants.Env, "env", nil, "pass the variable `NAME`, or set NAME=VALUE; '*' passes all")
-	flags.Var((*byteCount)(&o.grants.MaxMemory), "max-memory", "let the program have at most `SIZE` bytes, as in 64M")
-	flags.Var((*timeLimit)(&o.grants.Timeout), "timeout", "stop the program, with status 124, after `TIME`, as in 1.5s")
+	addGrantFlags(cmd, &o.grants, "program")
 	flags.IntVarP(&o.optLevel, "optimize", "O", defaultOptLevel(), "translate a pexe that is in no bundle at `LEVEL` 0 to 3")
 	flags.StringVar(&o.program, "program", "", "run the bundle's program `NAME`")
 	addTrustFlag(cmd, &o.trust)
 	flags.BoolVar(&o.forget, "forget", false, "run what the URL offers, even if a newer release or another program ran from it before")
 	o.networkTimeout = 20 * time.Second
 	flags.Var((*timeLimit)(&o.networkTimeout), "network-timeout", "give up on a server that stalls for `TIME`")
+}
+
+// addGrantFlags adds the grants and limits of a program or a library.
+func addGrantFlags(cmd *cobra.Command, grants *launch.Grants, what string) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&grants.Dirs, "dir", nil, "let the "+what+" read and write under `DIR`; DIR=/PATH shows it as /PATH")
+	flags.StringArrayVar(&grants.ReadOnlyDirs, "read-only-dir", nil, "let the "+what+" only read under `DIR`")
+	flags.StringArrayVar(&grants.Env, "env", nil, "pass the variable `NAME`, or set NAME=VALUE; '*' passes all")
+	flags.Var((*byteCount)(&grants.MaxMemory), "max-memory", "let the "+what+" have at most `SIZE` bytes, as in 64M")
+	flags.Var((*timeLimit)(&grants.Timeout), "timeout", "stop the "+what+", with status 124, after `TIME`, as in 1.5s")
 }
 
 // prepare finds, fetches or translates the nexe for name.

@@ -27,7 +27,7 @@ var commands = []struct {
 	{"Translate, run and release:", []func(*session) *cobra.Command{
 		newTranslateCommand, newRunCommand, newBundleCommand, newSignCommand, newVerifyCommand, newInspectCommand,
 	}},
-	{"Call a library:", []func(*session) *cobra.Command{newBindCommand}},
+	{"Call a library:", []func(*session) *cobra.Command{newBindCommand, newCallCommand}},
 	{"Check annotations and secrets:", []func(*session) *cobra.Command{newAnnotationsCommand, newCheckCommand, newLeaksCommand}},
 	{"Work on objects and archives:", []func(*session) *cobra.Command{newARCommand, newRanlibCommand, newNMCommand, newStripCommand, newDisCommand}},
 	{"Set up:", []func(*session) *cobra.Command{newSetupCommand, newDoctorCommand, newEnvCommand, newCacheCommand}},
