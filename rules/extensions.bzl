@@ -1,6 +1,6 @@
 """The module extension that sets up the toolchain. docs/bazel.md describes its options."""
 
-load("//toolchain/bazel:repositories.bzl", "OPTIONS", "declare_repositories")
+load("//rules/private/toolchain:repositories.bzl", "OPTIONS", "declare_repositories")
 
 def _pnacl_impl(ctx):
     # A build has one toolchain, so only the root module has a say.

@@ -1,6 +1,6 @@
 """What the module extension does, for a WORKSPACE file."""
 
-load("//toolchain/bazel:repositories.bzl", "declare_repositories")
+load("//rules/private/toolchain:repositories.bzl", "declare_repositories")
 
 # buildifier: disable=unnamed-macro
 def pnacl_register_toolchains(**options):

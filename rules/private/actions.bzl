@@ -1,6 +1,6 @@
 """The actions that run the driver. Each gets only the parts of LLVM and the sysroot that it reads."""
 
-load("//toolchain/bazel:flags.bzl", "COMPILE_FLAGS", "MODES", "toolchain_env")
+load("//rules/private/toolchain:flags.bzl", "COMPILE_FLAGS", "MODES", "toolchain_env")
 
 visibility("//rules/...")
 

@@ -1,6 +1,6 @@
 """A `bazel run` target that runs a driver command in the user's own folder."""
 
-load("//toolchain/bazel:flags.bzl", "toolchain_env")
+load("//rules/private/toolchain:flags.bzl", "toolchain_env")
 load(":actions.bzl", "TOOLCHAIN_TYPE")
 load(":providers.bzl", "PnaclBundleInfo")
 load(":script.bzl", "driver_script", "runfile")

@@ -1,6 +1,6 @@
 """The rule that takes a prebuilt archive."""
 
-load("//toolchain/bazel:tree.bzl", "TreeInfo")
+load("//rules/private/toolchain:tree.bzl", "TreeInfo")
 load(":actions.bzl", "TOOLCHAIN_TYPE")
 load(":info.bzl", "INTERFACE_ATTRS", "data_runfiles", "interface", "to_portable")
 load(":providers.bzl", "PnaclInfo")

@@ -1,6 +1,6 @@
 """The rules that compile sources: pnacl_library, and the part of a program that links its pexe."""
 
-load("//toolchain/bazel:tree.bzl", "TreeInfo")
+load("//rules/private/toolchain:tree.bzl", "TreeInfo")
 load(":actions.bzl", "TOOLCHAIN_TYPE", "archive_objects", "compile_source", "link_pexe")
 load(":info.bzl", "CXX_EXTENSIONS", "INTERFACE_ATTRS", "data_runfiles", "expand", "interface", "merge", "to_portable")
 load(":providers.bzl", "PnaclInfo")

@@ -87,18 +87,31 @@ func TestWorkspaceOn7(t *testing.T) {
 
 func TestStarlarkAgreesWithGo(t *testing.T) {
 	root := testenv.Root(t)
-	pins := read(t, filepath.Join(root, "toolchain/bazel/library_repositories.bzl"))
+	pins := read(t, filepath.Join(root, "rules/private/toolchain/library_repositories.bzl"))
 	for _, archive := range []download.Archive{download.Musl, download.LLVM} {
 		contains(t, pins, archive.File, archive.SHA256, archive.Others[0].URL, archive.Others[0].SHA256)
 	}
 	contains(t, read(t, filepath.Join(root, "rules/private/archs.bzl")), `ARCHS = ["`+strings.Join(isa.Names(), `", "`)+`"]`)
 }
 
+// Bazel builds the driver again only when a folder that it watches changes.
+func TestBazelWatchesEveryFolderOfTheDriver(t *testing.T) {
+	root := testenv.Root(t)
+	rule := read(t, filepath.Join(root, "rules/private/toolchain/tool_repositories.bzl"))
+	watched := regexp.MustCompile(`_GO_FOLDERS = \[[^]]*`).FindString(rule)
+	for _, path := range strings.Fields(command(t, root, "go", "list", "-deps", "./cmd/pnacl")) {
+		if inside, isOurs := strings.CutPrefix(path, "github.com/rules-pnacl/pnacl/"); isOurs {
+			folder, _, _ := strings.Cut(inside, "/")
+			contains(t, watched, `"`+folder+`"`)
+		}
+	}
+}
+
 // Nothing here runs rules_go, which would be the first to notice a missing repository.
 func TestModuleNamesEveryGoDependency(t *testing.T) {
 	root := testenv.Root(t)
 	module := read(t, filepath.Join(root, "MODULE.bazel"))
-	used := command(t, root, "grep", "-rhoP", "--include=BUILD.bazel", `(?<="@)\w+`, "archive", "cmd", "driver", "internal", "linker", "toolchain")
+	used := command(t, root, "grep", "-rhoP", "--include=BUILD.bazel", `(?<="@)\w+`, "archive", "cmd", "driver", "host", "internal", "linker", "toolchain", "translator")
 	for _, repository := range strings.Fields(used) {
 		if !strings.Contains(module, `"`+repository+`"`) {
 			t.Fatalf("add %s to use_repo(go_deps) in MODULE.bazel", repository)
@@ -110,7 +123,7 @@ func TestEveryAttributeIsDocumented(t *testing.T) {
 	root := testenv.Root(t)
 	manual := read(t, filepath.Join(root, "docs/bazel.md"))
 	files, _ := filepath.Glob(filepath.Join(root, "rules/private/[bilp]*.bzl"))
-	for _, file := range append(files, filepath.Join(root, "toolchain/bazel/repositories.bzl")) {
+	for _, file := range append(files, filepath.Join(root, "rules/private/toolchain/repositories.bzl")) {
 		for _, match := range regexp.MustCompile(`"([a-z]\w*)": attr\.`).FindAllStringSubmatch(read(t, file), -1) {
 			if !strings.Contains(manual, "`"+match[1]+"`") {
 				t.Errorf("docs/bazel.md does not describe %s, of %s", match[1], filepath.Base(file))

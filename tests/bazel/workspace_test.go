@@ -36,7 +36,7 @@ func newWorkspace(t *testing.T, folder, version string, flags ...string) *worksp
 	w := &workspace{checkout: filepath.Join(top, folder), state: filepath.Join(top, "state"), version: version, flags: flags}
 	w.dir = filepath.Join(w.checkout, "examples/bazel")
 	root := testenv.Root(t)
-	for _, name := range strings.Fields("archive cmd driver internal linker rules scripts toolchain examples/bazel go.mod go.sum BUILD.bazel MODULE.bazel WORKSPACE") {
+	for _, name := range strings.Fields("archive cmd driver host internal linker rules scripts toolchain translator examples/bazel go.mod go.sum BUILD.bazel MODULE.bazel WORKSPACE") {
 		copyFiles(t, filepath.Join(root, name), filepath.Join(w.checkout, name))
 	}
 	copyFiles(t, "testdata/cases", filepath.Join(w.dir, "cases"))
