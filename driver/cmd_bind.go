@@ -119,7 +119,7 @@ func (s *session) translateLibrary(ctx context.Context, o *bindOptions, input st
 	group.SetLimit(s.jobs)
 	for i, target := range targets {
 		group.Go(func() error {
-			module, err := s.translate(ctx, pexe, translator.Options{Target: target, OptLevel: o.optLevel, Name: input})
+			module, err := s.translate(ctx, pexe, translator.Config{Arch: target.Label(), OptLevel: o.optLevel, Name: input})
 			library.Modules[i] = bind.Module{Target: target, Bytes: module}
 			return err
 		})

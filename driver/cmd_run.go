@@ -111,7 +111,7 @@ func (s *session) prepare(ctx context.Context, o *runOptions, name string) (prog
 	client := &launch.Client{
 		OptLevel: o.optLevel, Program: o.program, Timeout: o.networkTimeout,
 		HistoryDir: launch.HistoryDir(), Forget: o.forget,
-		Toolchain: s.translatorIdentity, Translate: s.translateForBundle,
+		Toolchain: s.translatorIdentity, Translate: s.translateProgram,
 		Warnf: s.logf, Tracef: func(string, ...any) {},
 	}
 	if s.verbose {
@@ -132,12 +132,19 @@ func (s *session) prepare(ctx context.Context, o *runOptions, name string) (prog
 	return client.Prepare(ctx, name)
 }
 
+func (s *session) translateProgram(ctx context.Context, t bundle.Translation) ([]byte, error) {
+	if isLibraryPexe(t.Pexe) {
+		return nil, launch.LibraryError(t.Program)
+	}
+	return s.translateForBundle(ctx, t)
+}
+
 func (s *session) translateForBundle(ctx context.Context, t bundle.Translation) ([]byte, error) {
 	return s.translate(ctx, t.Pexe, translateOptions(t))
 }
 
-func translateOptions(t bundle.Translation) translator.Options {
-	return translator.Options{Target: t.Target, OptLevel: t.OptLevel, Name: t.Program}
+func translateOptions(t bundle.Translation) translator.Config {
+	return translator.Config{Arch: t.Target.Label(), OptLevel: t.OptLevel, Name: t.Program}
 }
 
 // translatorIdentity changes whenever a translation might. It is empty with a prebuilt sysroot, which rules out a cache.

@@ -13,17 +13,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/translator"
 )
 
 func newTranslateCommand(s *session) *cobra.Command {
-	var arch, cpu, output string
-	var attributes []string
-	var options translator.Options
+	var arch, output string
+	var options translator.Config
 	cmd := &cobra.Command{
 		Use:   "translate [--arch ARCH] [-O0...3] [-o OUT] FILE",
-		Short: "Translate a pexe into a sandboxed native executable",
+		Short: "Translate a pexe into a sandboxed native executable, or a library's module",
 		Example: `  pnacl translate --arch aarch64 -o app.nexe app.pexe
   pnacl translate --arch x86-64 -mcpu=haswell -mattr=-bmi2 -o app.nexe app.pexe`,
 		Args: cobra.MatchAll(needArguments("the pexe to translate"), cobra.ExactArgs(1)),
@@ -33,40 +34,44 @@ func newTranslateCommand(s *session) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if options.Target, err = target.With(cpu, attributes); err != nil {
+			if _, err = target.With(options.CPU, options.Attributes); err != nil {
 				return err
 			}
 			if options.OptLevel < 0 || options.OptLevel > 3 {
 				return fmt.Errorf("-O%d: the levels are 0 to 3", options.OptLevel)
 			}
+			pexe, readErr := s.readInput(input) // a dry run needs no input
+			suffix, perm := ".nexe", executableFile
+			if isLibraryPexe(pexe) {
+				suffix, perm = ".module", dataFile
+			}
 			if output == "" {
-				output = withSuffix(filepath.Base(input), ".nexe")
+				output = withSuffix(filepath.Base(input), suffix)
 			}
 			if err := refuseOverwrite(output, input); err != nil {
 				return err
 			}
-			options.Name = input
+			options.Arch, options.Name = target.Label(), input
 			var g graph
 			g.add(translationTitle(options)+" "+llvm.Quote([]string{input, "-o", output}), func(ctx context.Context) error {
-				pexe, err := s.readInput(input)
+				if readErr != nil {
+					return readErr
+				}
+				result, err := s.translate(ctx, pexe, options)
 				if err != nil {
 					return err
 				}
-				nexe, err := s.translate(ctx, pexe, options)
-				if err != nil {
-					return err
-				}
-				return s.writeOutput(output, nexe, executableFile)
+				return s.writeOutput(output, result, perm)
 			})
 			return s.runGraph(cmd.Context(), g)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&arch, "arch", "host", "the `ISA`: "+strings.Join(isa.Names(), ", ")+", riscv32-ami or host")
-	flags.StringVarP(&output, "output", "o", "", "write the nexe to `OUT` (default NAME.nexe)")
+	flags.StringVarP(&output, "output", "o", "", "write to `OUT` (default NAME.nexe, or NAME.module for a library)")
 	flags.IntVarP(&options.OptLevel, "optimize", "O", defaultOptLevel(), "optimize at `LEVEL` 0 to 3")
-	flags.StringVar(&cpu, "mcpu", "", "use the instructions of `CPU`, as LLVM names it")
-	flags.StringSliceVar(&attributes, "mattr", nil, "add or remove CPU `FEATURES`, as in +avx2,-bmi")
+	flags.StringVar(&options.CPU, "mcpu", "", "use the instructions of `CPU`, as LLVM names it")
+	flags.StringSliceVar(&options.Attributes, "mattr", nil, "add or remove CPU `FEATURES`, as in +avx2,-bmi")
 	flags.BoolVar(&s.dryRun, "dry-run", false, "print the jobs and run none (also -###)")
 	s.addBuildFlags(cmd)
 	return cmd
@@ -86,13 +91,23 @@ func respellTranslateFlags(args []string) []string {
 	return args
 }
 
-func (s *session) translate(ctx context.Context, pexe []byte, options translator.Options) ([]byte, error) {
-	translator, err := s.translator()
+func (s *session) translate(ctx context.Context, pexe []byte, options translator.Config) ([]byte, error) {
+	tc, err := s.toolchain()
 	if err != nil {
 		return nil, err
 	}
 	collectLessOften()
+	options.Toolchain, options.Jobs, options.NoCache = tc, s.translatorJobs(), s.noShardCache
 	return translator.Translate(ctx, pexe, options)
+}
+
+// isLibraryPexe decodes no function, and so is quick. Whatever is wrong with the file, translation says later.
+func isLibraryPexe(data []byte) bool {
+	if len(data) > abi.MaxFileSize {
+		return false
+	}
+	m, err := bitcode.ReadLazy(data)
+	return err == nil && abi.IsLibrary(m)
 }
 
 // Most of what a translation allocates stays live, so frequent collections cost time and free little.
@@ -102,6 +117,9 @@ var collectLessOften = sync.OnceFunc(func() {
 	}
 })
 
-func translationTitle(options translator.Options) string {
-	return fmt.Sprintf("translate --arch %s -O%d", options.Target.Name, options.OptLevel)
+func translationTitle(options translator.Config) string {
+	if options.Target != nil {
+		options.Arch = options.Target.Name
+	}
+	return fmt.Sprintf("translate --arch %s -O%d", options.Arch, options.OptLevel)
 }

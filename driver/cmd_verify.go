@@ -83,11 +83,7 @@ func (s *session) verifyBundle(ctx context.Context, path string, keys []string, 
 		if again, err = s.newBuilder(ctx); err != nil {
 			return err
 		}
-		translator, err := s.translator()
-		if err != nil {
-			return err
-		}
-		translator.Cache = nil // a cached nexe would prove nothing
+		s.noShardCache = true // a cached nexe would prove nothing
 		defer s.showProgress(again)()
 	}
 	err = bundle.With(ctx, path, func(b *bundle.Bundle) error {

@@ -22,21 +22,22 @@ type session struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	jobs       int
-	verbose    bool
-	dryRun     bool
-	timeReport bool
-	sysroot    string
-	phases     *timing.Report
+	jobs         int
+	verbose      bool
+	dryRun       bool
+	timeReport   bool
+	sysroot      string
+	noShardCache bool
+	phases       *timing.Report
 
-	toolchain  func() (*toolchain.Toolchain, error)
-	translator func() (*translator.Translator, error)
+	toolchain      func() (*toolchain.Toolchain, error)
+	translatorJobs func() *translator.Jobs // shared by all translations
 }
 
 func newSession() *session {
 	s := &session{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, jobs: runtime.GOMAXPROCS(0)}
 	s.toolchain = sync.OnceValues(s.findToolchain)
-	s.translator = sync.OnceValues(s.newTranslator)
+	s.translatorJobs = sync.OnceValue(func() *translator.Jobs { return translator.NewJobs(s.jobs) })
 	return s
 }
 
@@ -58,14 +59,6 @@ func (s *session) findToolchain() (*toolchain.Toolchain, error) {
 		options.Log = s.stderr
 	}
 	return toolchain.Find(options)
-}
-
-func (s *session) newTranslator() (*translator.Translator, error) {
-	tc, err := s.toolchain()
-	if err != nil {
-		return nil, err
-	}
-	return &translator.Translator{LLVM: tc.LLVM, Runtime: tc.Runtime, Cache: tc.Cache(), Jobs: s.jobs}, nil
 }
 
 func (s *session) sysrootDir(ctx context.Context) (string, error) {

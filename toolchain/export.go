@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
@@ -11,7 +12,7 @@ import (
 )
 
 // Export writes a sysroot for Options.Sysroot into dir: include, lib and share as in Sysroot,
-// and runtime/ARCH.o for every ISA. It can be moved, and its bytes do not depend on dir.
+// and runtime/ARCH.o and runtime/ARCH-builtins.o for every ISA. It can be moved, and its bytes do not depend on dir.
 func (t *Toolchain) Export(ctx context.Context, dir string) error {
 	return t.withCache(func(t *Toolchain) error {
 		sysroot, err := t.Sysroot(ctx)
@@ -25,12 +26,18 @@ func (t *Toolchain) Export(ctx context.Context, dir string) error {
 			}
 		}
 		for _, target := range slices.Concat(isa.All, isa.OnRequest) {
-			object, err := t.Runtime(ctx, target.Name)
-			if err != nil {
-				return err
+			builds := []func(context.Context, string) (string, error){t.Runtime}
+			if slices.Contains(isa.All, target) {
+				builds = append(builds, t.Builtins)
 			}
-			if files["runtime/"+target.Name+".o"], err = os.ReadFile(object); err != nil {
-				return err
+			for _, build := range builds {
+				object, err := build(ctx, target.Name)
+				if err != nil {
+					return err
+				}
+				if files["runtime/"+filepath.Base(object)], err = os.ReadFile(object); err != nil {
+					return err
+				}
 			}
 		}
 		return files.write(dir)

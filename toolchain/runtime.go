@@ -26,7 +26,23 @@ func (t *Toolchain) Runtime(ctx context.Context, arch string) (object string, er
 	if err != nil {
 		return "", err
 	}
-	name := target.Name + ".o"
+	return t.nativeObject(ctx, target, "runtime/process/process.c", target.Name+".o")
+}
+
+// Builtins returns the relocatable object that a library's module has in place of a runtime: the routines that llc calls.
+func (t *Toolchain) Builtins(ctx context.Context, arch string) (object string, err error) {
+	target, err := isa.Lookup(arch)
+	if err == nil {
+		target, err = target.ForModule()
+	}
+	if err != nil {
+		return "", err
+	}
+	return t.nativeObject(ctx, target, "runtime/core/module.c", target.Name+"-builtins.o")
+}
+
+// nativeObject finds the object of that name in a prebuilt sysroot, or else compiles its source.
+func (t *Toolchain) nativeObject(ctx context.Context, target *isa.Target, source, name string) (object string, err error) {
 	if t.prebuilt != "" {
 		object = filepath.Join(t.prebuilt, "runtime", name)
 		if _, err := os.Stat(object); err != nil {
@@ -40,12 +56,12 @@ func (t *Toolchain) Runtime(ctx context.Context, arch string) (object string, er
 	flags := slices.Concat(target.ClangFlags(), runtimeFlags, []string{
 		fmt.Sprintf(`-DPNACL_ARCH_HEADER="../arch/%s.h"`, target.Name), fmt.Sprintf("-DPNACL_RESERVE=%#x", target.Reserve),
 	})
-	key := hashStrings(t.LLVM.Version, hashStrings(flags...), hashEmbedded(runtimeFS, "runtime"))
+	key := hashStrings(t.LLVM.Version, name, hashStrings(flags...), hashEmbedded(runtimeFS, "runtime"))
 	dir, err := t.cache.Dir(ctx, "runtime", key, func(dir string) error {
 		if err := os.CopyFS(dir, runtimeFS); err != nil {
 			return err
 		}
-		args := append(flags, "-c", "runtime/process/process.c", "-o", name)
+		args := append(flags, "-c", source, "-o", name)
 		if err := t.LLVM.Run(ctx, llvm.Command{Tool: "clang", Args: args, Dir: dir}); err != nil {
 			return fmt.Errorf("cannot build the runtime for %s: %w", target.Name, err)
 		}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
-	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
@@ -26,15 +25,6 @@ func (u *unit) fitCPU(ctx context.Context) error {
 	return err
 }
 
-// cpuNeeds is a module with the features that the runtime looks for when the nexe starts. A zero ends each name, and the list.
-func (u *unit) cpuNeeds() *ir.Module {
-	m := &ir.Module{Source: "cpu", Triple: u.Target.Triple, DataLayout: u.Target.DataLayout}
-	names := ir.Bytes([]byte(strings.Join(u.features, "\x00") + "\x00\x00"))
-	g := m.Add(ir.NewGlobal(ir.Variable, "pnacl_cpu_needs", names.Type))
-	g.Init, g.Constant, g.DSOLocal = names, true, true
-	return m
-}
-
 var targetFeatures = regexp.MustCompile(`"target-features"="([^"]*)"`)
 
 // cpuFeatures asks clang what the target's CPU has: only LLVM knows every CPU, and what each attribute implies.
@@ -46,7 +36,7 @@ func (u *unit) cpuFeatures(ctx context.Context) ([]string, error) {
 	for f := range strings.SplitSeq(u.Target.LLVMFeatures(), ",") {
 		args = append(args, "-Xclang", "-target-feature", "-Xclang", f)
 	}
-	text, err := u.llvm.Filter(ctx, llvm.Command{Tool: "clang", Args: args}, []byte("void f(void) {}"))
+	text, err := u.Toolchain.LLVM.Filter(ctx, llvm.Command{Tool: "clang", Args: args}, []byte("void f(void) {}"))
 	if err != nil {
 		return nil, err
 	}

@@ -8,74 +8,45 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation/dwarf"
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
-	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/ir/pass"
 	"github.com/rules-pnacl/pnacl/internal/secret"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/translator/internal/ircheck"
+	"github.com/rules-pnacl/pnacl/translator/internal/lower"
 	"github.com/rules-pnacl/pnacl/translator/internal/mimicry"
-	"github.com/rules-pnacl/pnacl/translator/internal/sandbox"
+	"github.com/rules-pnacl/pnacl/translator/internal/sfi"
 )
 
 // unit is one pexe on its way to one ISA.
 type unit struct {
-	Options
-	llvm        *llvm.Tools
-	pexe        []byte
-	module      *ir.Module // the pexe's, until the sandbox pass; then the native one
-	layout      *sandbox.Layout
-	features    []string       // what the CPU has, once cpuFeatures has asked
-	annotations *dwarf.Tracker // nil if there are none
+	Config
+	Target *isa.Target // passes replace it with one that fits the pexe
+	pexe   []byte
+	module *ir.Module // the pexe's, until the sandbox pass; then the native one
+	layout *lower.Layout
+
+	features         []string       // what the CPU has, once cpuFeatures has asked
+	libraryInterface string         // "" in a program
+	annotations      *dwarf.Tracker // nil if there are none
 }
+
+func (u *unit) IR() *ir.Module { return u.module }
 
 // passes lead from a pexe to the IR that llc gets. No opt runs here: the pexe is optimized already, and
 // without it the checker sees exactly what the sandbox pass wrote.
-var passes = []struct {
-	name string
-	run  func(*unit, context.Context) error
-}{
-	{"read and verify", (*unit).read},
-	{"lay out", (*unit).layOut}, // before anything that depends on the ISA, so that addresses do not
-	{"fit the CPU", (*unit).fitCPU},
-	{"harden", (*unit).harden}, // on the very IR that the link checked
-	{"fold features", (*unit).foldFeatures},
-	{"track annotations", (*unit).trackAnnotations}, // once the control flow is final
-	{"sandbox", (*unit).sandbox},
-	{"form mimicry regions", (*unit).formRegions},   // on confined addresses
-	{"check confinement", (*unit).checkConfinement}, // last: nothing may change the IR after it
-}
-
-// finishes change the linked nexe. None may touch what is loaded into memory.
-var finishes = []struct {
-	name string
-	run  func(*unit, context.Context, []byte) ([]byte, error)
-}{
-	{"size pointers in DWARF", (*unit).sizePointers},
-	{"describe annotations", (*unit).describeAnnotations},
-}
-
-func (u *unit) runPasses(ctx context.Context) error {
-	for _, p := range passes {
-		end := timing.Phase(ctx, "translate: "+p.name)
-		err := p.run(u, ctx)
-		end()
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (u *unit) finish(ctx context.Context, nexe []byte) (_ []byte, err error) {
-	for _, f := range finishes {
-		end := timing.Phase(ctx, "translate: "+f.name)
-		nexe, err = f.run(u, ctx, nexe)
-		end()
-		if err != nil {
-			return nil, err
-		}
-	}
-	return nexe, nil
+var passes = []pass.Pass[*unit]{
+	{Name: "read and verify", Run: (*unit).read},
+	{Name: "lay out", Run: (*unit).layOut}, // before anything that depends on the ISA, so that addresses do not
+	{Name: "fit the CPU", Run: (*unit).fitCPU},
+	{Name: "fit a library", Run: (*unit).fitLibrary, When: func(u *unit) bool { return abi.IsLibrary(u.module) }},
+	{Name: "harden", Run: (*unit).harden}, // on the very IR that the link checked
+	{Name: "fold features", Run: (*unit).foldFeatures},
+	{Name: "track annotations", Run: (*unit).trackAnnotations}, // once the control flow is final
+	{Name: "sandbox", Run: (*unit).sandbox},
+	{Name: "form mimicry regions", Run: (*unit).formRegions},   // on confined addresses
+	{Name: "check confinement", Run: (*unit).checkConfinement}, // last: nothing may change the IR after it
 }
 
 func (u *unit) read(context.Context) (err error) {
@@ -84,7 +55,7 @@ func (u *unit) read(context.Context) (err error) {
 }
 
 func (u *unit) layOut(context.Context) error {
-	u.layout = sandbox.LayOut(u.module)
+	u.layout = lower.LayOut(u.module)
 	// llc reads each byte into a word, of an array that grows by doubling.
 	const memoryPerByte = 16
 	size := u.layout.ImageSize()
@@ -92,6 +63,12 @@ func (u *unit) layOut(context.Context) error {
 		return fmt.Errorf("cannot translate %d MB of initialized data: %w\n  an array that is all zeros, or is filled at run time, costs nothing", size>>20, err)
 	}
 	return nil
+}
+
+func (u *unit) fitLibrary(context.Context) (err error) {
+	u.libraryInterface = abi.InterfaceJSON(u.module)
+	u.Target, err = u.Target.ForModule()
+	return err
 }
 
 func (u *unit) harden(context.Context) error {
@@ -113,15 +90,8 @@ func (u *unit) trackAnnotations(context.Context) (err error) {
 	return err
 }
 
-func (u *unit) describeAnnotations(ctx context.Context, nexe []byte) ([]byte, error) {
-	if u.annotations == nil {
-		return nexe, nil
-	}
-	return u.annotations.Describe(ctx, u.llvm, nexe)
-}
-
 func (u *unit) sandbox(context.Context) error {
-	u.module = sandbox.Apply(u.module, u.layout, u.Target)
+	u.module = sfi.Apply(u.module, u.layout, u.Target)
 	return nil
 }
 

@@ -1,132 +1,103 @@
-// Package translator turns a pexe into a nexe. passes.go lists what is done to the IR; the result is cut into
-// shards, which llc compiles in parallel, and lld joins with the runtime.
+// Package translator turns a pexe into sandboxed machine code for one ISA. A program becomes a nexe, which Linux runs.
+// A library becomes a module, which a host loads. The pexe need not be trusted, and the same pexe and Config always give
+// the same bytes.
+//
+// A translation has three steps. The passes in passes.go verify the pexe, lower it to the ABI's exact meaning, confine it,
+// and check the result. shard.go cuts that into parts. A back end compiles the parts in parallel, and links them.
 package translator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
-	"sync"
 
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
-
-	"github.com/rules-pnacl/pnacl/internal/base/cache"
-	"github.com/rules-pnacl/pnacl/internal/base/llvm"
-	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/ir/pass"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/toolchain"
 )
 
-// Options say which nexe to make.
-type Options struct {
-	Target   *isa.Target
-	OptLevel int    // of code generation, from 0 to 3
-	Name     string // of the pexe, for messages
+// Config says what to translate a pexe into. Its zero value asks for quickly made code for this machine.
+type Config struct {
+	// Toolchain supplies LLVM, the runtime and the cache. If it is nil, Translate finds the default one.
+	Toolchain *toolchain.Toolchain
+	// Arch is an ISA or a CPU variant, as in "aarch64" or "x86-64-v3". If it is empty or "host", it is this machine's ISA.
+	Arch string
+	// Target, if set, replaces Arch. The link's --arch is its last user.
+	Target *isa.Target
+	// CPU, if set, lets the code use the instructions of a CPU, as LLVM names it (-mcpu).
+	CPU string
+	// Attributes add or remove features of the CPU, as in "+avx2" (-mattr).
+	Attributes []string
+	// OptLevel is 0 to 3. It changes how fast the code is, and never what it does.
+	OptLevel int
+	// EmitBitcode asks for the confined LLVM IR, as one module, in place of machine code.
+	EmitBitcode bool
+	// NoCache compiles all the code again, even where the cache has it.
+	NoCache bool
+	// Name, if set, starts each error's message.
+	Name string
+	// Jobs bounds the work that runs at once. If it is nil, this translation may use every CPU.
+	Jobs *Jobs
 }
 
-// Translator may translate for several ISAs at once. Its output depends on neither Cache nor Jobs.
-type Translator struct {
-	LLVM    *llvm.Tools
-	Runtime func(ctx context.Context, arch string) (object string, err error)
-	Cache   *cache.Cache // of shards; may be nil
-	Jobs    int          // bounds the work of all translations together; 0 means one for each CPU
-
-	once  sync.Once
-	slots *semaphore.Weighted
+// Info is what Verify finds out about a pexe.
+type Info struct {
+	// Version is that of the ABI.
+	Version int
+	// Library says that the pexe has exports in place of main, and so translates into a module.
+	Library bool
 }
 
-func (t *Translator) jobs() int {
-	if t.Jobs <= 0 {
-		return runtime.GOMAXPROCS(0)
+// Verify returns an error unless pexe follows the ABI. It needs no LLVM.
+func Verify(pexe []byte) (Info, error) {
+	m, err := abi.ReadPexe(pexe)
+	if err != nil {
+		return Info{}, err
 	}
-	return t.Jobs
+	return Info{Version: abi.VersionOf(m), Library: abi.IsLibrary(m)}, nil
 }
 
-// job runs work once a slot is free.
-func (t *Translator) job(ctx context.Context, work func() error) error {
-	t.once.Do(func() { t.slots = semaphore.NewWeighted(int64(t.jobs())) })
-	if err := t.slots.Acquire(ctx, 1); err != nil {
-		return context.Cause(ctx)
-	}
-	defer t.slots.Release(1)
-	return work()
-}
-
-// Translate verifies a pexe, and returns its nexe.
-func (t *Translator) Translate(ctx context.Context, pexe []byte, o Options) ([]byte, error) {
-	nexe, err := t.translate(ctx, pexe, o)
-	if err != nil && o.Name != "" && ctx.Err() == nil {
-		err = fmt.Errorf("%s: %w", o.Name, err)
-	}
-	return nexe, err
-}
-
-// Bitcode verifies a pexe, and returns the sandboxed IR that Translate would compile, as one LLVM module.
-func (t *Translator) Bitcode(ctx context.Context, pexe []byte, o Options) ([]byte, error) {
-	u := &unit{Options: o, llvm: t.LLVM, pexe: pexe}
-	if err := u.runPasses(ctx); err != nil {
-		return nil, err
-	}
-	return bitcode.Write(u.module)
-}
-
-func (t *Translator) translate(ctx context.Context, pexe []byte, o Options) ([]byte, error) {
-	u := &unit{Options: o, llvm: t.LLVM, pexe: pexe}
-	if err := t.job(ctx, func() error { return u.runPasses(ctx) }); err != nil {
-		return nil, err
-	}
-	scratch, err := os.MkdirTemp("", "pnacl-translate-")
+// Translate verifies a pexe, and returns its nexe or, for a library, its module.
+func Translate(ctx context.Context, pexe []byte, config Config) ([]byte, error) {
+	u, err := newUnit(pexe, config)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-
-	argumentsSize := largestArguments(u.module)
-	shards := split(u.module, shardSize(o.OptLevel))
-	if !o.Target.IsBaseline() {
-		shards = append(shards, u.cpuNeeds())
+	result, err := u.translate(ctx)
+	if err != nil && config.Name != "" && ctx.Err() == nil {
+		err = fmt.Errorf("%s: %w", config.Name, err)
 	}
-	objects := make([]string, len(shards)+1)
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(t.jobs()) // so that jobs start in order
-	produce := func(i int, object func() ([]byte, error)) {
-		objects[i] = fmt.Sprint(i, ".o")
-		group.Go(func() error {
-			return t.job(groupCtx, func() error {
-				data, err := object()
-				if err != nil {
-					return err
-				}
-				return os.WriteFile(filepath.Join(scratch, objects[i]), data, 0o600)
-			})
-		})
-	}
-	produce(0, func() ([]byte, error) { return t.runtimeObject(groupCtx, o.Target) })
-	for _, i := range largestFirst(shards) {
-		produce(i+1, func() ([]byte, error) { return t.compile(groupCtx, scratch, shards[i], u.Options) })
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	var nexe []byte
-	err = t.job(ctx, func() (err error) {
-		nexe, err = t.link(ctx, scratch, objects, o.Target, argumentsSize)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return u.finish(ctx, nexe)
+	return result, err
 }
 
-func (t *Translator) runtimeObject(ctx context.Context, target *isa.Target) ([]byte, error) {
-	defer timing.Phase(ctx, "translate: runtime")()
-	path, err := t.Runtime(ctx, target.Name)
-	if err != nil {
+func newUnit(pexe []byte, config Config) (*unit, error) {
+	if config.OptLevel < 0 || config.OptLevel > 3 {
+		return nil, fmt.Errorf("-O%d: the levels are 0 to 3", config.OptLevel)
+	}
+	if config.Target != nil {
+		config.Arch = config.Target.Label()
+	}
+	target, err := isa.Lookup(cmp.Or(config.Arch, "host"))
+	if err == nil {
+		target, err = target.With(config.CPU, config.Attributes)
+	}
+	if err == nil && config.Toolchain == nil {
+		config.Toolchain, err = toolchain.Find(toolchain.Options{})
+	}
+	if config.Jobs == nil {
+		config.Jobs = NewJobs(0)
+	}
+	return &unit{Config: config, Target: target, pexe: pexe}, err
+}
+
+func (u *unit) translate(ctx context.Context) ([]byte, error) {
+	if err := u.Jobs.run(ctx, func() error { return pass.Run(pass.Within(ctx, "translate"), u, passes) }); err != nil {
 		return nil, err
 	}
-	return os.ReadFile(path)
+	if u.EmitBitcode {
+		return bitcode.Write(u.module)
+	}
+	return u.generateCode(ctx)
 }

@@ -69,7 +69,7 @@ func (b *Builder) Select(condition, yes, no *Value) *Value {
 
 // GEP appends base + index * size of elem.
 func (b *Builder) GEP(elem *Type, base, index *Value) *Value {
-	return b.Emit(&Value{Op: OpGEP, Type: Ptr, Elem: elem, Args: []*Value{base, index}})
+	return b.Emit(&Value{Op: OpGEP, Type: base.Type, Elem: elem, Args: []*Value{base, index}})
 }
 
 // Offset appends base + offset, which stays inside base's object.

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
-	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/translator"
 )
 
@@ -56,9 +55,7 @@ func (p *program) edit(name, from, to string) *program {
 
 // wholeModule runs LLVM's tools on what the sandbox pass makes of a pexe. Sandboxing and linking are not counted.
 func wholeModule(b testing.TB, pexe string) contender {
-	target, err := isa.Lookup("x86-64")
-	check(b, err)
-	sandboxed, err := new(translator.Translator).Bitcode(b.Context(), read(b, pexe), translator.Options{Target: target})
+	sandboxed, err := translator.Translate(b.Context(), read(b, pexe), translator.Config{Arch: "x86-64", EmitBitcode: true})
 	check(b, err)
 	dir := b.TempDir()
 	write(b, filepath.Join(dir, "in.bc"), sandboxed)

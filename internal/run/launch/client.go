@@ -154,10 +154,19 @@ func (c *Client) fromNexe(name string, data []byte) (*Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	if file, err := nexe.Open(data); err == nil && file.IsModule() {
+		return nil, LibraryError(name)
+	}
 	if c.Target != nil && c.Target.Name != target.Name {
 		return nil, fmt.Errorf("%s is a nexe for %s, not for %s; run its pexe to choose the ISA", name, target.Name, c.Target.Name)
 	}
 	return &Program{Name: programName(name), Target: cmp.Or(c.Target, target), Nexe: data, Path: name}, c.refuseBundleOptions(name)
+}
+
+// LibraryError says what to do with a library, which cannot be run.
+func LibraryError(name string) error {
+	return fmt.Errorf("%s is a library, and has no main to run\n"+
+		"  try one of its functions with 'pnacl call %[1]s FUNCTION', or call it from Go or C with 'pnacl bind'", name)
 }
 
 func (c *Client) fromPexe(ctx context.Context, file, location string, pexe []byte, optLevel int) (*Program, error) {

@@ -12,5 +12,6 @@ var aarch64 = &Target{
 	clangFlags: []string{"-march=armv8-a", "-mno-outline-atomics", "-fPIE"},
 
 	Confinement: ZeroExtend, Reserve: 1<<32 + Guard, ImageBase: 2 << 32, ProbesStack: true, SelectsFloats: true,
+	Module:   ModuleForm{StackPointer: "sp", Base: "x27", BaseInDWARF: 27, ReserveBelow: 1<<31 + Guard, reserved: []string{"x27", "x28"}},
 	Features: map[string]string{"simd128": "", "popcount": "", "clz": "", "divide": "", "unaligned": ""},
 }

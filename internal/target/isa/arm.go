@@ -15,5 +15,6 @@ var arm = &Target{
 	clangFlags: []string{"-march=armv7-a", "-mfpu=vfpv3-d16", "-marm", "-mtp=cp15", "-fno-pic"},
 
 	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, AlignsFloats: true,
+	Module:   ModuleForm{StackPointer: "sp", codeFlags: []string{"-exception-model=dwarf"}, clangFlags: []string{"-fdwarf-exceptions"}},
 	Features: map[string]string{"clz": "", "divide": "hwdiv-arm", "unaligned": ""},
 }

@@ -56,6 +56,9 @@ type Target struct {
 	// ConvertsInRuntime says that llc cannot convert a float to 64 bits, or 64 unsigned bits to a float.
 	ConvertsInRuntime bool
 
+	Module   ModuleForm
+	IsModule bool // whether this is the result of ForModule
+
 	Simulated bool // it runs on our simulator
 	// IntegerOnly says that floating-point and atomic operations are calls of the runtime's routines, which branch.
 	IntegerOnly bool

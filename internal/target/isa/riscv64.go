@@ -17,5 +17,6 @@ var riscv64 = &Target{
 
 	// Its 32-bit arithmetic extends the sign for free.
 	Confinement: SignExtend, Reserve: 1<<31 + Guard, ImageBase: 2 << 32, ProbesStack: true, StrictAlign: true,
+	Module:   ModuleForm{StackPointer: "sp", Base: "x26", BaseInDWARF: 26, ReserveBelow: 1<<31 + Guard, reserved: []string{"x26", "x27"}}, // s10 and s11
 	Features: map[string]string{"simd128": "v", "popcount": "zbb", "clz": "zbb", "divide": "", "unaligned": UnalignedScalars},
 }

@@ -17,5 +17,6 @@ var x86_32 = &Target{
 	clangFlags:  []string{"-march=pentium4", "-mno-x87", "-fno-pic"},
 
 	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, ProbesStack: true, ConvertsInRuntime: true,
+	Module:   ModuleForm{StackPointer: "esp"},
 	Features: x86Features,
 }

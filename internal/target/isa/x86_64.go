@@ -14,6 +14,7 @@ var x86_64 = &Target{
 
 	// The guard covers base + 8 * index, so that an array access is one instruction.
 	Confinement: ZeroExtend, MaxScale: 8, Reserve: 1<<32 + 8<<31 + Guard, ImageBase: 16 << 32, ProbesStack: true,
+	Module:   ModuleForm{StackPointer: "rsp", Base: SegmentGS, BaseInDWARF: 59, ReserveBelow: 8<<31 + Guard},
 	Features: x86Features,
 }
 

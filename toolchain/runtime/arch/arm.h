@@ -45,17 +45,6 @@ __asm__(ASM_FUNCTION(pnacl_switch_stack)
 __asm__(ASM_FUNCTION(pnacl_signal_return)
         "mov r7, #173; svc 0\n");
 
-/* The ARM ABI's names for what builtins.c defines. Division also returns the remainder. */
-__asm__(ASM_FUNCTION(__aeabi_uldivmod)
-        "push {r4, lr}; sub sp, #16; add r4, sp, #8; str r4, [sp]; bl __udivmoddi4\n"
-        "ldrd r2, r3, [sp, #8]; add sp, #16; pop {r4, pc}\n");
-
-__asm__(ASM_FUNCTION(__aeabi_ldivmod)
-        "push {r4, lr}; sub sp, #16; add r4, sp, #8; str r4, [sp]; bl __divmoddi4\n"
-        "ldrd r2, r3, [sp, #8]; add sp, #16; pop {r4, pc}\n");
-
-#define HELPER_NAME(generic, arm) __asm__(#arm) __attribute__((pcs("aapcs")))
-
 static word tls_handle(word *pointer) { return (word)pointer; }
 
 static void set_tls(word handle) {

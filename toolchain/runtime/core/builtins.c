@@ -25,7 +25,9 @@ void *memset(void *to, int byte, size_t size) {
   return to;
 }
 
-#ifndef HELPER_NAME
+#ifdef __arm__
+#define HELPER_NAME(generic, arm) __asm__(#arm) __attribute__((pcs("aapcs")))
+#else
 #define HELPER_NAME(generic, arm) __asm__(#generic)
 #endif
 #define HELPER(type, generic, arm, parameters)                                                     \
@@ -133,6 +135,24 @@ uint64_t __udivdi3(uint64_t a, uint64_t b) { return __udivmoddi4(a, b, &a); }
 uint64_t __umoddi3(uint64_t a, uint64_t b) { return __udivmoddi4(a, b, &a), a; }
 int64_t __divdi3(int64_t a, int64_t b) { return __divmoddi4(a, b, &a); }
 int64_t __moddi3(int64_t a, int64_t b) { return __divmoddi4(a, b, &a), a; }
+
+#ifdef __arm__
+#ifdef __ARM_DWARF_EH__
+#define CFI(directives) directives "\n"
+#else
+#define CFI(directives)
+#endif
+/* The ARM ABI's division returns the remainder too, in registers that C cannot name. */
+#define DIVISION(name, generic)                                                                    \
+  __asm__(".pushsection .text." #name ",\"ax\",%progbits; .p2align 2\n"                            \
+          ".globl " #name "; .hidden " #name "; .type " #name ",%function\n" #name ":\n"           \
+          CFI(".cfi_startproc") "push {r4, lr}; sub sp, #16\n"                                     \
+          CFI(".cfi_def_cfa_offset 24; .cfi_offset lr, -4")                                        \
+          "add r4, sp, #8; str r4, [sp]; bl " #generic "\n"                                        \
+          "ldrd r2, r3, [sp, #8]; add sp, #16; pop {r4, pc}\n" CFI(".cfi_endproc") ".popsection")
+DIVISION(__aeabi_uldivmod, __udivmoddi4);
+DIVISION(__aeabi_ldivmod, __divmoddi4);
+#endif
 
 /* Both halves convert exactly, so their sum is the only rounding. */
 HELPER(double, __floatundidf, __aeabi_ul2d, (uint64_t x)) {

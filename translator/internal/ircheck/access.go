@@ -9,16 +9,18 @@ import (
 func (f *function) checkAccess(v *ir.Value) error {
 	pointer, t := v.Args[v.PointerIndex()], v.AccessType()
 	switch {
-	case isThreadWord(pointer) && t == ir.I32 && v.Align() == 4:
+	case (isThreadWord(pointer) || f.isBlockWord(pointer)) && t == ir.I32 && v.Align() == 4:
 		return nil
-	case isPageEntry(pointer) && t == ir.I8 && v.Op == ir.OpLoad && v.Align() == 1:
+	case f.isPageEntry(pointer) && t == ir.I8 && v.Op == ir.OpLoad && v.Align() == 1:
 		return nil
 	case pointer.Op == ir.OpAlloca && v.Op == ir.OpStore && t == pointer.Elem && v.Align() <= pointer.Align(): // for a debugger
+		return nil
+	case f.loadsFromBlock(v, servicesPointer), f.loadsFromBlock(v, pagesPointer):
 		return nil
 	case t == ir.Ptr && v.Op == ir.OpLoad:
 		_, _, err := f.loadedFunction(v)
 		return err
-	case t.Width() == 0 || t.Width()%8 != 0 || t.Scalar() == ir.Ptr || t.Scalar() == ir.I1:
+	case t.Width() == 0 || t.Width()%8 != 0 || t.Scalar().Kind == ir.PtrKind || t.Scalar() == ir.I1:
 		return errors.New("memory does not define every bit of this type")
 	case f.target.StrictAlign && v.Order == ir.NotAtomic && v.Align() != 0 && v.Align() <= 8 && t.Scalar().StoreSize()%v.Align() == 0:
 		// The claim only chooses between one instruction and several, for the same bytes.
@@ -26,9 +28,8 @@ func (f *function) checkAccess(v *ir.Value) error {
 		return errors.New("it relies on an alignment that was not checked")
 	}
 	const longestChain = 4
-	reach := f.ranges.ofAddress(pointer, longestChain)
-	// Below zero a 64-bit process has only the kernel's addresses, and a 32-bit one has its own.
-	if !reach.known() || reach.low < 0 && f.target.Bits == 32 || reach.high+int64(t.StoreSize()) > int64(f.target.Reserve) {
+	reach := f.offsetFromBase(pointer, longestChain)
+	if !reach.known() || reach.low < f.lowestOffset() || reach.high+int64(t.StoreSize()) > int64(f.target.Reserve) {
 		return errors.New("the address may lie outside the sandbox")
 	}
 	return nil
@@ -45,15 +46,15 @@ func isThreadWord(pointer *ir.Value) bool {
 }
 
 // isPageEntry accepts the runtime's table of pages, indexed by the top half of an i32.
-func isPageEntry(pointer *ir.Value) bool {
-	if pointer.Op != ir.OpGEP || pointer.Elem != ir.I8 || len(pointer.Args) != 2 || pointer.Args[0].Op != ir.OpGlobal {
+func (f *function) isPageEntry(pointer *ir.Value) bool {
+	if pointer.Op != ir.OpGEP || pointer.Elem != ir.I8 || len(pointer.Args) != 2 || !f.isRuntimeTable(pointer.Args[0], pagesName, pagesPointer) {
 		return false
 	}
 	page := pointer.Args[1]
 	if page.Op == ir.OpZExt {
 		page = page.Args[0]
 	}
-	return pointer.Args[0].Global.Name == pagesName && page.Op == ir.OpLShr && page.Type == ir.I32 && page.Args[1].Op == ir.OpConst && page.Args[1].Int == 16
+	return page.Op == ir.OpLShr && page.Type == ir.I32 && page.Args[1].Op == ir.OpConst && page.Args[1].Int == 16
 }
 
 // isAligned looks for a test of the low bits just before an atomic. Confinement does not rest on it:

@@ -73,12 +73,16 @@ func checkExtension(list *ir.AttrList, t *ir.Type, target *isa.Target) error {
 
 // loadedFunction shows that a load reads one entry of a table, and says how the entry must be called.
 func (f *function) loadedFunction(load *ir.Value) (t *ir.Type, convention uint64, err error) {
+	if f.loadsFromBlock(load, trapPointer) {
+		return trapTypes["pnacl_trap_from"], ir.CallC, nil
+	}
 	entry := load.Args[0]
-	if entry.Op != ir.OpGEP || entry.Elem != ir.Ptr || len(entry.Args) != 2 || entry.Args[0].Op != ir.OpGlobal {
+	if load.Type != ir.Ptr || entry.Op != ir.OpGEP || entry.Elem != ir.Ptr || len(entry.Args) != 2 ||
+		entry.Args[0].Op != ir.OpGlobal && !f.loadsFromBlock(entry.Args[0], servicesPointer) {
 		return nil, 0, errors.New("a native address is loaded from something that is not a table")
 	}
 	table, index := entry.Args[0].Global, entry.Args[1]
-	if table.Name == servicesName {
+	if f.isRuntimeTable(entry.Args[0], servicesName, servicesPointer) {
 		if index.Op != ir.OpConst || index.Type != ir.I32 || index.Int >= uint64(len(abi.Services)) {
 			return nil, 0, errors.New("there is no such service")
 		}

@@ -14,7 +14,7 @@ func (f *function) checkDefined(v *ir.Value, before []*ir.Value) error {
 		return errors.New("a flag makes a promise")
 	case slices.ContainsFunc(v.Meta, func(a ir.Attachment) bool { return a.Kind != "prof" }):
 		return errors.New("metadata makes a promise")
-	case slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !isDefined(a) }):
+	case slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !isDefined(a) && f.registerOf(v) == "" }):
 		return errors.New("an operand may be undefined")
 	}
 	last := len(v.Args) - 1
@@ -31,7 +31,7 @@ func (f *function) checkDefined(v *ir.Value, before []*ir.Value) error {
 	case v.Op == ir.OpAlloca:
 		ok = v.Block == v.Block.Func.Blocks[0] && v.Elem == f.ranges.word && v.Args[0].Op == ir.OpConst && v.Args[0].Int == 1
 	case v.Op == ir.OpUnreachable:
-		ok = len(before) > 0 && trapTypes[before[len(before)-1].CalleeName()] != nil
+		ok = len(before) > 0 && f.isTrap(before[len(before)-1])
 	case slices.Contains(forbidden, v.Op):
 		ok = false
 	}

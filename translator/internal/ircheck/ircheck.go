@@ -48,7 +48,7 @@ func Check(m *ir.Module, target *isa.Target) error {
 	}
 	tables := map[*ir.Global]*ir.Global{}
 	for _, g := range m.Globals {
-		err := checkSymbol(g)
+		err := checkSymbol(g, target)
 		if err == nil && len(g.Blocks) > 0 {
 			err = errors.Join(checkExtension(g.Attrs, g.Type, target), checkFunction(g, target, tables))
 		}
@@ -59,12 +59,12 @@ func Check(m *ir.Module, target *isa.Target) error {
 	return nil
 }
 
-func checkSymbol(g *ir.Global) error {
+func checkSymbol(g *ir.Global, target *isa.Target) error {
 	switch {
 	case g.Kind == ir.Alias || g.Linkage != ir.External || g.Comdat != nil || g.Personality != nil:
 		return errors.New("the symbol is of a kind that is not allowed")
 	case g.IsDeclaration():
-		return checkImport(g)
+		return checkImport(g, target)
 	case g.Name != descriptorName && !isPrivateName(g.Name):
 		return errors.New("the name could mean something to the runtime or the linker")
 	case g.Kind == ir.Variable && (!g.Constant || g.Section != "" || g.ThreadLocal != 0):
@@ -75,7 +75,7 @@ func checkSymbol(g *ir.Global) error {
 		return errors.New("LLVM may assume that address zero is never used")
 	}
 	return checkAttributes(g.Attrs, ir.AttrNoInline, ir.AttrCold, ir.AttrOptSize, ir.AttrMinSize, ir.AttrOptNone,
-		ir.AttrNoUnwind, ir.AttrNullPointerIsValid)
+		ir.AttrNoUnwind, ir.AttrNullPointerIsValid, ir.AttrUWTable)
 }
 
 func isPrivateName(name string) bool {
@@ -83,16 +83,17 @@ func isPrivateName(name string) bool {
 	return plain && name != "" && name[0] != '.' && !strings.HasPrefix(name, "llvm.") && (strings.HasPrefix(name, "pnacl.") || strings.HasSuffix(name, ".pnacl"))
 }
 
-func checkImport(g *ir.Global) error {
+func checkImport(g *ir.Global, target *isa.Target) error {
 	switch {
+	case g.Kind == ir.Function && (intrinsicOf(g) != "" || helperTypes[g.Name] == g.Type), isRegisterRead(g, target):
+		return checkAttributes(g.Attrs)
+	case target.IsModule: // it is linked with no runtime
 	case g.Name == threadName && g.ThreadLocal == ir.LocalExec && !g.Constant,
 		g.Name == pagesName && g.Kind == ir.Variable,
 		g.Name == servicesName && g.Type == ir.Array(uint64(len(abi.Services)), ir.Ptr):
 		return nil
 	case g.Kind == ir.Function && trapTypes[g.Name] == g.Type:
 		return checkAttributes(g.Attrs, ir.AttrNoReturn, ir.AttrNoUnwind, ir.AttrCold)
-	case g.Kind == ir.Function && (intrinsicOf(g) != "" || helperTypes[g.Name] == g.Type):
-		return checkAttributes(g.Attrs)
 	}
 	return errors.New("the program may not use this symbol")
 }
@@ -103,7 +104,7 @@ func checkAttributes(list *ir.AttrList, onFunction ...ir.AttrKind) error {
 		return nil
 	}
 	for _, a := range list.Func {
-		if !slices.Contains(onFunction, a.Kind) && a.Key != "probe-stack" && a.Key != "warn-stack-size" {
+		if !slices.Contains(onFunction, a.Kind) && a.Key != "probe-stack" && a.Key != "warn-stack-size" && a.Key != "indirect-tls-seg-refs" {
 			return fmt.Errorf("the attribute %d %s is not allowed", a.Kind, a.Key)
 		}
 	}
@@ -130,7 +131,7 @@ func checkFunction(g *ir.Global, target *isa.Target, tables map[*ir.Global]*ir.G
 			if v.Op.IsDebug() {
 				continue
 			}
-			err := errors.Join(f.checkDefined(v, b.Values[:i]), checkNativePointers(v))
+			err := errors.Join(f.checkDefined(v, b.Values[:i]), f.checkNativePointers(v), f.checkRegisters(v))
 			if v.PointerIndex() >= 0 {
 				err = errors.Join(err, f.checkAccess(v))
 			} else if v.Op == ir.OpCall {
@@ -145,11 +146,11 @@ func checkFunction(g *ir.Global, target *isa.Target, tables map[*ir.Global]*ir.G
 }
 
 // checkNativePointers keeps native addresses from becoming data.
-func checkNativePointers(v *ir.Value) error {
+func (f *function) checkNativePointers(v *ir.Value) error {
 	for i, a := range v.Args {
 		switch {
-		case a.Type.Scalar() != ir.Ptr, i == v.PointerIndex(), i == 0 && (v.Op == ir.OpGEP || v.Op == ir.OpCall):
-		case trapTypes[v.CalleeName()] == nil:
+		case a.Type.Scalar().Kind != ir.PtrKind, i == v.PointerIndex(), i == 0 && (v.Op == ir.OpGEP || v.Op == ir.OpCall):
+		case !f.isTrap(v):
 			return errors.New("a native address is used as data")
 		}
 	}

@@ -123,15 +123,3 @@ func possibleBits(v *ir.Value, steps int) int64 {
 	}
 	return all
 }
-
-// ofAddress bounds a native address that is made from integers, in at most steps steps.
-func (r ranges) ofAddress(v *ir.Value, steps int) interval {
-	switch {
-	case !v.IsLocal() || steps == 0:
-	case v.Op == ir.OpIntToPtr:
-		return r.of(v.Args[0])
-	case v.Op == ir.OpGEP && len(v.Args) == 2 && (v.Elem == ir.I8 || v.Elem.Kind == ir.ArrayKind && v.Elem.Elem == ir.I8):
-		return r.ofAddress(v.Args[0], steps-1).plus(r.of(v.Args[1]), v.Elem.Size())
-	}
-	return anything
-}

@@ -1,9 +1,6 @@
-package sandbox
+package lower
 
-import (
-	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/target/isa"
-)
+import "github.com/rules-pnacl/pnacl/internal/ir"
 
 // On a 64-bit ISA a pointer is extended once, where it is made, and lives in its register ready for use.
 // Taking its low half back costs nothing.
@@ -15,18 +12,7 @@ func (f *function) inRegister(t *ir.Type) *ir.Type {
 	return t
 }
 
-func (f *function) widen(pointer *ir.Value) *ir.Value {
-	signed := f.target.Confinement == isa.SignExtend
-	switch {
-	case pointer.Op == ir.OpConst && signed:
-		return ir.Const(f.word, pointer.Signed())
-	case pointer.Op == ir.OpConst:
-		return ir.ConstBits(f.word, pointer.Int)
-	case signed:
-		return f.Cast(ir.OpSExt, pointer, f.word)
-	}
-	return f.Cast(ir.OpZExt, pointer, f.word)
-}
+func (f *function) widen(pointer *ir.Value) *ir.Value { return f.machine.Widen(&f.Builder, pointer) }
 
 // narrow is a pointer of the source as an i32.
 func (f *function) narrow(v *ir.Value) *ir.Value {

@@ -1,4 +1,4 @@
-package sandbox
+package lower
 
 import (
 	"math"
@@ -6,9 +6,16 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/target/abi"
-	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
+
+// This file selects addressing modes. Confining the final pointer of each access would be correct, but would put the
+// confinement between the ISA's own additions. So the steps that made a pointer are undone, from the last one back, for
+// as long as a guard would catch their sum. They are then made again on the native address:
+//
+//	%field = gep i8, %p, 8             %native = (the Machine's address for %p)
+//	load i32, ptr %field          =>   load i32, ptr (gep i8, %native, 8)
+//
+// All accesses through %p then share one confinement.
 
 // address is base + index * scale + offset. What is added after confinement fits the ISA's addressing modes,
 // and the guard catches it.
@@ -36,12 +43,9 @@ func (a address) plus(offset int64) address {
 
 // fits reports whether the guard catches a with a further offset.
 func (f *function) fits(a address, offset int64) bool {
-	lowest := int64(-isa.Guard)
-	if f.target.Confinement == isa.Mask { // below zero lies the top of a 32-bit process
-		lowest = 0
-	}
+	reach := f.machine.Reach()
 	offset += a.offset
-	return offset >= lowest && offset+a.extent <= isa.Guard
+	return offset >= reach.Lowest && offset+a.extent <= reach.Highest
 }
 
 // split moves as much arithmetic out of a pointer as the guard can take. Steps that add up to less than the guard
@@ -51,7 +55,7 @@ func (f *function) split(pointer *ir.Value, size int64) address {
 	a := address{base: pointer, extent: size}
 	for range deepest {
 		step := a.base
-		if _, inFrame := f.frame.offsets[step]; inFrame || step.Op != ir.OpGEP || step.Elem.Size() >= isa.Guard ||
+		if _, inFrame := f.frame.offsets[step]; inFrame || step.Op != ir.OpGEP || step.Elem.Size() >= uint64(f.machine.Reach().Highest) ||
 			a.kind == earlyIndex || a.kind == wideIndex && step.Flags&ir.InBounds == 0 {
 			break
 		}
@@ -81,7 +85,7 @@ func (f *function) takeIndex(a address, step *ir.Value) address {
 	}
 	inOneInstruction := bits.OnesCount64(a.scale) == 1
 	switch reach := int64(largest(a.index, 3) * a.scale); {
-	case inOneInstruction && a.scale <= f.target.MaxScale && step.Flags&ir.InBounds != 0:
+	case inOneInstruction && a.scale <= f.machine.Reach().MaxScale && step.Flags&ir.InBounds != 0:
 		a.kind = wideIndex
 	case inOneInstruction && f.fits(a, reach):
 		a.extent += reach
@@ -117,18 +121,18 @@ func largest(v *ir.Value, depth int) uint64 {
 }
 
 // nativeAddress is the one place where an address of the program becomes an address of the machine.
-// The sandbox's base is zero. A nil base stands for the frame.
+// A nil base stands for the frame.
 func (f *function) nativeAddress(a address) *ir.Value {
 	base := f.frame.base
 	switch {
 	case a.kind == earlyIndex && a.base == nil:
-		base = f.confine(f.widen(f.indexed(f.frameBase(), a.index, a.scale)))
+		base = f.machine.Confine(&f.Builder, f.widen(f.indexed(f.frameBase(), a.index, a.scale)))
 	case a.kind == earlyIndex:
-		base = f.confine(f.widen(f.indexed(f.narrow(a.base), a.index, a.scale)))
+		base = f.machine.Confine(&f.Builder, f.widen(f.indexed(f.narrow(a.base), a.index, a.scale)))
 	case a.base != nil:
-		base = f.confine(f.value(a.base))
+		base = f.machine.Confine(&f.Builder, f.value(a.base))
 	}
-	native := f.Op(ir.OpIntToPtr, ir.Ptr, base)
+	native := f.machine.Address(&f.Builder, base)
 	if a.index != nil && a.kind != earlyIndex {
 		extend := ir.OpZExt
 		if a.kind == wideIndex {
@@ -140,15 +144,4 @@ func (f *function) nativeAddress(a address) *ir.Value {
 		native = f.GEP(ir.I8, native, ir.Const(f.word, a.offset))
 	}
 	return native
-}
-
-// confine brings a pointer in a register into the sandbox. On a 64-bit ISA it is there already.
-func (f *function) confine(pointer *ir.Value) *ir.Value {
-	switch {
-	case f.target.Confinement != isa.Mask:
-		return pointer
-	case pointer.Op == ir.OpConst:
-		return ir.ConstBits(f.word, pointer.Int&(abi.MemorySize-1))
-	}
-	return f.BinaryConst(ir.OpAnd, pointer, abi.MemorySize-1)
 }

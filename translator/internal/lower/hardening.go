@@ -1,4 +1,4 @@
-package sandbox
+package lower
 
 import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
@@ -15,13 +15,7 @@ func (f *function) hardening(v *ir.Value) *ir.Value {
 		chosen.Meta = ir.SetMeta(nil, abi.SecretChoice, ir.Tuple())
 		return chosen
 	case abi.PageRights:
-		const pageBits = 16
-		if f.pages == nil {
-			f.pages = f.out.Add(ir.NewGlobal(ir.Variable, "pnacl_pages", ir.Array(1<<(32-pageBits), ir.I8)))
-			f.pages.DSOLocal = true
-		}
-		page := f.Cast(ir.OpZExt, f.BinaryConst(ir.OpLShr, f.narrow(v.Args[1]), pageBits), f.word)
-		return f.Cast(ir.OpZExt, f.Load(ir.I8, f.GEP(ir.I8, f.pages.Ref(), page), 1), ir.I32)
+		return f.machine.PageRights(&f.Builder, f.narrow(v.Args[1]))
 	}
 	return nil
 }

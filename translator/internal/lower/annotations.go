@@ -1,4 +1,4 @@
-package sandbox
+package lower
 
 import (
 	"fmt"
@@ -13,7 +13,7 @@ func (f *function) annotation(v *ir.Value, name string) *ir.Value {
 	args := v.CallArgs()
 	switch {
 	case strings.HasPrefix(name, abi.BarrierPrefix):
-		return f.barrier(f.outward(args[0]))
+		return f.barrier(f.escaping(args[0]))
 	case name != abi.IntrinsicPoint && args[0].Type == ir.Ptr:
 		f.site("m", args[1], args[2], f.value(args[0]))
 	case name != abi.IntrinsicPoint:

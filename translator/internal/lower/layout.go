@@ -1,4 +1,4 @@
-package sandbox
+package lower
 
 import (
 	"bytes"
@@ -17,7 +17,7 @@ type Layout struct {
 	pointers    []abi.Pointers // of all groups
 	bySignature map[*ir.Type]*group
 
-	readOnlyEnd, initializedEnd, dataEnd uint64
+	ReadOnlyEnd, DataEnd uint64 // of the constants, and of all variables; each is rounded up to a page
 }
 
 type group = abi.Group
@@ -40,9 +40,9 @@ func LayOut(pexe *ir.Module) *Layout {
 		}
 	}
 	l.variables = slices.Concat(constant, initialized, zero)
-	l.readOnlyEnd = ir.AlignUp(l.place(constant, abi.DataStart), abi.PageSize)
-	l.initializedEnd = l.place(initialized, l.readOnlyEnd)
-	l.dataEnd = ir.AlignUp(l.place(zero, l.initializedEnd), abi.PageSize)
+	l.ReadOnlyEnd = ir.AlignUp(l.place(constant, abi.DataStart), abi.PageSize)
+	initializedEnd := l.place(initialized, l.ReadOnlyEnd)
+	l.DataEnd = ir.AlignUp(l.place(zero, initializedEnd), abi.PageSize)
 	return l
 }
 
@@ -74,6 +74,9 @@ func stored(t *ir.Type) *ir.Type {
 	return t
 }
 
+// Address is where a variable lies, or the pointer to a function whose address is taken.
+func (l *Layout) Address(g *ir.Global) uint32 { return l.address[g] }
+
 // pointer is the value of a constant pointer: null, or a global with or without an offset.
 func (l *Layout) pointer(c *ir.Value) uint32 {
 	if c.Op == ir.OpGEP {
@@ -88,15 +91,15 @@ func (l *Layout) ImageSize() (size uint64) {
 	return size
 }
 
-// image is the memory from abi.DataStart, up to its last byte that is not zero.
-func (l *Layout) image() []byte {
+// Image is the memory from abi.DataStart, up to its last byte that is not zero.
+func (l *Layout) Image() []byte {
 	image := make([]byte, l.ImageSize())
 	l.eachPiece(func(at uint64, data []byte) { copy(image[at:], data) })
 	return image
 }
 
 // eachPiece visits the parts of the image that are not all zero, in order.
-func (l *Layout) eachPiece(visit func(at uint64, data []byte)) {
+func (l *Layout) eachPiece(yield func(at uint64, data []byte)) {
 	var walk func(at uint64, c *ir.Value)
 	walk = func(at uint64, c *ir.Value) {
 		var data []byte
@@ -111,7 +114,7 @@ func (l *Layout) eachPiece(visit func(at uint64, data []byte)) {
 			data = binary.LittleEndian.AppendUint32(nil, l.pointer(c))
 		}
 		if data = bytes.TrimRight(data, "\x00"); len(data) > 0 {
-			visit(at, data)
+			yield(at, data)
 		}
 	}
 	for _, g := range l.variables {

@@ -1,8 +1,6 @@
-package sandbox
+package lower
 
-import (
-	"github.com/rules-pnacl/pnacl/internal/ir"
-)
+import "github.com/rules-pnacl/pnacl/internal/ir"
 
 // convert translates a float to an integer, saturating, or an unsigned integer to a float.
 func (f *function) convert(op ir.Op, x *ir.Value, to *ir.Type) *ir.Value {

@@ -1,4 +1,4 @@
-package sandbox
+package sfi
 
 import (
 	"bytes"
@@ -15,9 +15,10 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/translator/internal/ircheck"
+	"github.com/rules-pnacl/pnacl/translator/internal/lower"
 )
 
-func everything(t *testing.T) (*ir.Module, *Layout) {
+func everything(t *testing.T) (*ir.Module, *lower.Layout) {
 	t.Helper()
 	text, err := os.ReadFile("testdata/everything.ll")
 	if err != nil {
@@ -27,21 +28,21 @@ func everything(t *testing.T) (*ir.Module, *Layout) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return pexe, LayOut(pexe)
+	return pexe, lower.LayOut(pexe)
 }
 
 func TestLayoutFollowsTheABI(t *testing.T) {
 	pexe, layout := everything(t)
 	for name, want := range map[string]uint32{"table": 0x10000, "counter": 0x20000, "zeros": 0x20010, "add": 16, "negate": 17} {
-		if got := layout.address[pexe.Find(name)]; got != want {
+		if got := layout.Address(pexe.Find(name)); got != want {
 			t.Errorf("%s is at %#x, want %#x", name, got, want)
 		}
 	}
 	want := make([]byte, 0x10002)
 	copy(want, []byte{16, 0, 0, 0, 17, 0, 0, 0, 1, 0, 2, 0})
 	copy(want[0x10000:], []byte{1, 2})
-	if !bytes.Equal(layout.image(), want) || layout.readOnlyEnd != 0x20000 || layout.dataEnd != 0x40000 {
-		t.Errorf("the image or its bounds (%#x, %#x) are wrong", layout.readOnlyEnd, layout.dataEnd)
+	if !bytes.Equal(layout.Image(), want) || layout.ReadOnlyEnd != 0x20000 || layout.DataEnd != 0x40000 {
+		t.Errorf("the image or its bounds (%#x, %#x) are wrong", layout.ReadOnlyEnd, layout.DataEnd)
 	}
 }
 
@@ -61,7 +62,7 @@ func TestGoldens(t *testing.T) {
 			t.Fatal(err)
 		}
 		irtest.Golden(t, filepath.Join("testdata", name), func(m *ir.Module) error {
-			*m = *Apply(m, LayOut(m), target)
+			*m = *Apply(m, lower.LayOut(m), target)
 			m.Find("pnacl.data").Init, m.Find("pnacl.names").Init = nil, nil // too long to read
 			return nil
 		})

@@ -1,4 +1,4 @@
-package sandbox
+package lower
 
 import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
@@ -15,20 +15,20 @@ func (f *function) access(v *ir.Value) {
 		f.trapIf(f.Compare(ir.NE, low, ir.Const32(0)), abi.TrapMisalignedAtomic)
 	}
 	if v.Op == ir.OpStore {
-		f.settleNaNs(v)
+		f.canonicalizeStores(v)
 	}
 	args := make([]*ir.Value, len(v.Args))
 	for i, a := range v.Args {
 		if i == at {
 			args[i] = f.nativeAddress(f.split(a, int64(size)))
 		} else {
-			args[i] = f.outward(a)
+			args[i] = f.escaping(a)
 		}
 	}
 	if v.Op == ir.OpStore && args[0].Type == threeBytes {
 		// For aarch64, LLVM 22 stores the wrong bytes if these were cut from 64-bit lanes.
 		for lane := range threeBytes.Len {
-			f.like(v, ir.Void, f.ExtractElement(args[0], lane), f.nativeAddress(f.split(v.Args[1], int64(size)).plus(int64(lane)))).SetAlign(1)
+			f.copyOp(v, ir.Void, f.ExtractElement(args[0], lane), f.nativeAddress(f.split(v.Args[1], int64(size)).plus(int64(lane)))).SetAlign(1)
 		}
 		return
 	}
@@ -40,7 +40,7 @@ func (f *function) access(v *ir.Value) {
 	if v.Op == ir.OpCmpXchg {
 		t = ir.Struct(args[1].Type, ir.I1)
 	}
-	f.define(v, f.like(v, t, args...).SetAlign(align))
+	f.define(v, f.copyOp(v, t, args...).SetAlign(align))
 }
 
 // alignment is what llc is told of a plain access. Where misaligned accesses are slow, llc splits those that the pexe
@@ -67,8 +67,8 @@ func (f *function) accessAsIntegers(v, stored *ir.Value) {
 			if isVector {
 				double = f.ExtractElement(stored, lane)
 			}
-			f.like(v, ir.Void, f.Cast(ir.OpBitcast, double, ir.I64), address).SetAlign(1)
-		} else if double := f.Cast(ir.OpBitcast, f.like(v, ir.I64, address).SetAlign(1), ir.F64); isVector {
+			f.copyOp(v, ir.Void, f.Cast(ir.OpBitcast, double, ir.I64), address).SetAlign(1)
+		} else if double := f.Cast(ir.OpBitcast, f.copyOp(v, ir.I64, address).SetAlign(1), ir.F64); isVector {
 			loaded = f.InsertElement(loaded, double, lane)
 		} else {
 			loaded = double

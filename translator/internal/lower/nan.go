@@ -1,4 +1,4 @@
-package sandbox
+package lower
 
 import (
 	"math"
@@ -8,9 +8,17 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
-// ISAs disagree on the bits of a NaN that arithmetic makes, and the ABI says that it is the one positive
-// quiet NaN. More arithmetic cannot tell the difference, so a NaN is put right only where its bits can be seen:
-// in a store, a call, a return, a bitcast or copysign. A NaN that is only moved must keep its bits.
+// This file canonicalizes NaNs. ISAs disagree on the bits of a NaN that arithmetic makes, and the ABI says that it is
+// the canonical one: positive and quiet, with no payload. A NaN that is only moved must keep its bits.
+//
+// A test after each operation would be slow. More arithmetic cannot tell one NaN from another, so the test is made
+// only where bits can be seen: in a store, a call, a return, a bitcast or copysign. A forward data-flow analysis finds,
+// for each value, whether its NaNs may come from arithmetic, from a move, or from either.
+//
+//	%p = fmul double %a, %b            %p = fmul double %a, %b
+//	%s = fadd double %p, %c       =>   %s = fadd double %p, %c
+//	ret double %s                      %nan = fcmp uno double %s, %s
+//	                                   ret double (select %nan, the canonical NaN, %s)
 
 // origin says where a NaN in a value may have come from.
 type origin uint8
@@ -19,15 +27,15 @@ const (
 	never    origin = 0
 	moved    origin = 1 // its bits are right
 	computed origin = 2 // its bits must be replaced
-	// A value that may be either is computed twice: plainly for arithmetic, and as a twin whose bits are right.
+	// A value that may be either is computed twice: plainly for arithmetic, and as a canonical copy.
 	// Whichever is not needed is dead.
 	mixed = moved | computed
 )
 
 type nans struct {
-	origins []origin    // by source ID
-	twins   []*ir.Value // by source ID
-	settled []bool      // by source ID: a computed value whose translation has had its bits put right
+	origins     []origin    // by source ID
+	canonical   []*ir.Value // by source ID
+	isCanonical []bool      // by source ID: a computed value whose translation has had its bits put right
 }
 
 func findNaNs(f *ir.Global, uses [][]*ir.Value) nans {
@@ -104,26 +112,26 @@ func (n nans) origin(v *ir.Value) origin {
 	return never
 }
 
-func (f *function) computeTwin(v *ir.Value) {
+func (f *function) computeCanonical(v *ir.Value) {
 	if f.nans.origin(v) == mixed {
-		f.nans.twins[v.ID] = f.compute(v, f.visible)
+		f.nans.canonical[v.ID] = f.compute(v, f.canonicalized)
 	}
 }
 
-// visible is the translation of an operand whose bits can be seen.
-func (f *function) visible(v *ir.Value) *ir.Value {
+// canonicalized is the translation of an operand whose bits can be seen.
+func (f *function) canonicalized(v *ir.Value) *ir.Value {
 	switch f.nans.origin(v) {
 	case mixed:
-		return f.nans.twins[v.ID]
+		return f.nans.canonical[v.ID]
 	case computed:
-		if !f.nans.settled[v.ID] {
-			return f.canonical(f.value(v))
+		if !f.nans.isCanonical[v.ID] {
+			return f.canonicalize(f.value(v))
 		}
 	}
 	return f.value(v)
 }
 
-func (f *function) canonical(plain *ir.Value) *ir.Value {
+func (f *function) canonicalize(plain *ir.Value) *ir.Value {
 	nan := uint64(0x7ff8 << 48)
 	if plain.Type.Scalar() == ir.F32 {
 		nan = 0x7fc0 << 16
@@ -135,15 +143,15 @@ func (f *function) canonical(plain *ir.Value) *ir.Value {
 	return fixed
 }
 
-// settleNaNs puts right the value of a store, and with the same test those of the next stores that are ready.
+// canonicalizeStores puts right the value of a store, and with the same test those of the next stores that are ready.
 // The test is a branch, which keeps the repair out of a loop's way.
-func (f *function) settleNaNs(store *ir.Value) {
+func (f *function) canonicalizeStores(store *ir.Value) {
 	const window = 32
 	// Only a value of this block is sure to have passed the test at each later use. A mere choice between
 	// results is left out, since a secret may have made it.
 	needs := func(v *ir.Value) bool {
 		return v.IsLocal() && v.Block == store.Block && v.Type == store.Args[0].Type && f.nans.origin(v) == computed &&
-			!passesOn(v) && f.values[v.ID] != nil && !f.nans.settled[v.ID]
+			!passesOn(v) && f.values[v.ID] != nil && !f.nans.isCanonical[v.ID]
 	}
 	if f.target.SelectsFloats || f.target.IntegerOnly || !needs(store.Args[0]) {
 		return
@@ -151,7 +159,7 @@ func (f *function) settleNaNs(store *ir.Value) {
 	var batch []*ir.Value
 	for _, v := range f.ahead[:min(len(f.ahead), window)] {
 		if v.Op == ir.OpStore && needs(v.Args[0]) {
-			batch, f.nans.settled[v.Args[0].ID] = append(batch, v.Args[0]), true
+			batch, f.nans.isCanonical[v.Args[0].ID] = append(batch, v.Args[0]), true
 		}
 	}
 	plain := f.each(batch, f.value)
@@ -159,7 +167,7 @@ func (f *function) settleNaNs(store *ir.Value) {
 	usual, rare, join := f.Block, f.NewBlock(), f.NewBlock()
 	f.BranchRarely(mayBeNaN, rare, join)
 	f.Block = rare
-	fixed := f.each(plain, f.canonical)
+	fixed := f.each(plain, f.canonicalize)
 	f.Jump(join)
 	f.Block = join
 	for i, v := range batch {

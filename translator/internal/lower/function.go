@@ -1,4 +1,4 @@
-package sandbox
+package lower
 
 import (
 	"slices"
@@ -9,7 +9,7 @@ import (
 
 // function is the translation of one function's body.
 type function struct {
-	*program
+	*Program
 	ir.Builder
 	source *ir.Global
 	ahead  []*ir.Value // the rest of the source block, from the instruction that is being translated
@@ -28,10 +28,10 @@ type phiInput struct {
 	phi, value *ir.Value
 }
 
-func translateFunction(p *program, source *ir.Global) {
+func translateFunction(p *Program, source *ir.Global) {
 	native, order := p.native[source], source.ReversePostorder()
 	f := &function{
-		program: p, source: source, Builder: ir.Builder{Block: native.Define()},
+		Program: p, source: source, Builder: ir.Builder{Block: native.Define()},
 		values: make([]*ir.Value, source.NumValues), blocks: make([]*ir.Block, source.NumBlocks),
 		outgoing: make([][]phiInput, source.NumBlocks), traps: map[abi.Trap]*ir.Block{}, uses: source.Uses(),
 	}
@@ -75,7 +75,7 @@ func (f *function) declarePhis(b *ir.Block) {
 		head.Loc = phi.Loc
 		f.values[phi.ID] = head.Phi(f.inRegister(phi.Type))
 		if f.nans.origin(phi) == mixed {
-			f.nans.twins[phi.ID] = head.Phi(phi.Type)
+			f.nans.canonical[phi.ID] = head.Phi(phi.Type)
 		}
 		for i, from := range phi.Targets {
 			f.outgoing[from.ID] = append(f.outgoing[from.ID], phiInput{phi, phi.Args[i]})
@@ -86,17 +86,17 @@ func (f *function) declarePhis(b *ir.Block) {
 // feedPhis gives the phis of b's successors their inputs, at the end of b.
 func (f *function) feedPhis(b *ir.Block) {
 	var last phiInput
-	var value, twin *ir.Value
+	var value, canonical *ir.Value
 	for _, in := range f.outgoing[b.ID] {
 		isMixed := f.nans.origin(in.phi) == mixed
 		if in.phi != last.phi { // several edges to one block must carry the very same value
 			if value = f.value(in.value); isMixed {
-				twin = f.visible(in.value)
+				canonical = f.canonicalized(in.value)
 			}
 		}
 		f.values[in.phi.ID].AddIncoming(value, f.Block)
 		if last = in; isMixed {
-			f.nans.twins[in.phi.ID].AddIncoming(twin, f.Block)
+			f.nans.canonical[in.phi.ID].AddIncoming(canonical, f.Block)
 		}
 	}
 }
@@ -119,32 +119,32 @@ func (f *function) instruction(v *ir.Value) {
 		f.access(v)
 	default:
 		f.values[v.ID] = f.compute(v, f.value)
-		f.computeTwin(v)
+		f.computeCanonical(v)
 	}
 }
 
 func (f *function) terminator(v *ir.Value) {
 	switch v.Op {
 	case ir.OpUnreachable:
-		f.stop(&f.Builder, "pnacl_trap", ir.Const32(int64(abi.TrapUnreachable)))
+		f.machine.Trap(&f.Builder, ir.Const32(int64(abi.TrapUnreachable)))
 	case ir.OpRet:
 		var result *ir.Value
 		if len(v.Args) > 0 {
-			result = f.outward(v.Args[0])
+			result = f.escaping(v.Args[0])
 		}
 		f.leaveFrame()
 		f.Return(result)
 	default:
 		f.feedPhis(v.Block)
-		branch := f.like(v, ir.Void, f.each(v.Args, f.value)...)
+		branch := f.copyOp(v, ir.Void, f.each(v.Args, f.value)...)
 		for _, t := range v.Targets {
 			branch.Targets = append(branch.Targets, f.blocks[t.ID])
 		}
 	}
 }
 
-// like emits v's operation on other operands. Of all that v claims, only the likelihood of a branch is believed.
-func (f *function) like(v *ir.Value, t *ir.Type, args ...*ir.Value) *ir.Value {
+// copyOp emits v's operation on other operands. Of all that v claims, only the likelihood of a branch is believed.
+func (f *function) copyOp(v *ir.Value, t *ir.Type, args ...*ir.Value) *ir.Value {
 	made := f.Op(v.Op, t, args...)
 	made.Pred, made.Order, made.Int, made.Flags = v.Pred, v.Order, v.Int, v.Flags&ir.Volatile
 	if weights := ir.FindMeta(v.Meta, "prof"); weights != nil {
@@ -172,20 +172,20 @@ func (f *function) value(v *ir.Value) *ir.Value {
 	return v
 }
 
-// outward is the translation of an operand that goes to memory or to another function.
-func (f *function) outward(v *ir.Value) *ir.Value {
+// escaping is the translation of an operand that goes to memory or to another function.
+func (f *function) escaping(v *ir.Value) *ir.Value {
 	if v.Type == ir.Ptr {
 		return f.narrow(v)
 	}
-	return f.visible(v)
+	return f.canonicalized(v)
 }
 
 // define records the translation of a value that came from memory or from another function.
-func (f *function) define(v, inward *ir.Value) {
+func (f *function) define(v, incoming *ir.Value) {
 	if v.Type == ir.Ptr {
-		inward = f.widen(inward)
+		incoming = f.widen(incoming)
 	}
-	f.values[v.ID] = inward
+	f.values[v.ID] = incoming
 }
 
 // trapIf goes on in a new block, which is reached only if the condition is false.
@@ -193,7 +193,7 @@ func (f *function) trapIf(condition *ir.Value, reason abi.Trap) {
 	// With debug information each check has its own trap, so that a debugger shows the line.
 	if f.traps[reason] == nil || f.Loc != nil {
 		f.traps[reason] = f.NewBlock()
-		f.stop(&ir.Builder{Block: f.traps[reason], Loc: f.Loc}, "pnacl_trap", ir.Const32(int64(reason)))
+		f.machine.Trap(&ir.Builder{Block: f.traps[reason], Loc: f.Loc}, ir.Const32(int64(reason)))
 	}
 	next := f.NewBlock()
 	f.BranchRarely(condition, f.traps[reason], next)

@@ -1,30 +1,24 @@
-package translator
+package elf
 
 import (
-	"bytes"
-	"context"
 	"debug/dwarf"
-	"debug/elf"
 	"encoding/binary"
 	"errors"
 
-	"github.com/rules-pnacl/pnacl/internal/elfedit"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 const formImplicitConst = 0x21
 
 // sizePointers tells debuggers that the program's pointers have 4 bytes. LLVM never says how large a pointer
 // is, so on a 64-bit ISA they would read 8. The size goes into the abbreviations, where it moves no entry.
-func (u *unit) sizePointers(_ context.Context, nexe []byte) ([]byte, error) {
-	f, err := elf.NewFile(bytes.NewReader(nexe))
-	if err != nil {
-		return nil, err
+func (e *BackEnd) sizePointers(linked []byte) ([]byte, error) {
+	const section = ".debug_abbrev"
+	f, err := nexe.OpenELF(linked)
+	if err != nil || !f.HasSection(section) || e.Target.Bits == 32 {
+		return linked, err
 	}
-	section := f.Section(".debug_abbrev")
-	if section == nil || u.Target.Bits == 32 {
-		return nexe, nil
-	}
-	in, err := section.Data()
+	in, err := f.ReadSection(section)
 	if err != nil {
 		return nil, err
 	}
@@ -53,5 +47,5 @@ func (u *unit) sizePointers(_ context.Context, nexe []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return elfedit.Replace(nexe, section.Name, out)
+	return f.WithSection(section, out)
 }

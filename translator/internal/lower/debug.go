@@ -1,19 +1,9 @@
-package sandbox
+package lower
 
 import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
-)
-
-// The DWARF operations that locate a variable in the sandbox.
-const (
-	dwDeref      = 0x06
-	dwConstU     = 0x10
-	dwAnd        = 0x1a
-	dwPlusUConst = 0x23
-	dwStackValue = 0x9f
-	dwFragment   = 0x1000
 )
 
 // reserveDebugSlot gives the frame's base a fixed place on the native stack, so that a debugger finds the
@@ -36,19 +26,35 @@ func (f *function) fillDebugSlot() {
 func (f *function) debugRecord(v *ir.Value) {
 	record := &ir.Value{Op: v.Op, Type: ir.Void, Flags: v.Flags & ir.ArgList, Extra: v.Extra}
 	record.Args = f.each(v.Args, f.debugValue)
+	readsAtBase := false
 	if len(v.Args) == 1 && len(v.Extra.MD) == 2 && v.Flags&ir.ArgList == 0 {
 		var prefix []uint64
 		switch at, inFrame := f.frame.offsets[v.Args[0]]; {
 		case inFrame && v.Op == ir.OpDbgDeclare:
-			record.Args[0], prefix = f.frame.slot, []uint64{dwDeref, dwPlusUConst, uint64(at)}
+			record.Args[0], prefix = f.frame.slot, []uint64{ir.DWOpDeref, ir.DWOpPlusUConst, uint64(at)}
 		case inFrame:
-			record.Args[0], prefix = f.frame.base, []uint64{dwPlusUConst, uint64(at)}
+			record.Args[0], prefix = f.frame.base, []uint64{ir.DWOpPlusUConst, uint64(at)}
 		}
-		if where := v.Extra.MD[1].ExpressionOps(); prefix != nil {
-			if v.Op == ir.OpDbgValue && (len(where) == 0 || where[0] == dwFragment) { // the address is itself the value
-				prefix = append(prefix, dwStackValue)
-			}
+		where := v.Extra.MD[1].ExpressionOps()
+		if prefix != nil && v.Op == ir.OpDbgValue && (len(where) == 0 || where[0] == ir.DWOpFragment) { // the address is itself the value
+			prefix = append(prefix, ir.DWOpStackValue)
+		}
+		if v.Op == ir.OpDbgDeclare || len(where) > 0 && where[0] == ir.DWOpDeref {
+			prefix = append(prefix, f.machine.DebugBase()...)
+			readsAtBase = v.Op == ir.OpDbgValue
+		}
+		if prefix != nil {
 			record.Extra = &ir.Extra{MD: []*ir.MD{v.Extra.MD[0], ir.NewExpression(append(prefix, where...)...)}}
+		}
+	}
+	if f.machine.DebugBase() != nil && len(v.Extra.MD) == 2 {
+		// Any other read of memory would miss the base. No location is better than a wrong one.
+		where := v.Extra.MD[1].ExpressionOps()
+		if readsAtBase {
+			where = where[1:]
+		}
+		if slices.Contains(where, ir.DWOpDeref) {
+			record.Args = slices.Repeat([]*ir.Value{ir.Poison(ir.I32)}, len(record.Args))
 		}
 	}
 	f.Emit(record)
@@ -67,10 +73,10 @@ func (f *function) debugValue(v *ir.Value) *ir.Value {
 	return ir.Poison(ir.I32)
 }
 
-// describeVariables carries over the debug information. LLVM locates a global only by a symbol, and the
+// DescribeVariables carries over the debug information. LLVM locates a global only by a symbol, and the
 // program's variables have none: so each hangs on the descriptor, with an expression that ignores its address.
-func (p *program) describeVariables(pexe *ir.Module, descriptor *ir.Global) {
-	units := pexe.NamedNodes("llvm.dbg.cu")
+func (p *Program) DescribeVariables(descriptor *ir.Global) {
+	units := p.pexe.NamedNodes("llvm.dbg.cu")
 	if len(units) == 0 {
 		return
 	}
@@ -79,7 +85,7 @@ func (p *program) describeVariables(pexe *ir.Module, descriptor *ir.Global) {
 		for _, a := range g.Meta {
 			if a.Kind == "dbg" {
 				variable, expression := a.MD.Get(ir.FieldVar), a.MD.Get(ir.FieldExpr)
-				where := slices.Concat([]uint64{dwConstU, 0, dwAnd, dwPlusUConst, uint64(p.layout.address[g])}, expression.ExpressionOps())
+				where := slices.Concat([]uint64{ir.DWOpConstU, 0, ir.DWOpAnd, ir.DWOpPlusUConst, uint64(p.layout.address[g])}, p.machine.DebugBase(), expression.ExpressionOps())
 				descriptor.Meta = append(descriptor.Meta, ir.Attachment{Kind: "dbg", MD: ir.NewDI(ir.DIGlobalExpression, ir.DI{ir.FieldVar: variable, ir.FieldExpr: ir.NewExpression(where...)})})
 			}
 		}

@@ -1,9 +1,19 @@
-package sandbox
+package lower
 
 import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
+
+// Variables whose address is taken live on a shadow stack inside the sandbox. The native stack keeps only return
+// addresses and spilled registers, where no pointer of the program reaches. A function's static allocas become one frame:
+//
+//	%a = alloca i8, i32 20             %base = sub i32 (the thread's stack pointer), 32
+//	call void @g(ptr %a)          =>   trap if %base is below the thread's limit
+//	                                   the stack pointer = %base, if the function calls
+//	                                   call void @g(i32 %base)
+//	                                   the stack pointer = %base + 32
 
 // frame is a function's share of the stack inside the sandbox. The stack pointer is a word of the thread,
 // so that a function without a frame does nothing for it. Every change of it is checked against the
@@ -34,7 +44,8 @@ func (f *function) enterFrame() {
 			size = min(size+v.Args[0].Int, abi.MemorySize)
 		case v.Op == ir.OpAlloca, name == "llvm.stacksave.p0", name == "llvm.stackrestore.p0":
 			dynamic = true
-		case v.Op == ir.OpCall && (v.Callee() == nil || !v.Callee().IsDeclaration()):
+		case v.Op == ir.OpCall && (v.Callee() == nil || !v.Callee().IsDeclaration()),
+			name == abi.ServiceCallHost && f.isLibrary: // the host may call back, on the same stack
 			calls = true
 		}
 	}
@@ -43,27 +54,28 @@ func (f *function) enterFrame() {
 	}
 	f.reserveDebugSlot()
 	fr.size, fr.moved = int64(ir.AlignUp(size, abi.StackAlign)), calls || dynamic
-	top := f.loadThread(&f.Builder, stackPointer)
+	thread := f.machine.Thread(&f.Builder)
+	top := f.Load(ir.I32, thread(nexe.StackPointer), 4)
 	if align > abi.StackAlign {
 		fr.caller = top
 	}
-	base := f.allocate(top, ir.Const32(fr.size), align, abi.StackAlign)
+	base := f.allocate(thread, top, ir.Const32(fr.size), align, abi.StackAlign)
 	if fr.moved {
-		f.storeThread(&f.Builder, stackPointer, base)
+		f.Store(base, thread(nexe.StackPointer), 4)
 	}
 	// The base is inside the sandbox, so confining it changes nothing, and it serves as both.
-	fr.base = f.confine(f.widen(base))
+	fr.base = f.machine.Confine(&f.Builder, f.widen(base))
 	f.fillDebugSlot()
 }
 
 // allocate is the address of size bytes below top, if the stack has room. size is at most abi.MemorySize,
 // and a multiple of sizeAlign.
-func (f *function) allocate(top, size *ir.Value, align, sizeAlign uint64) *ir.Value {
+func (f *function) allocate(thread func(nexe.ThreadWord) *ir.Value, top, size *ir.Value, align, sizeAlign uint64) *ir.Value {
 	bottom := f.Binary(ir.OpSub, top, size)
 	if align = max(align, abi.StackAlign); align > sizeAlign {
 		bottom = f.BinaryConst(ir.OpAnd, bottom, -int64(min(align, abi.MemorySize)))
 	}
-	f.trapIf(f.Compare(ir.SLT, bottom, f.loadThread(&f.Builder, stackLimit)), abi.TrapStackOverflow)
+	f.trapIf(f.Compare(ir.SLT, bottom, f.Load(ir.I32, thread(nexe.StackLimit), 4)), abi.TrapStackOverflow)
 	return bottom
 }
 
@@ -71,9 +83,9 @@ func (f *function) leaveFrame() {
 	switch fr := &f.frame; {
 	case !fr.moved:
 	case fr.caller != nil:
-		f.storeThread(&f.Builder, stackPointer, fr.caller)
+		f.storeThread(nexe.StackPointer, fr.caller)
 	default:
-		f.storeThread(&f.Builder, stackPointer, f.BinaryConst(ir.OpAdd, f.frameBase(), fr.size))
+		f.storeThread(nexe.StackPointer, f.BinaryConst(ir.OpAdd, f.frameBase(), fr.size))
 	}
 }
 
@@ -93,15 +105,24 @@ func (f *function) alloca(v *ir.Value) {
 	}
 	size := f.value(v.Args[0])
 	f.trapIf(f.Compare(ir.UGT, size, ir.Const32(abi.MemorySize)), abi.TrapStackOverflow)
-	bottom := f.allocate(f.loadThread(&f.Builder, stackPointer), size, v.Align(), 1)
-	f.storeThread(&f.Builder, stackPointer, bottom)
+	thread := f.machine.Thread(&f.Builder)
+	bottom := f.allocate(thread, f.Load(ir.I32, thread(nexe.StackPointer), 4), size, v.Align(), 1)
+	f.Store(bottom, thread(nexe.StackPointer), 4)
 	f.define(v, bottom)
 }
 
 func (f *function) restoreStack(saved *ir.Value) {
-	limit := f.loadThread(&f.Builder, stackLimit)
+	limit := f.loadThread(nexe.StackLimit)
 	saved = f.BinaryConst(ir.OpAnd, saved, -abi.StackAlign)
 	room := f.Binary(ir.OpSub, f.frameBase(), limit)
 	f.trapIf(f.Compare(ir.UGT, f.Binary(ir.OpSub, saved, limit), room), abi.TrapStackOverflow)
-	f.storeThread(&f.Builder, stackPointer, saved)
+	f.storeThread(nexe.StackPointer, saved)
+}
+
+func (f *function) loadThread(w nexe.ThreadWord) *ir.Value {
+	return f.Load(ir.I32, f.machine.Thread(&f.Builder)(w), 4)
+}
+
+func (f *function) storeThread(w nexe.ThreadWord, v *ir.Value) {
+	f.Store(v, f.machine.Thread(&f.Builder)(w), 4)
 }

@@ -1,4 +1,4 @@
-package sandbox
+package lower
 
 import (
 	"math/big"
@@ -18,7 +18,7 @@ func (f *function) compute(v *ir.Value, operand func(*ir.Value) *ir.Value) *ir.V
 	case ir.OpIntToPtr:
 		return f.widen(f.value(v.Args[0]))
 	case ir.OpBitcast:
-		return f.Cast(ir.OpBitcast, f.visible(v.Args[0]), f.inRegister(v.Type))
+		return f.Cast(ir.OpBitcast, f.canonicalized(v.Args[0]), f.inRegister(v.Type))
 	case ir.OpExtractValue:
 		member := f.ExtractValue(f.value(v.Args[0]), v.Extra.Words[0])
 		if v.Type == ir.Ptr {
@@ -27,7 +27,7 @@ func (f *function) compute(v *ir.Value, operand func(*ir.Value) *ir.Value) *ir.V
 		return member
 	case ir.OpICmp:
 		if v.Args[0].Type == ir.Ptr {
-			return f.like(v, v.Type, f.each(v.Args, f.narrow)...)
+			return f.copyOp(v, v.Type, f.each(v.Args, f.narrow)...)
 		}
 	}
 
@@ -42,7 +42,7 @@ func (f *function) compute(v *ir.Value, operand func(*ir.Value) *ir.Value) *ir.V
 	case v.Op == ir.OpFPToSI, v.Op == ir.OpFPToUI, v.Op == ir.OpUIToFP:
 		return f.convert(v.Op, args[0], v.Type)
 	}
-	return f.like(v, f.inRegister(v.Type), args...)
+	return f.copyOp(v, f.inRegister(v.Type), args...)
 }
 
 // modulo is n, taken as unsigned, modulo a limit that its type can hold (or 1).

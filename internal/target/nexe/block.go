@@ -1,0 +1,24 @@
+package nexe
+
+// A module's code finds its runtime through the thread block: the last bytes of a native stack that is aligned to its
+// size. The block holds the thread words, and then three native pointers.
+const (
+	NativeStackSize = 8 << 20
+	ThreadBlockSize = 64
+
+	// MaxUnprobedStep bounds a module's steps down the native stack. It is half of the guard at that stack's bottom.
+	MaxUnprobedStep = 512 << 10
+)
+
+// A BlockPointer is one of the native pointers in the thread block.
+type BlockPointer int64
+
+// The pointers, in their order.
+const (
+	BlockServices BlockPointer = iota // the table of services
+	BlockPages                        // the table of pages
+	BlockTrap                         // void(uint32_t reason, void *return_address_or_null)
+)
+
+// Offset is the pointer's place in the block, on an ISA with that many bits.
+func (p BlockPointer) Offset(bits int) int64 { return ThreadWordsSize + int64(p)*int64(bits/8) }

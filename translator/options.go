@@ -1,0 +1,4 @@
+package translator
+
+// Options is the former name of Config. The link's --arch is its last user.
+type Options = Config
