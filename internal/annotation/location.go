@@ -21,7 +21,7 @@ type Location struct {
 func (l Location) Describe(target *isa.Target) string {
 	var parts []string
 	for _, r := range slices.Backward(l.Registers) {
-		if names := target.Registers().Names; r < len(names) {
+		if names := target.Registers.Names; r < len(names) {
 			parts = append(parts, names[r])
 		}
 	}

@@ -44,7 +44,7 @@ func (t *Tracker) addSite(target *isa.Target, address uint64, words []string) er
 	for _, operand := range words[3:] {
 		if number, isConstant := strings.CutPrefix(operand, "="); isConstant {
 			l.Constant, _ = strconv.ParseUint(number, 10, 64)
-		} else if register := target.Registers().Number(operand); register >= 0 {
+		} else if register := target.Registers.Number(operand); register >= 0 {
 			l.Registers = append(l.Registers, register)
 		} else {
 			return fmt.Errorf("the register %s is not known", operand)

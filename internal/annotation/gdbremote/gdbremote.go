@@ -60,11 +60,11 @@ type Stop struct {
 }
 
 // Registers counts the general registers. They are numbered as in DWARF.
-func (s *Stop) Registers() int { return s.target.Registers().PC }
+func (s *Stop) Registers() int { return s.target.Registers.PC }
 
 func (s *Stop) bytesOf(register int) []byte {
 	size := s.target.Bits / 8
-	return s.packet[s.target.Registers().PlaceInPacket(register)*size:][:size]
+	return s.packet[s.target.Registers.PlaceInPacket(register)*size:][:size]
 }
 
 // Register is the value of one of the Registers.
@@ -175,10 +175,10 @@ func (c *Client) readStop(answer string) (stop *Stop, signal uint64) {
 	}
 	stop = &Stop{target: c.target}
 	stop.Thread, _, _ = strings.Cut(thread, ";")
-	if stop.packet, err = hex.DecodeString(c.ask("g")); err != nil || len(stop.packet) < (c.target.Registers().PC+1)*c.target.Bits/8 {
+	if stop.packet, err = hex.DecodeString(c.ask("g")); err != nil || len(stop.packet) < (c.target.Registers.PC+1)*c.target.Bits/8 {
 		return nil, 0
 	}
-	stop.PC, stop.SP = stop.Register(c.target.Registers().PC), stop.Register(c.target.Registers().SP)
+	stop.PC, stop.SP = stop.Register(c.target.Registers.PC), stop.Register(c.target.Registers.SP)
 	return stop, signal
 }
 

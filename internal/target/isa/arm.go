@@ -6,6 +6,7 @@ var arm = &Target{
 	Name: "arm", GOARCH: "arm", Qemu: "qemu-arm", Machine: elf.EM_ARM, Bits: 32,
 	Triple:     "armv7-unknown-linux-gnueabihf",
 	DataLayout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
+	Registers:  armRegisters,
 	CPU:        "generic",
 	Attributes: []string{"-d32"}, // the triple implies 32 floating-point registers, which come only with NEON
 	// NEON flushes denormals to zero.
@@ -18,3 +19,5 @@ var arm = &Target{
 	Module:   ModuleForm{StackPointer: "sp", codeFlags: []string{"-exception-model=dwarf"}, clangFlags: []string{"-fdwarf-exceptions"}},
 	Features: map[string]string{"clz": "", "divide": "hwdiv-arm", "unaligned": ""},
 }
+
+var armRegisters = &Registers{Names: append(numbered("r", 13), "sp", "lr"), SP: 13, PC: 15}

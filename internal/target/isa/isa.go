@@ -30,6 +30,7 @@ type Target struct {
 	Bits       int
 	Triple     string
 	DataLayout string
+	Registers  *Registers
 
 	Variant string      // the name of this CPU, if it is one of Variants
 	hostHas func() bool // whether this machine has what the variant adds
@@ -133,6 +134,9 @@ func (t *Target) With(cpu string, attributes []string) (*Target, error) {
 	variant.Attributes = slices.Concat(t.Attributes, attributes)
 	return &variant, nil
 }
+
+// IsRISCV reports whether the target is RISC-V, of either width.
+func (t *Target) IsRISCV() bool { return t.Machine == elf.EM_RISCV }
 
 // LLVMFeatures is the feature string for opt and llc.
 func (t *Target) LLVMFeatures() string {

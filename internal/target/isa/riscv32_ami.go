@@ -8,6 +8,7 @@ var riscv32AMi = &Target{
 	Name: "riscv32-ami", Qemu: "qemu-riscv32", Machine: elf.EM_RISCV, Bits: 32,
 	Triple:     "riscv32-unknown-linux",
 	DataLayout: "e-m:e-p:32:32-i64:64-n32-S128",
+	Registers:  riscvRegisters,
 	CPU:        "generic-rv32",
 	Required:   []string{"+m", "+unaligned-scalar-mem"},
 	CodeFlags:  []string{"-relocation-model=static", "-target-abi=ilp32"},

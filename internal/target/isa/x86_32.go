@@ -1,11 +1,15 @@
 package isa
 
-import "debug/elf"
+import (
+	"debug/elf"
+	"strings"
+)
 
 var x86_32 = &Target{
 	Name: "x86-32", GOARCH: "386", Qemu: "qemu-i386", Machine: elf.EM_386, Bits: 32,
 	Triple:     "i686-unknown-linux",
 	DataLayout: "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128",
+	Registers:  x86_32Registers,
 	CPU:        "pentium4",
 	// The x87 unit rounds twice, and changes a NaN that merely passes through it.
 	Required: []string{"+sse", "+sse2", "+cmov", "+cx8", "-x87", "-soft-float"},
@@ -20,3 +24,5 @@ var x86_32 = &Target{
 	Module:   ModuleForm{StackPointer: "esp"},
 	Features: x86Features,
 }
+
+var x86_32Registers = &Registers{Names: strings.Fields("eax ecx edx ebx esp ebp esi edi"), SP: 4, PC: 8}

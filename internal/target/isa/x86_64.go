@@ -1,11 +1,15 @@
 package isa
 
-import "debug/elf"
+import (
+	"debug/elf"
+	"strings"
+)
 
 var x86_64 = &Target{
 	Name: "x86-64", GOARCH: "amd64", Qemu: "qemu-x86_64", Machine: elf.EM_X86_64, Bits: 64,
 	Triple:      "x86_64-unknown-linux",
 	DataLayout:  "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+	Registers:   x86_64Registers,
 	CPU:         "x86-64",
 	Required:    []string{"+sse", "+sse2", "+cmov", "-soft-float"},
 	CodeFlags:   []string{"-relocation-model=pic"},
@@ -23,3 +27,9 @@ var x86Features = map[string]string{
 }
 
 var x86SecretFlags = []string{"-x86-cmov-converter=false", "-disable-cgp-select2branch"}
+
+var x86_64Registers = &Registers{
+	Names: append(strings.Fields("rax rdx rcx rbx rsi rdi rbp rsp"), numbered("r", 16)[8:]...),
+	whole: func(name string) string { return "r" + strings.TrimSuffix(strings.TrimLeft(name, "er"), "d") },
+	SP:    7, PC: 16, packetOrder: []int{0, 3, 2, 1},
+}
