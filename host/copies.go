@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"slices"
 )
 
 // copies are the Go values that one call has put in the library's memory: the small ones on its stack, the rest on its heap.
@@ -20,20 +19,28 @@ const stackForCopies = 64 << 10
 func (t *thread) callWithCopies(ctx context.Context, function uint32, signature Signature, args []Value) (result uint64, err error) {
 	c := copies{thread: t, top: t.stackPointer}
 	c.bottom = c.top - min(stackForCopies, (c.top-min(t.stackLimit, c.top))/4)
-	var storage [8]Value
-	placed := append(storage[:0], args...)
+	// These hold only bits. Appending an argument itself would move what it points to from the caller's stack to the heap.
+	var placedStorage [8]Value
+	var restStorage [8]uint64
+	placed, rest := placedStorage[:0], restStorage[:0]
 	for i := 0; i < len(args) && err == nil; i++ {
-		if placed[i].mode == variadic {
-			placed, err = c.placeVariadic(ctx, placed, i)
+		var bits uint64
+		if args[i].mode == variadic {
+			bits, rest, err = c.placeVariadic(ctx, *args[i].rest, rest, i)
 		} else {
-			placed[i].bits, err = c.place(ctx, placed[i], i)
+			bits, err = c.place(ctx, args[i], i)
 		}
+		placed = append(placed, Bits(bits))
 	}
 	if err == nil {
-		result, err = t.callBelow(ctx, c.top, function, signature, placed[:len(args)])
+		result, err = t.callBelow(ctx, c.top, function, signature, placed)
 	}
-	for i := 0; i < len(placed) && err == nil; i++ {
-		err = c.copyBack(placed[i])
+	for i := 0; i < len(args) && err == nil; i++ {
+		if args[i].mode == variadic {
+			rest, err = c.copyBackVariadic(*args[i].rest, rest)
+		} else {
+			err = c.copyBack(args[i], placed[i].bits)
+		}
 	}
 	for _, address := range c.allocated {
 		// free is the library's code too, so it gets a time of its own. A failure shows at the next call.
@@ -91,32 +98,44 @@ func (c *copies) reserve(ctx context.Context, size int) (uint32, error) {
 	return uint32(address), err
 }
 
-// placeVariadic packs the arguments as a C caller would, and appends those that are copies to placed.
-func (c *copies) placeVariadic(ctx context.Context, placed []Value, index int) (_ []Value, err error) {
-	var buffer []byte
-	for i, arg := range *placed[index].rest {
+// placeVariadic packs the arguments as a C caller would, and appends the bits of each to placed.
+func (c *copies) placeVariadic(ctx context.Context, args []any, placed []uint64, index int) (uint64, []uint64, error) {
+	buffer := make([]byte, 0, 64)
+	for i, arg := range args {
 		v, isWide := promote(arg)
-		if v.bits, err = c.place(ctx, v, index+i-1); err != nil {
-			return placed, err
+		bits, err := c.place(ctx, v, index+i-1)
+		if err != nil {
+			return 0, placed, err
 		}
-		if placed = append(placed, v); isWide {
-			buffer = binary.LittleEndian.AppendUint64(slices.Grow(buffer, 4)[:(len(buffer)+7)&^7], v.bits)
+		if placed = append(placed, bits); isWide {
+			buffer = binary.LittleEndian.AppendUint64(append(buffer, make([]byte, len(buffer)%8)...), bits)
 		} else {
-			buffer = binary.LittleEndian.AppendUint32(buffer, uint32(v.bits))
+			buffer = binary.LittleEndian.AppendUint32(buffer, uint32(bits))
 		}
 	}
-	placed[index].bits, err = c.place(ctx, Value{mode: copyIn, data: buffer}, index)
-	return placed, err
+	address, err := c.place(ctx, Value{mode: copyIn, data: buffer}, index)
+	return address, placed, err
 }
 
-func (c *copies) copyBack(v Value) error {
+// copyBackVariadic returns what is left of placed.
+func (c *copies) copyBackVariadic(args []any, placed []uint64) ([]uint64, error) {
+	for i, arg := range args {
+		v, _ := promote(arg)
+		if err := c.copyBack(v, placed[i]); err != nil {
+			return nil, err
+		}
+	}
+	return placed[len(args):], nil
+}
+
+func (c *copies) copyBack(v Value, address uint64) error {
 	size := len(v.data)
 	if v.mode == resultPointer {
 		size = 4
 	} else if v.mode != copyInOut {
 		return nil
 	}
-	memory, err := c.in.window(uint32(v.bits), size, pageRead)
+	memory, err := c.in.window(uint32(address), size, pageRead)
 	if err != nil {
 		return err
 	}

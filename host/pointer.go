@@ -63,6 +63,24 @@ func (p Ptr[T]) Add(n int) Ptr[T] {
 	return Ptr[T]{pointer{p.in, uint32(moved)}}
 }
 
+// Field points to one field of a struct, or to one element of an array, which pick chooses:
+//
+//	host.Field(stream, func(s *zlib.ZStream) *uint32 { return &s.AvailIn })
+//
+// pick gets a blank T, and not the library's. If it returns anything but a part of that, Field panics.
+func Field[T, F any](p Ptr[T], pick func(*T) *F) Ptr[F] {
+	blank := new(T)
+	field := pick(blank)
+	offset := uintptr(unsafe.Pointer(field)) - uintptr(unsafe.Pointer(blank))
+	if offset > unsafe.Sizeof(*blank) || unsafe.Sizeof(*field) > unsafe.Sizeof(*blank)-offset {
+		panic("pnacl: the function given to Field must return a part of its argument")
+	}
+	if p.address == 0 {
+		return Ptr[F]{}
+	}
+	return Cast[F](Cast[byte](p).Add(int(offset)))
+}
+
 // Load reads one element.
 func (p Ptr[T]) Load() (v T, err error) {
 	err = p.Read(unsafe.Slice(&v, 1))

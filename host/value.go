@@ -59,11 +59,26 @@ func Pass[T any](arg Arg[T]) Value {
 }
 
 // PassAny makes a Value of any pointer.
+//
+//go:nocheckptr
 func PassAny(arg Pointer) Value {
-	if arg == nil {
+	switch arg := arg.(type) {
+	case nil:
 		return Value{}
+	case Buffer[byte]: // this also tells the compiler that the result holds what any arg holds
+		return arg.v
 	}
-	return arg.value()
+	// Calling a method of arg would cost the caller an allocation, and no value method keeps its receiver.
+	hidden := uintptr(unsafe.Pointer(&arg))
+	return (**(**Pointer)(unsafe.Pointer(&hidden))).value()
+}
+
+// Return gives the bits of a pointer that a [Func] returns to the library.
+func Return[T any](owner Owner, p Ptr[T]) (uint64, error) {
+	if p.address != 0 && p.in != owner.Instance() {
+		return 0, ErrForeignPointer
+	}
+	return uint64(p.address), nil
 }
 
 // A Buffer passes Go memory to one call. The library gets a pointer to a copy, which lasts until the call returns.
@@ -117,7 +132,7 @@ func promote(arg any) (v Value, isWide bool) {
 	case nil:
 		return Value{}, false
 	case Pointer:
-		return arg.value(), false
+		return PassAny(arg), false
 	case string:
 		return String(arg).v, false
 	case []byte:
@@ -134,8 +149,10 @@ func promote(arg any) (v Value, isWide bool) {
 		return Bits(uint64(r.Int())), r.Kind() == reflect.Int64
 	case r.CanUint() && (r.Kind() == reflect.Uint64 || r.Uint() <= math.MaxUint32):
 		return Bits(r.Uint()), r.Kind() == reflect.Uint64
-	case r.CanInt() || r.CanUint():
-		return invalidValue("%v does not fit in a C int: pass an int64 for a long long", arg), false
+	case r.CanInt():
+		return invalidValue("%d does not fit in a C int: pass an int64 for a long long", r.Int()), false
+	case r.CanUint():
+		return invalidValue("%d does not fit in a C unsigned int: pass a uint64 for a long long", r.Uint()), false
 	}
-	return invalidValue("a %T cannot be a variadic argument", arg), false
+	return invalidValue("a %v cannot be a variadic argument", reflect.TypeOf(arg)), false
 }
