@@ -7,6 +7,8 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/select.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <termios.h>
@@ -179,7 +181,45 @@ SUITE(outside) {
 }
 
 /* The script starts it as nohup would. */
-SUITE(inherited) { CHECK(signal(SIGHUP, count) == SIG_IGN && signal(SIGUSR1, count) == SIG_DFL); }
+static void map_page(int signal) {
+  CHECK(!munmap(mmap(0, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1));
+  count(signal);
+}
+
+SUITE(reentry) {
+  /* A handler may map memory, whatever it interrupts. */
+  handle(SIGALRM, map_page);
+  tick(ITIMER_REAL, 500);
+  for (void *volatile block; hits < 200; free(block)) {
+    CHECK((block = malloc(40 << 20)));
+    mprotect((void *)(((size_t)block + 65535) & -65536), 30 << 20, PROT_READ | PROT_WRITE);
+  }
+
+  /* select counts its timeout down, so this ends however often it is interrupted. */
+  struct timeval left = {0, 20000};
+  while (select(0, 0, 0, 0, &left)) CHECK(errno == EINTR);
+  CHECK(!left.tv_sec && !left.tv_usec);
+  tick(ITIMER_REAL, 0);
+
+  /* A descriptor that is ready comes before a signal that pselect would let in. */
+  fd_set writable;
+  sigset_t others = set_of(SIGUSR2);
+  handle(SIGUSR1, count);
+  mask(SIG_BLOCK, SIGUSR1);
+  CHECK(!raise(SIGUSR1) && !pipe(ends));
+  FD_ZERO(&writable);
+  FD_SET(ends[1], &writable);
+  CHECK(pselect(ends[1] + 1, 0, &writable, 0, 0, &others) == 1 && !hits);
+  FAILS(pselect(0, 0, 0, 0, 0, &others), EINTR);
+  CHECK(hits == 1 && !close(ends[0]) && !close(ends[1]));
+  mask(SIG_UNBLOCK, SIGUSR1);
+}
+
+SUITE(inherited) {
+  const int ignored[] = {SIGHUP, SIGQUIT, SIGPIPE, SIGTERM, SIGUSR2};
+  for (int i = 0; i < 5; i++) CHECK(signal(ignored[i], count) == SIG_IGN);
+  CHECK(signal(SIGUSR1, count) == SIG_DFL);
+}
 
 /* The script sets a limit on the size of files. */
 SUITE(file_size) {

@@ -6,6 +6,7 @@
    A slab records which of its blocks the program holds. The record lies outside the blocks, so
    nothing that the program stores in one can hide a bad free, or make a good one look bad. */
 #include "heap.h"
+#include "interrupt.h"
 #include "pages.h"
 
 #include <malloc.h>
@@ -56,6 +57,19 @@ static unsigned class_for(size_t size)
 		return (size + 15 + !size) / 16;
 	int shift = 29 - __builtin_clz(size - 1);
 	return shift * 4 + ((size - 1) >> shift) - 11;
+}
+
+/* No handler runs under the lock, since it may call exit, jump away, or wait for a thread that allocates. */
+static void lock_heap(void)
+{
+	LOCK(__heap_lock);
+	__safepoints_off++;
+}
+
+static void unlock_heap(void)
+{
+	UNLOCK(__heap_lock);
+	__safepoints_off--;
 }
 
 static unsigned class_of(const void *block)
@@ -160,30 +174,30 @@ static void empty_caches(void)
 
 void __release_thread_cache(void)
 {
-	LOCK(__heap_lock);
+	lock_heap();
 	empty_caches();
-	UNLOCK(__heap_lock);
+	unlock_heap();
 }
 
 int __release_free_heap(void)
 {
-	LOCK(__heap_lock);
+	lock_heap();
 	empty_caches();
 	int released = __heap_trim();
-	UNLOCK(__heap_lock);
+	unlock_heap();
 	return released;
 }
 
 static noinline void *allocate_large(size_t size, size_t alignment, size_t *dirty)
 {
-	LOCK(__heap_lock);
+	lock_heap();
 	void *block = __heap_allocate(size, alignment, dirty);
 	if (!block) {
 		empty_caches(); /* a cached block may be all that keeps two free chunks apart */
 		__heap_trim();
 		block = __heap_allocate(size, alignment, dirty);
 	}
-	UNLOCK(__heap_lock);
+	unlock_heap();
 	if (!block)
 		errno = ENOMEM;
 	return block;
@@ -202,11 +216,11 @@ static noinline void *allocate_slowly(size_t size)
 {
 	if (size <= LARGEST_SMALL) {
 		unsigned class = class_for(size);
-		LOCK(__heap_lock);
+		lock_heap();
 		struct slab *slab = open_slabs[class] ?: new_slab(class);
 		if (slab)
 			lend(slab, class);
-		UNLOCK(__heap_lock);
+		unlock_heap();
 		if (slab)
 			return pop(&caches[class]);
 	}
@@ -226,17 +240,17 @@ void *__libc_malloc(size_t size)
 
 static noinline void make_room(unsigned class)
 {
-	LOCK(__heap_lock);
+	lock_heap();
 	give_back(class, class_batch[class]);
-	UNLOCK(__heap_lock);
+	unlock_heap();
 	caches[class].room += class_batch[class];
 }
 
 static noinline void free_large(void *block)
 {
-	LOCK(__heap_lock);
+	lock_heap();
 	__heap_free(block);
-	UNLOCK(__heap_lock);
+	unlock_heap();
 }
 
 void __libc_free(void *pointer)
@@ -273,9 +287,9 @@ static size_t usable_size(void *block)
 
 static int resize_large(void *block, size_t size)
 {
-	LOCK(__heap_lock);
+	lock_heap();
 	int resized = __heap_resize(block, size);
-	UNLOCK(__heap_lock);
+	unlock_heap();
 	return resized;
 }
 

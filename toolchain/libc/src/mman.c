@@ -1,5 +1,6 @@
 /* mmap and its kin. libc picks the addresses, so they are the same on every ISA: the highest
    run of free pages that fits, while the heap grows up from the other end. */
+#include "interrupt.h"
 #include "pages.h"
 
 /* A page's state is 0 if it is free; otherwise its protection, its kind and its owner. */
@@ -16,9 +17,11 @@ unsigned char __pages[PAGE_COUNT];
 static size_t free_start, free_end = PAGE_COUNT; /* no page outside these is free */
 static volatile int spin;
 
-/* musl's locks turn themselves off while the last threads are still exiting. */
+/* musl's locks turn themselves off while the last threads are still exiting.
+   No handler runs under this one: on Linux these are system calls, which a handler may make too. */
 static void lock_pages(void)
 {
+	__safepoints_off++;
 	while (a_cas(&spin, 0, 1))
 		__pnacl_futex_wait(&spin, 1, &(struct pnacl_time){.nanoseconds = 50000});
 }
@@ -26,6 +29,7 @@ static void lock_pages(void)
 static void unlock_pages(void)
 {
 	a_store(&spin, 0);
+	__safepoints_off--;
 }
 
 struct range {

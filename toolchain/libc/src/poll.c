@@ -8,6 +8,10 @@ static int poll_masked(struct pnacl_pollfd *fds, size_t count, const struct time
 {
 	if (timeout && !valid_time(timeout))
 		return -EINVAL;
+	/* As on Linux, a descriptor that is ready wins over a signal that only the mask lets in. */
+	int ready = mask && __blocked_signals & ~read_set(mask) ? __pnacl_poll(fds, count, &(struct pnacl_time){0}) : 0;
+	if (ready > 0)
+		return ready;
 	struct pnacl_time storage;
 	int64_t deadline = __deadline_after(nanoseconds(timeout));
 	return INTERRUPTIBLE(mask ? read_set(mask) & ~UNBLOCKABLE : __blocked_signals,
@@ -83,5 +87,12 @@ int select(int limit, fd_set *restrict readable, fd_set *restrict writable, fd_s
 	struct timespec converted = {.tv_nsec = timeout->tv_usec % 1000000 * 1000};
 	if (__builtin_add_overflow(timeout->tv_sec, timeout->tv_usec / 1000000, &converted.tv_sec))
 		converted.tv_sec = INT64_MAX;
-	return pselect(limit, readable, writable, urgent, &converted, 0);
+	int64_t deadline = __deadline_after(nanoseconds(&converted));
+	int ready = pselect(limit, readable, writable, urgent, &converted, 0);
+	/* Linux leaves the time that remains, and loops that go on after EINTR count on it. */
+	if (deadline != FOREVER) {
+		int64_t left = __time_until(deadline);
+		*timeout = (struct timeval){left / SECOND, left % SECOND / 1000};
+	}
+	return ready;
 }
