@@ -4,8 +4,9 @@
 
 #include <stdarg.h>
 
-/* Only locals whose address is taken live on this stack. Memory holds fewer than 500 of the usual size. */
-enum { USUAL_STACK = 2 << 20, CROWDED_STACK = 512 << 10, CROWD = 128 };
+/* Only locals whose address is taken live on this stack. Memory holds only 474 of the usual size, so the last
+   threads get musl's own default, less some room for their thread-local storage in the same two pages. */
+enum { USUAL_STACK = 2 << 20, CROWDED_STACK = 120 << 10, CROWD = 400 };
 
 unsigned __default_stacksize = USUAL_STACK;
 unsigned __default_guardsize = PAGE_SIZE;
