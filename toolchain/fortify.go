@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -22,6 +23,9 @@ extern "C" {
 #endif
 `
 
+// fortifiedFunction matches the definition of a check, and captures its name.
+var fortifiedFunction = regexp.MustCompile(`(?ms)^__FORTIFY [^(]*?(\w+)\(.*?^}\n`)
+
 // addFortify gives the installed headers the checks of _FORTIFY_SOURCE. Neither libc nor libc++
 // is built with those, so changing them rebuilds no object.
 func addFortify(installed tree) error {
@@ -31,7 +35,7 @@ func addFortify(installed tree) error {
 	}
 	for header, text := range checks {
 		name := strings.TrimPrefix(header, "include/")
-		installed["include/bits/fortify/"+name] = text
+		installed["include/bits/fortify/"+name] = fortifiedFunction.ReplaceAll(text, []byte("${0}__FORTIFY_PLAIN_LAST($1)\n"))
 		if plain, ok := installed[header]; ok {
 			guard := strings.NewReplacer("/", "_", ".", "_").Replace(strings.ToUpper(name))
 			installed[header] = fmt.Appendf(plain, fortifyHook, guard, name)

@@ -20,6 +20,13 @@
 
 #define __FORTIFY_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __artificial__))
 #define __FORTIFY __FORTIFY_INLINE __attribute__((__overloadable__))
+/* This follows each check once the headers are installed. clang takes a declaration without a prototype, such as
+   char *strcpy(), for the latest overload, and accepts it only for the plain function. */
+#ifdef __cplusplus
+#define __FORTIFY_PLAIN_LAST(name)
+#else
+#define __FORTIFY_PLAIN_LAST(name) extern __typeof__(*&name) name;
+#endif
 /* A variadic function cannot be inlined, so libc has it. Each size follows its pointer. */
 #define __FORTIFY_IN_LIBC(name) __asm__(name) __attribute__((__overloadable__))
 #define __FORTIFY_FORMAT(format, first) __attribute__((__format__(__printf__, format, first)))
