@@ -18,6 +18,11 @@ import (
 var working = []struct{ flags, program string }{
 	{"-fshort-enums -fpack-struct -funsigned-char -fshort-wchar -w", `enum e { X }; struct s { char c; int i; };
 		int main(void) { return sizeof(enum e) != 1 || sizeof(struct s) != 5 || (char)200 != 200 || sizeof L"" != 2; }`},
+	{"-fshort-wchar -w", `#include <stdint.h>
+		#include <stdlib.h>
+		#include <wchar.h>
+		wchar_t text[] = L"ab";
+		int main(void) { return sizeof text != 6 || WCHAR_MIN != 0 || WCHAR_MAX != 65535; }`},
 	{"-ftrapv -ftrapv-handler=overflowed", `long long overflowed(long long a, long long b, char op, char bits) { return 0; }
 		int main(int argc, char **argv) { return argc + __INT_MAX__ != 0; }`},
 	{"-ftrivial-auto-var-init=zero", `A(noinline) int mark(volatile int *p) { int old = p[3]; p[3] = 1; return old; }

@@ -18,6 +18,9 @@ var muslEdits = []edit{
 	// As with glibc, _GNU_SOURCE brings off64_t, stat64 and their kin.
 	{"include/*.h", `defined\(_LARGEFILE64_SOURCE\)`, `($0 || defined(_GNU_SOURCE))`},
 	{"include/sys/*.h", `defined\(_LARGEFILE64_SOURCE\)`, `($0 || defined(_GNU_SOURCE))`},
+	// The limits of wchar_t follow -fshort-wchar.
+	{"include/*.h", `\(0xffffffffu\+L'\\0'\)`, `__WCHAR_MAX__`},
+	{"include/*.h", `#if L'\\0'-1 > 0`, `#ifdef __WCHAR_UNSIGNED__`},
 	// Programs take these macros for the promise of Linux's renameat2, statx and pwritev2.
 	{"include/stdio.h", `(?s)#define RENAME_.*?renameat2.*?\n`, ``},
 	{"include/sys/stat.h", `(?s)#define STATX_.*?int statx.*?\n`, ``},
