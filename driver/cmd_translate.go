@@ -74,6 +74,7 @@ func newTranslateCommand(s *session) *cobra.Command {
 	flags.StringSliceVar(&options.Attributes, "mattr", nil, "add or remove CPU `FEATURES`, as in +avx2,-bmi")
 	flags.BoolVar(&s.dryRun, "dry-run", false, "print the jobs and run none (also -###)")
 	s.addBuildFlags(cmd)
+	s.addPassFlags(cmd)
 	return cmd
 }
 
@@ -86,6 +87,10 @@ func respellTranslateFlags(args []string) []string {
 			args[i] = "-" + arg
 		case "-###":
 			args[i] = "--dry-run"
+		default:
+			if passFlag(arg) != "" {
+				args[i] = "--" + strings.TrimLeft(arg, "-")
+			}
 		}
 	}
 	return args

@@ -83,7 +83,9 @@ func Main(args []string) int {
 	root := newRoot(s)
 	root.SetArgs(commandWords(args))
 	err := root.ExecuteContext(s.start(ctx))
-	s.finish()
+	if s.finish(); err == nil {
+		s.warnIfNothingPrinted()
+	}
 
 	var status exitStatus
 	var interrupted interruption

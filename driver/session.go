@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
+	"github.com/rules-pnacl/pnacl/internal/ir/pass"
 	"github.com/rules-pnacl/pnacl/toolchain"
 	"github.com/rules-pnacl/pnacl/translator"
 )
@@ -29,6 +30,7 @@ type session struct {
 	sysroot      string
 	noShardCache bool
 	phases       *timing.Report
+	passes       passDebugging
 
 	toolchain      func() (*toolchain.Toolchain, error)
 	translatorJobs func() *translator.Jobs // shared by all translations
@@ -43,7 +45,8 @@ func newSession() *session {
 
 func (s *session) start(ctx context.Context) context.Context {
 	ctx, s.phases = timing.Start(ctx)
-	return ctx
+	s.passes.Print = s.printIR
+	return pass.With(ctx, &s.passes.Options)
 }
 
 // finish prints the time report, if one was asked for.

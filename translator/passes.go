@@ -49,6 +49,9 @@ var passes = []pass.Pass[*unit]{
 	{Name: "check confinement", Run: (*unit).checkConfinement}, // last: nothing may change the IR after it
 }
 
+// Passes lists the names of the passes that have IR to show, as the driver's --print-after takes them.
+func Passes() []string { return pass.Names(passes) }
+
 func (u *unit) read(context.Context) (err error) {
 	u.module, err = abi.ReadPexe(u.pexe)
 	return err

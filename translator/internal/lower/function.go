@@ -29,6 +29,7 @@ type phiInput struct {
 }
 
 func translateFunction(p *Program, source *ir.Global) {
+	defer ir.Blame(source)
 	native, order := p.native[source], source.ReversePostorder()
 	f := &function{
 		Program: p, source: source, Builder: ir.Builder{Block: native.Define()},
