@@ -81,11 +81,11 @@ func createInProcess(in *Instance, settings []byte) error {
 	var placement struct {
 		instance uintptr
 		shared   *shared
-		memory   *[memorySize]byte
+		memory   *byte
 	}
 	err := errorOf(control(table.create, in.module.image, uintptr(unsafe.Pointer(&settings[0])), uintptr(len(settings)), uintptr(unsafe.Pointer(&placement))))
 	if err == nil {
-		in.backend, in.shared, in.memory = &inProcess{table: table, instance: placement.instance}, placement.shared, placement.memory[:]
+		in.backend, in.shared, in.memory = &inProcess{table: table, instance: placement.instance}, placement.shared, unsafe.Slice(placement.memory, memorySize)
 	}
 	return err
 }
