@@ -16,7 +16,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/download"
 )
 
-// The port. libc/arch is what musl asks of an architecture, libc/addenda goes at the end of
+// The port. libc/arch is what musl asks of an architecture, libc/appended goes at the end of
 // musl's public headers, libc/src is compiled into libc.a, and include holds our own headers.
 //
 //go:embed libc include runtime/services.h
@@ -94,7 +94,7 @@ func installLibc(ctx context.Context, w *workspace, dir string) error {
 
 // libcHeadersHash covers musl's public headers and the port's additions to them.
 func libcHeadersHash() string {
-	return hashStrings(libcRevision, download.Musl.SHA256, hashEmbedded(portFS, "libc/arch/bits", "libc/addenda"),
+	return hashStrings(libcRevision, download.Musl.SHA256, hashEmbedded(portFS, "libc/arch/bits", "libc/appended"),
 		hashEdits(muslEdits, "include/*", "include/*/*"))
 }
 
@@ -138,14 +138,14 @@ func matchesAny(patterns []string, name string) (matched bool) {
 
 // publicHeaders does the work of musl's "make install-headers".
 func publicHeaders(musl fs.FS) (tree, error) {
-	files, addenda := tree{}, tree{}
+	files, appended := tree{}, tree{}
 	err := errors.Join(
 		files.add("include", musl, "include"),
 		files.add("include/bits", musl, "arch/generic/bits"),
 		files.add("include/bits", portFS, "libc/arch/bits"),
 		files.add("include", portFS, "include"),
-		addenda.add("include", portFS, "libc/addenda"))
-	for name, text := range addenda {
+		appended.add("include", portFS, "libc/appended"))
+	for name, text := range appended {
 		files[name] = append(files[name], text...)
 	}
 	var types []byte
