@@ -31,6 +31,18 @@ func everything(t *testing.T) (*ir.Module, *lower.Layout) {
 	return pexe, lower.LayOut(pexe)
 }
 
+func forModule(t *testing.T, arch string) *isa.Target {
+	t.Helper()
+	target, err := isa.Lookup(arch)
+	if err == nil {
+		target, err = target.ForModule()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return target
+}
+
 func TestLayoutFollowsTheABI(t *testing.T) {
 	pexe, layout := everything(t)
 	for name, want := range map[string]uint32{"table": 0x10000, "counter": 0x20000, "zeros": 0x20010, "add": 16, "negate": 17} {
@@ -49,17 +61,23 @@ func TestLayoutFollowsTheABI(t *testing.T) {
 func TestEverythingIsConfined(t *testing.T) {
 	pexe, layout := everything(t)
 	for _, target := range isa.All {
-		if err := ircheck.Check(Apply(pexe, layout, target), target); err != nil {
-			t.Errorf("%s: %v", target.Name, err)
+		for _, form := range []*isa.Target{target, forModule(t, target.Name)} {
+			if err := ircheck.Check(Apply(pexe, layout, form), form); err != nil {
+				t.Errorf("%s, as a module %t: %v", form.Name, form.IsModule, err)
+			}
 		}
 	}
 }
 
 func TestGoldens(t *testing.T) {
-	for _, name := range []string{"x86-64", "arm"} {
-		target, err := isa.Lookup(name)
+	for _, name := range []string{"x86-64", "arm", "aarch64-module"} {
+		arch, isModule := strings.CutSuffix(name, "-module")
+		target, err := isa.Lookup(arch)
 		if err != nil {
 			t.Fatal(err)
+		}
+		if isModule {
+			target = forModule(t, arch)
 		}
 		irtest.Golden(t, filepath.Join("testdata", name), func(m *ir.Module) error {
 			*m = *Apply(m, lower.LayOut(m), target)
@@ -69,24 +87,26 @@ func TestGoldens(t *testing.T) {
 	}
 }
 
-// Each fault is compiled into this package, and the checker must then refuse the pass's output.
+// Each fault is compiled into this package or into lower, and the checker must then refuse the pass's output.
 func TestCheckerCatchesPlantedFaults(t *testing.T) {
 	testenv.Long(t)
 	for _, fault := range []struct{ name, file, right, wrong, refusal string }{
-		{"no mask", "address.go", "return f.BinaryConst(ir.OpAnd, pointer, abi.MemorySize-1)", "return pointer", "outside the sandbox"},
-		{"offset past the guard", "address.go", "offset >= lowest && offset+a.extent <= isa.Guard", "offset >= lowest", "outside the sandbox"},
-		{"offset below zero", "address.go", "lowest = 0", "lowest++", "outside the sandbox"},
-		{"any scale", "address.go", "a.scale <= f.target.MaxScale", "f.target.MaxScale > 0", "outside the sandbox"},
-		{"small index too large", "address.go", "largest(v.Args[0], depth-1) >> (v.Args[1].Int % 32)", "0", "outside the sandbox"},
-		{"believed alignment", "access.go", "v.PointerIndex(), f.alignment(v)", "v.PointerIndex(), v.Align()", "alignment"},
-		{"wrong extension", "pointer.go", "signed := f.target.Confinement == isa.SignExtend", "signed := f.target.Confinement == isa.Mask", "outside the sandbox"},
-		{"table one too long", "indirect.go", "b.Compare(ir.UGE, index,", "b.Compare(ir.UGT, index,", "index is not checked"},
-		{"unbounded shift", "arithmetic.go", "ir.OpAnd, n, int64(limit-1)", "ir.OpAnd, n, int64(limit)", "may be undefined"},
-		{"division by -1", "arithmetic.go", "if !signed {", "if true {", "may be undefined"},
-		{"bare unreachable", "function.go", `f.stop(&f.Builder, "pnacl_trap", ir.Const32(int64(abi.TrapUnreachable)))`, "f.Unreachable()", "may be undefined"},
-		{"promise kept", "function.go", "v.Flags&ir.Volatile\n", "v.Flags|ir.NSW\n", "makes a promise"},
-		{"value not extended", "sandbox.go", "if t != ir.I32 {", "if t != ir.I64 {", "not extended"},
-		{"name of the runtime", "sandbox.go", "return name + nexe.Suffix", "return name", "could mean something"},
+		{"no mask", "address.go", "return b.BinaryConst(ir.OpAnd, pointer, abi.MemorySize-1)", "return pointer", "outside the sandbox"},
+		{"offset past the guard", "../lower/address.go", "offset >= reach.Lowest && offset+a.extent <= reach.Highest", "offset >= reach.Lowest", "outside the sandbox"},
+		{"offset below zero", "address.go", "reach.Lowest = 0", "reach.Lowest++", "outside the sandbox"},
+		{"any scale", "../lower/address.go", "a.scale <= f.machine.Reach().MaxScale", "f.machine.Reach().MaxScale > 0", "outside the sandbox"},
+		{"small index too large", "../lower/address.go", "largest(v.Args[0], depth-1) >> (v.Args[1].Int % 32)", "0", "outside the sandbox"},
+		{"believed alignment", "../lower/access.go", "v.PointerIndex(), f.alignment(v)", "v.PointerIndex(), v.Align()", "alignment"},
+		{"wrong extension", "address.go", "signed := m.target.Confinement == isa.SignExtend", "signed := m.target.Confinement == isa.Mask", "outside the sandbox"},
+		{"table one too long", "../lower/indirect.go", "b.Compare(ir.UGE, index,", "b.Compare(ir.UGT, index,", "index is not checked"},
+		{"unbounded shift", "../lower/arithmetic.go", "ir.OpAnd, n, int64(limit-1)", "ir.OpAnd, n, int64(limit)", "may be undefined"},
+		{"division by -1", "../lower/arithmetic.go", "if !signed {", "if true {", "may be undefined"},
+		{"bare unreachable", "../lower/function.go", `f.machine.Trap(&f.Builder, ir.Const32(int64(abi.TrapUnreachable)))`, "f.Unreachable()", "may be undefined"},
+		{"promise kept", "../lower/function.go", "v.Flags&ir.Volatile\n", "v.Flags|ir.NSW\n", "makes a promise"},
+		{"value not extended", "function.go", "if t != ir.I32 {", "if t != ir.I64 {", "not extended"},
+		{"no base", "address.go", "case !m.hasBase():", "case true:", "outside the sandbox"},
+		{"block of a smaller stack", "runtime.go", "nexe.NativeStackSize-1", "nexe.NativeStackSize/2-1", "used as data"},
+		{"name of the runtime", "function.go", "return name + nexe.Suffix", "return name", "could mean something"},
 	} {
 		t.Run(fault.name, func(t *testing.T) {
 			source, err := os.ReadFile(fault.file)
