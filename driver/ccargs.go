@@ -56,6 +56,7 @@ var languages = map[string]string{
 // separateValue lists clang's flags whose value may be the next word.
 var separateValue = strings.Fields(`
 	-o -x -l -L -u -z -e -T -rpath -Xlinker -target -arch -j --arch --sysroot --output --language
+	--export-header --import-header
 	-MF -MT -MQ -MJ -D -U -I -A -B -F -include -imacros -include-pch -isystem -isystem-after -iquote
 	-idirafter -iprefix -iwithprefix -iwithprefixbefore -iwithsysroot -isysroot -cxx-isystem -ivfsoverlay
 	-Xclang -Xpreprocessor -Xassembler -Xanalyzer -mllvm -resource-dir -dumpdir --param --std --config
@@ -231,6 +232,13 @@ func (l *ccLine) takeLinkFlag(name, value string) bool {
 		l.link = append(l.link, name, value)
 	case "-fsecret=":
 		l.link = append(l.link, "--secret="+value)
+	case "--export-header", "--import-header":
+		l.link = append(l.link, name, value)
+	case "--library":
+		if value != "" {
+			name += "=" + value
+		}
+		l.link = append(l.link, name)
 	case "-r", "-s":
 		l.link = append(l.link, name)
 	case "-nostdlib", "-nodefaultlibs", "-nolibc":

@@ -19,6 +19,11 @@ a pexe, optimized at the level of the last -O, or at -O2 if there is none.
 
 Flags beyond clang's:
   --arch=ARCH            make the link write a nexe for ARCH
+  --library              link a library, which has no main and which a host calls
+  --export-header=FILE   export what FILE declares and the link defines
+  --import-header=FILE   leave the rest of FILE's functions to the host
+  -Wl,--export=SYMBOL    export one function or variable
+  -Wl,--import=SYMBOL    leave one function to the host
   --sysroot=DIR          use the prebuilt sysroot in DIR
   -j N                   run at most N jobs at once
   -fsecret=MODE          where a \secret() would show: warn, error or linearize
@@ -123,6 +128,7 @@ func (c *compiler) planLink(ctx context.Context, g *graph, inputs []string) erro
 		return err
 	}
 	link.cxx = line.cxx && !line.noLibCXX
+	c.prepareLibrary(link)
 	compiled := map[string]*[]byte{}
 	for _, src := range line.sources {
 		if compiled[src.path] != nil {

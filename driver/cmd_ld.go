@@ -38,6 +38,11 @@ Options for ELF files and dynamic linking are accepted and do nothing.
   --fatal-warnings           fail if the link warns of anything
   -z muldefs                 keep the first of two definitions
   -r                         write one merged object, not a pexe
+  --library                  write a library, which has no main
+  --export=SYMBOL            export a function or variable of the library
+  --import=SYMBOL            leave a function to the library's host
+  --export-header=FILE       export what FILE declares and the link defines
+  --import-header=FILE       leave the rest of FILE's functions to the host
   -S, -s                     drop debug information; drop names too
   --lto-O0 ... --lto-O3      how much to optimize (default 2)
   -Map=FILE, -M              write what the link took, and from where
@@ -88,7 +93,7 @@ func (s *session) planLinkLine(g *graph, line *linkLine, compiled map[string]*[]
 			paths, names = append(paths, input.name), append(names, input.name)
 		}
 	}
-	if err := refuseClashes([]string{line.output, line.mapFile}, paths); err != nil {
+	if err := refuseClashes([]string{line.output, line.mapFile}, slices.Concat(paths, line.config.ExportHeaders, line.config.ImportHeaders)); err != nil {
 		return err
 	}
 	var target *isa.Target
@@ -106,8 +111,10 @@ func (s *session) planLinkLine(g *graph, line *linkLine, compiled map[string]*[]
 	}, *g...)
 	perm := dataFile
 	if target != nil {
-		perm = executableFile
-		options := translator.Options{Target: target, OptLevel: line.config.OptLevel, Name: line.output}
+		if !line.config.Library {
+			perm = executableFile
+		}
+		options := translator.Config{Arch: target.Label(), OptLevel: line.config.OptLevel, Name: line.output}
 		last = g.add(translationTitle(options), func(ctx context.Context) (err error) {
 			result, err = s.translate(ctx, result, options)
 			return err
@@ -152,6 +159,7 @@ func (s *session) link(ctx context.Context, line *linkLine, compiled map[string]
 			}
 		case compiled[input.name] != nil:
 			loaded.Name, loaded.Data = withSuffix(input.name, ".o"), *compiled[input.name]
+			loaded.TypesOnly = line.typesOnly
 		default:
 			loaded.Data, err = s.readInput(input.name)
 		}

@@ -26,6 +26,7 @@ type linkLine struct {
 	mapFile     string
 	arch        string
 	cxx         bool // whether the C++ library follows the inputs
+	typesOnly   bool // whether the driver, and not the user, asked for the sources' debug information
 	showVersion bool
 	onlyVersion bool
 
@@ -50,7 +51,7 @@ var linkOptions = strings.Fields(`
 	o= output= l= library= L= library-path= u= undefined= z= e= entry= T= script= wrap= defsym= Map= why-live= arch= secret=
 	M print-map r i relocatable S strip-debug s strip-all whole-archive no-whole-archive push-state pop-state
 	stack-roots allow-multiple-definition gc-sections no-gc-sections nostdlib lto-O0 lto-O1 lto-O2 lto-O3 shared Bshareable v V version
-	fatal-warnings no-fatal-warnings init= fini= jobs= verbose time-report sysroot=`)
+	library export= import= export-header= import-header= fatal-warnings no-fatal-warnings init= fini= jobs= verbose time-report sysroot=`)
 
 var harmlessKeywords = strings.Fields(`
 	relro norelro now lazy noexecstack defs text notext origin nodelete nodlopen combreloc nocombreloc separate-code
@@ -121,7 +122,19 @@ func (l *linkLine) apply(name, value string) error {
 	switch name {
 	case "o", "output":
 		l.output = value
+	case "export":
+		config.Exports = append(config.Exports, value)
+	case "import":
+		config.Imports = append(config.Imports, value)
+	case "export-header":
+		config.ExportHeaders = append(config.ExportHeaders, value)
+	case "import-header":
+		config.ImportHeaders = append(config.ImportHeaders, value)
 	case "l", "library":
+		if name == "library" && value == "" { // with a value, it is ld's long form of -l
+			config.Library = true
+			break
+		}
 		l.inputs = append(l.inputs, linkInput{name: value, library: true, wholeArchive: l.wholeArchive})
 	case "L", "library-path":
 		l.searchDirs = append(l.searchDirs, value)

@@ -21,6 +21,21 @@ type Config struct {
 	OptLevel int
 	// Relocatable asks for one merged object instead of a pexe (-r).
 	Relocatable bool
+	// Library asks for a pexe without main, whose functions a host calls (--library).
+	Library bool
+	// Exports and Imports name a library's functions and variables, and the functions
+	// that its host supplies (--export, --import).
+	Exports, Imports []string
+	// ExportHeaders are paths of headers. A library exports what they declare and the link
+	// defines, with its C types and their integer macros (--export-header).
+	ExportHeaders []string
+	// ImportHeaders are paths of headers. A library imports the functions that they declare
+	// and the link does not define (--import-header).
+	ImportHeaders []string
+	// HeaderFlags are clang's flags for those headers, such as -I and -D.
+	HeaderFlags []string
+	// HeadersAreCXX has them read as C++, as they also are if one has a suffix such as ".hpp".
+	HeadersAreCXX bool
 	// Wrap sends references to each NAME to __wrap_NAME, and references to
 	// __real_NAME to NAME (--wrap).
 	Wrap []string
@@ -66,6 +81,9 @@ type Input struct {
 	Module *llir.Module
 	// WholeArchive links every member of an archive, needed or not.
 	WholeArchive bool
+	// TypesOnly says that an object's debug information is there only to give a
+	// library's exports their C types, and is left out of the result.
+	TypesOnly bool
 }
 
 // Strip says what a link leaves out.

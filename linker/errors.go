@@ -137,6 +137,9 @@ func (l *link) undefinedError(s *symbol, uses []use) error {
 	default:
 		l.suggest(err, s)
 	}
+	if l.Library && len(uses) > 0 && uses[0].object != l.library.glue && s.global.Kind == ir.Function && readable(s.name) == s.name {
+		err.Note("if the host is to supply it, add -Wl,--import=%s, or name its header with --import-header", s.name)
+	}
 	if len(uses) > 0 && !s.live {
 		err.Note("the program never reaches that code; -Wl,--gc-sections lets it link")
 	}
@@ -144,6 +147,9 @@ func (l *link) undefinedError(s *symbol, uses []use) error {
 }
 
 func (l *link) describeUse(u use) string {
+	if u.object == l.library.glue {
+		return "the library's exports"
+	}
 	if u.object.libc { // its source means nothing to the user, but the call that led there does
 		entry := u.global
 		for user := l.live.why[entry].user; user != nil; user = l.live.why[entry].user {

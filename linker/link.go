@@ -26,11 +26,15 @@ type phase = pass.Pass[*link]
 // phases is the whole link, in order. Up to "merge" a phase works on objects and symbols, then on link.module.
 var phases = []phase{
 	{Name: "read", Run: (*link).readInputs},
+	{Name: "read headers", When: isLibrary, Run: (*link).readHeaders},
 	{Name: "resolve", Run: (*link).resolve},
 	{Name: "mark live", Run: (*link).markLive},
+	{Name: "check exports", When: isLibrary, Run: (*link).checkExportKinds},
 	{Name: "check symbols", Run: (*link).checkSymbols},
+	{Name: "describe interface", When: isLibrary, Run: (*link).describeInterface},
 	{Name: "explain", Run: (*link).explain},
 	{Name: "merge", Run: (*link).merge},
+	{Name: "point imports at host", When: isLibrary, Run: (*link).pointImportsAtHost},
 	{Name: "strip debug", When: stripping(StripDebug), Run: edit((*ir.Module).StripDebug)},
 	{Name: "check", When: executable, Run: onModule(ir.Check)},
 
@@ -54,6 +58,7 @@ var phases = []phase{
 	{Name: "track secrets", When: executable, Run: (*link).trackSecrets}, // on the code that the translator will see
 	{Name: "list annotations", When: executable, Run: onModule(annotation.Settle)},
 	{Name: "strip names", When: stripping(StripAll), Run: edit(stripNames)},
+	{Name: "attach interface", When: isLibrary, Run: (*link).attachInterface},
 	{Name: "verify", When: executable, Run: onModule(abi.Verify)},
 	{Name: "write", Run: (*link).write},
 }
@@ -88,6 +93,7 @@ type link struct {
 	members  []*member
 	symbols  *symbolTable
 	live     *liveness
+	library  library
 	exported map[string]bool // the names that stay visible through optimization
 	// needsVerifier says that some IR has never been through LLVM, which alone knows the types of its intrinsics.
 	needsVerifier bool
@@ -111,6 +117,9 @@ func Passes() []string {
 func Link(ctx context.Context, config Config) ([]byte, error) {
 	if config.OptLevel < 0 || config.OptLevel > 3 {
 		return nil, fmt.Errorf("the optimization level is %d, not one of 0 to 3", config.OptLevel)
+	}
+	if err := config.checkLibraryOptions(); err != nil {
+		return nil, err
 	}
 	return run(ctx, config, phases)
 }

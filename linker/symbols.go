@@ -101,6 +101,11 @@ func (l *link) resolve(context.Context) error {
 	for _, o := range l.objects {
 		t.addObject(o)
 	}
+	if l.Library {
+		if err := l.addGlue(); err != nil {
+			return err
+		}
+	}
 	for _, name := range append(l.entryPoints(), l.Undefined...) {
 		t.need(t.lookup(name), nil)
 	}
@@ -111,7 +116,10 @@ func (l *link) entryPoints() []string {
 	if l.Relocatable {
 		return nil
 	}
-	return []string{abi.EntryStart, abi.EntryThread}
+	if l.Library {
+		return append(abi.Entries(true), abi.ExportUnwound)
+	}
+	return abi.Entries(false)
 }
 
 // followDefsyms maps each name of --defsym to the end of its chain.

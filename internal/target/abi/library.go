@@ -21,7 +21,10 @@ const (
 const ServiceCallHost = "__pnacl_call_host"
 
 // FixedExports start every table of exports.
-var FixedExports = []string{"malloc", "free", "__pnacl_close", "__pnacl_add_caller", "__pnacl_unwound"}
+var FixedExports = []string{"malloc", "free", "__pnacl_close_library", "__pnacl_add_caller", ExportUnwound}
+
+// ExportUnwound is the fixed export that ends a longjmp or an exception which has left an outermost call.
+const ExportUnwound = "__pnacl_unwound"
 
 // VariadicMark is the type of the parameter before a variadic function's buffer, where a call may go through a pointer.
 var VariadicMark = ir.Int(39)

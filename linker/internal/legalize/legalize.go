@@ -59,6 +59,7 @@ var passes = []pass.Pass[*program]{
 	newPass("data", flattenData),
 	newPass("alignment", alignFunctions),
 	newPass("step-finders", lowerStepFinders),
+	newPass("host-calls", fillHostCalls),
 	newPass("metadata", keepAllowedMetadata),
 	newPass("symbols", plainSymbols),
 }
@@ -74,6 +75,7 @@ var ordering = []struct{ first, then, because string }{
 	{"musttail", "byval", "a step takes a struct by value"},
 	{"data", "step-finders", "the spacing of pointers depends on the final types, and on whose address is taken"},
 	{"alignment", "step-finders", "it sets the spacing"},
+	{"data", "host-calls", "it needs the final types of the functions whose address is taken"},
 	{"aggregates", "roots", "a pointer may be part of a struct"},
 	{"arithmetic", "roots", "it is the last pass that adds calls"},
 	{"roots", "metadata", "a named node asks for it"},

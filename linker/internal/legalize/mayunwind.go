@@ -44,10 +44,14 @@ func mayUnwind(p *program) map[*ir.Value]unwinding {
 		}
 		functions[f] |= kinds
 		work = append(work, event{direct[f], kinds})
-		if taken[f] && (len(f.Type.Fields) == 0 || f.Type.Fields[0] != ir.Ptr) {
+		params := parameterClasses(f.Type)
+		if p.library { // any pointer may be the host's, and the host may call f from there
+			params = nil
+		}
+		if taken[f] && (p.library || len(f.Type.Fields) == 0 || f.Type.Fields[0] != ir.Ptr) {
 			work = append(work, event{indirect[handlerCalls], kinds})
 		}
-		if t := ir.Func(ir.Void, parameterClasses(f.Type)...); taken[f] && kinds&^signatures[t] != 0 {
+		if t := ir.Func(ir.Void, params...); taken[f] && kinds&^signatures[t] != 0 {
 			signatures[t] |= kinds
 			work = append(work, event{indirect[t], kinds})
 		}

@@ -17,11 +17,13 @@ type program struct {
 	symbols  map[string]*ir.Global // an alias's name leads to its target
 	setjmps  map[*ir.Global]*setjmps
 	canaries map[*ir.Global]*canaries
+	library  bool
 	err      error // the first refusal
 }
 
 func newProgram(m *ir.Module) *program {
 	p := &program{Module: m, symbols: map[string]*ir.Global{}, setjmps: map[*ir.Global]*setjmps{}, canaries: map[*ir.Global]*canaries{}}
+	p.library = abi.IsLibrary(m)
 	for _, g := range m.Globals {
 		if g.Name != "" {
 			p.symbols[g.Name] = g

@@ -20,7 +20,7 @@ func keepReachable(p *program) { keep(p) }
 
 func keep(p *program, roots ...string) {
 	var kept []*ir.Global
-	for _, name := range append(roots, abi.EntryStart, abi.EntryThread) {
+	for _, name := range append(roots, abi.Entries(p.library)...) {
 		kept = append(kept, p.symbols[p.wrapperOf(name)])
 	}
 	live := ir.Reachable(kept...)

@@ -2,6 +2,7 @@ package legalize
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
@@ -12,7 +13,7 @@ func plainSymbols(p *program) {
 	p.Source, p.Triple, p.DataLayout, p.Asm = "", abi.Triple, abi.DataLayout, ""
 	for _, g := range p.Globals {
 		g.Linkage = ir.Internal
-		if g.IsDeclaration() || g.Name == abi.EntryStart || g.Name == abi.EntryThread {
+		if g.IsDeclaration() || slices.Contains(abi.Entries(p.library), g.Name) {
 			g.Linkage = ir.External
 		}
 		g.Visibility, g.UnnamedAddr, g.DSOLocal, g.Section, g.Comdat = 0, 0, g.Linkage == ir.Internal, "", nil

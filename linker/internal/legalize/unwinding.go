@@ -83,6 +83,7 @@ func lowerUnwinding(p *program) {
 			u.lower(f)
 		}
 	}
+	u.fillUnwound()
 }
 
 func (p *program) setUnwinding(b *ir.Builder, kind unwinding) {
