@@ -80,7 +80,7 @@ func isPlainConstant(address *ir.Value) bool {
 func holdsNoFunction(address *ir.Value, uses [][]*ir.Value) bool {
 	return !slices.ContainsFunc(uses[address.ID], func(user *ir.Value) bool {
 		switch name := user.CalleeName(); {
-		case user.Op == ir.OpGEP:
+		case user.Op == ir.OpGEP, name == "memset": // each gives an address in the same object
 			return !holdsNoFunction(user, uses)
 		case user.Op == ir.OpStore:
 			return !isPlainData(user.Args[0])
@@ -88,7 +88,7 @@ func holdsNoFunction(address *ir.Value, uses [][]*ir.Value) bool {
 			return user.Args[1] == address && !isPlainConstant(user.Args[2])
 		default:
 			return user.Op != ir.OpLoad && !strings.HasPrefix(name, "llvm.memset.") && !strings.HasPrefix(name, "llvm.lifetime.") &&
-				!slices.Contains([]string{"__sigaction", "sigemptyset", "sigfillset", "sigaddset", "sigdelset", "memset"}, name)
+				!slices.Contains([]string{"__sigaction", "sigemptyset", "sigfillset", "sigaddset", "sigdelset"}, name)
 		}
 	})
 }
