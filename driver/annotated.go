@@ -12,7 +12,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation/ctoken"
 	"github.com/rules-pnacl/pnacl/internal/annotation/instrument"
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
-	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 )
 
 // compileC has clang compile src to output, or to stdout if that is "-". Only a file whose text or headers speak of
@@ -140,7 +140,7 @@ func (c *compiler) compileAnnotated(ctx context.Context, src source, file *instr
 	// LLVM counts a barrier as a call, though it becomes no instruction. So a loop may seem twice as large, and still be unrolled.
 	flags := []string{map[bool]string{false: "-c", true: "-S"}[c.line.stage == stageText], "-w", "-mllvm", "-unroll-threshold-default=300"}
 	if file.HasSecret() {
-		for _, flag := range secret.OptimizerFlags {
+		for _, flag := range marks.OptimizerFlags {
 			flags = append(flags, "-mllvm", flag)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -23,7 +24,7 @@ func (l *link) prepareSecrets(context.Context) error {
 	if l.Secret = cmp.Or(l.Secret, secret.Warn); !slices.Contains(abi.SecretModes, l.Secret) {
 		return fmt.Errorf("-fsecret=%s is not known; choose warn, error or linearize", l.Secret)
 	}
-	secret.BeforeOpt(l.module, l.Secret)
+	marks.BeforeOpt(l.module, l.Secret == secret.Linearize)
 	return nil
 }
 

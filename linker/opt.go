@@ -8,7 +8,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 )
 
 // Loops are vectorized here, for the portable machine's 128 bits, and not for each ISA: after sandboxing
@@ -34,8 +34,8 @@ func (l *link) runOpt(ctx context.Context) error {
 		origins[g.Name] = g.Origin
 	}
 	tuning := vectorFlags
-	if secret.Present(l.module) {
-		tuning = secret.OptimizerFlags
+	if marks.Present(l.module) {
+		tuning = marks.OptimizerFlags
 	}
 	triple := l.module.Triple
 	l.module = nil

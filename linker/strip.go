@@ -6,7 +6,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -34,7 +34,7 @@ func stripNames(m *ir.Module) {
 	}
 	hasSecrets := abi.SecretMode(m) != ""
 	for i, g := range m.Globals {
-		if g.Linkage.IsLocal() && (!hasSecrets || !secret.IsModelled(g.Name)) {
+		if g.Linkage.IsLocal() && (!hasSecrets || !marks.IsModelled(g.Name)) {
 			g.Name = "." + strconv.Itoa(i)
 		}
 		for _, b := range g.Blocks {

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
+	"github.com/rules-pnacl/pnacl/internal/secret/taint"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -25,7 +27,7 @@ func findPolls(m *ir.Module) (polls []poll) {
 	for _, f := range m.Functions() {
 		for _, b := range f.Blocks {
 			branch := b.Terminator()
-			if branch.Op != ir.OpBr || !isBranch(branch) {
+			if branch.Op != ir.OpBr || !cfg.IsBranch(branch) {
 				continue
 			}
 			test := branch.Args[0]
@@ -80,12 +82,12 @@ func holdSignals(pexe *ir.Module) error {
 	// The handlers may have secrets too.
 	quiet.Find(abi.EntryStart).Blocks[0].Insert(0, &ir.Value{Op: ir.OpCall, Type: ir.Void, Elem: safepoints[0].call.Elem, Args: safepoints[0].call.Args})
 
-	unwinds := findUnwinding(quiet, analyse(quiet).plans())
+	unwinds := findUnwinding(quiet, taint.Analyse(quiet).Findings())
 	removePolls(slices.DeleteFunc(slices.Clone(polls), func(p poll) bool { return p.isSafepoint() || p.branch.Block == nil || unwinds[p.call] }))
-	guarded := analyse(quiet).guardedBlocks()
+	guarded := taint.Analyse(quiet).GuardedBlocks()
 	var held []poll
 	for i, p := range polls {
-		if !isBranch(p.branch) && guarded[p.branch.Block] {
+		if !cfg.IsBranch(p.branch) && guarded[p.branch.Block] {
 			held = append(held, original[i])
 		}
 	}
@@ -94,18 +96,18 @@ func holdSignals(pexe *ir.Module) error {
 }
 
 // findUnwinding finds the calls that may start a throw or a longjmp.
-func findUnwinding(m *ir.Module, plans map[*ir.Global]*plan) map[*ir.Value]bool {
+func findUnwinding(m *ir.Module, findings map[*ir.Global]*taint.Findings) map[*ir.Value]bool {
 	callsOf := map[*ir.Global][]*ir.Value{}
 	var work []*ir.Value
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
 			switch callee := v.Callee(); {
-			case v.CalleeName() == abi.IntrinsicSetUnwinding && !v.Args[1].IsZero(), isCall(v) && callee == nil && plans[f] == nil:
+			case v.CalleeName() == abi.IntrinsicSetUnwinding && !v.Args[1].IsZero(), isCall(v) && callee == nil && findings[f] == nil:
 				work = append(work, v)
 			case callee != nil:
 				callsOf[callee] = append(callsOf[callee], v)
 			case isCall(v):
-				for _, callee := range plans[f].callees[v] {
+				for _, callee := range findings[f].Callees[v] {
 					callsOf[callee] = append(callsOf[callee], v)
 				}
 			}
@@ -118,40 +120,4 @@ func findUnwinding(m *ir.Module, plans map[*ir.Global]*plan) map[*ir.Value]bool 
 		delete(callsOf, f)
 	}
 	return found
-}
-
-// guardedBlocks finds the blocks of which a secret may decide whether they run, also in the functions that are modelled.
-func (a *analysis) guardedBlocks() map[*ir.Block]bool {
-	guarded := map[*ir.Block]bool{}
-	var addAll func(f *ir.Global)
-	addAll = func(f *ir.Global) {
-		for _, b := range f.Blocks {
-			if guarded[b] {
-				continue
-			}
-			guarded[b] = true
-			for _, v := range b.Values {
-				if callee := v.Callee(); callee != nil {
-					addAll(callee)
-				}
-			}
-		}
-	}
-	for _, in := range a.instances {
-		for v := range in.function.Instructions() {
-			if isCall(v) && in.whether(v).taint != 0 {
-				for _, callee := range in.targetsOf(v) {
-					if slices.Contains(copiers, callee.Name) {
-						addAll(callee)
-					}
-				}
-			}
-		}
-	}
-	for _, in := range a.instances {
-		for _, b := range in.function.Blocks {
-			guarded[b] = guarded[b] || in.whether(b.Terminator()).taint != 0
-		}
-	}
-	return guarded
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -105,7 +105,7 @@ func (b *body) apply() {
 			result = b.protect(to, v)
 		}
 		if b.leadsToSecret[v] {
-			result = secret.Mark(b.symbols, to, result, abi.MarkPointee)
+			result = marks.Mark(b.symbols, to, result, abi.MarkPointee)
 		}
 		for _, add := range b.after[v] {
 			add(to)

@@ -12,7 +12,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 )
 
 // Options say how a file is compiled.
@@ -57,7 +57,7 @@ func (f *File) Compile(o Options) ([]byte, error) {
 	}
 	annotation.Write(m, list)
 	if f.HasSecret() {
-		secret.Prepare(m)
+		marks.Prepare(m)
 	}
 	switch {
 	case o.Debug:

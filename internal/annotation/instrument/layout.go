@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -81,7 +81,7 @@ func shifted(spans []span, by uint64) (moved []span) {
 
 func markSpans(symbols *ir.Symbols, to *ir.Builder, address *ir.Value, spans []span) {
 	for _, s := range spans {
-		secret.Mark(symbols, to, to.GEP(ir.I8, address, ir.Const32(int64(s.offset))), abi.MarkField.Sized(s.size))
+		marks.Mark(symbols, to, to.GEP(ir.I8, address, ir.Const32(int64(s.offset))), abi.MarkField.Sized(s.size))
 	}
 }
 
@@ -169,12 +169,12 @@ func (f *File) markFields(m *ir.Module) {
 			}
 			address := v.Args[1]
 			if d.isSecret {
-				secret.Mark(symbols, to, address, abi.MarkField.Sized(d.size))
+				marks.Mark(symbols, to, address, abi.MarkField.Sized(d.size))
 			} else if d.isBeside {
-				address = secret.Mark(symbols, to, address, abi.MarkBeside)
+				address = marks.Mark(symbols, to, address, abi.MarkBeside)
 			}
 			if part := abi.MarkPart.Sized(d.size); isPart[v] && part.Size() > 0 {
-				address = secret.Mark(symbols, to, address, part)
+				address = marks.Mark(symbols, to, address, part)
 			}
 			return address
 		})

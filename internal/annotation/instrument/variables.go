@@ -8,7 +8,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -125,7 +125,7 @@ func (u *unit) planGlobal(s *site, g *ir.Global) error {
 		}
 		if s.contract.Has(acsl.OpSecret) {
 			_, object := secretKinds(in.Variables[0].Type)
-			secret.Mark(u.symbols, b, g.Ref(), object)
+			marks.Mark(u.symbols, b, g.Ref(), object)
 			g.Constant = false // or its value would be folded into the code
 		}
 	})
@@ -160,7 +160,7 @@ func (u *unit) planExtern(s *site, g *ir.Global) {
 	if g.Type == ir.Ptr {
 		kind = abi.MarkPointerObject | abi.MarkMemory
 	}
-	u.atStart = append(u.atStart, func(b *ir.Builder) { secret.Mark(u.symbols, b, g.Ref(), kind) })
+	u.atStart = append(u.atStart, func(b *ir.Builder) { marks.Mark(u.symbols, b, g.Ref(), kind) })
 }
 
 func (b *body) planLocal(t target) error {
@@ -222,7 +222,7 @@ func (b *body) planSecret(t target, node *ir.MD, inRegister bool) {
 	}
 	declared := &ir.Loc{Line: uint32(node.Uint(ir.FieldLine)), Scope: node.Get(ir.FieldScope)}
 	mark := func(to *ir.Builder, v *ir.Value, kind abi.Mark) *ir.Value {
-		return secret.Mark(b.symbols, &ir.Builder{Block: to.Block, Loc: declared}, v, kind)
+		return marks.Mark(b.symbols, &ir.Builder{Block: to.Block, Loc: declared}, v, kind)
 	}
 	for _, v := range b.uses[t.value.ID] {
 		if v.Op == ir.OpStore && v.Args[1] == t.value && v.AccessType() == t.value.Elem && abi.CanCarry(v.AccessType()) {
@@ -257,7 +257,7 @@ func (b *body) planField(t target) error {
 		if isPointer && v.Type == ir.Ptr {
 			b.after[v] = append(b.after[v], func(to *ir.Builder) { b.markUses(to, v, abi.MarkPointee|abi.MarkMemory) })
 		} else if isPointer && v.Op == ir.OpStore {
-			b.after[v] = append(b.after[v], func(to *ir.Builder) { secret.Mark(b.symbols, to, v.Args[0], abi.MarkPointee|abi.MarkMemory) })
+			b.after[v] = append(b.after[v], func(to *ir.Builder) { marks.Mark(b.symbols, to, v.Args[0], abi.MarkPointee|abi.MarkMemory) })
 		}
 	}
 	b.before[t.call] = append(b.before[t.call], func(to *ir.Builder) { b.point(to, in, abi.PointEnter|abi.PointQuiet) })
@@ -268,7 +268,7 @@ func (b *body) planField(t target) error {
 
 // markUses gives the users of v, which stays, its marked value.
 func (b *body) markUses(to *ir.Builder, v *ir.Value, kind abi.Mark) {
-	marked := secret.Mark(b.symbols, to, v, kind)
+	marked := marks.Mark(b.symbols, to, v, kind)
 	for _, user := range b.uses[v.ID] {
 		for i, a := range user.Args {
 			if a == v {

@@ -91,13 +91,10 @@ func recursiveCalls(p *program) map[*ir.Value]bool {
 // endlessLoops lists the headers of the loops that may run for long.
 func endlessLoops(f *ir.Global) (headers []*ir.Block) {
 	f.Prune()
-	order, preds, rank := f.ReversePostorder(), f.Preds(), make([]int, f.NumBlocks)
-	for i, block := range order {
-		rank[block.ID] = i
-	}
-	for _, latch := range order {
+	order := f.BlockOrder()
+	for _, latch := range order.Order {
 		for _, header := range latch.Succs() {
-			if rank[header.ID] <= rank[latch.ID] && !walksMemory(header, latch, preds, rank) {
+			if order.IsBackEdge(latch, header) && !walksMemory(order, latch, header) {
 				headers = append(headers, header)
 			}
 		}
@@ -107,22 +104,11 @@ func endlessLoops(f *ir.Global) (headers []*ir.Block) {
 
 // walksMemory reports whether a small innermost loop, without calls, moves an address by a constant in each
 // iteration. Such a loop ends within the machine's 1 GiB, and is the kind in which a safepoint costs most.
-func walksMemory(header, latch *ir.Block, preds [][]*ir.Block, rank []int) bool {
+func walksMemory(order *ir.BlockOrder, latch, header *ir.Block) bool {
 	const mostBlocks = 16
-	l := loop{header, latch, []*ir.Block{latch}}
-	for i := 0; i < len(l.body); i++ {
-		block := l.body[i]
-		if len(l.body) > mostBlocks || rank[block.ID] < rank[header.ID] || slices.ContainsFunc(block.Values, callsCode) {
-			return false
-		}
-		for _, pred := range preds[block.ID] {
-			switch retreats := rank[pred.ID] >= rank[block.ID]; {
-			case retreats && (block != header || pred != latch):
-				return false
-			case block != header && !slices.Contains(l.body, pred):
-				l.body = append(l.body, pred)
-			}
-		}
+	l := loop{order.SimpleLoop(latch, header, mostBlocks)}
+	if l.Loop == nil || slices.ContainsFunc(l.Blocks, func(b *ir.Block) bool { return slices.ContainsFunc(b.Values, callsCode) }) {
+		return false
 	}
 	return slices.ContainsFunc(slices.Concat(header.Values, latch.Values), func(v *ir.Value) bool {
 		return v.PointerIndex() >= 0 && l.advances(v.Args[v.PointerIndex()], 0)
@@ -134,12 +120,11 @@ func callsCode(v *ir.Value) bool {
 	return v.Op.IsCall() && (callee == nil || !callee.IsIntrinsic() || strings.HasPrefix(callee.Name, "llvm.mem"))
 }
 
-type loop struct {
-	header, latch *ir.Block
-	body          []*ir.Block
-}
+type loop struct{ *ir.Loop }
 
-func (l loop) isInvariant(v *ir.Value) bool { return !v.IsLocal() || !slices.Contains(l.body, v.Block) }
+func (l loop) isInvariant(v *ir.Value) bool {
+	return !v.IsLocal() || !slices.Contains(l.Blocks, v.Block)
+}
 
 // advances reports whether v is an induction variable with a constant step, perhaps scaled and offset.
 func (l loop) advances(v *ir.Value, depth int) bool {
@@ -149,8 +134,8 @@ func (l loop) advances(v *ir.Value, depth int) bool {
 	}
 	switch {
 	case v.Op == ir.OpPhi:
-		next := v.Incoming(l.latch)
-		return v.Block == l.header && (next.Op == ir.OpAdd || next.Op == ir.OpGEP) && len(next.Args) == 2 &&
+		next := v.Incoming(l.Latches[0])
+		return v.Block == l.Header && (next.Op == ir.OpAdd || next.Op == ir.OpGEP) && len(next.Args) == 2 &&
 			next.Args[0] == v && isSmallStep(next.Args[1])
 	case v.Op == ir.OpShl:
 		return v.Args[1].Op == ir.OpConst && v.Args[1].Int < 16 && l.advances(v.Args[0], depth+1)

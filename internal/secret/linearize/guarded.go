@@ -1,57 +1,30 @@
-package secret
+package linearize
 
 import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
+	"github.com/rules-pnacl/pnacl/internal/secret/taint"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
-// plan is what is secret in a function, in any of its contexts.
+// plan is what the analysis found in a function, and what linearization has added to that.
 type plan struct {
-	isSecret   map[*ir.Value]*step
-	made       map[*ir.Value]bool // what the linearizer added that works on a secret condition
-	isPrivate  map[*ir.Value]bool // the stores to memory that nothing but this thread's own code can reach
-	callees    map[*ir.Value][]*ir.Global
-	branches   map[*ir.Block]*step // for messages: the secret that decides whether a block runs
-	branchesIn *instance           // for messages: the first context in which it has a secret branch
+	*taint.Findings
+	made     map[*ir.Value]bool        // the new instructions that work on a secret condition
+	branches map[*ir.Block]*taint.Step // for messages: the secret that decides whether a block runs
 }
 
-func newPlan() *plan {
-	return &plan{map[*ir.Value]*step{}, map[*ir.Value]bool{}, map[*ir.Value]bool{}, map[*ir.Value][]*ir.Global{}, map[*ir.Block]*step{}, nil}
+func newPlan(found *taint.Findings) *plan {
+	return &plan{found, map[*ir.Value]bool{}, map[*ir.Block]*taint.Step{}}
 }
 
-func (a *analysis) plans() map[*ir.Global]*plan {
-	plans, escaped := map[*ir.Global]*plan{}, a.escaped()
-	for _, in := range a.instances {
-		if plans[in.function] == nil {
-			plans[in.function] = newPlan()
-		}
-		p := plans[in.function]
-		note := func(v *ir.Value) {
-			if f := in.facts[v.ID]; f.taint != 0 && p.isSecret[v] == nil {
-				if p.isSecret[v] = f.why; isBranch(v) && p.branchesIn == nil {
-					p.branchesIn = in
-				}
-			}
-		}
-		for _, v := range in.function.Params {
-			note(v)
-		}
-		for v := range in.function.Instructions() {
-			if isPrivate, isKnown := p.isPrivate[v]; v.Op == ir.OpStore && (isPrivate || !isKnown) {
-				to := in.operand(v, 1)
-				p.isPrivate[v] = len(to.targets) > 0 && !to.anywhere && !slices.ContainsFunc(to.targets, func(t target) bool { return escaped[t.object] })
-			}
-			if note(v); v.Op == ir.OpCall && v.Callee() == nil {
-				for _, callee := range in.targetsOf(v) {
-					if !slices.Contains(p.callees[v], callee) {
-						p.callees[v] = append(p.callees[v], callee)
-					}
-				}
-			}
-		}
+func plansOf(a *taint.Analysis) map[*ir.Global]*plan {
+	plans := map[*ir.Global]*plan{}
+	for f, found := range a.Findings() {
+		plans[f] = newPlan(found)
 	}
 	return plans
 }
@@ -88,12 +61,10 @@ func newHardener(m *ir.Module, plans map[*ir.Global]*plan) *hardener {
 	}
 }
 
-func (p *plan) branchesOnSecrets() bool { return p.branchesIn != nil }
-
 func (h *hardener) linearizeAll() {
 	var branching []*ir.Global
 	for _, f := range h.module.Functions() {
-		if p := h.plans[f]; p != nil && p.branchesOnSecrets() {
+		if p := h.plans[f]; p != nil && p.BranchesOnSecrets() {
 			branching, h.pristine[f] = append(branching, f), h.clone(f, f.Type)
 		}
 	}
@@ -107,20 +78,11 @@ func (h *hardener) linearizeAll() {
 // clone copies a function and its plan.
 func (h *hardener) clone(f *ir.Global, t *ir.Type) *ir.Global {
 	made, values := f.Clone(t)
-	p := newPlan()
+	found := taint.NewFindings()
 	if original := h.plans[f]; original != nil {
-		p.branchesIn = original.branchesIn
-		for v, why := range original.isSecret {
-			p.isSecret[values[v.ID]] = why
-		}
-		for v, isPrivate := range original.isPrivate {
-			p.isPrivate[values[v.ID]] = isPrivate
-		}
-		for v, callees := range original.callees {
-			p.callees[values[v.ID]] = callees
-		}
+		found = original.Clone(values)
 	}
-	h.plans[made] = p
+	h.plans[made] = newPlan(found)
 	return made
 }
 
@@ -131,8 +93,8 @@ func (h *hardener) guarded(f *ir.Global, call *callChain) *ir.Global {
 	case f.Name == abi.IntrinsicSetUnwinding:
 		h.refuse(call, "a throw or a longjmp depends on a secret condition", "return a status instead")
 	case f.IsDeclaration():
-		h.refuse(call, outputHazard.what, outputHazard.wayOut)
-	case slices.Contains(allocators, f.Name):
+		h.refuse(call, taint.OutputHazard.What, taint.OutputHazard.WayOut)
+	case marks.IsAllocator(f.Name):
 		h.refuse(call, "an allocation depends on a secret condition", "allocate outside the condition")
 	case h.inProgress[f] && call.dependsOnSecretSince(f, h):
 		h.refuse(call, "a secret decides how deep this recursion goes", "use a loop with a public bound")
@@ -173,10 +135,11 @@ func (c *callChain) dependsOnSecretSince(f *ir.Global, h *hardener) bool {
 }
 
 func (h *hardener) transform(f *ir.Global, guard *ir.Value, caller *callChain) {
+	defer ir.Blame(f)
 	plan := h.plans[f]
 	p := &predicator{hardener: h, function: f, guard: guard, plan: plan, caller: caller, combined: map[conjunction]*ir.Value{}}
 	h.touched[f] = true
-	if !plan.branchesOnSecrets() {
+	if !plan.BranchesOnSecrets() {
 		f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
 			p.Builder = *b
 			defer func() { b.Block = p.Block }()
@@ -190,45 +153,40 @@ func (h *hardener) transform(f *ir.Global, guard *ir.Value, caller *callChain) {
 		})
 		return
 	}
-	c := newControl(shapeOf(f))
-	for _, b := range c.dom.Order {
-		if branch := b.Terminator(); plan.isSecret[branch] != nil && isBranch(branch) {
-			c.addBranch(b, secrecy{lasting, plan.isSecret[branch]})
-		}
-	}
+	c := taint.ControlOf(f, plan.Findings)
 	for _, b := range f.Blocks {
-		plan.branches[b] = c.blocks[b.ID].why
+		plan.branches[b] = c.Decides(b)
 	}
 	if h.canLinearize(c, plan, caller) {
-		linearize(p, c, plan.isSecret)
+		linearize(p, c, plan.IsSecret)
 	}
 }
 
-func (h *hardener) canLinearize(c *control, p *plan, caller *callChain) bool {
+func (h *hardener) canLinearize(c *taint.Control, p *plan, caller *callChain) bool {
 	before := len(h.errors)
-	refuse := func(why *step, what, wayOut string) { h.refuse(&callChain{why.at, p, caller}, what, wayOut) }
-	for _, b := range c.dom.Order {
-		if why := p.isSecret[b.Terminator()]; c.irreducible && why != nil {
+	refuse := func(why *taint.Step, what, wayOut string) { h.refuse(&callChain{why.At, p, caller}, what, wayOut) }
+	for _, b := range c.Order {
+		if why := p.IsSecret[b.Terminator()]; c.Irreducible && why != nil {
 			refuse(why, "a secret decides this branch, in a function that jumps into the middle of a loop", "enter each loop at its top")
 		}
 	}
-	for _, l := range c.loops {
-		if why := c.divergent[l]; why.taint != 0 && !hasPublicEnd(c, p, l) {
-			p.branches[why.why.at.Block] = why.why
-			refuse(why.why, loopHazard.what, "give the loop a public bound that every round tests"+orDeclassify)
+	for _, l := range c.Loops {
+		if why := c.Diverges(l); why != nil && !hasPublicEnd(c, p, l) {
+			p.branches[why.At.Block] = why
+			refuse(why, taint.LoopHazard.What, "give the loop a public bound that every round tests"+taint.OrDeclassify)
 		}
 	}
 	return len(h.errors) == before
 }
 
-// hasPublicEnd looks for a test that every round makes, and that can end the loop whatever the secrets are.
-func hasPublicEnd(c *control, p *plan, l *loop) bool {
-	return slices.ContainsFunc(l.blocks, func(b *ir.Block) bool {
+// hasPublicEnd looks for a test that every iteration makes, and that can end the loop whatever the secrets are.
+func hasPublicEnd(c *taint.Control, p *plan, l *ir.Loop) bool {
+	return slices.ContainsFunc(l.Blocks, func(b *ir.Block) bool {
 		branch := b.Terminator()
-		isPublic := func(v *ir.Value) bool { return p.isSecret[v] == nil && c.escapes(v, b).taint == 0 }
-		leaves := func(to *ir.Block) bool { return c.ends(l, to) }
+		isPublic := func(v *ir.Value) bool { return p.IsSecret[v] == nil && !c.Escapes(v, b) }
+		leaves := func(to *ir.Block) bool { return c.Ends(l, to) }
 		switch {
-		case !slices.ContainsFunc(branch.Targets, leaves), slices.ContainsFunc(l.latches, func(latch *ir.Block) bool { return !c.dom.Dominates(b, latch) }):
+		case !slices.ContainsFunc(branch.Targets, leaves), slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool { return !c.Dom.Dominates(b, latch) }):
 			return false
 		case branch.Op == ir.OpSwitch:
 			return isPublic(branch.Args[0])
@@ -239,18 +197,14 @@ func hasPublicEnd(c *control, p *plan, l *loop) bool {
 
 // refuse reports at the innermost place that has a line, and names the branch that made it depend on a secret.
 func (h *hardener) refuse(chain *callChain, what, wayOut string) {
-	var why *step
+	var why *taint.Step
 	for c := chain; c != nil && why == nil; c = c.caller {
 		why = c.plan.branches[c.at.Block]
 	}
 	for chain.at.Pos().File == "" && chain.caller != nil {
 		chain = chain.caller
 	}
-	at := place{Pos: chain.at.Pos()}
-	if chain.plan.branchesIn != nil {
-		at = chain.plan.branchesIn.placeOf(chain.at, why)
-	}
-	e := at.report(&hazard{what, wayOut}, why)
+	e := chain.plan.Report(chain.at, &taint.Hazard{What: what, WayOut: wayOut}, why)
 	if !slices.ContainsFunc(h.errors, func(earlier *diag.Error) bool { return earlier.Pos == e.Pos }) {
 		h.errors = append(h.errors, e)
 	}

@@ -1,10 +1,12 @@
-package secret
+package linearize
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
+	"github.com/rules-pnacl/pnacl/internal/secret/taint"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -80,7 +82,7 @@ func (p *predicator) predicate(v, isActive *ir.Value) *ir.Value {
 		return p.divide(v, isActive)
 	case v.Op == ir.OpAlloca && v.Args[0].IsLocal():
 		p.refuse(v, "an array of variable length depends on a secret condition", "give it a constant length, or move it out of the condition")
-	case isTrapCall(v):
+	case cfg.IsTrapCall(v):
 		p.trapIf(isActive, v)
 		return nil
 	case v.Op == ir.OpCall:
@@ -155,7 +157,7 @@ func (p *predicator) access(v, isActive *ir.Value) *ir.Value {
 		copied := *v
 		copied.Args = slices.Clone(v.Args)
 		counts := isActive
-		if !inOwnFrame(pointer) {
+		if !taint.InOwnFrame(pointer) {
 			counts = p.and(isActive, p.guard)
 		}
 		if v.Op == ir.OpStore && !isTrue(counts) {
@@ -186,7 +188,7 @@ func (p *predicator) access(v, isActive *ir.Value) *ir.Value {
 func isInside(pointer *ir.Value, size uint64, writes bool) bool {
 	var low, high int64
 	for ; pointer.Op == ir.OpGEP; pointer = pointer.Args[0] {
-		from, to := indexRange(pointer.Args[1], false)
+		from, to := taint.IndexRange(pointer.Args[1], false)
 		if scale := int64(pointer.Elem.Size()); max(-from, to, scale) < 1<<24 {
 			low, high = low+from*scale, high+to*scale
 		} else {
@@ -225,7 +227,7 @@ func (p *predicator) call(v, counts *ir.Value) *ir.Value {
 	}
 	// The pointer is public, and the analysis knows where it may lead.
 	join, phi := p.NewBlock(), &ir.Value{Op: ir.OpPhi, Type: v.Type}
-	for _, callee := range p.plan.callees[v] {
+	for _, callee := range p.plan.Callees[v] {
 		this, next := p.NewBlock(), p.NewBlock()
 		p.Branch(p.Compare(ir.EQ, v.Args[0], callee.Ref()), this, next)
 		p.Block = this
@@ -244,7 +246,7 @@ func (p *predicator) call(v, counts *ir.Value) *ir.Value {
 // reinterpret passes a value between functions whose types fit. An ignored result may be of any type.
 func (p *predicator) reinterpret(v *ir.Value, t *ir.Type) *ir.Value {
 	switch {
-	case !interchangeable(v.Type, t):
+	case !taint.Interchangeable(v.Type, t):
 		return ir.Zero(t)
 	case t == ir.Ptr:
 		return p.Cast(ir.OpIntToPtr, v, t)

@@ -1,4 +1,4 @@
-package secret
+package linearize
 
 import (
 	"github.com/rules-pnacl/pnacl/internal/ir"

@@ -1,4 +1,4 @@
-package secret
+package linearize
 
 import (
 	"math/big"

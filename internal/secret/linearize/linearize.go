@@ -1,15 +1,35 @@
-package secret
+// Package linearize removes the branches that depend on a secret. This is partial control-flow linearization, as a
+// vectorizer does it for divergent branches: both sides run, selects keep what the true side computed, and public
+// branches stay.
+//
+//	if (secret)                     old = *p
+//	  *p = x                        *p = secret ? x : old
+//	else if (public)                if (public)
+//	  y = f(y)                        y = !secret ? f.guarded(y, !secret) : y
+//
+// Each block gets two conditions. It is visited if some value of the secrets would lead there: that is public, and
+// stays a real branch. It is active if the actual secrets do: that only selects between values. A secret branch visits
+// all its targets. The steps are:
+//
+//  1. The optimizer may have made a secret address out of a branch. split.go and equal.go undo that, and the taint
+//     analysis runs again. Any leak that is then left, other than a branch, refuses the program.
+//  2. This file rebuilds the function as nested ifs and loops that follow its dominator tree. An edge becomes
+//     assignments to the two conditions and the phis of its target (edges.go). A loop that a secret may leave goes on,
+//     inactive, until a public test ends it; one without such a test is refused.
+//  3. ifconvert.go predicates each instruction, so that it has no effect when it is inactive: a store writes back what
+//     was there, and a trap is put under the condition. A call goes to a copy of its callee that takes the condition
+//     as one more argument (guarded.go).
+//  4. A code generator may turn a select back into a branch. So expand.go and words.go rewrite the operations that it
+//     would build from branches, and mask.go turns each secret select into arithmetic on a mask that it cannot see into.
+package linearize
 
 import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
+	"github.com/rules-pnacl/pnacl/internal/secret/taint"
 )
-
-// The linearizer rebuilds a function as nested ifs and loops that follow its dominator tree. Each block has two
-// conditions. It is visited if some value of the secrets would lead there: that is public, and stays a real branch.
-// It is active if the actual secrets do: that only selects between values. A secret branch visits all its targets.
-// A loop that a secret may leave goes on, inactive, until a public test ends it.
 
 // variable is something that the edges into a block add up, or that outlives a loop.
 type variable struct {
@@ -24,7 +44,7 @@ const (
 	visited variableKind = iota // of block
 	active                      // of block
 	input                       // of the phi value
-	latest                      // value, when it was last computed in an active round
+	latest                      // value, when it was last computed in an active iteration
 	result
 )
 
@@ -35,8 +55,8 @@ type assignment struct {
 
 type linearizer struct {
 	*predicator
-	control  *control
-	isSecret map[*ir.Value]*step
+	control  *taint.Control
+	isSecret map[*ir.Value]*taint.Step
 	children [][]*ir.Block // by ID: what a block dominates, inside its loop
 	beyond   [][]*ir.Block // by a header's ID: what its loop dominates, outside
 	escaping map[*ir.Value]bool
@@ -46,7 +66,7 @@ type linearizer struct {
 	trail  []assignment
 }
 
-func linearize(p *predicator, c *control, isSecret map[*ir.Value]*step) {
+func linearize(p *predicator, c *taint.Control, isSecret map[*ir.Value]*taint.Step) {
 	f := p.function
 	l := &linearizer{
 		predicator: p, control: c, isSecret: isSecret, children: make([][]*ir.Block, f.NumBlocks), beyond: make([][]*ir.Block, f.NumBlocks),
@@ -59,7 +79,7 @@ func linearize(p *predicator, c *control, isSecret map[*ir.Value]*step) {
 			if v.Op == ir.OpPhi {
 				at = v.Targets[i]
 			}
-			l.escaping[a] = l.escaping[a] || !v.Op.IsDebug() && c.escapes(a, at).taint != 0
+			l.escaping[a] = l.escaping[a] || !v.Op.IsDebug() && c.Escapes(a, at)
 		}
 	}
 	entry := f.Blocks[0]
@@ -78,13 +98,13 @@ func linearize(p *predicator, c *control, isSecret map[*ir.Value]*step) {
 
 func (l *linearizer) nest() {
 	c := l.control
-	for _, b := range c.dom.Order[1:] {
-		if onlyTraps(b) {
+	for _, b := range c.Order[1:] {
+		if cfg.OnlyTraps(b) {
 			continue
 		}
-		parent, list := c.dom.Parent(b), l.children
-		for around := c.loopOf[parent.ID]; around != nil && !c.contains(around, b); around = around.parent {
-			parent, list = around.header, l.beyond
+		parent, list := c.Dom.Parent(b), l.children
+		for around := c.LoopOf[parent.ID]; around != nil && !c.Contains(around, b); around = around.Parent {
+			parent, list = around.Header, l.beyond
 		}
 		list[parent.ID] = append(list[parent.ID], b)
 	}
@@ -153,11 +173,11 @@ func (l *linearizer) nodes(blocks []*ir.Block, parent *ir.Block, parentIsActive 
 		if l.mustFollow(parent, b) {
 			isVisited, isActive = always, parentIsActive
 		}
-		if l.control.blocks[b.ID].taint == 0 {
+		if l.control.Decides(b) == nil {
 			isActive = always
 		}
 		l.when(isVisited, func() {
-			if around := l.control.loopOf[b.ID]; around != nil && around.header == b {
+			if around := l.control.LoopOf[b.ID]; around != nil && around.Header == b {
 				l.loop(around, isActive)
 				l.nodes(l.beyond[b.ID], b, isActive)
 			} else {
@@ -167,17 +187,17 @@ func (l *linearizer) nodes(blocks []*ir.Block, parent *ir.Block, parentIsActive 
 	}
 }
 
-// mustFollow reports whether every way from parent leads to b, within one round of the loop around b.
+// mustFollow reports whether every way from parent leads to b, within one iteration of the loop around b.
 func (l *linearizer) mustFollow(parent, b *ir.Block) bool {
 	c := l.control
-	isBeyond := c.loopOf[parent.ID] != nil && !c.contains(c.loopOf[parent.ID], b)
+	isBeyond := c.LoopOf[parent.ID] != nil && !c.Contains(c.LoopOf[parent.ID], b)
 	seen := map[*ir.Block]bool{b: true}
 	for work := slices.Clone(parent.Succs()); len(work) > 0; {
 		next := work[len(work)-1]
-		if work = work[:len(work)-1]; seen[next] || onlyTraps(next) {
+		if work = work[:len(work)-1]; seen[next] || cfg.OnlyTraps(next) {
 			continue
 		}
-		if len(next.Succs()) == 0 || !c.dom.Dominates(parent, next) || next == parent && !isBeyond {
+		if len(next.Succs()) == 0 || !c.Dom.Dominates(parent, next) || next == parent && !isBeyond {
 			return false
 		}
 		seen[next], work = true, append(work, next.Succs()...)
@@ -185,8 +205,8 @@ func (l *linearizer) mustFollow(parent, b *ir.Block) bool {
 	return true
 }
 
-func (l *linearizer) loop(around *loop, isActive *ir.Value) {
-	header, diverges := around.header, l.control.divergent[around].taint != 0
+func (l *linearizer) loop(around *ir.Loop, isActive *ir.Value) {
+	header, diverges := around.Header, l.control.Diverges(around) != nil
 	isActiveHere := variable{kind: active, block: header}
 	var carried []variable
 	types := map[variable]*ir.Type{}
@@ -201,12 +221,12 @@ func (l *linearizer) loop(around *loop, isActive *ir.Value) {
 		}
 	}
 	carryInputs(header)
-	if diverges { // any round may be the one that leaves, so what the exits get is kept from round to round
+	if diverges { // any iteration may be the one that leaves, so what the exits get is kept from iteration to iteration
 		l.set(isActiveHere, isActive)
 		carry(isActiveHere, ir.I1)
-		for _, b := range around.blocks {
+		for _, b := range around.Blocks {
 			for _, exit := range b.Succs() {
-				if !l.control.contains(around, exit) && !onlyTraps(exit) {
+				if !l.control.Contains(around, exit) && !cfg.OnlyTraps(exit) {
 					carry(variable{kind: visited, block: exit}, ir.I1)
 					carry(variable{kind: active, block: exit}, ir.I1)
 					carryInputs(exit)
@@ -278,7 +298,7 @@ func (l *linearizer) block(b *ir.Block, isActive *ir.Value) {
 
 // use is the value that an operand has in a block.
 func (l *linearizer) use(v *ir.Value, at *ir.Block) *ir.Value {
-	if l.control.escapes(v, at).taint != 0 {
+	if l.control.Escapes(v, at) {
 		return l.valueOrZero(variable{kind: latest, value: v}, v.Type)
 	}
 	return v
@@ -286,7 +306,7 @@ func (l *linearizer) use(v *ir.Value, at *ir.Block) *ir.Value {
 
 func (l *linearizer) assign(v variable, to, condition *ir.Value, isSecret bool) {
 	switch old := l.values[v]; {
-	case old == nil || isTrue(condition) || same(old, to):
+	case old == nil || isTrue(condition) || taint.Same(old, to):
 	case isSecret:
 		to = l.choose(condition, to, old)
 	default:

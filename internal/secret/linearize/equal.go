@@ -1,13 +1,17 @@
-package secret
+package linearize
 
-import "github.com/rules-pnacl/pnacl/internal/ir"
+import (
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
+	"github.com/rules-pnacl/pnacl/internal/secret/taint"
+)
 
 // restorePublicValues undoes the optimizer's choice, inside "if (secret == known)", to use the secret for both.
 // It does so where a secret shows in more than a branch, and reports whether it changed anything.
-func restorePublicValues(leaks []leak, plans map[*ir.Global]*plan) (changed bool) {
+func restorePublicValues(leaks []taint.Leak, plans map[*ir.Global]*plan) (changed bool) {
 	done := map[*ir.Global]bool{}
 	for _, l := range leaks {
-		if f := l.in.function; l.hazard != branchHazard && l.hazard != constantHazard && !done[f] {
+		if f := l.Function(); l.Hazard != taint.BranchHazard && l.Hazard != taint.ConstantHazard && !done[f] {
 			done[f] = true
 			changed = restoreIn(f, plans[f]) || changed
 		}
@@ -23,15 +27,15 @@ func restoreIn(f *ir.Global, p *plan) (changed bool) {
 			continue
 		}
 		branch := preds[b.ID][0].Terminator()
-		if branch.Op != ir.OpBr || !isBranch(branch) || branch.Targets[0] == branch.Targets[1] {
+		if branch.Op != ir.OpBr || !cfg.IsBranch(branch) || branch.Targets[0] == branch.Targets[1] {
 			continue
 		}
 		for _, part := range impliedParts(branch.Args[0], b == branch.Targets[0], isEquality) {
 			hidden, known := part.value.Args[0], part.value.Args[1]
-			if p.isSecret[hidden] == nil {
+			if p.IsSecret[hidden] == nil {
 				hidden, known = known, hidden
 			}
-			if part.outcome != (part.value.Pred == ir.EQ) || p.isSecret[hidden] == nil || p.isSecret[known] != nil || hidden.Type == ir.Ptr {
+			if part.outcome != (part.value.Pred == ir.EQ) || p.IsSecret[hidden] == nil || p.IsSecret[known] != nil || hidden.Type == ir.Ptr {
 				continue
 			}
 			for _, user := range uses[hidden.ID] {

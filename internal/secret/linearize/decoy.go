@@ -1,4 +1,4 @@
-package secret
+package linearize
 
 import "github.com/rules-pnacl/pnacl/internal/ir"
 
@@ -33,35 +33,5 @@ func (p *predicator) storeAtomically(store, counts *ir.Value) {
 
 // mayRace reports whether something else may write where a store does.
 func (p *predicator) mayRace(store *ir.Value) bool {
-	return p.hardener.hasAtomics && (store.Flags&ir.Volatile != 0 || p.hardener.sharesMemory) && !p.plan.isPrivate[store]
-}
-
-// escaped finds the objects that a thread can reach without having made them.
-func (a *analysis) escaped() map[*object]bool {
-	found, work := map[*object]bool{}, []*object{&a.wild, &a.held, &a.strays}
-	for _, o := range a.globals {
-		work = append(work, o)
-	}
-	for _, o := range a.sites {
-		if o.isMember {
-			work = append(work, o)
-		}
-	}
-	follow := func(f fact) {
-		for _, t := range f.targets {
-			work = append(work, t.object)
-		}
-	}
-	if a.thread != nil {
-		follow(a.thread.facts[a.thread.function.Params[0].ID])
-	}
-	for i := 0; i < len(work); i++ { // the list grows
-		if o := work[i]; !found[o] {
-			found[o] = true
-			for _, c := range o.cells {
-				follow(c.fact)
-			}
-		}
-	}
-	return found
+	return p.hardener.hasAtomics && (store.Flags&ir.Volatile != 0 || p.hardener.sharesMemory) && !p.plan.IsPrivate[store]
 }

@@ -1,4 +1,4 @@
-package secret
+package taint
 
 import (
 	"slices"
@@ -8,8 +8,8 @@ import (
 )
 
 // mark evaluates a mark: secrets start and end here.
-func (in *instance) mark(v *ir.Value, mark abi.Mark) fact {
-	value, source := in.operand(v, 1), secrecy{lasting, &step{at: v}}
+func (in *instance) mark(v *ir.Value, mark abi.Mark) abstractValue {
+	value, source := in.operand(v, 1), secrecy{lasting, &Step{At: v}}
 	inMemory := mark&abi.MarkMemory != 0
 	if mark&abi.MarkScoped != 0 {
 		if source.taint = passing; inMemory {
@@ -19,11 +19,11 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) fact {
 	switch mark.Kind() {
 	case abi.MarkPublic:
 		view := secrecy{taint: declassified}
-		if value.secrecy = (secrecy{}); inMemory && len(value.targets) > 0 {
-			view.why, in.analysis.release(v).marks[point{in, v}] = source.why, true
-			for _, t := range value.targets {
-				if !slices.Contains(t.object.releases, v) {
-					t.object.releases = append(t.object.releases, v)
+		if value.secrecy = (secrecy{}); inMemory && len(value.pointees) > 0 {
+			view.why, in.analysis.declassification(v).marks[point{in, v}] = source.why, true
+			for _, t := range value.pointees {
+				if !slices.Contains(t.object.declassifications, v) {
+					t.object.declassifications = append(t.object.declassifications, v)
 				}
 			}
 		}
@@ -34,8 +34,8 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) fact {
 		if inMemory {
 			in.declare(value, mark.Size(), source)
 		}
-		if len(value.targets) == 0 || value.anywhere {
-			value.targets = append(in.reach(fact{}, 1), value.targets...)
+		if len(value.pointees) == 0 || value.anywhere {
+			value.pointees = append(in.reach(abstractValue{}, 1), value.pointees...)
 		}
 		return value.viewed(source)
 	case abi.MarkObject:
@@ -43,10 +43,10 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) fact {
 			in.analysis.put(t.object, in.cellOf(t, in.live(source)))
 		}
 	case abi.MarkPointerObject:
-		in.store(value, 1, fact{targets: in.reach(fact{}, 1)})
-		for _, t := range value.targets {
-			if t.object.lends.taint == 0 {
-				t.object.lends = source
+		in.store(value, 1, abstractValue{pointees: in.reach(abstractValue{}, 1)})
+		for _, t := range value.pointees {
+			if t.object.loadedView.taint == 0 {
+				t.object.loadedView = source
 				in.analysis.wake(t.object.readers...)
 				in.analysis.share(t.object, t.object.cells...)
 			}
@@ -55,22 +55,22 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) fact {
 			in.declare(in.load(value, 4), 0, source)
 		}
 	case abi.MarkField:
-		for _, t := range value.targets {
+		for _, t := range value.pointees {
 			t.object.hasFields = true
 		}
 		// At an unknown offset, as in the node of a tree, the mark would cover the links too.
-		exact := slices.DeleteFunc(slices.Clone(value.targets), func(t target) bool { return t.low != t.high })
-		in.declare(fact{targets: exact}, mark.Size(), secrecy{field, source.why})
+		exact := slices.DeleteFunc(slices.Clone(value.pointees), func(t pointee) bool { return t.low != t.high })
+		in.declare(abstractValue{pointees: exact}, mark.Size(), secrecy{field, source.why})
 	case abi.MarkBeside:
-		return value.eachTarget(func(t *target) { t.isBeside = true })
+		return value.eachPointee(func(t *pointee) { t.isBeside = true })
 	case abi.MarkPart:
-		return value.eachTarget(func(t *target) {
-			if end := int64(t.high) + mark.Size(); end < unbounded && t.object != &in.analysis.wild {
+		return value.eachPointee(func(t *pointee) {
+			if end := int64(t.high) + mark.Size(); end < unbounded && t.object != &in.analysis.unknown {
 				t.part = span{t.low, int32(end)}
 			}
 		})
 	case abi.MarkResult:
-		return value.eachTarget(func(t *target) {
+		return value.eachPointee(func(t *pointee) {
 			if t.view.taint == 0 {
 				t.view.taint = returned
 			}
@@ -80,8 +80,8 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) fact {
 }
 
 // cellOf is a secret that a mark puts in memory. That of a parameter ends with the call.
-func (in *instance) cellOf(t target, source secrecy) cell {
-	c := cell{slot: slot{low: t.low, high: t.high}, fact: fact{secrecy: source}}
+func (in *instance) cellOf(t pointee, source secrecy) cell {
+	c := cell{slot: slot{low: t.low, high: t.high}, abstractValue: abstractValue{secrecy: source}}
 	if source.taint&(scoped|passing) != 0 {
 		c.scope, c.ends = in.scope, true
 	}
@@ -90,13 +90,13 @@ func (in *instance) cellOf(t target, source secrecy) cell {
 
 // declare makes the bytes at a pointer secret for all other pointers. With no size, it goes on to the end of the
 // array or the object.
-func (in *instance) declare(pointer fact, size int64, source secrecy) {
+func (in *instance) declare(pointer abstractValue, size int64, source secrecy) {
 	if size == 0 {
 		size = unbounded
 	}
 	for _, t := range pointer.accessed(size) {
-		// The wild object stands for too much, and all share the empty string.
-		if o := t.object; o != &in.analysis.wild && !t.isGuess && o.function == nil && !o.isEmptyString {
+		// The unknown object stands for too much, and all share the empty string.
+		if o := t.object; o != &in.analysis.unknown && !t.isImprecise && o.function == nil && !o.isEmptyString {
 			c := in.cellOf(t, in.live(source))
 			c.isDeclared = true
 			in.analysis.put(o, c)

@@ -1,9 +1,10 @@
-package secret
+package linearize
 
 import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
 )
 
 // terminator turns the end of a block into assignments to the variables of its targets.
@@ -38,9 +39,9 @@ func (l *linearizer) terminator(v, isActive *ir.Value) {
 }
 
 func (l *linearizer) edge(from, to *ir.Block, isVisited, isActive *ir.Value) {
-	if onlyTraps(to) {
+	if cfg.OnlyTraps(to) {
 		var call *ir.Value
-		if i := slices.IndexFunc(to.Values, isTrapCall); i >= 0 {
+		if i := slices.IndexFunc(to.Values, cfg.IsTrapCall); i >= 0 {
 			call = to.Values[i]
 		}
 		l.trapIf(isActive, call)
@@ -51,7 +52,7 @@ func (l *linearizer) edge(from, to *ir.Block, isVisited, isActive *ir.Value) {
 		if value.Op == ir.OpPoison {
 			continue
 		}
-		if l.control.phis[phi].taint != 0 || l.control.escapes(value, to).taint != 0 {
+		if l.control.Selects(phi) || l.control.Escapes(value, to) {
 			l.assign(variable{kind: input, value: phi}, l.use(value, from), isActive, true)
 		} else {
 			l.assign(variable{kind: input, value: phi}, l.use(value, from), isVisited, false)
@@ -64,7 +65,7 @@ func (l *linearizer) edge(from, to *ir.Block, isVisited, isActive *ir.Value) {
 }
 
 func (l *linearizer) isPublic(v *ir.Value, at *ir.Block) bool {
-	return l.isSecret[v] == nil && l.control.escapes(v, at).taint == 0
+	return l.isSecret[v] == nil && !l.control.Escapes(v, at)
 }
 
 // mayBe is the public part of a condition: it is true if some value of the secrets gives the condition this outcome.

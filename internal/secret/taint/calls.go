@@ -1,4 +1,4 @@
-package secret
+package taint
 
 import (
 	"cmp"
@@ -6,33 +6,16 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
-
-// The parts of libc that are modelled and not analysed: each of their calls is then a context of its own.
-var (
-	allocators = []string{
-		"malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free",
-		// In libc, those are aliases of these.
-		"__libc_malloc", "__libc_calloc", "__libc_realloc", "__libc_aligned_alloc", "__libc_free",
-	}
-	copiers = []string{"memcpy", "memmove", "memset"}
-	// These are analysed, and each call also has an object of its own.
-	mappers = []string{"mmap", "__mmap"}
-)
-
-// isOfLibrary recognizes the C++ library's names. Its containers allocate many calls deep, all in one place, so a mark
-// on the data of one would speak of all.
-func isOfLibrary(name string) bool {
-	return strings.HasPrefix(name, "_ZNSt") || strings.HasPrefix(name, "_Zn")
-}
 
 // findAllocating finds the functions from which direct calls lead to an allocator.
 func findAllocating(m *ir.Module) map[*ir.Global]bool {
 	found, callers := map[*ir.Global]bool{}, map[*ir.Global][]*ir.Global{}
 	var work []*ir.Global
 	for _, f := range m.Functions() {
-		if slices.Contains(allocators, f.Name) && !strings.HasSuffix(f.Name, "free") {
+		if marks.IsAllocator(f.Name) && !strings.HasSuffix(f.Name, "free") {
 			work = append(work, f)
 		}
 		for v := range f.Instructions() {
@@ -53,19 +36,19 @@ func isService(name string) bool {
 	return slices.ContainsFunc(abi.Services, func(s abi.Service) bool { return s.Name == name })
 }
 
-func (in *instance) call(v *ir.Value) (result fact) {
-	if kind, ok := markOf(v); ok {
+func (in *instance) call(v *ir.Value) (result abstractValue) {
+	if kind, ok := marks.Of(v); ok {
 		return in.mark(v, kind)
 	}
-	for _, callee := range in.targetsOf(v) {
+	for _, callee := range in.calleesOf(v) {
 		switch {
-		case slices.Contains(copiers, callee.Name) && len(v.Args) == 4:
+		case marks.IsCopier(callee.Name) && len(v.Args) == 4:
 			result.join(in.copier(v, callee.Name))
-		case slices.Contains(allocators, callee.Name):
+		case marks.IsAllocator(callee.Name):
 			result.join(in.allocator(v, callee.Name))
 		case callee.IsDeclaration():
-			result.join(in.machine(v, callee.Name))
-		case slices.Contains(mappers, callee.Name):
+			result.join(in.builtin(v, callee.Name))
+		case marks.IsMapper(callee.Name):
 			result.join(in.mapper(v, callee))
 		default:
 			result.join(in.enter(v, callee))
@@ -74,12 +57,12 @@ func (in *instance) call(v *ir.Value) (result fact) {
 	return result
 }
 
-func (in *instance) targetsOf(call *ir.Value) (functions []*ir.Global) {
+func (in *instance) calleesOf(call *ir.Value) (functions []*ir.Global) {
 	if callee := call.Callee(); callee != nil {
 		return []*ir.Global{callee}
 	}
 	pointer := in.operand(call, 0)
-	for _, t := range pointer.targets {
+	for _, t := range pointer.pointees {
 		if f := t.object.function; f != nil && accepts(f, call) && !slices.Contains(functions, f) {
 			functions = append(functions, f)
 		}
@@ -99,22 +82,23 @@ func (in *instance) targetsOf(call *ir.Value) (functions []*ir.Global) {
 // accepts reports whether an indirect call that reaches f gives it all its arguments.
 func accepts(f *ir.Global, call *ir.Value) bool {
 	params := f.Type.Fields
-	return len(params) < len(call.Args) && slices.EqualFunc(params, call.Elem.Fields[:len(params)], interchangeable)
+	return len(params) < len(call.Args) && slices.EqualFunc(params, call.Elem.Fields[:len(params)], Interchangeable)
 }
 
-func interchangeable(a, b *ir.Type) bool {
+// Interchangeable reports whether a value of one type may be passed as the other.
+func Interchangeable(a, b *ir.Type) bool {
 	return a == b || a == ir.Ptr && b == ir.I32 || a == ir.I32 && b == ir.Ptr
 }
 
-func (in *instance) enter(call *ir.Value, f *ir.Global) fact {
+func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {
 	callee := in.callees[callOf{call, f}]
 	if callee == nil {
 		c := context{function: f, scope: in.scope, sites: [contextDepth]*ir.Value{call}}
 		copy(c.sites[1:], in.sites[:])
-		if in.analysis.allocates[f] && (in.origin != nil || isOfLibrary(f.Name)) {
+		if in.analysis.allocates[f] && (in.origin != nil || marks.IsOfCXXLibrary(f.Name)) {
 			c.origin = cmp.Or(in.origin, call)
 		}
-		if pointer := in.operand(call, 0); pointer.anywhere || len(pointer.targets) > mostCallees {
+		if pointer := in.operand(call, 0); pointer.anywhere || len(pointer.pointees) > mostCallees {
 			c.sites, c.origin = [contextDepth]*ir.Value{}, nil
 		}
 		if callee = in.recursion(f); callee == nil {
@@ -128,12 +112,12 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) fact {
 	}
 	for i, p := range f.Params {
 		argument := in.operand(call, 1+i)
-		if argument.secrecy = argument.through(call); callee.facts[p.ID].join(argument) {
+		if argument.secrecy = argument.through(call); callee.values[p.ID].join(argument) {
 			in.analysis.wake(callee)
 		}
 	}
-	if whether := in.whether(call); whether.taint&^callee.guarded.taint != 0 {
-		callee.guarded = callee.guarded.with(whether.through(call))
+	if dependence := in.dependence(call); dependence.taint&^callee.guarded.taint != 0 {
+		callee.guarded = callee.guarded.with(dependence.through(call))
 		in.analysis.wake(callee)
 	}
 	result := callee.result
@@ -153,20 +137,20 @@ func (in *instance) recursion(f *ir.Global) *instance {
 	return nil
 }
 
-func (in *instance) copier(call *ir.Value, name string) fact {
+func (in *instance) copier(call *ir.Value, name string) abstractValue {
 	to, size := in.operand(call, 1), int64(unbounded)
 	if length := call.Args[3]; length.Op == ir.OpConst {
 		size = int64(min(length.Int, unbounded))
 	}
-	written := in.whether(call).asCondition().with(in.operands(call, 1).secrecy)
-	in.store(to, size, fact{secrecy: written.through(call)})
+	written := in.dependence(call).asCondition().with(in.operands(call, 1).secrecy)
+	in.store(to, size, abstractValue{secrecy: written.through(call)})
 	if name != "memset" {
 		in.copy(call, to, in.operand(call, 2), size)
 	}
 	return to
 }
 
-func (in *instance) allocator(call *ir.Value, name string) fact {
+func (in *instance) allocator(call *ir.Value, name string) abstractValue {
 	block := in.allocate(call)
 	switch {
 	case len(call.Args) == 1: // the optimizer has moved constant arguments into the function
@@ -178,28 +162,28 @@ func (in *instance) allocator(call *ir.Value, name string) fact {
 	return block
 }
 
-// mapper adds an object to the wild one, so that a mark on these pages does not speak of all others.
-func (in *instance) mapper(call *ir.Value, f *ir.Global) fact {
+// mapper adds an object to the unknown one, so that a mark on these pages does not speak of all others.
+func (in *instance) mapper(call *ir.Value, f *ir.Global) abstractValue {
 	const arguments, mapShared = 6, 1
 	if args := call.CallArgs(); len(args) != arguments || args[3].Op != ir.OpConst || args[3].Int&mapShared != 0 {
 		in.analysis.mapsShared = true
 	}
 	pages := in.enter(call, f)
-	pages.join(fact{targets: []target{{object: &in.analysis.wild, high: unbounded}}})
+	pages.join(abstractValue{pointees: []pointee{{object: &in.analysis.unknown, high: unbounded}}})
 	pages.join(in.allocate(call))
 	return pages
 }
 
-// machine is a call of a service or an intrinsic.
-func (in *instance) machine(call *ir.Value, name string) fact {
+// builtin is a call of a service or an intrinsic.
+func (in *instance) builtin(call *ir.Value, name string) abstractValue {
 	arguments := in.operands(call, 1)
 	if !strings.HasPrefix(name, "__pnacl_") {
 		return arguments
 	}
 	if thread := in.analysis.thread; thread != nil && strings.Contains(name, "thread") {
-		if thread.facts[thread.function.Params[0].ID].join(fact{targets: arguments.targets, anywhere: arguments.anywhere}) {
+		if thread.values[thread.function.Params[0].ID].join(abstractValue{pointees: arguments.pointees, anywhere: arguments.anywhere}) {
 			in.analysis.wake(thread)
 		}
 	}
-	return fact{}
+	return abstractValue{}
 }

@@ -1,4 +1,4 @@
-package secret
+package taint
 
 import (
 	"slices"
@@ -15,25 +15,25 @@ type point struct {
 	at *ir.Value
 }
 
-// release is one mark that declassifies a pointer.
-type release struct {
+// declassification is one mark that declassifies a pointer.
+type declassification struct {
 	mark         *ir.Value
 	marks, reads map[point]bool
 }
 
-func (a *analysis) release(mark *ir.Value) *release {
-	if a.releases[mark] == nil {
-		a.releases[mark] = &release{mark, map[point]bool{}, map[point]bool{}}
+func (a *Analysis) declassification(mark *ir.Value) *declassification {
+	if a.declassifications[mark] == nil {
+		a.declassifications[mark] = &declassification{mark, map[point]bool{}, map[point]bool{}}
 	}
-	return a.releases[mark]
+	return a.declassifications[mark]
 }
 
-// releasedBy is the mark that declassified the pointer, or nil.
-func (t target) releasedBy() *ir.Value {
+// declassifier is the mark that declassified the pointer, or nil.
+func (t pointee) declassifier() *ir.Value {
 	if t.view.taint != declassified || t.view.why == nil {
 		return nil
 	}
-	return t.view.why.at
+	return t.view.why.At
 }
 
 // comesAfter reports whether the instruction that is being evaluated lies between a mark and a read.
@@ -43,8 +43,8 @@ func (in *instance) comesAfter(mark *ir.Value) bool {
 }
 
 // findLaterStores runs once it is known where pointers lead. A point without an instruction stands for a whole call.
-func (a *analysis) findLaterStores() {
-	for _, r := range a.releases {
+func (a *Analysis) findLaterStores() {
+	for _, r := range a.declassifications {
 		if len(r.reads) == 0 {
 			continue
 		}

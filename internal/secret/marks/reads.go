@@ -1,4 +1,4 @@
-package secret
+package marks
 
 import (
 	"strings"
@@ -13,11 +13,11 @@ func markReads(m *ir.Module) {
 	isSecret := map[*ir.Value]bool{}
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
-			mark, ok := markOf(v)
+			mark, ok := Of(v)
 			if !ok {
 				continue
 			}
-			switch kind, variable := mark.Kind(), variableOf(v.Args[1]); {
+			switch kind, variable := mark.Kind(), VariableOf(v.Args[1]); {
 			case kind == abi.MarkObject, kind == abi.MarkPointerObject:
 				isSecret[variable] = true
 			case kind == abi.MarkField, kind == abi.MarkPointee && mark&abi.MarkMemory != 0:
@@ -30,7 +30,7 @@ func markReads(m *ir.Module) {
 	}
 	symbols := m.Symbols()
 	hide := func(b *ir.Builder, user *ir.Value, i int) {
-		if address := user.Args[i]; address.Type == ir.Ptr && isSecret[variableOf(address)] {
+		if address := user.Args[i]; address.Type == ir.Ptr && isSecret[VariableOf(address)] {
 			user.Args[i] = Mark(symbols, b, address, abi.MarkRead)
 		}
 	}
@@ -80,15 +80,15 @@ func mayRead(v *ir.Value, i int) bool {
 	return v.Op != ir.OpGEP && v.Op != ir.OpPhi && v.Op != ir.OpICmp && v.Op != ir.OpLandingPad && !v.Op.IsDebug()
 }
 
-// describesPlace reports whether v is a mark that only says where its address lies.
-func describesPlace(v *ir.Value) bool {
-	mark, ok := markOf(v)
+// DescribesPlace reports whether v is a mark that only says where its address lies.
+func DescribesPlace(v *ir.Value) bool {
+	mark, ok := Of(v)
 	return ok && mark.Kind() >= abi.MarkBeside
 }
 
-// variableOf is what an address is computed from.
-func variableOf(address *ir.Value) *ir.Value {
-	for address.Op == ir.OpGEP || describesPlace(address) {
+// VariableOf is what an address is computed from.
+func VariableOf(address *ir.Value) *ir.Value {
+	for address.Op == ir.OpGEP || DescribesPlace(address) {
 		if address.Op == ir.OpGEP {
 			address = address.Args[0]
 		} else {

@@ -1,9 +1,12 @@
-package secret
+package linearize
 
 import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
+	"github.com/rules-pnacl/pnacl/internal/secret/taint"
 )
 
 // The optimizer merges "if (secret) a = 1; else b = 1;" into one store through a chosen address. Splitting undoes
@@ -15,20 +18,20 @@ const (
 )
 
 // splitAddresses splits each access whose address a secret chooses among a few. It reports whether there was one.
-func splitAddresses(leaks []leak, plans map[*ir.Global]*plan) bool {
+func splitAddresses(leaks []taint.Leak, plans map[*ir.Global]*plan) bool {
 	accesses := map[*ir.Global]map[*ir.Value]bool{}
 	var functions []*ir.Global
 	for _, l := range leaks {
-		if f := l.in.function; l.hazard == addressHazard && (l.at.Op == ir.OpLoad || l.at.Op == ir.OpStore) {
+		if f := l.Function(); l.Hazard == taint.AddressHazard && (l.At.Op == ir.OpLoad || l.At.Op == ir.OpStore) {
 			if accesses[f] == nil {
 				accesses[f], functions = map[*ir.Value]bool{}, append(functions, f)
 			}
-			accesses[f][l.at] = true
+			accesses[f][l.At] = true
 		}
 	}
 	found := false
 	for _, f := range functions {
-		s := shapeOf(f)
+		s := cfg.Of(f)
 		choices := map[*ir.Value]*choice{}
 		for v := range f.Instructions() {
 			if accesses[f][v] {
@@ -88,8 +91,8 @@ type choice struct {
 	options  []*ir.Value
 }
 
-func findChoice(v *ir.Value, p *plan, s *shape, depth int) *choice {
-	if depth == 0 || p.isSecret[v] == nil || !v.Op.IsPure() && !describesPlace(v) {
+func findChoice(v *ir.Value, p *plan, s *cfg.Info, depth int) *choice {
+	if depth == 0 || p.IsSecret[v] == nil || !v.Op.IsPure() && !marks.DescribesPlace(v) {
 		return nil
 	}
 	switch {
@@ -100,7 +103,7 @@ func findChoice(v *ir.Value, p *plan, s *shape, depth int) *choice {
 	case v.Op == ir.OpAnd && v.Args[1].Op == ir.OpConst && v.Type.Bits <= 64 && v.Args[1].Int&(v.Args[1].Int-1) == 0:
 		return &choice{at: v, options: []*ir.Value{ir.Zero(v.Type), v.Args[1]}}
 	case v.Op == ir.OpPhi:
-		if len(v.Args) > mostChoices || slices.ContainsFunc(v.Targets, func(from *ir.Block) bool { return s.isBackEdge(from, v.Block) }) {
+		if len(v.Args) > mostChoices || slices.ContainsFunc(v.Targets, func(from *ir.Block) bool { return s.IsBackEdge(from, v.Block) }) {
 			return nil
 		}
 		return &choice{at: v, options: slices.Clone(v.Args)}

@@ -1,15 +1,37 @@
-package secret
+// Package taint finds the values that depend on a secret, and the places where that shows.
+//
+// It is a forward abstract interpretation of the whole program: a taint analysis and an inclusion-based (Andersen)
+// points-to analysis in one. Each SSA value has an abstractValue: the kinds of secret that it depends on, and the
+// pointees, ranges of objects, to which it may point. An object is a variable, or all that one call site allocates.
+// Memory is flow-insensitive: a range of an object holds the join of all that is ever stored there.
+//
+//	%k = call @pnacl.secret.i32(%x, MarkValue)     secret: the mark is a source
+//	store %k, %slot                                bytes 0 to 3 of the object slot are secret
+//	%v = load %slot                                secret, by data flow
+//	%c = icmp eq %v, 0                             secret
+//	br %c, %a, %b                                  a leak: a secret branch
+//	%r = phi [1, %a], [2, %b]                      secret, by control dependence
+//	load (getelementptr @table, %r)                a leak: a secret address
+//
+// A function is analysed once for each chain of up to four calls that leads to it (call strings, or k-CFA), so a
+// helper that serves both secret and public data does not mix them. A worklist holds these instances, and starts with
+// the entry points. An instance is evaluated in reverse postorder until none of its values grows. It goes back on the
+// list when an argument, a callee's result or an object that it has read grows. Values only grow, and a range that
+// grows is widened to its limit at once, so this ends. It is done three times: to find where pointers lead, to let
+// those that still lead nowhere point to unknown memory, and to follow the secrets.
+//
+// control.go has the implicit flows, as a GPU compiler's divergence analysis finds them. summary.go and the budgets
+// below bound the work, at the price of precision. leaks.go lists the sinks.
+package taint
 
 import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
-// The analysis runs forward from the entry points until nothing grows. It follows pointers and secrets together.
-// A function is analysed once for each short chain of calls that leads to it, so that a helper that serves
-// both secret and public data does not mix them.
-
-// The rounds. Each starts from the facts of the one before.
+// The phases. Each starts from the values of the one before.
 const (
 	pointing = iota // where pointers lead
 	guessing        // a pointer that still leads nowhere was made from a number
@@ -24,26 +46,27 @@ const (
 	// The same for one function in one scope, so that a large one with many callers does not use it all.
 	functionBudget = 4_000
 	mostContexts   = 32
-	// A call through a pointer with more targets than this gives its callees no context.
+	// A call through a pointer with more pointees than this gives its callees no context.
 	mostCallees = 4
 )
 
-type analysis struct {
+// Analysis is the result for one program.
+type Analysis struct {
 	memory
-	round         int
-	shapes        map[*ir.Global]*shape
-	allocates     map[*ir.Global]bool
-	hasScope      map[*ir.Global]bool
-	instances     []*instance
-	byContext     map[context]*instance
-	spent         map[bool]int
-	spentOn       map[context]int // by contexts without sites
-	queue         []*instance
-	uninitialized []*ir.Global
-	thread        *instance
-	mapsShared    bool // other processes may see some of its pages
-	releases      map[*ir.Value]*release
-	between       map[*ir.Value]map[point]bool // by the mark of a release
+	phase             int
+	cfgs              map[*ir.Global]*cfg.Info
+	allocates         map[*ir.Global]bool
+	hasScope          map[*ir.Global]bool
+	instances         []*instance
+	byContext         map[context]*instance
+	spent             map[bool]int
+	spentOn           map[context]int // by contexts without sites
+	queue             []*instance
+	uninitialized     []*ir.Global
+	thread            *instance
+	mapsShared        bool // other processes may see some of its pages
+	declassifications map[*ir.Value]*declassification
+	between           map[*ir.Value]map[point]bool // by the mark of a declassification
 }
 
 type context struct {
@@ -61,11 +84,11 @@ type callOf struct {
 // instance is a function in one context.
 type instance struct {
 	context
-	analysis *analysis
-	facts    []fact // by ID; that of a branch is its condition's
-	result   fact
+	analysis *Analysis
+	values   []abstractValue // by ID; that of a branch is its condition's
+	result   abstractValue
 	guarded  secrecy // whether it is called
-	control  *control
+	control  *Control
 	callers  []*instance
 	callees  map[callOf]*instance
 	firstUse *instance // the caller that made it, and the call, for messages
@@ -74,17 +97,18 @@ type instance struct {
 	current  *ir.Value // the instruction that is being evaluated
 }
 
-func analyse(m *ir.Module) *analysis {
-	a := &analysis{
+// Analyse follows the secrets of a legalized program. It leaves the program as it is.
+func Analyse(m *ir.Module) *Analysis {
+	a := &Analysis{
 		memory: memory{globals: map[*ir.Global]*object{}, sites: map[site]*object{}},
-		shapes: map[*ir.Global]*shape{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{},
+		cfgs:   map[*ir.Global]*cfg.Info{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{},
 		spent: map[bool]int{}, spentOn: map[context]int{},
-		releases: map[*ir.Value]*release{}, between: map[*ir.Value]map[point]bool{},
+		declassifications: map[*ir.Value]*declassification{}, between: map[*ir.Value]map[point]bool{},
 	}
-	a.wild.crowd, a.allocates = &a.crowd, findAllocating(m)
+	a.unknown.summary, a.allocates = &a.summary, findAllocating(m)
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
-			if isScoped(v) {
+			if marks.IsScoped(v) {
 				a.hasScope[f] = true
 			}
 		}
@@ -93,8 +117,8 @@ func analyse(m *ir.Module) *analysis {
 	if f := m.Find(abi.EntryThread); f != nil {
 		a.thread = a.instance(context{function: f})
 	}
-	for a.round = pointing; a.round <= tainting; a.round++ {
-		if a.round == tainting {
+	for a.phase = pointing; a.phase <= tainting; a.phase++ {
+		if a.phase == tainting {
 			a.findLaterStores()
 		}
 		a.wake(a.instances...)
@@ -106,13 +130,13 @@ func analyse(m *ir.Module) *analysis {
 				a.initialize(a.uninitialized[i])
 			}
 			a.uninitialized = nil
-			a.admit()
+			a.mergePending()
 		}
 	}
 	return a
 }
 
-func (a *analysis) wake(instances ...*instance) {
+func (a *Analysis) wake(instances ...*instance) {
 	for _, in := range instances {
 		if !in.queued {
 			in.queued, a.queue = true, append(a.queue, in)
@@ -120,7 +144,7 @@ func (a *analysis) wake(instances ...*instance) {
 	}
 }
 
-func (a *analysis) instance(c context) *instance {
+func (a *Analysis) instance(c context) *instance {
 	if c.scope == nil && a.hasScope[c.function] {
 		c.scope = c.function
 	}
@@ -130,10 +154,10 @@ func (a *analysis) instance(c context) *instance {
 	}
 	if a.byContext[c] == nil {
 		f := c.function
-		if a.shapes[f] == nil {
-			a.shapes[f] = shapeOf(f)
+		if a.cfgs[f] == nil {
+			a.cfgs[f] = cfg.Of(f)
 		}
-		in := &instance{context: c, analysis: a, facts: make([]fact, f.NumValues), control: newControl(a.shapes[f]), callees: map[callOf]*instance{}}
+		in := &instance{context: c, analysis: a, values: make([]abstractValue, f.NumValues), control: newControl(a.cfgs[f]), callees: map[callOf]*instance{}}
 		a.byContext[c], a.instances = in, append(a.instances, in)
 		a.spent[c.scope != nil] += int(f.NumValues)
 		a.spentOn[shared] += max(int(f.NumValues), functionBudget/mostContexts)
@@ -143,21 +167,22 @@ func (a *analysis) instance(c context) *instance {
 }
 
 func (in *instance) run() {
+	defer ir.Blame(in.function)
 	for grew := true; grew; {
 		grew = false
-		for _, b := range in.control.dom.Order {
+		for _, b := range in.control.Order {
 			for _, v := range b.Values {
 				if v.Op.IsDebug() {
 					continue
 				}
 				in.current = v
 				next := in.evaluate(v)
-				if next.taint&^in.facts[v.ID].taint != 0 {
+				if next.taint&^in.values[v.ID].taint != 0 {
 					next.secrecy = next.through(v)
 				}
-				if in.facts[v.ID].join(next) {
-					if grew = true; isBranch(v) {
-						in.control.addBranch(b, in.facts[v.ID].secrecy)
+				if in.values[v.ID].join(next) {
+					if grew = true; cfg.IsBranch(v) {
+						in.control.addBranch(b, in.values[v.ID].secrecy)
 					}
 				}
 			}
@@ -168,7 +193,7 @@ func (in *instance) run() {
 // live is the part of a mark's secrecy that holds here and now.
 func (in *instance) live(s secrecy) secrecy {
 	switch {
-	case in.analysis.round < tainting:
+	case in.analysis.phase < tainting:
 		return secrecy{}
 	case in.scope == nil:
 		return s.only(lasting | field)
@@ -177,31 +202,31 @@ func (in *instance) live(s secrecy) secrecy {
 }
 
 // operand is what is known of operand i of v.
-func (in *instance) operand(v *ir.Value, i int) fact {
+func (in *instance) operand(v *ir.Value, i int) abstractValue {
 	switch a := v.Args[i]; {
 	case a.Op == ir.OpGlobal:
 		return in.analysis.global(a.Global)
 	case a.IsLocal():
-		f := in.facts[a.ID]
+		f := in.values[a.ID]
 		f.secrecy = f.with(in.control.escapes(a, v.Block))
 		return f
 	}
-	return fact{}
+	return abstractValue{}
 }
 
-func (in *instance) operands(v *ir.Value, from int) (all fact) {
+func (in *instance) operands(v *ir.Value, from int) (all abstractValue) {
 	for i := from; i < len(v.Args); i++ {
 		all.join(in.operand(v, i))
 	}
 	return all
 }
 
-// whether says if it is a secret that v runs.
-func (in *instance) whether(v *ir.Value) secrecy {
+// dependence says if it is a secret that v runs.
+func (in *instance) dependence(v *ir.Value) secrecy {
 	return in.control.blocks[v.Block.ID].with(in.guarded)
 }
 
-func (in *instance) evaluate(v *ir.Value) fact {
+func (in *instance) evaluate(v *ir.Value) abstractValue {
 	switch v.Op {
 	case ir.OpCall:
 		return in.call(v)
@@ -215,14 +240,14 @@ func (in *instance) evaluate(v *ir.Value) fact {
 			return index
 		}
 		base.secrecy = base.with(index.secrecy)
-		low, high := indexRange(v.Args[1], v.Flags&ir.NUW != 0)
+		low, high := IndexRange(v.Args[1], v.Flags&ir.NUW != 0)
 		return base.moved(low*int64(v.Elem.Size()), high*int64(v.Elem.Size()))
 	case ir.OpRet:
 		result := in.operands(v, 0)
 		if result.secrecy = result.with(in.control.blocks[v.Block.ID]); in.result.join(result) {
 			in.analysis.wake(in.callers...)
 		}
-		return fact{}
+		return abstractValue{}
 	}
 
 	all := in.operands(v, 0)
@@ -233,25 +258,25 @@ func (in *instance) evaluate(v *ir.Value) fact {
 	case ir.OpPhi:
 		all.secrecy = all.with(in.control.phis[v])
 	case ir.OpIntToPtr:
-		if len(all.targets) == 0 {
-			all.targets = in.reach(all, 1)
+		if len(all.pointees) == 0 {
+			all.pointees = in.reach(all, 1)
 		}
 	case ir.OpAdd, ir.OpSub, ir.OpAnd, ir.OpOr, ir.OpXor:
 		if v.Op == ir.OpSub && v.Args[0].Op == ir.OpPtrToInt && v.Args[1].Op == ir.OpPtrToInt { // a length
-			return fact{secrecy: all.secrecy}
+			return abstractValue{secrecy: all.secrecy}
 		}
 		if v.Op == ir.OpAdd && v.Args[1].Op == ir.OpConst && v.Type == ir.I32 {
 			return all.moved(v.Args[1].Signed(), v.Args[1].Signed())
 		}
 		return all.moved(-unbounded, unbounded)
 	case ir.OpICmp, ir.OpFCmp, ir.OpBr, ir.OpSwitch, ir.OpMul, ir.OpUDiv, ir.OpSDiv, ir.OpURem, ir.OpSRem:
-		return fact{secrecy: all.secrecy}
+		return abstractValue{secrecy: all.secrecy}
 	}
 	return all
 }
 
-// indexRange bounds an index by its last operation.
-func indexRange(index *ir.Value, unsigned bool) (low, high int64) {
+// IndexRange bounds an index by its last operation.
+func IndexRange(index *ir.Value, unsigned bool) (low, high int64) {
 	switch {
 	case index.Op == ir.OpConst:
 		return index.Signed(), index.Signed()
@@ -265,7 +290,7 @@ func indexRange(index *ir.Value, unsigned bool) (low, high int64) {
 	return -unbounded, unbounded
 }
 
-func (in *instance) access(v *ir.Value) (loaded fact) {
+func (in *instance) access(v *ir.Value) (loaded abstractValue) {
 	at, size := v.PointerIndex(), int64(v.AccessType().StoreSize())
 	pointer := in.operand(v, at)
 	if v.Op != ir.OpStore {
@@ -278,7 +303,7 @@ func (in *instance) access(v *ir.Value) (loaded fact) {
 			value = in.operands(v, 1)
 		}
 		value.secrecy = value.with(pointer.secrecy).with(in.control.blocks[v.Block.ID].asCondition())
-		if !inOwnFrame(v.Args[at]) {
+		if !InOwnFrame(v.Args[at]) {
 			value.secrecy = value.with(in.guarded.asCondition())
 		}
 		value.secrecy = value.through(v)
@@ -287,5 +312,5 @@ func (in *instance) access(v *ir.Value) (loaded fact) {
 	return loaded
 }
 
-// inOwnFrame reports whether a pointer leads into its function's frame, which is gone after a call that did not count.
-func inOwnFrame(pointer *ir.Value) bool { return variableOf(pointer).Op == ir.OpAlloca }
+// InOwnFrame reports whether a pointer leads into its function's frame, which is gone after a call that did not count.
+func InOwnFrame(pointer *ir.Value) bool { return marks.VariableOf(pointer).Op == ir.OpAlloca }

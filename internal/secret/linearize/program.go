@@ -1,0 +1,116 @@
+package linearize
+
+import (
+	"debug/elf"
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/taint"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
+)
+
+// withoutRemovable drops the leaks that linearization removes.
+func withoutRemovable(leaks []taint.Leak) []taint.Leak {
+	return slices.DeleteFunc(leaks, func(l taint.Leak) bool {
+		return l.Hazard == taint.BranchHazard || l.Hazard == taint.LoopHazard || l.Hazard == taint.ConstantHazard
+	})
+}
+
+// isHopeless reports whether a secret has spread through a whole library. Splitting its accesses would only
+// multiply code that is refused anyway.
+func isHopeless(leaks []taint.Leak) bool {
+	const many = 10_000
+	return len(leaks) > many && slices.ContainsFunc(leaks, func(l taint.Leak) bool { return l.Hazard == taint.OutputHazard })
+}
+
+// Try linearizes m for no ISA in particular, to learn at link time whether a translator could. m is then of no use.
+func Try(m *ir.Module) error {
+	_, err := linearizeProgram(m, (*taint.Analysis).LeaksAtLink, false)
+	return err
+}
+
+// Run removes the secret branches of m, and lowers the result as Lower does. It fails if a secret would still show.
+func Run(m *ir.Module, target *isa.Target) error {
+	h, err := linearizeProgram(m, (*taint.Analysis).Leaks, !target.IntegerOnly)
+	if err == nil {
+		h.lowerAll(target)
+	}
+	return err
+}
+
+func linearizeProgram(m *ir.Module, refused func(*taint.Analysis) []taint.Leak, hasAtomics bool) (*hardener, error) {
+	const mostRepairs = 6
+	a := taint.Analyse(m)
+	for range mostRepairs {
+		leaks, plans := a.Leaks(), plansOf(a)
+		if isHopeless(leaks) {
+			return nil, taint.Join(taint.Reports(withoutRemovable(leaks)))
+		}
+		if !restorePublicValues(leaks, plans) && !splitAddresses(leaks, plans) {
+			break
+		}
+		a = taint.Analyse(m)
+	}
+	found := taint.Reports(withoutRemovable(refused(a)))
+	h := newHardener(m, plansOf(a))
+	h.hasAtomics, h.sharesMemory = hasAtomics, a.SharesMemory()
+	h.linearizeAll()
+	for _, f := range m.Functions() {
+		forgetSplits(f)
+	}
+	for _, e := range h.errors {
+		if !slices.ContainsFunc(found, func(other *diag.Error) bool { return other.Pos == e.Pos }) {
+			found = append(found, e)
+		}
+	}
+	return h, taint.Join(taint.InSourceOrder(found))
+}
+
+// Lower makes what is branch-free in the IR stay so on target. It leaves secret branches as they are.
+func Lower(m *ir.Module, a *taint.Analysis, target *isa.Target) {
+	newHardener(m, plansOf(a)).lowerAll(target)
+}
+
+func (h *hardener) lowerAll(target *isa.Target) {
+	for f := range h.module.EachFunction() {
+		if p := h.plans[f]; p != nil && (h.touched[f] || len(p.IsSecret) > 0) {
+			h.lower(f, p, target)
+		}
+	}
+}
+
+// lower makes a function's work on secrets branch-free for the code generator.
+func (h *hardener) lower(f *ir.Global, p *plan, target *isa.Target) {
+	if h.touched[f] {
+		f.RemoveDeadValues(func(v *ir.Value) bool { return v.Op.IsPure() && !v.Op.IsDivision() })
+	}
+	firstNew := f.NumValues
+	isSecret := func(v *ir.Value) bool { return p.IsSecret[v] != nil || p.made[v] || v.ID >= firstNew }
+	f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if !isSecret(v) {
+			return v
+		}
+		return expander{b, h.symbols, target.Bits == 32}.expand(v)
+	})
+	if target.Machine == elf.EM_RISCV {
+		f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
+			if !isSecret(v) && (v.Op != ir.OpICmp || !h.touched[f]) { // the linearizer compares for a switch
+				return v
+			}
+			return splitter{expander{b, h.symbols, target.Bits == 32}, ir.Int(target.Bits), h.opaque}.split(v)
+		})
+	}
+	masks := map[conjunction]*ir.Value{}
+	var mimic *ir.Symbols
+	if target.Mimicry {
+		mimic = h.symbols
+	}
+	f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if !isSecret(v) {
+			return v
+		}
+		return masker{b, h.symbols.Find(abi.Opaque), masks, mimic}.lower(v)
+	})
+}

@@ -1,0 +1,182 @@
+package taint
+
+import (
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
+)
+
+// Control is what a function's secret branches decide. The analysis and the linearizer both read it,
+// so they agree on what is public.
+type Control struct {
+	*cfg.Info
+	blocks    []secrecy             // whether the block runs
+	phis      map[*ir.Value]secrecy // which input the phi takes
+	divergent map[*ir.Loop]secrecy  // after how many iterations the loop is left
+}
+
+func newControl(s *cfg.Info) *Control {
+	return &Control{s, make([]secrecy, len(s.Rank)), map[*ir.Value]secrecy{}, map[*ir.Loop]secrecy{}}
+}
+
+// ControlOf works out what the secret branches of f decide, in all its contexts together.
+func ControlOf(f *ir.Global, found *Findings) *Control {
+	c := newControl(cfg.Of(f))
+	for _, b := range c.Order {
+		if branch := b.Terminator(); found.IsSecret[branch] != nil && cfg.IsBranch(branch) {
+			c.addBranch(b, secrecy{lasting, found.IsSecret[branch]})
+		}
+	}
+	return c
+}
+
+// Decides is the secret that decides whether b runs, or nil.
+func (c *Control) Decides(b *ir.Block) *Step { return c.blocks[b.ID].why }
+
+// Diverges is the secret that decides when l is left, or nil.
+func (c *Control) Diverges(l *ir.Loop) *Step { return c.divergent[l].why }
+
+// Selects reports whether a secret decides which input a phi takes.
+func (c *Control) Selects(phi *ir.Value) bool { return c.phis[phi].taint != 0 }
+
+// Escapes reports whether v, seen from a block, is from an iteration that a secret chose.
+func (c *Control) Escapes(v *ir.Value, seenFrom *ir.Block) bool {
+	return c.escapes(v, seenFrom).taint != 0
+}
+
+// addBranch records that the terminator of from depends on a secret.
+func (c *Control) addBranch(from *ir.Block, why secrecy) {
+	end, starts := c.IPostDom[from.ID], from.Succs()
+	region := c.region(starts, end)
+	var left *ir.Loop // the outermost loop in which ways from the branch do not meet within one iteration
+	for l := c.CycleOf[from.ID]; l != nil && (!c.Contains(l, end) || slices.Contains(region, l.Header)); l = l.Parent {
+		for c.Contains(l, end) {
+			end = c.IPostDom[end.ID]
+		}
+		left, region = l, c.region([]*ir.Block{l.Header}, end)
+		c.divergent[l] = c.divergent[l].with(why)
+	}
+	for _, b := range region {
+		c.blocks[b.ID] = c.blocks[b.ID].with(why)
+	}
+	if end != nil {
+		region = append(region, end)
+	}
+	slices.SortFunc(region, func(a, b *ir.Block) int { return c.Rank[a.ID] - c.Rank[b.ID] })
+	c.findJoins(from, left, region, end, why)
+}
+
+// region lists the blocks on ways from starts to end, without end.
+func (c *Control) region(starts []*ir.Block, end *ir.Block) (blocks []*ir.Block) {
+	seen := map[*ir.Block]bool{end: true}
+	for work := slices.Clone(starts); len(work) > 0; {
+		b := work[len(work)-1]
+		if work = work[:len(work)-1]; !seen[b] {
+			seen[b], blocks, work = true, append(blocks, b), append(work, b.Succs()...)
+		}
+	}
+	return blocks
+}
+
+type edge struct{ from, to *ir.Block }
+
+// findJoins gives each way out of the branch a label, and follows the labels forward. Where two meet,
+// the secret chooses between a phi's inputs.
+func (c *Control) findJoins(from *ir.Block, left *ir.Loop, region []*ir.Block, end *ir.Block, why secrecy) {
+	labels := map[edge]edge{}
+	arriving := map[*ir.Block]edge{}
+	spread := func(b *ir.Block) {
+		for _, to := range b.Succs() {
+			label, labelled := arriving[b]
+			if b == from || c.leavesDivergent(left, from, edge{b, to}) {
+				label, labelled = edge{b, to}, true
+			}
+			if !labelled {
+				continue
+			}
+			labels[edge{b, to}] = label
+			if earlier, ok := arriving[to]; ok && earlier != label {
+				label = edge{nil, to}
+			}
+			if !c.IsBackEdge(b, to) {
+				arriving[to] = label
+			}
+		}
+	}
+	spread(from)
+	for _, b := range region {
+		if b != end && b != from {
+			spread(b)
+		}
+	}
+	for _, b := range region {
+		for _, phi := range b.Phis() {
+			if c.Irreducible || c.chooses(phi, labels) {
+				c.phis[phi] = c.phis[phi].with(why)
+			}
+		}
+	}
+}
+
+func (c *Control) leavesDivergent(outermost *ir.Loop, from *ir.Block, e edge) bool {
+	for l := c.CycleOf[from.ID]; outermost != nil && l != outermost.Parent; l = l.Parent {
+		if c.Contains(l, e.from) && !c.Contains(l, e.to) {
+			return true
+		}
+	}
+	return false
+}
+
+// chooses reports whether a phi takes different values along different labels. The entries into a loop
+// do not compete with its back edges.
+func (c *Control) chooses(phi *ir.Value, labels map[edge]edge) bool {
+	for _, back := range [...]bool{false, true} {
+		var first *ir.Value
+		var firstLabel edge
+		values, ways := false, false
+		for i, from := range phi.Targets {
+			label, ok := labels[edge{from, phi.Block}]
+			if !ok || c.IsBackEdge(from, phi.Block) != back || phi.Args[i].Op == ir.OpPoison {
+				continue
+			}
+			if first == nil {
+				first, firstLabel = phi.Args[i], label
+			}
+			values, ways = values || !Same(first, phi.Args[i]), ways || label != firstLabel
+		}
+		if values && ways {
+			return true
+		}
+	}
+	return false
+}
+
+// Same shows that two values are equal: the optimizer may compute one thing on both sides of a branch.
+func Same(a, b *ir.Value) bool {
+	const deepest = 4
+	var alike func(a, b *ir.Value, depth int) bool
+	alike = func(a, b *ir.Value, depth int) bool {
+		switch {
+		case a == b:
+			return true
+		case a.Op != b.Op || a.Type != b.Type || a.Elem != b.Elem || a.Pred != b.Pred || a.Int != b.Int || a.Global != b.Global || depth == 0:
+			return false
+		case a.Op == ir.OpConst:
+			return a.Type.Bits <= 64
+		}
+		isPlain := a.Op == ir.OpZero || a.Op == ir.OpGlobal || a.Op.IsPure() && a.Op < ir.OpExtractValue
+		return isPlain && slices.EqualFunc(a.Args, b.Args, func(x, y *ir.Value) bool { return alike(x, y, depth-1) })
+	}
+	return alike(a, b, deepest)
+}
+
+func (c *Control) escapes(v *ir.Value, seenFrom *ir.Block) (why secrecy) {
+	if len(c.divergent) == 0 || v.Block == nil || int(v.Block.ID) >= len(c.LoopOf) {
+		return why
+	}
+	for l := c.LoopOf[v.Block.ID]; l != nil && !c.Contains(l, seenFrom); l = l.Parent {
+		why = why.with(c.divergent[l])
+	}
+	return why
+}
