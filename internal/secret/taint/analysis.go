@@ -21,14 +21,14 @@
 // those that still lead nowhere point to unknown memory, and to follow the secrets.
 //
 // control.go has the implicit flows, as a GPU compiler's divergence analysis finds them. summary.go and the budgets
-// below bound the work, at the price of precision. leaks.go lists the sinks.
+// below bound the work, at the price of precision. leaks.go lists the sinks. host.go stands in for the caller
+// of a library.
 package taint
 
 import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
 	"github.com/rules-pnacl/pnacl/internal/secret/marks"
-	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // The phases. Each starts from the values of the one before.
@@ -64,7 +64,8 @@ type Analysis struct {
 	queue             []*instance
 	uninitialized     []*ir.Global
 	thread            *instance
-	mapsShared        bool // other processes may see some of its pages
+	host              *host // nil in a program
+	mapsShared        bool  // other processes may see some of its pages
 	declassifications map[*ir.Value]*declassification
 	between           map[*ir.Value]map[point]bool // by the mark of a declassification
 }
@@ -113,23 +114,17 @@ func Analyse(m *ir.Module) *Analysis {
 			}
 		}
 	}
-	a.instance(context{function: m.Find(abi.EntryStart)})
-	if f := m.Find(abi.EntryThread); f != nil {
-		a.thread = a.instance(context{function: f})
-	}
+	a.enterFromOutside(m)
 	for a.phase = pointing; a.phase <= tainting; a.phase++ {
 		if a.phase == tainting {
 			a.findLaterStores()
 		}
 		a.wake(a.instances...)
-		for len(a.queue) > 0 {
+		for len(a.queue) > 0 || a.runHost() {
 			in := a.queue[0]
 			a.queue, in.queued = a.queue[1:], false
 			in.run()
-			for i := 0; i < len(a.uninitialized); i++ { // the list grows
-				a.initialize(a.uninitialized[i])
-			}
-			a.uninitialized = nil
+			a.initializeGlobals()
 			a.mergePending()
 		}
 	}

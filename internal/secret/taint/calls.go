@@ -40,6 +40,9 @@ func (in *instance) call(v *ir.Value) (result abstractValue) {
 	if kind, ok := marks.Of(v); ok {
 		return in.mark(v, kind)
 	}
+	if in.mayCallHost(v) {
+		result = in.callHost(v)
+	}
 	for _, callee := range in.calleesOf(v) {
 		switch {
 		case marks.IsCopier(callee.Name) && len(v.Args) == 4:

@@ -48,7 +48,7 @@ func (p *Findings) Report(v *ir.Value, h *Hazard, why *Step) *diag.Error {
 }
 
 // SharesMemory reports whether other threads or processes may see the program's memory.
-func (a *Analysis) SharesMemory() bool { return a.thread != nil || a.mapsShared }
+func (a *Analysis) SharesMemory() bool { return a.thread != nil || a.mapsShared || a.host != nil }
 
 // Findings has an entry for each function that can run.
 func (a *Analysis) Findings() map[*ir.Global]*Findings {
@@ -100,6 +100,9 @@ func (a *Analysis) escaped() map[*object]bool {
 		for _, t := range f.pointees {
 			work = append(work, t.object)
 		}
+	}
+	if a.host != nil {
+		work = slices.Concat(work, a.host.buffers, a.host.given, []*object{a.host.heap})
 	}
 	if a.thread != nil {
 		follow(a.thread.values[a.thread.function.Params[0].ID])

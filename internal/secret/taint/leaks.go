@@ -111,6 +111,8 @@ func (in *instance) hazardAt(v *ir.Value) (*Hazard, secrecy) {
 			return OutputHazard, dependence
 		}
 		return RequestHazard, in.operands(v, 1).secrecy
+	case v.Op == ir.OpCall && in.mayCallHost(v) && in.dependence(v).taint != 0:
+		return OutputHazard, in.dependence(v)
 	case v.Op == ir.OpCall && name == "":
 		return CalleeHazard, operand(0)
 	}

@@ -19,6 +19,7 @@ type object struct {
 	isCollapsed bool
 	isFixed     bool // no store changes it
 
+	isBuffer          bool // it is what a library's host passes as one parameter
 	isEmptyString     bool
 	hasFields         bool        // it holds a struct with a secret field
 	declassifications []*ir.Value // the marks that declassify a pointer to it
@@ -96,12 +97,23 @@ func (a *Analysis) initialize(g *ir.Global) {
 	}
 }
 
-func (in *instance) allocate(v *ir.Value) abstractValue {
-	key := site{v, in.sites[0], in.origin, in.scope}
-	if in.analysis.sites[key] == nil {
-		in.analysis.sites[key] = in.analysis.newObject()
+// initializeGlobals does so for the variables that were found since it last ran.
+func (a *Analysis) initializeGlobals() {
+	for i := 0; i < len(a.uninitialized); i++ { // the list grows
+		a.initialize(a.uninitialized[i])
 	}
-	return abstractValue{pointees: []pointee{{object: in.analysis.sites[key]}}}
+	a.uninitialized = nil
+}
+
+func (m *memory) objectAt(key site) *object {
+	if m.sites[key] == nil {
+		m.sites[key] = m.newObject()
+	}
+	return m.sites[key]
+}
+
+func (in *instance) allocate(v *ir.Value) abstractValue {
+	return abstractValue{pointees: []pointee{{object: in.analysis.objectAt(site{v, in.sites[0], in.origin, in.scope})}}}
 }
 
 func (a *Analysis) put(o *object, c cell) {

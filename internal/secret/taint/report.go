@@ -81,6 +81,8 @@ func describePath(e *diag.Error, last *Step) {
 	if g := marks.VariableOf(source.Args[1]).Global; g != nil && source.Loc.Pos().Line == 0 {
 		name := cmp.Or(g.DebugNode().Get(ir.FieldName).Text(), sourceName(g.Name))
 		e.Note("the secret is %s", strings.TrimSuffix(name+", at "+lineOf(g.Pos()).String(), ", at "))
+	} else if source.Pos().File == "" {
+		e.Note("the secret comes from %s", functionOf(source))
 	} else {
 		e.Note("the secret comes from %v, in %s", lineOf(source.Pos()), functionOf(source))
 	}
