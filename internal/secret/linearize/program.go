@@ -94,7 +94,7 @@ func (h *hardener) lower(f *ir.Global, p *plan, target *isa.Target) {
 		}
 		return expander{b, h.symbols, target.Bits == 32}.expand(v)
 	})
-	if target.Machine == elf.EM_RISCV {
+	if target.IsRISCV() {
 		f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
 			if !isSecret(v) && (v.Op != ir.OpICmp || !h.touched[f]) { // the linearizer compares for a switch
 				return v
