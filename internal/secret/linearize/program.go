@@ -1,7 +1,6 @@
 package linearize
 
 import (
-	"debug/elf"
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
