@@ -55,7 +55,7 @@ func (c *compiler) assemble(ctx context.Context, src source) ([]byte, error) {
 		mode = "-S"
 	}
 	args := slices.Concat(tc.CompileFlags(), []string{mode, "-w", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-", "-x", language, "-"})
-	object, err := tc.LLVM.Filter(ctx, llvm.Command{Tool: "clang", Args: args}, text)
+	object, err := llvm.At(tc.LLVM).Filter(ctx, llvm.Command{Tool: "clang", Args: args}, text)
 	if err != nil || c.line.stage == stageText {
 		return object, err
 	}

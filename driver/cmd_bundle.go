@@ -199,9 +199,9 @@ func (s *session) newBuilder(ctx context.Context) (*bundle.Builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	release, err := fullVersion(ctx, tc.LLVM)
+	release, err := fullVersion(ctx, llvm.At(tc.LLVM))
 	return &bundle.Builder{
-		Toolchain: bundle.Toolchain{PNaCl: version, LLVM: release}, LLVM: tc.LLVM,
+		Toolchain: bundle.Toolchain{PNaCl: version, LLVM: release}, LLVM: llvm.At(tc.LLVM),
 		Translate: s.translateForBundle, Translated: map[string]string{}, LibcNotices: s.libcNotices,
 	}, err
 }

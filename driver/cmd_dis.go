@@ -76,14 +76,14 @@ func (s *session) disassemble(ctx context.Context, data []byte, function string)
 			args = []string{"--disassemble-symbols=" + function, "--no-show-raw-insn", "-"}
 		}
 		list := func(code []byte) ([]byte, error) {
-			return tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objdump", Args: args}, code)
+			return llvm.At(tc.LLVM).Filter(ctx, llvm.Command{Tool: "llvm-objdump", Args: args}, code)
 		}
 		if target, err := nexe.TargetOf(data); err == nil && target.Mimicry {
 			return rv32.Disassemble(data, list)
 		}
 		return list(data)
 	}
-	text, err := tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-dis", Args: []string{"-o", "-"}}, data)
+	text, err := llvm.At(tc.LLVM).Filter(ctx, llvm.Command{Tool: "llvm-dis", Args: []string{"-o", "-"}}, data)
 	if err != nil || function == "" {
 		return text, err
 	}

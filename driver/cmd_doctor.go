@@ -65,17 +65,17 @@ func (d *doctor) check(name, need, found string, err error) {
 func (d *doctor) checkToolchain(ctx context.Context, tc *toolchain.Toolchain) {
 	var broken error
 	for _, tool := range []string{"clang", "opt", "llc", "ld.lld"} {
-		broken = errors.Join(broken, tc.LLVM.Run(ctx, llvm.Command{Tool: tool, Args: []string{"--version"}}))
+		broken = errors.Join(broken, llvm.At(tc.LLVM).Run(ctx, llvm.Command{Tool: tool, Args: []string{"--version"}}))
 	}
 	d.check("LLVM", required, tc.LLVM.Version+" in "+tc.LLVM.Dir, broken)
 	for _, tool := range []string{"llvm-dis", "llvm-objdump", "llvm-objcopy", "llvm-symbolizer"} {
-		path, err := exec.LookPath(tc.LLVM.Path(tool))
+		path, err := exec.LookPath(llvm.At(tc.LLVM).Path(tool))
 		if err != nil {
 			err = fmt.Errorf("'pnacl dis', 'strip' or 'leaks' uses it; on Debian: apt-get install llvm-%d", llvm.Major)
 		}
 		d.check(tool, optional, path, err)
 	}
-	if store := tc.Cache(); store != nil {
+	if store := cache.Of(tc); store != nil {
 		d.checkEntries(store)
 	}
 	if !tc.HasSysroot() {

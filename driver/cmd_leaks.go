@@ -66,10 +66,10 @@ func (s *session) findLeaks(ctx context.Context, o *leaksOptions, name string, a
 	if err != nil {
 		return err
 	}
-	options := leaks.Options{Program: program, Grants: o.grants, Function: o.function, LLVM: tc.LLVM}
+	options := leaks.Options{Program: program, Grants: o.grants, Function: o.function, LLVM: llvm.At(tc.LLVM)}
 	if !program.Target.Simulated {
-		dir, err := buildPlugin(ctx, tc.LLVM, tc.Cache(), program)
-		if tc.Cache() == nil {
+		dir, err := buildPlugin(ctx, llvm.At(tc.LLVM), cache.Of(tc), program)
+		if cache.Of(tc) == nil {
 			defer func() { _ = os.RemoveAll(dir) }()
 		}
 		if err != nil {

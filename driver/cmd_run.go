@@ -150,7 +150,7 @@ func translateOptions(t bundle.Translation) translator.Config {
 // translatorIdentity changes whenever a translation might. It is empty with a prebuilt sysroot, which rules out a cache.
 func (s *session) translatorIdentity() (string, error) {
 	tc, err := s.toolchain()
-	if err != nil || tc.Cache() == nil {
+	if err != nil || cache.Of(tc) == nil {
 		return "", err
 	}
 	self, err := os.Stat("/proc/self/exe")

@@ -97,9 +97,9 @@ func (s *session) strip(ctx context.Context, data []byte, level linker.Strip, dr
 		flag = "--strip-debug"
 	}
 	if dropsAnnotations {
-		return tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: []string{flag, "-", "-"}}, data)
+		return llvm.At(tc.LLVM).Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: []string{flag, "-", "-"}}, data)
 	}
-	return dwarf.Strip(ctx, tc.LLVM, data, flag)
+	return dwarf.Strip(ctx, llvm.At(tc.LLVM), data, flag)
 }
 
 func stripArchive(data []byte) ([]byte, error) {

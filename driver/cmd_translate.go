@@ -123,8 +123,5 @@ var collectLessOften = sync.OnceFunc(func() {
 })
 
 func translationTitle(options translator.Config) string {
-	if options.Target != nil {
-		options.Arch = options.Target.Name
-	}
 	return fmt.Sprintf("translate --arch %s -O%d", options.Arch, options.OptLevel)
 }

@@ -43,7 +43,7 @@ func (c *compiler) addJob(ctx context.Context, g *graph, src source, output stri
 		if err != nil {
 			return err
 		}
-		title = llvm.Quote(append([]string{tc.LLVM.Path("clang")}, args...))
+		title = llvm.Quote(append([]string{llvm.At(tc.LLVM).Path("clang")}, args...))
 	}
 	g.add(title, func(ctx context.Context) error {
 		err := run(ctx)
@@ -237,7 +237,7 @@ func (c *compiler) runClang(ctx context.Context, src source, stdout, stderr io.W
 		}
 		command.Args = []string{"@" + path}
 	}
-	err = tc.LLVM.Run(ctx, command)
+	err = llvm.At(tc.LLVM).Run(ctx, command)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 		return exitStatus(exit.ExitCode()) // clang has said why
 	} else if err != nil {

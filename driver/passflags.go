@@ -125,7 +125,7 @@ func (s *session) printIR(ctx context.Context, title string, m *ir.Module) error
 	if err != nil {
 		return err
 	}
-	text, err := tc.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-dis", Args: []string{"-o", "-"}}, data)
+	text, err := llvm.At(tc.LLVM).Filter(ctx, llvm.Command{Tool: "llvm-dis", Args: []string{"-o", "-"}}, data)
 	if err != nil {
 		return err
 	}

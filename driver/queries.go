@@ -70,7 +70,7 @@ func (s *session) answerOne(ctx context.Context, query string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := tc.LLVM.Filter(ctx, llvm.Command{Tool: "clang", Args: append(tc.CompileFlags(), query)}, nil)
+	text, err := llvm.At(tc.LLVM).Filter(ctx, llvm.Command{Tool: "clang", Args: append(tc.CompileFlags(), query)}, nil)
 	return strings.TrimSpace(string(text)), err
 }
 

@@ -46,7 +46,7 @@ func compile(t testing.TB, name, source string, flags ...string) []byte {
 		t.Fatal(err)
 	}
 	args := slices.Concat(tools.CompileFlags(), flags, []string{"-w", "-c", "-emit-llvm", "-o", "-", name})
-	object, err := tools.LLVM.Filter(t.Context(), llvm.Command{Tool: "clang", Args: args, Dir: dir}, nil)
+	object, err := llvm.At(tools.LLVM).Filter(t.Context(), llvm.Command{Tool: "clang", Args: args, Dir: dir}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

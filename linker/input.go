@@ -178,10 +178,10 @@ func (l *link) parseText(ctx context.Context, o *object) error {
 	}
 	var messages strings.Builder
 	command := llvm.Command{Tool: "opt", Args: []string{"-passes=verify", "-data-layout=" + objectLayout}, Stderr: &messages}
-	if o.source.Data, err = tools.LLVM.Filter(ctx, command, text); err == nil || messages.Len() == 0 {
+	if o.source.Data, err = llvm.At(tools.LLVM).Filter(ctx, command, text); err == nil || messages.Len() == 0 {
 		return err
 	}
-	message, _ := strings.CutPrefix(strings.TrimSpace(messages.String()), tools.LLVM.Path("opt")+": ")
+	message, _ := strings.CutPrefix(strings.TrimSpace(messages.String()), llvm.At(tools.LLVM).Path("opt")+": ")
 	message = strings.Replace(message, " error:", "", 1)
 	if rest, located := strings.CutPrefix(message, "<stdin>"); located {
 		return errors.New(o.name + rest)

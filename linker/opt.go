@@ -43,7 +43,7 @@ func (l *link) runOpt(ctx context.Context) error {
 	if l.OptLevel == 0 {
 		pipeline = "always-inline"
 	}
-	output, err := tools.LLVM.Filter(ctx, llvm.Command{Tool: "opt", Args: append([]string{
+	output, err := llvm.At(tools.LLVM).Filter(ctx, llvm.Command{Tool: "opt", Args: append([]string{
 		"-passes=" + pipeline,
 		// A call that opt invented would find its function already dropped.
 		"-disable-simplify-libcalls",

@@ -68,7 +68,7 @@ func TestEveryHeaderCompiles(t *testing.T) {
 	slices.Sort(lines)
 	for _, language := range []string{"c", "c++"} {
 		args := slices.Concat(found.CompileFlags(), IncludeFlags(dir), []string{"-D_GNU_SOURCE", "-fsyntax-only", "-x", language, "-"})
-		_, err := found.LLVM.Filter(t.Context(), llvm.Command{Tool: "clang", Args: args}, []byte(strings.Join(lines, "")))
+		_, err := llvm.At(found.LLVM).Filter(t.Context(), llvm.Command{Tool: "clang", Args: args}, []byte(strings.Join(lines, "")))
 		check(t, err)
 	}
 }
@@ -76,7 +76,7 @@ func TestEveryHeaderCompiles(t *testing.T) {
 func TestNoMacroNamesAMachine(t *testing.T) {
 	found, _ := sysroot(t)
 	args := append(found.CompileFlags(), "-dM", "-E", "-xc", "-")
-	macros, err := found.LLVM.Filter(t.Context(), llvm.Command{Tool: "clang", Args: args}, nil)
+	macros, err := llvm.At(found.LLVM).Filter(t.Context(), llvm.Command{Tool: "clang", Args: args}, nil)
 	check(t, err)
 	if names := regexp.MustCompile(`(?i)#define \w*(wasm|linux|float128)\w*`).FindAll(macros, -1); names != nil {
 		t.Errorf("%s", names)

@@ -62,7 +62,7 @@ func (t *Toolchain) nativeObject(ctx context.Context, target *isa.Target, source
 			return err
 		}
 		args := append(flags, "-c", source, "-o", name)
-		if err := t.LLVM.Run(ctx, llvm.Command{Tool: "clang", Args: args, Dir: dir}); err != nil {
+		if err := llvm.At(t.LLVM).Run(ctx, llvm.Command{Tool: "clang", Args: args, Dir: dir}); err != nil {
 			return fmt.Errorf("cannot build the runtime for %s: %w", target.Name, err)
 		}
 		return os.RemoveAll(filepath.Join(dir, "runtime"))

@@ -161,7 +161,7 @@ func TestRuntimeHelpersAreExact(t *testing.T) {
 				{Tool: "clang", Args: append(target.ClangFlags(), "-Oz", "-ffreestanding", "-nostdlibinc", "-c", "testdata/helpers.c", "-o", object)},
 				{Tool: "ld.lld", Args: slices.Concat(target.LinkFlags, []string{"-static", object, runtime, "-o", program})},
 			} {
-				if err := tc.LLVM.Run(t.Context(), command); err != nil {
+				if err := llvm.At(tc.LLVM).Run(t.Context(), command); err != nil {
 					t.Fatal(err)
 				}
 			}

@@ -30,9 +30,19 @@ type Options struct {
 	Log io.Writer
 }
 
+// LLVM is an installation of LLVM.
+type LLVM struct {
+	// Dir holds clang, opt, llc and ld.lld.
+	Dir string
+	// Version is the release, as in "22.1.8". With a prebuilt sysroot it is only the major number.
+	Version string
+	// Log is Options.Log.
+	Log io.Writer
+}
+
 // A Toolchain is an installation of LLVM together with a sysroot. It is safe for concurrent use.
 type Toolchain struct {
-	LLVM *llvm.Tools
+	LLVM LLVM
 
 	prebuilt     string       // Options.Sysroot
 	prebuiltCXX  string       // Options.LibCXX
@@ -45,22 +55,28 @@ type Toolchain struct {
 func Find(opts Options) (*Toolchain, error) {
 	t := &Toolchain{prebuilt: cmp.Or(opts.Sysroot, os.Getenv("PNACL_SYSROOT")), prebuiltCXX: cmp.Or(opts.LibCXX, os.Getenv("PNACL_LIBCXX"))}
 	named := cmp.Or(opts.LLVM, os.Getenv("PNACL_LLVM"))
+	var tools *llvm.Tools
 	var err error
 	if t.prebuilt != "" {
-		t.LLVM = trustLLVM(named)
+		tools = trustLLVM(named)
 	} else {
 		t.cache, t.noCache = cache.Open()
-		t.LLVM, err = findLLVM(named, t.cache)
+		tools, err = findLLVM(named, t.cache)
 	}
 	if err != nil {
 		return nil, err
 	}
-	t.LLVM.Log = opts.Log
+	t.LLVM = LLVM{Dir: tools.Dir, Version: tools.Version, Log: opts.Log}
 	return t, nil
 }
 
-// Cache returns the cache that the toolchain builds into. It is nil with a prebuilt sysroot.
-func (t *Toolchain) Cache() *cache.Cache { return t.cache }
+// CacheDir returns the folder of the cache that the toolchain builds into. It is "" with a prebuilt sysroot.
+func (t *Toolchain) CacheDir() string {
+	if t.cache == nil {
+		return ""
+	}
+	return t.cache.Root()
+}
 
 var abiFlags = []string{
 	"--target=" + Triple, "-matomics", "-mbulk-memory", "-Xclang", "-mlong-double-64",

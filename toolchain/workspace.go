@@ -93,7 +93,7 @@ func (w *workspace) compile(ctx context.Context, b batch) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := w.toolchain.LLVM.Run(ctx, llvm.Command{Tool: "clang", Args: slices.Concat(args, b.files), Dir: w.dir}); err != nil {
+	if err := llvm.At(w.toolchain.LLVM).Run(ctx, llvm.Command{Tool: "clang", Args: slices.Concat(args, b.files), Dir: w.dir}); err != nil {
 		return nil, err
 	}
 	var objects archive.Archive
@@ -118,7 +118,7 @@ var (
 func (w *workspace) frontEndCommand(ctx context.Context, flags []string, sample string) ([]string, error) {
 	var plan bytes.Buffer
 	args := slices.Concat([]string{"-###", "-c", "-emit-llvm"}, abiFlags, flags, []string{sample})
-	if err := w.toolchain.LLVM.Run(ctx, llvm.Command{Tool: "clang", Args: args, Dir: w.dir, Stderr: &plan}); err != nil {
+	if err := llvm.At(w.toolchain.LLVM).Run(ctx, llvm.Command{Tool: "clang", Args: args, Dir: w.dir, Stderr: &plan}); err != nil {
 		return nil, fmt.Errorf("%w\n%s", err, &plan)
 	}
 	_, line, found := strings.Cut(plan.String(), ` "-cc1" `)

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/translator/internal/elf"
 )
@@ -29,7 +30,7 @@ func (u *unit) newBackEnd() (backEnd, error) {
 		Features: u.features, Interface: u.libraryInterface, Annotations: u.annotations,
 	}
 	if !u.NoCache {
-		config.Cache = u.Toolchain.Cache()
+		config.Cache = cache.Of(u.Toolchain)
 	}
 	return elf.New(u.module, config)
 }

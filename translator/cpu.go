@@ -36,7 +36,7 @@ func (u *unit) cpuFeatures(ctx context.Context) ([]string, error) {
 	for f := range strings.SplitSeq(u.Target.LLVMFeatures(), ",") {
 		args = append(args, "-Xclang", "-target-feature", "-Xclang", f)
 	}
-	text, err := u.Toolchain.LLVM.Filter(ctx, llvm.Command{Tool: "clang", Args: args}, []byte("void f(void) {}"))
+	text, err := llvm.At(u.Toolchain.LLVM).Filter(ctx, llvm.Command{Tool: "clang", Args: args}, []byte("void f(void) {}"))
 	if err != nil {
 		return nil, err
 	}

@@ -24,8 +24,6 @@ type Config struct {
 	Toolchain *toolchain.Toolchain
 	// Arch is an ISA or a CPU variant, as in "aarch64" or "x86-64-v3". If it is empty or "host", it is this machine's ISA.
 	Arch string
-	// Target, if set, replaces Arch. The link's --arch is its last user.
-	Target *isa.Target
 	// CPU, if set, lets the code use the instructions of a CPU, as LLVM names it (-mcpu).
 	CPU string
 	// Attributes add or remove features of the CPU, as in "+avx2" (-mattr).
@@ -75,9 +73,6 @@ func Translate(ctx context.Context, pexe []byte, config Config) ([]byte, error) 
 func newUnit(pexe []byte, config Config) (*unit, error) {
 	if config.OptLevel < 0 || config.OptLevel > 3 {
 		return nil, fmt.Errorf("-O%d: the levels are 0 to 3", config.OptLevel)
-	}
-	if config.Target != nil {
-		config.Arch = config.Target.Label()
 	}
 	target, err := isa.Lookup(cmp.Or(config.Arch, "host"))
 	if err == nil {

@@ -67,6 +67,15 @@ func OpenAt(root string) (*Cache, error) {
 	return c, nil
 }
 
+// Of returns the cache that a toolchain builds into, or nil if it has none.
+func Of(toolchain interface{ CacheDir() string }) *Cache {
+	if toolchain.CacheDir() == "" {
+		return nil
+	}
+	c, _ := OpenAt(toolchain.CacheDir()) // the toolchain has opened it, so this does not fail
+	return c
+}
+
 // Root returns the cache's folder.
 func (c *Cache) Root() string { return c.root }
 

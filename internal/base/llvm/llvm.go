@@ -17,11 +17,17 @@ import (
 const Major = 22
 
 // Tools is one installation of LLVM.
-type Tools struct {
+type Tools installation
+
+// The public toolchain.LLVM has the same fields, and so can be passed as one.
+type installation = struct {
 	Dir     string    // holds clang, opt, llc and ld.lld
 	Version string    // as in 22.1.8; part of every cache key
 	Log     io.Writer // receives each command line, if not nil
 }
+
+// At returns the programs of a toolchain's LLVM.
+func At(i installation) *Tools { return new(Tools(i)) }
 
 // Command is one run of an LLVM program.
 type Command struct {

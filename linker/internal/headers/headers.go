@@ -90,7 +90,7 @@ type reader struct {
 
 // Read compiles the headers.
 func Read(ctx context.Context, tc *toolchain.Toolchain, request Request) (*Declarations, error) {
-	r := &reader{Request: request, tools: tc.LLVM}
+	r := &reader{Request: request, tools: llvm.At(tc.LLVM)}
 	if err := r.nameHeaders(); err != nil {
 		return nil, err
 	}

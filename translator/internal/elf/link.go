@@ -25,7 +25,7 @@ func (e *BackEnd) Link(ctx context.Context, objects [][]byte) ([]byte, error) {
 	if linked, err = e.sizePointers(linked); err != nil || e.Annotations == nil {
 		return linked, err
 	}
-	return e.Annotations.Describe(ctx, e.Toolchain.LLVM, linked)
+	return e.Annotations.Describe(ctx, llvm.At(e.Toolchain.LLVM), linked)
 }
 
 func (e *BackEnd) runLinker(ctx context.Context, objects [][]byte) ([]byte, error) {
@@ -46,7 +46,7 @@ func (e *BackEnd) runLinker(ctx context.Context, objects [][]byte) ([]byte, erro
 		return nil, err
 	}
 	args := append(flags, "--gc-sections", "--build-id=sha1", "--threads=1", "-z", "noexecstack", "--fatal-warnings", "-o", output, "@"+list)
-	if err := e.Toolchain.LLVM.Run(ctx, llvm.Command{Tool: "ld.lld", Args: args, Dir: e.scratch, Confine: true}); err != nil {
+	if err := llvm.At(e.Toolchain.LLVM).Run(ctx, llvm.Command{Tool: "ld.lld", Args: args, Dir: e.scratch, Confine: true}); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(e.scratch, output))

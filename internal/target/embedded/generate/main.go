@@ -42,7 +42,7 @@ func generate(ctx context.Context, root, dir string) error {
 			image := filepath.Join(dir, target.Name+".elf")
 			for _, command := range commands(target, image) {
 				command.Dir = filepath.Join(root, sources)
-				if err := tc.LLVM.Run(ctx, command); err != nil {
+				if err := llvm.At(tc.LLVM).Run(ctx, command); err != nil {
 					return err
 				}
 			}
