@@ -50,13 +50,13 @@ var phases = []phase{
 	{Name: "trap at canaries", When: linearizing, Run: edit(legalize.TrapAtCanaries)},
 	{Name: "opt", When: needsOpt, Run: (*link).runOpt},
 	{Name: "lower barriers", When: executable, Run: onModule(irimport.LowerBarriers)},
-	{Name: "remove optimization barriers", When: executable, Run: edit(annotation.Unveil)},
+	{Name: "remove optimization barriers", When: executable, Run: edit(annotation.RemoveOptimizationBarriers)},
 	{Name: "keep secrets apart", When: executable, Run: edit(secret.AfterOpt)},
 
 	// A pass that must see the final code, with LLVM's types and intrinsics still in it, goes here.
 	{Name: "simplify", When: executable, Run: (*link).legalize},
 	{Name: "track secrets", When: executable, Run: (*link).trackSecrets}, // on the code that the translator will see
-	{Name: "list annotations", When: executable, Run: onModule(annotation.Settle)},
+	{Name: "list annotations", When: executable, Run: onModule(annotation.ListOnce)},
 	{Name: "strip names", When: stripping(StripAll), Run: edit(stripNames)},
 	{Name: "attach interface", When: isLibrary, Run: (*link).attachInterface},
 	{Name: "verify", When: executable, Run: onModule(abi.Verify)},

@@ -42,15 +42,15 @@ func Unattached(m *ir.Module) (warnings []*diag.Error, err error) {
 	return warnings, nil
 }
 
-// Unveil removes the barriers that were only meant for the optimizer.
-func Unveil(m *ir.Module) {
-	if !slices.ContainsFunc(m.Globals, func(g *ir.Global) bool { return strings.HasPrefix(g.Name, abi.VeilPrefix) }) {
+// RemoveOptimizationBarriers removes the barriers that were only meant for the optimizer.
+func RemoveOptimizationBarriers(m *ir.Module) {
+	if !slices.ContainsFunc(m.Globals, func(g *ir.Global) bool { return strings.HasPrefix(g.Name, abi.OptimizationBarrierPrefix) }) {
 		return
 	}
 	for _, f := range m.Functions() {
 		same := map[*ir.Value]*ir.Value{}
 		for v := range f.Instructions() {
-			if strings.HasPrefix(v.CalleeName(), abi.VeilPrefix) && len(v.Args) == 2 {
+			if strings.HasPrefix(v.CalleeName(), abi.OptimizationBarrierPrefix) && len(v.Args) == 2 {
 				same[v] = v.Args[1]
 			}
 		}
@@ -59,8 +59,8 @@ func Unveil(m *ir.Module) {
 	}
 }
 
-// Settle lists each annotation of a finished program once, and says which have lost all their code.
-func Settle(m *ir.Module) error {
+// ListOnce lists each annotation of a finished program once, and says which have lost all their code.
+func ListOnce(m *ir.Module) error {
 	list, err := Read(m)
 	if len(list) == 0 {
 		return err

@@ -12,8 +12,8 @@ import (
 // nothing of them, from inside the region or from outside:
 //
 //   - A local that the region reads is protected in the whole function. Each value that is stored in it passes a
-//     barrier, so no counter is folded or merged with its twin. Each value that is read passes a veil, so no earlier
-//     test tells what it holds; a veil costs nothing, since the link lifts it.
+//     barrier, so no counter is folded or merged with its copy. Each value that is read passes an optimization
+//     barrier, so no earlier test tells what it holds. That one costs nothing, since the link removes it.
 //   - In the region, each read of such a local and each result of arithmetic passes a barrier too, so nothing is shared
 //     with code outside, and nothing is reassociated.
 //   - What is in memory is read and written as if it were volatile. An address passes a barrier before a call in the
@@ -125,7 +125,7 @@ func (b *body) protectAccess(to *ir.Builder, v *ir.Value, isIsolated bool) *ir.V
 		value = b.barrier(to, value)
 		to.Store(value, address, v.Align())
 	}
-	return b.hide(to, abi.VeilPrefix, touchesNothing, value)
+	return b.hide(to, abi.OptimizationBarrierPrefix, touchesNothing, value)
 }
 
 // staysPlain spares the locals that only pass through a region, and those that clang made for itself.

@@ -19,8 +19,9 @@ const (
 	CapturePrefix = "pnacl.capture."
 	// IntrinsicPoint is void (i64 annotation, i32 point, i32 counts). It is passed over if counts is zero.
 	IntrinsicPoint = "pnacl.point"
-	// VeilPrefix starts the barriers that only LLVM's optimizer sees. They are in objects, and never in a pexe.
-	VeilPrefix = "pnacl.veil."
+	// OptimizationBarrierPrefix starts the barriers that only LLVM's optimizer sees. They are in stored objects,
+	// which fixes the spelling, and never in a pexe.
+	OptimizationBarrierPrefix = "pnacl.veil."
 )
 
 var carriers = map[string]*ir.Type{"i32": ir.I32, "i64": ir.I64, "p0": ir.Ptr}

@@ -57,6 +57,6 @@ func Provides(name string) bool {
 		return true
 	}
 	_, isSetjmp := setjmpNames[name]
-	return isSetjmp || boundedSection(name) != "" || strings.HasPrefix(name, "llvm.") || strings.HasPrefix(name, abi.VeilPrefix) ||
+	return isSetjmp || boundedSection(name) != "" || strings.HasPrefix(name, "llvm.") || strings.HasPrefix(name, abi.OptimizationBarrierPrefix) ||
 		abi.ImportType(name) != nil
 }

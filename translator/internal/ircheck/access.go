@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 func (f *function) checkAccess(v *ir.Value) error {
@@ -42,12 +43,12 @@ func isThreadWord(pointer *ir.Value) bool {
 		}
 		pointer = pointer.Args[0]
 	}
-	return pointer.Op == ir.OpGlobal && pointer.Global.Name == threadName
+	return pointer.Op == ir.OpGlobal && pointer.Global.Name == nexe.ThreadSymbol
 }
 
 // isPageEntry accepts the runtime's table of pages, indexed by the top half of an i32.
 func (f *function) isPageEntry(pointer *ir.Value) bool {
-	if pointer.Op != ir.OpGEP || pointer.Elem != ir.I8 || len(pointer.Args) != 2 || !f.isRuntimeTable(pointer.Args[0], pagesName, pagesPointer) {
+	if pointer.Op != ir.OpGEP || pointer.Elem != ir.I8 || len(pointer.Args) != 2 || !f.isRuntimeTable(pointer.Args[0], nexe.PagesSymbol, pagesPointer) {
 		return false
 	}
 	page := pointer.Args[1]

@@ -8,6 +8,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // These touch no memory, and are defined for every operand once their flag, if they have one, is false.
@@ -74,7 +75,7 @@ func checkExtension(list *ir.AttrList, t *ir.Type, target *isa.Target) error {
 // loadedFunction shows that a load reads one entry of a table, and says how the entry must be called.
 func (f *function) loadedFunction(load *ir.Value) (t *ir.Type, convention uint64, err error) {
 	if f.loadsFromBlock(load, trapPointer) {
-		return trapTypes["pnacl_trap_from"], ir.CallC, nil
+		return trapTypes[nexe.TrapFromSymbol], ir.CallC, nil
 	}
 	entry := load.Args[0]
 	if load.Type != ir.Ptr || entry.Op != ir.OpGEP || entry.Elem != ir.Ptr || len(entry.Args) != 2 ||
@@ -82,7 +83,7 @@ func (f *function) loadedFunction(load *ir.Value) (t *ir.Type, convention uint64
 		return nil, 0, errors.New("a native address is loaded from something that is not a table")
 	}
 	table, index := entry.Args[0].Global, entry.Args[1]
-	if f.isRuntimeTable(entry.Args[0], servicesName, servicesPointer) {
+	if f.isRuntimeTable(entry.Args[0], nexe.ServicesSymbol, servicesPointer) {
 		if index.Op != ir.OpConst || index.Type != ir.I32 || index.Int >= uint64(len(abi.Services)) {
 			return nil, 0, errors.New("there is no such service")
 		}

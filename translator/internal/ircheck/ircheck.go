@@ -15,20 +15,12 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
-)
-
-// What the runtime defines, and what it looks for.
-const (
-	threadName     = "pnacl_thread"
-	servicesName   = "pnacl_services"
-	pagesName      = "pnacl_pages"
-	descriptorName = "pnacl_program"
-	section        = "pnacl_text"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 var trapTypes = map[string]*ir.Type{
-	"pnacl_trap":      ir.Func(ir.Void, ir.I32),
-	"pnacl_trap_from": ir.Func(ir.Void, ir.I32, ir.Ptr),
+	nexe.TrapSymbol:     ir.Func(ir.Void, ir.I32),
+	nexe.TrapFromSymbol: ir.Func(ir.Void, ir.I32, ir.Ptr),
 }
 
 // helperTypes lists the runtime's conversions, which touch no memory and are defined for every operand.
@@ -65,11 +57,11 @@ func checkSymbol(g *ir.Global, target *isa.Target) error {
 		return errors.New("the symbol is of a kind that is not allowed")
 	case g.IsDeclaration():
 		return checkImport(g, target)
-	case g.Name != descriptorName && !isPrivateName(g.Name):
+	case g.Name != nexe.DescriptorSymbol && !isPrivateName(g.Name):
 		return errors.New("the name could mean something to the runtime or the linker")
 	case g.Kind == ir.Variable && (!g.Constant || g.Section != "" || g.ThreadLocal != 0):
 		return errors.New("a native variable is not a plain constant")
-	case g.Kind == ir.Function && (g.Section != section || g.Type.Variadic):
+	case g.Kind == ir.Function && (g.Section != nexe.Section || g.Type.Variadic):
 		return errors.New("the function lies outside the program's section, or is variadic")
 	case g.Kind == ir.Function && !g.Attrs.OfFunc().Has(ir.AttrNullPointerIsValid):
 		return errors.New("LLVM may assume that address zero is never used")
@@ -80,7 +72,7 @@ func checkSymbol(g *ir.Global, target *isa.Target) error {
 
 func isPrivateName(name string) bool {
 	plain := strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.") == ""
-	return plain && name != "" && name[0] != '.' && !strings.HasPrefix(name, "llvm.") && (strings.HasPrefix(name, "pnacl.") || strings.HasSuffix(name, ".pnacl"))
+	return plain && name != "" && name[0] != '.' && !strings.HasPrefix(name, "llvm.") && (strings.HasPrefix(name, "pnacl.") || strings.HasSuffix(name, nexe.Suffix))
 }
 
 func checkImport(g *ir.Global, target *isa.Target) error {
@@ -88,9 +80,9 @@ func checkImport(g *ir.Global, target *isa.Target) error {
 	case g.Kind == ir.Function && (intrinsicOf(g) != "" || helperTypes[g.Name] == g.Type), isRegisterRead(g, target):
 		return checkAttributes(g.Attrs)
 	case target.IsModule: // it is linked with no runtime
-	case g.Name == threadName && g.ThreadLocal == ir.LocalExec && !g.Constant,
-		g.Name == pagesName && g.Kind == ir.Variable,
-		g.Name == servicesName && g.Type == ir.Array(uint64(len(abi.Services)), ir.Ptr):
+	case g.Name == nexe.ThreadSymbol && g.ThreadLocal == ir.LocalExec && !g.Constant,
+		g.Name == nexe.PagesSymbol && g.Kind == ir.Variable,
+		g.Name == nexe.ServicesSymbol && g.Type == ir.Array(uint64(len(abi.Services)), ir.Ptr):
 		return nil
 	case g.Kind == ir.Function && trapTypes[g.Name] == g.Type:
 		return checkAttributes(g.Attrs, ir.AttrNoReturn, ir.AttrNoUnwind, ir.AttrCold)
