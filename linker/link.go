@@ -15,6 +15,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir/pass"
 	"github.com/rules-pnacl/pnacl/internal/secret"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/linker/internal/irimport"
 	"github.com/rules-pnacl/pnacl/linker/internal/legalize"
@@ -51,7 +52,7 @@ var phases = []phase{
 	{Name: "opt", When: needsOpt, Run: (*link).runOpt},
 	{Name: "lower barriers", When: executable, Run: onModule(irimport.LowerBarriers)},
 	{Name: "remove optimization barriers", When: executable, Run: edit(annotation.RemoveOptimizationBarriers)},
-	{Name: "keep secrets apart", When: executable, Run: edit(secret.AfterOpt)},
+	{Name: "keep secrets apart", When: executable, Run: edit(marks.AfterOpt)},
 
 	// A pass that must see the final code, with LLVM's types and intrinsics still in it, goes here.
 	{Name: "simplify", When: executable, Run: (*link).legalize},
@@ -68,7 +69,7 @@ func keepingRoots(l *link) bool { return l.StackRoots }
 func needsOpt(l *link) bool     { return !l.Relocatable && (l.OptLevel > 0 || l.needsVerifier) }
 
 func linearizing(l *link) bool {
-	return !l.Relocatable && l.Secret == secret.Linearize && secret.Present(l.module)
+	return !l.Relocatable && l.Secret == secret.Linearize && marks.Present(l.module)
 }
 
 func stripping(level Strip) func(*link) bool {
