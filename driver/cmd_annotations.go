@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/binutils"
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/annotation/dwarf"
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
@@ -33,7 +34,7 @@ func newAnnotationsCommand(s *session) *cobra.Command {
   pnacl annotations --disassemble recheck lock.nexe`,
 		Args: cobra.MatchAll(needArguments("the file to read"), cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			members, _, err := s.readMembers(args[0])
+			members, _, err := binutils.ReadMembers(s.Session, args[0])
 			if err != nil {
 				return err
 			}
@@ -123,7 +124,7 @@ func listAnnotations(data []byte, list []*annotation.Annotation) (listed []liste
 }
 
 func (s *session) printAnnotations(listed []listedAnnotation) error {
-	table := tabwriter.NewWriter(s.stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(s.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "SOURCE\tENTITY\tRANGES\tVARIABLES\tPREDICATE")
 	for _, a := range listed {
 		ranges, names := "-", []string{}
@@ -172,7 +173,7 @@ func (s *session) printRegions(ctx context.Context, data []byte, list []*annotat
 		}
 		return missing
 	}
-	text, err := s.disassemble(ctx, data, "")
+	text, err := binutils.Disassemble(ctx, s.Session, data, "")
 	if err != nil {
 		return err
 	}
@@ -197,6 +198,6 @@ func (s *session) printRegions(ctx context.Context, data []byte, list []*annotat
 			out.WriteString("\n  stripped: none of its code is in the program\n")
 		}
 	}
-	_, err = out.WriteTo(s.stdout)
+	_, err = out.WriteTo(s.Stdout)
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/bazel"
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 )
 
 // newBazelCommand makes the commands that only the Bazel rules run.
@@ -63,9 +64,9 @@ func newPlanCommand(s *session, name string, run func(*bazel.Plan, context.Conte
 			if err != nil {
 				return err
 			}
-			status, err := run(plan, cmd.Context(), args[1:], bazel.Streams{In: s.stdin, Out: s.stdout, Err: s.stderr})
+			status, err := run(plan, cmd.Context(), args[1:], bazel.Streams{In: s.Stdin, Out: s.Stdout, Err: s.Stderr})
 			if err == nil && status != 0 {
-				return exitStatus(status)
+				return cli.ExitStatus(status)
 			}
 			return err
 		},

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/bind"
 	"github.com/rules-pnacl/pnacl/internal/bind/golang"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
@@ -52,7 +53,7 @@ func newBindCommand(s *session) *cobra.Command {
 	flags.StringVarP(&o.dir, "output", "o", "", "write into the folder `DIR`")
 	flags.StringSliceVar(&o.arches, "arch", isa.Names(), "translate only for these `ISAS` or CPU variants")
 	flags.StringArrayVar(&o.notices, "notice", nil, "put the library's licence `FILE` under licenses/, beside that of libc")
-	flags.IntVarP(&o.optLevel, "optimize", "O", defaultOptLevel(), "optimize at `LEVEL` 0 to 3")
+	flags.IntVarP(&o.optLevel, "optimize", "O", cli.DefaultOptLevel(), "optimize at `LEVEL` 0 to 3")
 	s.addBuildFlags(cmd)
 	return cmd
 }
@@ -66,12 +67,12 @@ func (s *session) bind(ctx context.Context, o *bindOptions, input string) error 
 	switch {
 	case !known:
 		return fmt.Errorf("choose the host's language with --lang: %s", bindLanguageNames())
-	case o.dir == "" || o.dir == standardStream:
+	case o.dir == "" || o.dir == cli.StandardStream:
 		return errors.New("name the folder for the bindings with -o")
 	case o.optLevel < 0 || o.optLevel > 3:
 		return fmt.Errorf("-O%d: the levels are 0 to 3", o.optLevel)
 	}
-	library := &bind.Library{Name: cmp.Or(o.name, withSuffix(filepath.Base(input), ""))}
+	library := &bind.Library{Name: cmp.Or(o.name, cli.WithSuffix(filepath.Base(input), ""))}
 	if err := language.checkName(library.Name); err != nil {
 		return fmt.Errorf("%w; choose a name with --package", err)
 	}
@@ -88,12 +89,12 @@ func (s *session) bind(ctx context.Context, o *bindOptions, input string) error 
 	}
 	maps.Copy(output.Files, notices)
 	for _, name := range slices.AppendSeq(slices.Clone(output.Stale), maps.Keys(output.Files)) {
-		if err := refuseOverwrite(filepath.Join(o.dir, name), input); err != nil {
+		if err := cli.RefuseOverwrite(filepath.Join(o.dir, name), input); err != nil {
 			return err
 		}
 	}
 	for _, unbound := range output.Unbound {
-		s.logf("pnacl: warning: cannot bind %s", unbound)
+		s.Logf("pnacl: warning: cannot bind %s", unbound)
 	}
 	if err := context.Cause(ctx); err != nil {
 		return err
@@ -107,7 +108,7 @@ func (s *session) translateLibrary(ctx context.Context, o *bindOptions, input st
 	if err != nil {
 		return err
 	}
-	pexe, err := s.readInput(input)
+	pexe, err := s.ReadInput(input)
 	if err != nil {
 		return err
 	}
@@ -116,10 +117,10 @@ func (s *session) translateLibrary(ctx context.Context, o *bindOptions, input st
 	}
 	library.Modules = make([]bind.Module, len(targets))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(s.jobs)
+	group.SetLimit(s.Jobs)
 	for i, target := range targets {
 		group.Go(func() error {
-			module, err := s.translate(ctx, pexe, translator.Config{Arch: target.Label(), OptLevel: o.optLevel, Name: input})
+			module, err := s.Translate(ctx, pexe, translator.Config{Arch: target.Label(), OptLevel: o.optLevel, Name: input})
 			library.Modules[i] = bind.Module{Target: target, Bytes: module}
 			return err
 		})
@@ -166,7 +167,7 @@ func (s *session) readNotices(ctx context.Context, own []string) (map[string][]b
 		if _, taken := notices[name]; taken {
 			return nil, fmt.Errorf("two notices would both be %s; give one another name", name)
 		}
-		if notices[name], err = s.readInput(file); err != nil {
+		if notices[name], err = s.ReadInput(file); err != nil {
 			return nil, err
 		}
 	}

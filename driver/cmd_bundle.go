@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
@@ -55,7 +56,7 @@ PEXE, the settings come from ./pnacl.yaml. Flags override that file's values and
 	flags.StringVar(&o.config.Version, "version", "", "the bundle's `VERSION`")
 	flags.StringSliceVar(&o.config.ISAs, "arch", nil, "translate for these `ISAS` (default "+strings.Join(isa.Names(), ",")+"; riscv32-ami only if named)")
 	flags.StringSliceVar(&o.config.Variants, "variant", nil, "also translate for these `CPUS`: "+strings.Join(variants, ", "))
-	flags.IntVarP(&o.config.Optimization, "optimize", "O", defaultOptLevel(), "translate at `LEVEL` 0 to 3")
+	flags.IntVarP(&o.config.Optimization, "optimize", "O", cli.DefaultOptLevel(), "translate at `LEVEL` 0 to 3")
 	flags.StringVar(&o.config.Hardening, "hardening", "", "require that secrets were linked with -fsecret=`MODE`")
 	flags.StringArrayVar(&o.data, "data", nil, "ship the file or folder `[TO=]PATH`, which programs read as /data/TO")
 	flags.StringArrayVar(&o.config.Notices, "notice", nil, "ship `FILE` under licenses/")
@@ -89,7 +90,7 @@ var configFlags = []struct {
 }
 
 func (o *bundleOptions) resolveConfig(cmd *cobra.Command, pexes []string) (*bundle.Config, error) {
-	c := &bundle.Config{Optimization: defaultOptLevel(), LibcNotices: true}
+	c := &bundle.Config{Optimization: cli.DefaultOptLevel(), LibcNotices: true}
 	if _, err := os.Stat(bundle.ConfigName); err == nil && len(pexes) == 0 {
 		o.configFile = cmp.Or(o.configFile, bundle.ConfigName)
 	}
@@ -181,7 +182,7 @@ func (s *session) withBuilder(ctx context.Context, o *bundleOptions, use func(*b
 	var messages []string
 	defer func() {
 		for _, message := range messages {
-			s.logf("%s", message)
+			s.Logf("%s", message)
 		}
 	}()
 	out := bundle.Output{Path: o.output, AllowedKeys: o.allowedKeys, Logf: func(format string, args ...any) {
@@ -195,13 +196,13 @@ func (s *session) withBuilder(ctx context.Context, o *bundleOptions, use func(*b
 }
 
 func (s *session) newBuilder(ctx context.Context) (*bundle.Builder, error) {
-	tc, err := s.toolchain()
+	tc, err := s.Toolchain()
 	if err != nil {
 		return nil, err
 	}
 	release, err := fullVersion(ctx, llvm.At(tc.LLVM))
 	return &bundle.Builder{
-		Toolchain: bundle.Toolchain{PNaCl: version, LLVM: release}, LLVM: llvm.At(tc.LLVM),
+		Toolchain: bundle.Toolchain{PNaCl: cli.Version, LLVM: release}, LLVM: llvm.At(tc.LLVM),
 		Translate: s.translateForBundle, Translated: map[string]string{}, LibcNotices: s.libcNotices,
 	}, err
 }
@@ -223,7 +224,7 @@ func fullVersion(ctx context.Context, tools *llvm.Tools) (string, error) {
 }
 
 func (s *session) libcNotices(ctx context.Context) ([]string, error) {
-	sysroot, err := s.sysrootDir(ctx)
+	sysroot, err := s.SysrootDir(ctx)
 	if err != nil {
 		return nil, err
 	}

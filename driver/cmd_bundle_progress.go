@@ -14,10 +14,10 @@ import (
 
 // showProgress gives each of b's translations a line on the terminal, if there is one.
 func (s *session) showProgress(b *bundle.Builder) (stop func()) {
-	if terminal, ok := s.stderr.(*os.File); !ok || !term.IsTerminal(int(terminal.Fd())) || s.verbose {
+	if terminal, ok := s.Stderr.(*os.File); !ok || !term.IsTerminal(int(terminal.Fd())) || s.Verbose {
 		return func() {}
 	}
-	progress := sync.OnceValue(func() *mpb.Progress { return mpb.New(mpb.WithOutput(s.stderr), mpb.WithWidth(1)) })
+	progress := sync.OnceValue(func() *mpb.Progress { return mpb.New(mpb.WithOutput(s.Stderr), mpb.WithWidth(1)) })
 	translate := b.Translate
 	b.Translate = func(ctx context.Context, t bundle.Translation) ([]byte, error) {
 		bar := progress().New(1, mpb.SpinnerStyle(), mpb.BarFillerOnComplete("done"), mpb.BarFillerOnAbort("stopped"),

@@ -58,7 +58,7 @@ func (s *session) showCache(asJSON bool) error {
 		return s.printJSON(map[string]any{"format": 1, "folder": c.Root(), "bytes": total, "limit_bytes": c.Limit(), "kinds": kinds})
 	}
 	const mebibyte = 1 << 20
-	table := tabwriter.NewWriter(s.stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(s.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "%s holds %.1f of at most %d MiB\n", c.Root(), float64(total)/mebibyte, c.Limit()/mebibyte)
 	if len(kinds) > 0 {
 		fmt.Fprintln(table, "\nKIND\tENTRIES\tMIB")
@@ -81,7 +81,7 @@ func (s *session) clearCache(kinds []string) error {
 	}
 	inUse, err := c.Clear(kinds...)
 	if inUse > 0 {
-		s.logf("pnacl: note: kept what running programs use: %d of the entries", inUse)
+		s.Logf("pnacl: note: kept what running programs use: %d of the entries", inUse)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/host"
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/run/call"
@@ -42,7 +43,7 @@ The library sees no file and no variable that you do not grant. Flags go before 
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	addGrantFlags(cmd, &o.grants, "library")
-	flags.IntVarP(&o.optLevel, "optimize", "O", defaultOptLevel(), "translate a pexe at `LEVEL` 0 to 3")
+	flags.IntVarP(&o.optLevel, "optimize", "O", cli.DefaultOptLevel(), "translate a pexe at `LEVEL` 0 to 3")
 	flags.StringVar(&o.null, "null", "NULL", "the `WORD` that stands for a null pointer")
 	flags.BoolVar(&o.separateProcess, "separate-process", false, "run the library in a process of its own")
 	s.addBuildFlags(cmd)
@@ -53,7 +54,7 @@ func (s *session) call(ctx context.Context, o *callOptions, file string, words [
 	if o.optLevel < 0 || o.optLevel > 3 {
 		return fmt.Errorf("-O%d: the levels are 0 to 3", o.optLevel)
 	}
-	library, err := s.readInput(file)
+	library, err := s.ReadInput(file)
 	if err != nil {
 		return err
 	}
@@ -62,7 +63,7 @@ func (s *session) call(ctx context.Context, o *callOptions, file string, words [
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	if len(words) == 0 {
-		_, err := io.WriteString(s.stdout, strings.Join(append(call.List(declared), ""), "\n"))
+		_, err := io.WriteString(s.Stdout, strings.Join(append(call.List(declared), ""), "\n"))
 		return err
 	}
 	parsed, err := call.Parse(declared, words[0], words[1:], o.null)
@@ -73,7 +74,7 @@ func (s *session) call(ctx context.Context, o *callOptions, file string, words [
 	if err != nil {
 		return err
 	}
-	options = append(options, host.WithStdin(s.stdin), host.WithStdout(s.stdout), host.WithStderr(s.stderr))
+	options = append(options, host.WithStdin(s.Stdin), host.WithStdout(s.Stdout), host.WithStderr(s.Stderr))
 	if o.separateProcess {
 		options = append(options, host.WithSeparateProcess())
 	}
@@ -90,14 +91,14 @@ func (s *session) call(ctx context.Context, o *callOptions, file string, words [
 		defer cancel()
 	}
 	result, err := parsed.Run(ctx, library, options...)
-	if _, failure := io.WriteString(s.stdout, result); err == nil {
+	if _, failure := io.WriteString(s.Stdout, result); err == nil {
 		return failure
 	}
-	report(s.stderr, fmt.Errorf("%s: %s", words[0], strings.ReplaceAll(err.Error(), "pnacl: ", "")))
+	report(s.Stderr, fmt.Errorf("%s: %s", words[0], strings.ReplaceAll(err.Error(), "pnacl: ", "")))
 	if errors.Is(err, errTimeLimit) {
-		return exitStatus(124) // as with run
+		return cli.ExitStatus(124) // as with run
 	}
-	return exitStatus(1)
+	return cli.ExitStatus(1)
 }
 
 var errTimeLimit = errors.New("it passed the time limit")

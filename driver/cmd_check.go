@@ -60,10 +60,10 @@ func (s *session) check(ctx context.Context, o *runOptions, name string, args []
 		return err
 	}
 	for _, outcome := range m.Outcomes {
-		_, _ = fmt.Fprint(s.stdout, describeOutcome(outcome))
+		_, _ = fmt.Fprint(s.Stdout, describeOutcome(outcome))
 	}
 	if status != 0 {
-		s.logf("pnacl: warning: the program ended with status %d", status)
+		s.Logf("pnacl: warning: the program ended with status %d", status)
 	}
 	if slices.ContainsFunc(m.Outcomes, func(o *monitor.Outcome) bool { return o.Verdict() == monitor.Violated }) {
 		return foundFault

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
@@ -26,17 +27,17 @@ It also reads the whole cache, and discards what is damaged.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d := &doctor{}
-			tc, err := s.toolchain()
+			tc, err := s.Toolchain()
 			if err != nil {
 				d.check("LLVM", required, "", err)
 			} else {
 				d.checkToolchain(cmd.Context(), tc)
 			}
 			d.checkEmulators()
-			if err := s.writeOutput(standardStream, d.report, dataFile); err != nil || !d.failed {
+			if err := s.WriteOutput(cli.StandardStream, d.report, cli.DataFile); err != nil || !d.failed {
 				return err
 			}
-			return exitStatus(1)
+			return cli.ExitStatus(1)
 		},
 	}
 }
@@ -106,11 +107,11 @@ func writableCache() (string, error) {
 		return "", err
 	}
 	probe := ""
-	if err = os.MkdirAll(store.Root(), executableFile); err == nil {
+	if err = os.MkdirAll(store.Root(), cli.ExecutableFile); err == nil {
 		probe, err = os.MkdirTemp(store.Root(), "probe-")
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot write to %s: %w; set PNACL_CACHE to another folder", store.Root(), withoutPath(err))
+		return "", fmt.Errorf("cannot write to %s: %w; set PNACL_CACHE to another folder", store.Root(), cli.WithoutPath(err))
 	}
 	return store.Root(), os.Remove(probe)
 }

@@ -9,10 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
@@ -55,7 +54,7 @@ current folder and the temporary one, and read the environment.`,
 				}
 				text = fmt.Appendln(text, values[name])
 			}
-			return s.writeOutput(standardStream, text, dataFile)
+			return s.WriteOutput(cli.StandardStream, text, cli.DataFile)
 		},
 	}
 	cmd.Flags().StringVar(&arch, "arch", "", "make links write nexes for `ARCH`")
@@ -73,7 +72,7 @@ func buildVariables(arch string) ([]variable, error) {
 		}
 		arch, archFlag = target.Name, " --arch="+target.Name
 	}
-	dir, err := installTools()
+	dir, err := cli.InstallTools()
 	if err != nil {
 		return nil, err
 	}
@@ -82,10 +81,10 @@ func buildVariables(arch string) ([]variable, error) {
 		return nil, err
 	}
 	var variables []variable
-	prefix := filepath.Join(dir, toolPrefix)
+	prefix := filepath.Join(dir, cli.ToolPrefix)
 	if llvm.Quote([]string{prefix}) != prefix {
 		// Build systems split $CC at spaces.
-		prefix = toolPrefix
+		prefix = cli.ToolPrefix
 		variables = append(variables, variable{"PATH", dir + ":" + os.Getenv("PATH")})
 	}
 	variables = append(variables, []variable{
@@ -110,36 +109,6 @@ func buildVariables(arch string) ([]variable, error) {
 	return append(variables, variable{"PNACL_DIRS", cwd + ":" + os.TempDir()}, variable{"PNACL_ENV", "*"}), nil
 }
 
-// installTools returns a folder in which this driver has each of its names.
-func installTools() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	store, err := cache.Open()
-	if err != nil {
-		return "", err
-	}
-	// Beside the cache's entries and not one of them: configured builds keep these paths.
-	dir := filepath.Join(store.Root(), "tools", cache.Key([]byte(self))[:12])
-	if err := os.MkdirAll(filepath.Join(dir, "Platform"), executableFile); err != nil {
-		return "", err
-	}
-	names := []string{"pnacl"}
-	for name := range toolNames {
-		names = append(names, toolPrefix+name)
-	}
-	for _, name := range names {
-		link := filepath.Join(dir, name)
-		if target, _ := os.Readlink(link); target != self {
-			if err := renameio.Symlink(self, link); err != nil {
-				return "", err
-			}
-		}
-	}
-	return dir, nil
-}
-
 // installCMakeFiles returns the path of the toolchain file for arch, or for pexes.
 func installCMakeFiles(dir, arch string) (string, error) {
 	path := filepath.Join(dir, cmp.Or(arch, "portable")+".cmake")
@@ -147,7 +116,7 @@ func installCMakeFiles(dir, arch string) (string, error) {
 	for file, text := range map[string]string{path: header + cmakeToolchain, filepath.Join(dir, "Platform", "PNaCl.cmake"): cmakePlatform} {
 		// A newer date would make CMake configure every project again.
 		if old, _ := os.ReadFile(file); !bytes.Equal(old, []byte(text)) {
-			if err := replaceFile(file, []byte(text), dataFile); err != nil {
+			if err := cli.ReplaceFile(file, []byte(text), cli.DataFile); err != nil {
 				return "", err
 			}
 		}

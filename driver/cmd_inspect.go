@@ -28,7 +28,7 @@ func newInspectCommand(s *session) *cobra.Command {
 			if asJSON {
 				return s.printJSON(inspection)
 			}
-			return printInspection(s.stdout, inspection)
+			return printInspection(s.Stdout, inspection)
 		},
 	}
 	cmd.Flags().IntVar(&top, "top", 5, "list the `N` largest functions of each file")
@@ -44,7 +44,7 @@ func (s *session) inspect(ctx context.Context, path string, top int) (inspection
 		})
 		return inspection, err
 	}
-	data, err := s.readInput(path)
+	data, err := s.ReadInput(path)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func (s *session) findLeaks(ctx context.Context, o *leaksOptions, name string, a
 	if err != nil {
 		return err
 	}
-	tc, err := s.toolchain()
+	tc, err := s.Toolchain()
 	if err != nil {
 		return err
 	}
@@ -82,13 +82,13 @@ func (s *session) findLeaks(ctx context.Context, o *leaksOptions, name string, a
 	case err != nil:
 		return err
 	case result.Difference != nil:
-		_, _ = fmt.Fprintln(s.stdout, strings.TrimRight(result.Difference.Error(), "\n"))
+		_, _ = fmt.Fprintln(s.Stdout, strings.TrimRight(result.Difference.Error(), "\n"))
 		return foundFault
 	}
-	_, err = fmt.Fprintf(s.stdout, "%d inputs give one trace on %s: %d instructions and %d data accesses\n",
+	_, err = fmt.Fprintf(s.Stdout, "%d inputs give one trace on %s: %d instructions and %d data accesses\n",
 		len(inputs), program.Target.Label(), result.Instructions, result.Accesses)
 	if result.Status != 0 {
-		s.logf("pnacl: warning: with %s, the program ended with status %d", inputs[0].Label, result.Status)
+		s.Logf("pnacl: warning: with %s, the program ended with status %d", inputs[0].Label, result.Status)
 	}
 	return err
 }
@@ -115,7 +115,7 @@ func (s *session) secretInputs(o *leaksOptions, args []string) ([]leaks.Input, e
 		var labels []string
 		if i < len(o.stdins) {
 			var err error
-			if in.Stdin, err = s.readInput(o.stdins[i]); err != nil {
+			if in.Stdin, err = s.ReadInput(o.stdins[i]); err != nil {
 				return nil, err
 			} else if len(in.Stdin) != len(inputs[0].Stdin) {
 				return nil, unequal("--stdin", o.stdins, i, len(inputs[0].Stdin), len(in.Stdin))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/run/launch"
@@ -53,7 +54,7 @@ The program sees no file and no variable that you do not grant. Flags go before 
 			if err := refuseTraceOverwrite(tracePath, args, o.trust); err != nil {
 				return err
 			}
-			s.finish()
+			s.Finish()
 			program.TracePath = tracePath
 			return program.Exec(args[1:], o.grants)
 		},
@@ -67,7 +68,7 @@ The program sees no file and no variable that you do not grant. Flags go before 
 
 // refuseTraceOverwrite protects the program, the other files of its bundle, its arguments and the keys.
 func refuseTraceOverwrite(trace string, args, keys []string) error {
-	if refuseOverwrite(trace, args[0]) != nil {
+	if cli.RefuseOverwrite(trace, args[0]) != nil {
 		return fmt.Errorf("--trace %s would replace the program; name another file", trace)
 	}
 	inputs := slices.Concat(args[1:], keys)
@@ -81,14 +82,14 @@ func refuseTraceOverwrite(trace string, args, keys []string) error {
 			}
 		}
 	}
-	return refuseOverwrite(trace, inputs...)
+	return cli.RefuseOverwrite(trace, inputs...)
 }
 
 func (o *runOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.arch, "arch", "host", "the `ISA` or CPU variant; a foreign one runs under qemu-user, and riscv32-ami on a simulator")
 	addGrantFlags(cmd, &o.grants, "program")
-	flags.IntVarP(&o.optLevel, "optimize", "O", defaultOptLevel(), "translate a pexe that is in no bundle at `LEVEL` 0 to 3")
+	flags.IntVarP(&o.optLevel, "optimize", "O", cli.DefaultOptLevel(), "translate a pexe that is in no bundle at `LEVEL` 0 to 3")
 	flags.StringVar(&o.program, "program", "", "run the bundle's program `NAME`")
 	addTrustFlag(cmd, &o.trust)
 	flags.BoolVar(&o.forget, "forget", false, "run what the URL offers, even if a newer release or another program ran from it before")
@@ -112,10 +113,10 @@ func (s *session) prepare(ctx context.Context, o *runOptions, name string) (prog
 		OptLevel: o.optLevel, Program: o.program, Timeout: o.networkTimeout,
 		HistoryDir: launch.HistoryDir(), Forget: o.forget,
 		Toolchain: s.translatorIdentity, Translate: s.translateProgram,
-		Warnf: s.logf, Tracef: func(string, ...any) {},
+		Warnf: s.Logf, Tracef: func(string, ...any) {},
 	}
-	if s.verbose {
-		client.Tracef = s.logf
+	if s.Verbose {
+		client.Tracef = s.Logf
 	}
 	if o.optLevel < 0 || o.optLevel > 3 {
 		return nil, fmt.Errorf("-O%d: the levels are 0 to 3", o.optLevel)
@@ -140,7 +141,7 @@ func (s *session) translateProgram(ctx context.Context, t bundle.Translation) ([
 }
 
 func (s *session) translateForBundle(ctx context.Context, t bundle.Translation) ([]byte, error) {
-	return s.translate(ctx, t.Pexe, translateOptions(t))
+	return s.Translate(ctx, t.Pexe, translateOptions(t))
 }
 
 func translateOptions(t bundle.Translation) translator.Config {
@@ -149,7 +150,7 @@ func translateOptions(t bundle.Translation) translator.Config {
 
 // translatorIdentity changes whenever a translation might. It is empty with a prebuilt sysroot, which rules out a cache.
 func (s *session) translatorIdentity() (string, error) {
-	tc, err := s.toolchain()
+	tc, err := s.Toolchain()
 	if err != nil || cache.Of(tc) == nil {
 		return "", err
 	}
@@ -157,16 +158,7 @@ func (s *session) translatorIdentity() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprint(version, " ", tc.LLVM.Version, " ", self.Size(), self.ModTime().UnixNano()), nil
-}
-
-func needArguments(what string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return fmt.Errorf("name %s\n  see '%s --help'", what, cmd.CommandPath())
-		}
-		return nil
-	}
+	return fmt.Sprint(cli.Version, " ", tc.LLVM.Version, " ", self.Size(), self.ModTime().UnixNano()), nil
 }
 
 // A byteCount is a flag such as 64M, 64MiB or 65536.

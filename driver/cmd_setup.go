@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/jobs"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
@@ -22,34 +23,34 @@ With --output, also write them to DIR. That folder may be moved, and serves as
 libc++ is built when C++ is first used; --libcxx-output writes it for PNACL_LIBCXX.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			tc, err := s.toolchain()
+			tc, err := s.Toolchain()
 			if err != nil {
 				return err
 			}
-			var g graph
+			var g jobs.Graph
 			dir := cmp.Or(output, libcxxOutput)
 			if output != "" { // Export needs no cache, as in a Bazel action.
-				g.add("write "+output, func(ctx context.Context) error { return tc.Export(ctx, output) })
+				g.Add("write "+output, func(ctx context.Context) error { return tc.Export(ctx, output) })
 			}
 			if libcxxOutput != "" {
-				g.add("write "+libcxxOutput, func(ctx context.Context) error { return tc.ExportLibCXX(ctx, libcxxOutput) })
+				g.Add("write "+libcxxOutput, func(ctx context.Context) error { return tc.ExportLibCXX(ctx, libcxxOutput) })
 			}
 			if dir == "" {
-				g.add("build libc", func(ctx context.Context) (err error) {
+				g.Add("build libc", func(ctx context.Context) (err error) {
 					dir, err = tc.Sysroot(ctx)
 					return err
 				})
 				for _, arch := range isa.Names() {
-					g.add("build the runtime for "+arch, func(ctx context.Context) error {
+					g.Add("build the runtime for "+arch, func(ctx context.Context) error {
 						_, err := tc.Runtime(ctx, arch)
 						return err
 					})
 				}
 			}
-			if err := s.runGraph(cmd.Context(), g); err != nil {
+			if err := s.RunGraph(cmd.Context(), g); err != nil {
 				return err
 			}
-			_, err = fmt.Fprintln(s.stdout, dir)
+			_, err = fmt.Fprintln(s.Stdout, dir)
 			return err
 		},
 	}

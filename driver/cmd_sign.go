@@ -20,7 +20,7 @@ func newSignCommand(s *session) *cobra.Command {
 	var keys []string
 	var replace bool
 	var newVersion string
-	out := bundle.Output{Logf: s.logf}
+	out := bundle.Output{Logf: s.Logf}
 	cmd := &cobra.Command{
 		Use:   "sign --key FILE... [--replace] [--version VERSION] [-o OUT] BUNDLE",
 		Short: "Sign a bundle with a minisign key",
@@ -61,10 +61,10 @@ func addAllowKeyFlag(cmd *cobra.Command, patterns *[]string) {
 }
 
 func (s *session) readSecretKeys(ctx context.Context, paths []string) (keys []*bundle.SecretKey, err error) {
-	lines := bufio.NewReader(s.stdin)
+	lines := bufio.NewReader(s.Stdin)
 	for _, path := range paths {
 		key, err := bundle.ReadSecretKey(path, func() (string, error) {
-			if terminal, ok := s.stdin.(*os.File); ok && term.IsTerminal(int(terminal.Fd())) {
+			if terminal, ok := s.Stdin.(*os.File); ok && term.IsTerminal(int(terminal.Fd())) {
 				return s.promptPassword(ctx, int(terminal.Fd()), path)
 			}
 			return readPassword(lines, path)
@@ -83,8 +83,8 @@ func (s *session) promptPassword(ctx context.Context, terminal int, key string) 
 	if err != nil {
 		return "", err
 	}
-	fmt.Fprintf(s.stderr, "Password of the secret key %s: ", key)
-	defer s.logf("")
+	fmt.Fprintf(s.Stderr, "Password of the secret key %s: ", key)
+	defer s.Logf("")
 	var password []byte
 	entered := make(chan error, 1)
 	go func() {

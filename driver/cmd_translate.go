@@ -3,15 +3,14 @@ package driver
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
+	"github.com/rules-pnacl/pnacl/driver/internal/jobs"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
@@ -40,41 +39,41 @@ func newTranslateCommand(s *session) *cobra.Command {
 			if options.OptLevel < 0 || options.OptLevel > 3 {
 				return fmt.Errorf("-O%d: the levels are 0 to 3", options.OptLevel)
 			}
-			pexe, readErr := s.readInput(input) // a dry run needs no input
-			suffix, perm := ".nexe", executableFile
+			pexe, readErr := s.ReadInput(input) // a dry run needs no input
+			suffix, perm := ".nexe", cli.ExecutableFile
 			if isLibraryPexe(pexe) {
-				suffix, perm = ".module", dataFile
+				suffix, perm = ".module", cli.DataFile
 			}
 			if output == "" {
-				output = withSuffix(filepath.Base(input), suffix)
+				output = cli.WithSuffix(filepath.Base(input), suffix)
 			}
-			if err := refuseOverwrite(output, input); err != nil {
+			if err := cli.RefuseOverwrite(output, input); err != nil {
 				return err
 			}
 			options.Arch, options.Name = target.Label(), input
-			var g graph
-			g.add(translationTitle(options)+" "+llvm.Quote([]string{input, "-o", output}), func(ctx context.Context) error {
+			var g jobs.Graph
+			g.Add(cli.TranslationTitle(options)+" "+llvm.Quote([]string{input, "-o", output}), func(ctx context.Context) error {
 				if readErr != nil {
 					return readErr
 				}
-				result, err := s.translate(ctx, pexe, options)
+				result, err := s.Translate(ctx, pexe, options)
 				if err != nil {
 					return err
 				}
-				return s.writeOutput(output, result, perm)
+				return s.WriteOutput(output, result, perm)
 			})
-			return s.runGraph(cmd.Context(), g)
+			return s.RunGraph(cmd.Context(), g)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&arch, "arch", "host", "the `ISA`: "+strings.Join(isa.Names(), ", ")+", riscv32-ami or host")
 	flags.StringVarP(&output, "output", "o", "", "write to `OUT` (default NAME.nexe, or NAME.module for a library)")
-	flags.IntVarP(&options.OptLevel, "optimize", "O", defaultOptLevel(), "optimize at `LEVEL` 0 to 3")
+	flags.IntVarP(&options.OptLevel, "optimize", "O", cli.DefaultOptLevel(), "optimize at `LEVEL` 0 to 3")
 	flags.StringVar(&options.CPU, "mcpu", "", "use the instructions of `CPU`, as LLVM names it")
 	flags.StringSliceVar(&options.Attributes, "mattr", nil, "add or remove CPU `FEATURES`, as in +avx2,-bmi")
-	flags.BoolVar(&s.dryRun, "dry-run", false, "print the jobs and run none (also -###)")
+	flags.BoolVar(&s.DryRun, "dry-run", false, "print the jobs and run none (also -###)")
 	s.addBuildFlags(cmd)
-	s.addPassFlags(cmd)
+	s.AddPassFlags(cmd)
 	return cmd
 }
 
@@ -88,22 +87,12 @@ func respellTranslateFlags(args []string) []string {
 		case "-###":
 			args[i] = "--dry-run"
 		default:
-			if passFlag(arg) != "" {
+			if cli.PassFlag(arg) != "" {
 				args[i] = "--" + strings.TrimLeft(arg, "-")
 			}
 		}
 	}
 	return args
-}
-
-func (s *session) translate(ctx context.Context, pexe []byte, options translator.Config) ([]byte, error) {
-	tc, err := s.toolchain()
-	if err != nil {
-		return nil, err
-	}
-	collectLessOften()
-	options.Toolchain, options.Jobs, options.NoCache = tc, s.translatorJobs(), s.noShardCache
-	return translator.Translate(ctx, pexe, options)
 }
 
 // isLibraryPexe decodes no function, and so is quick. Whatever is wrong with the file, translation says later.
@@ -113,15 +102,4 @@ func isLibraryPexe(data []byte) bool {
 	}
 	m, err := bitcode.ReadLazy(data)
 	return err == nil && abi.IsLibrary(m)
-}
-
-// Most of what a translation allocates stays live, so frequent collections cost time and free little.
-var collectLessOften = sync.OnceFunc(func() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
-})
-
-func translationTitle(options translator.Config) string {
-	return fmt.Sprintf("translate --arch %s -O%d", options.Arch, options.OptLevel)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
@@ -40,13 +41,13 @@ func newVerifyCommand(s *session) *cobra.Command {
 			case err != nil:
 				return err
 			case asJSON && !verdict.OK:
-				return errors.Join(s.printJSON(verdict), exitStatus(1))
+				return errors.Join(s.printJSON(verdict), cli.ExitStatus(1))
 			case asJSON:
 				return s.printJSON(verdict)
 			case !verdict.OK:
 				return verdict.Err()
 			}
-			_, err = fmt.Fprintf(s.stdout, "%s: ok: %s\n", path, summarize(verdict, abiVersion))
+			_, err = fmt.Fprintf(s.Stdout, "%s: ok: %s\n", path, summarize(verdict, abiVersion))
 			return err
 		},
 	}
@@ -58,7 +59,7 @@ func newVerifyCommand(s *session) *cobra.Command {
 }
 
 func (s *session) verifyPexe(path string) (abiVersion int, err error) {
-	pexe, err := s.readInput(path)
+	pexe, err := s.ReadInput(path)
 	if err != nil {
 		return 0, err
 	}
@@ -83,14 +84,14 @@ func (s *session) verifyBundle(ctx context.Context, path string, keys []string, 
 		if again, err = s.newBuilder(ctx); err != nil {
 			return err
 		}
-		s.noShardCache = true // a cached nexe would prove nothing
+		s.NoShardCache = true // a cached nexe would prove nothing
 		defer s.showProgress(again)()
 	}
 	err = bundle.With(ctx, path, func(b *bundle.Bundle) error {
 		verdict.Record("manifest", bundle.ManifestName, nil)
 		b.Verify(ctx, verdict, trust, again)
 		for _, file := range b.FilesWithSecretKeys(ctx) {
-			s.logf("pnacl: warning: %s holds a secret key, which anyone who gets the bundle can read", b.Source.Locate(file))
+			s.Logf("pnacl: warning: %s holds a secret key, which anyone who gets the bundle can read", b.Source.Locate(file))
 		}
 		return nil
 	})
@@ -126,7 +127,7 @@ func summarize(v *bundle.Verdict, abiVersion int) string {
 }
 
 func (s *session) printJSON(value any) error {
-	encoder := json.NewEncoder(s.stdout)
+	encoder := json.NewEncoder(s.Stdout)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)

@@ -1,5 +1,5 @@
-// Package driver is the pnacl command: it turns a command line into a graph of
-// jobs, and runs that graph in parallel.
+// Package driver is the pnacl command. Each subcommand has a file, cmd_NAME.go, with its flags and its help.
+// The larger ones do their work in internal/cc and internal/binutils, and all share internal/cli.
 package driver
 
 import (
@@ -16,7 +16,12 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 )
+
+// A session is a cli.Session with the work of this package's commands as its methods.
+type session struct{ *cli.Session }
 
 // commands lists what "pnacl --help" shows, by group. Each lives in cmd_NAME.go.
 var commands = []struct {
@@ -33,24 +38,10 @@ var commands = []struct {
 	{"Set up:", []func(*session) *cobra.Command{newSetupCommand, newDoctorCommand, newEnvCommand, newCacheCommand}},
 }
 
-// toolNames gives the command that the driver is when it is started as pnacl-NAME.
-var toolNames = map[string]string{
-	"cc": "cc", "clang": "cc", "c++": "c++", "clang++": "c++", "ld": "ld", "ar": "ar",
-	"ranlib": "ranlib", "nm": "nm", "strip": "strip", "dis": "dis", "translate": "translate",
-}
-
-const toolPrefix = "pnacl-"
-
-// An exitStatus, as an error, ends the driver with that status and no message:
-// whatever had to be said has been printed.
-type exitStatus int
-
-func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
-
 // As with diff, a command that judges a program has one status for what it finds, and another for its own errors.
 const (
-	foundFault  exitStatus = 1
-	cannotJudge exitStatus = 2
+	foundFault  cli.ExitStatus = 1
+	cannotJudge cli.ExitStatus = 2
 )
 
 // judging gives every error of cmd but foundFault the status cannotJudge.
@@ -59,7 +50,7 @@ func (s *session) judging(cmd *cobra.Command) *cobra.Command {
 		if err == nil || errors.Is(err, foundFault) {
 			return err
 		}
-		report(s.stderr, err)
+		report(s.Stderr, err)
 		return cannotJudge
 	}
 	checkArgs, run := cmd.Args, cmd.RunE
@@ -79,15 +70,15 @@ func (i interruption) Error() string { return i.signal.String() }
 func Main(args []string) int {
 	ctx, stop := cancelOnSignal()
 	defer stop()
-	s := newSession()
+	s := &session{cli.NewSession()}
 	root := newRoot(s)
 	root.SetArgs(commandWords(args))
-	err := root.ExecuteContext(s.start(ctx))
-	if s.finish(); err == nil {
-		s.warnIfNothingPrinted()
+	err := root.ExecuteContext(s.Start(ctx))
+	if s.Finish(); err == nil {
+		s.WarnIfNothingPrinted()
 	}
 
-	var status exitStatus
+	var status cli.ExitStatus
 	var interrupted interruption
 	switch {
 	case err == nil:
@@ -97,7 +88,7 @@ func Main(args []string) int {
 	case errors.As(err, &status):
 		return int(status)
 	}
-	report(s.stderr, err)
+	report(s.Stderr, err)
 	return 1
 }
 
@@ -134,8 +125,8 @@ func cancelOnSignal() (context.Context, func()) {
 // commandWords turns "pnacl-clang -c a.c" into "cc -c a.c".
 func commandWords(args []string) []string {
 	words := args[1:]
-	name, isTool := strings.CutPrefix(filepath.Base(args[0]), toolPrefix)
-	if command, known := toolNames[name]; isTool && known {
+	name, isTool := strings.CutPrefix(filepath.Base(args[0]), cli.ToolPrefix)
+	if command, known := cli.ToolNames[name]; isTool && known {
 		words = slices.Concat([]string{command}, words)
 	}
 	if len(words) > 0 && words[0] == "translate" {
@@ -152,7 +143,7 @@ func newRoot(s *session) *cobra.Command {
 		Example: `  pnacl cc -O2 hello.c -o hello.pexe
   pnacl run hello.pexe
   pnacl bundle -o dist hello.pexe`,
-		Version:       version,
+		Version:       cli.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 

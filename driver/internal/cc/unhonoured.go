@@ -1,4 +1,4 @@
-package driver
+package cc
 
 // The flags that clang would take, and that have no effect here. docs/flags.md lists them for users.
 
@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 )
 
 // Flags that ask for what is always so here, or that steer a native code generator.
@@ -48,7 +50,7 @@ const noSharedLibraries = "shared libraries are not supported, since a pexe is a
 // checkSanitizers refuses checks that call a run-time library. A probe too simple to need one would link.
 func checkSanitizers(flags []string) error {
 	find := func(prefixes ...string) int {
-		return slices.IndexFunc(flags, func(flag string) bool { return hasAnyPrefix(flag, prefixes...) })
+		return slices.IndexFunc(flags, func(flag string) bool { return cli.HasAnyPrefix(flag, prefixes...) })
 	}
 	if slices.ContainsFunc(flags, func(flag string) bool {
 		return strings.HasPrefix(flag, "-fsanitize=") && strings.Contains(flag, "kcfi")
@@ -62,14 +64,14 @@ func checkSanitizers(flags []string) error {
 }
 
 // warnOfIgnored names each of ignoredFlags that no later flag takes back.
-func (s *session) warnOfIgnored(line *ccLine) {
+func warnOfIgnored(s *cli.Session, line *ccLine) {
 	if line.stage == stageFrontEnd || len(line.sources) == 0 || slices.Contains(line.compile, "-w") {
 		return
 	}
 	for i, flag := range line.compile {
 		later := line.compile[i+1:]
 		if why := ignoredFlags[flag]; why != "" && !slices.Contains(later, flag) && !slices.Contains(later, "-fno-"+flag[2:]) {
-			s.logf("pnacl: warning: %s has no effect: %s", flag, why)
+			s.Logf("pnacl: warning: %s has no effect: %s", flag, why)
 		}
 	}
 }

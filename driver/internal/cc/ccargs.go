@@ -1,4 +1,4 @@
-package driver
+package cc
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 )
 
 // A stage says where "pnacl cc" stops. An earlier one wins, as in clang.
@@ -63,38 +65,34 @@ var separateValue = strings.Fields(`
 	--include --imacros --include-directory --define-macro --undefine-macro
 	-mthread-model -meabi -dependency-file -serialize-diagnostics --serialize-diagnostics`)
 
-func hasAnyPrefix(word string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
-}
-
 // parseCC sorts clang's command line. Flags that it does not know go to clang, which judges them.
-func (s *session) parseCC(args []string, cxx bool) (*ccLine, error) {
-	args, err := expandResponseFiles(args)
+func parseCC(s *cli.Session, args []string, cxx bool) (*ccLine, error) {
+	args, err := cli.ExpandResponseFiles(args)
 	if err != nil {
 		return nil, err
 	}
 	line := &ccLine{cxx: cxx, stage: stageLink, optLevel: -1}
-	for words := wordList(args); len(words) > 0; {
-		flag := words.next()
-		if flag == standardStream || !strings.HasPrefix(flag, "-") {
+	for words := cli.WordList(args); len(words) > 0; {
+		flag := words.Next()
+		if flag == cli.StandardStream || !strings.HasPrefix(flag, "-") {
 			line.addInput(flag)
 			continue
 		}
 		if flag == "--" {
 			for len(words) > 0 {
-				line.addInput(words.next())
+				line.addInput(words.Next())
 			}
 			break
 		}
 		whole := []string{flag}
 		name, value := splitJoined(flag)
 		if slices.Contains(separateValue, flag) {
-			if value, err = words.value(flag); err != nil {
+			if value, err = words.Value(flag); err != nil {
 				return nil, err
 			}
 			whole = append(whole, value)
 		}
-		if taken, err := s.takeCommonFlag(name, value); err != nil {
+		if taken, err := takeCommonFlag(s, name, value); err != nil {
 			return nil, err
 		} else if !taken {
 			if err := line.addFlag(name, value, whole); err != nil {
@@ -102,10 +100,10 @@ func (s *session) parseCC(args []string, cxx bool) (*ccLine, error) {
 			}
 		}
 	}
-	if s.verbose {
+	if s.Verbose {
 		line.compile = append(line.compile, "-v") // CMake reads the include paths from it
 	}
-	s.warnOfIgnored(line)
+	warnOfIgnored(s, line)
 	return line, checkSanitizers(line.compile)
 }
 
@@ -126,20 +124,20 @@ func splitJoined(flag string) (name, value string) {
 }
 
 // takeCommonFlag reads the flags of addBuildFlags, for the commands that parse their own line.
-func (s *session) takeCommonFlag(name, value string) (taken bool, err error) {
+func takeCommonFlag(s *cli.Session, name, value string) (taken bool, err error) {
 	switch name {
 	case "-j", "--jobs":
-		if s.jobs, err = strconv.Atoi(value); err != nil || s.jobs < 1 {
+		if s.Jobs, err = strconv.Atoi(value); err != nil || s.Jobs < 1 {
 			return true, fmt.Errorf("-j needs a positive number, not %q", value)
 		}
 	case "-v", "--verbose":
-		s.verbose = true
+		s.Verbose = true
 	case "-###":
-		s.dryRun = true
+		s.DryRun = true
 	case "--time-report":
-		s.timeReport = true
+		s.TimeReport = true
 	case "--sysroot":
-		s.sysroot = value
+		s.Sysroot = value
 	default:
 		return false, nil
 	}
@@ -147,7 +145,7 @@ func (s *session) takeCommonFlag(name, value string) (taken bool, err error) {
 }
 
 func (l *ccLine) addInput(path string) {
-	if path != standardStream && strings.HasPrefix(path, "-") {
+	if path != cli.StandardStream && strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
 	language := l.language
@@ -157,7 +155,7 @@ func (l *ccLine) addInput(path string) {
 			language = "c++" + language[1:]
 		}
 	}
-	if language == "" && path != standardStream {
+	if language == "" && path != cli.StandardStream {
 		l.objects = append(l.objects, path)
 	} else {
 		l.sources = append(l.sources, source{path: path, language: language})
@@ -168,15 +166,15 @@ func (l *ccLine) addInput(path string) {
 // addFlag files one flag, whose words are whole.
 func (l *ccLine) addFlag(name, value string, whole []string) error {
 	flag := whole[0]
-	if slices.Contains(harmlessFlags, flag) || hasAnyPrefix(flag, harmlessPrefixes...) || name == "-target" && value == machine {
+	if slices.Contains(harmlessFlags, flag) || cli.HasAnyPrefix(flag, harmlessPrefixes...) || name == "-target" && value == machine {
 		return nil
 	}
 	for _, refusal := range refusals {
-		if hasAnyPrefix(flag, strings.Fields(refusal.prefixes)...) {
+		if cli.HasAnyPrefix(flag, strings.Fields(refusal.prefixes)...) {
 			return fmt.Errorf("%s: %s", strings.Join(whole, " "), refusal.why)
 		}
 	}
-	if hasAnyPrefix(flag, "-print-", "--print-") || slices.Contains([]string{"--version", "-dumpmachine", "-dumpversion"}, flag) {
+	if cli.HasAnyPrefix(flag, "-print-", "--print-") || slices.Contains([]string{"--version", "-dumpmachine", "-dumpversion"}, flag) {
 		l.queries = append(l.queries, flag)
 		return nil
 	}
@@ -266,7 +264,7 @@ func (l *ccLine) noteCompileFlag(name, value string) {
 	case "-MT", "-MQ":
 		l.depTarget = true
 	case "-Wp,":
-		if hasAnyPrefix(value, "-MD,", "-MMD,") {
+		if cli.HasAnyPrefix(value, "-MD,", "-MMD,") {
 			l.depends, l.depFile, l.userDepends = true, true, strings.HasPrefix(value, "-MMD,")
 		}
 		l.depTarget = l.depTarget || strings.Contains(value, "-MT,")

@@ -1,4 +1,4 @@
-package driver
+package cc
 
 import (
 	"bytes"
@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
+	"github.com/rules-pnacl/pnacl/driver/internal/jobs"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
@@ -27,7 +29,7 @@ const maxCommandBytes = 64 << 10
 
 // A compiler turns the sources of one command line into objects.
 type compiler struct {
-	*session
+	*cli.Session
 	line *ccLine
 
 	stdinOnce sync.Once
@@ -36,16 +38,16 @@ type compiler struct {
 }
 
 // addJob adds run, which compiles src to output. Its title is clang's command.
-func (c *compiler) addJob(ctx context.Context, g *graph, src source, output string, run func(context.Context) error, needs ...*job) error {
+func (c *compiler) addJob(ctx context.Context, g *jobs.Graph, src source, output string, run func(context.Context) error, needs ...*jobs.Job) error {
 	title := "assemble " + src.path
-	if c.dryRun && src.isC() {
+	if c.DryRun && src.isC() {
 		tc, args, err := c.clangArgs(ctx, src, c.outputFlags(src, output))
 		if err != nil {
 			return err
 		}
 		title = llvm.Quote(append([]string{llvm.At(tc.LLVM).Path("clang")}, args...))
 	}
-	g.add(title, func(ctx context.Context) error {
+	g.Add(title, func(ctx context.Context) error {
 		err := run(ctx)
 		c.removeLeftovers(src, output, err)
 		return err
@@ -56,15 +58,15 @@ func (c *compiler) addJob(ctx context.Context, g *graph, src source, output stri
 // compileTo compiles src into the file output.
 func (c *compiler) compileTo(ctx context.Context, src source, output string) error {
 	// Clang itself replaces a file whole, and a second copy would only cost time.
-	if c.line.stage == stageFrontEnd || src.isC() && !isStream(output) {
+	if c.line.stage == stageFrontEnd || src.isC() && !cli.IsStream(output) {
 		_, err := c.compile(ctx, src, output)
 		return err
 	}
-	object, err := c.compile(ctx, src, standardStream)
+	object, err := c.compile(ctx, src, cli.StandardStream)
 	if err != nil {
 		return err
 	}
-	return c.writeOutput(output, object, dataFile)
+	return c.WriteOutput(output, object, cli.DataFile)
 }
 
 func (src source) isC() bool {
@@ -80,7 +82,7 @@ func (c *compiler) compile(ctx context.Context, src source, output string) ([]by
 		}
 	}
 	if c.line.stage == stageFrontEnd {
-		return nil, c.clang(ctx, src, c.stdout, c.outputFlags(src, output)...)
+		return nil, c.clang(ctx, src, c.Stdout, c.outputFlags(src, output)...)
 	}
 	if !src.isC() {
 		return c.assemble(ctx, src)
@@ -89,10 +91,10 @@ func (c *compiler) compile(ctx context.Context, src source, output string) ([]by
 	if err := c.compileC(ctx, src, output, &stdout); err != nil {
 		return nil, err
 	}
-	if output == standardStream {
+	if output == cli.StandardStream {
 		return stdout.Bytes(), c.checkObject(ctx, src, stdout.Bytes())
 	}
-	if _, err := stdout.WriteTo(c.stdout); err != nil { // as with -MF -
+	if _, err := stdout.WriteTo(c.Stdout); err != nil { // as with -MF -
 		return nil, err
 	}
 	object, err := os.ReadFile(output)
@@ -132,10 +134,10 @@ func (c *compiler) outputFlags(src source, output string) []string {
 func (c *compiler) dependencyFlags(src source) (flags []string) {
 	target := c.line.output
 	if target == "" {
-		target = withSuffix(filepath.Base(src.path), ".o")
+		target = cli.WithSuffix(filepath.Base(src.path), ".o")
 	}
 	if c.line.depends && !c.line.depFile {
-		flags = append(flags, "-MF", withSuffix(target, ".d"))
+		flags = append(flags, "-MF", cli.WithSuffix(target, ".d"))
 	}
 	if c.line.depends && !c.line.depTarget {
 		flags = append(flags, "-MQ", target)
@@ -174,7 +176,7 @@ func (c *compiler) checkFlags(ctx context.Context) error {
 	err := c.runClang(ctx, src, io.Discard, &messages, []string{"-###", "-fsyntax-only", "-Qunused-arguments"})
 	for message := range strings.Lines(messages.String()) {
 		if strings.HasPrefix(message, "clang: ") {
-			c.logf("%s", strings.TrimSpace(message))
+			c.Logf("%s", strings.TrimSpace(message))
 		}
 	}
 	return err
@@ -183,7 +185,7 @@ func (c *compiler) checkFlags(ctx context.Context) error {
 // clang runs clang on src with the user's flags and then extra, and shows its messages.
 func (c *compiler) clang(ctx context.Context, src source, stdout io.Writer, extra ...string) error {
 	if len(c.line.sources) == 1 {
-		return c.runClang(ctx, src, stdout, c.stderr, extra)
+		return c.runClang(ctx, src, stdout, c.Stderr, extra)
 	}
 	// Held back, so that those of parallel jobs do not mix.
 	var messages bytes.Buffer
@@ -192,12 +194,12 @@ func (c *compiler) clang(ctx context.Context, src source, stdout io.Writer, extr
 		extra = append(extra, "-fcolor-diagnostics")
 	}
 	err := c.runClang(ctx, src, stdout, &messages, extra)
-	_, _ = messages.WriteTo(c.stderr)
+	_, _ = messages.WriteTo(c.Stderr)
 	return err
 }
 
 func (c *compiler) clangArgs(ctx context.Context, src source, extra []string) (*toolchain.Toolchain, []string, error) {
-	tc, err := c.toolchain()
+	tc, err := c.Toolchain()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -218,28 +220,28 @@ func (c *compiler) runClang(ctx context.Context, src source, stdout, stderr io.W
 		return err
 	}
 	command := llvm.Command{Tool: "clang", Args: args, Stdout: stdout, Stderr: stderr}
-	if src.path == standardStream {
+	if src.path == cli.StandardStream {
 		text, err := c.readSource(src)
 		if err != nil {
 			return err
 		}
 		command.Stdin = bytes.NewReader(text)
 	}
-	if text := joinWords(args); len(text) > maxCommandBytes {
+	if text := cli.JoinWords(args); len(text) > maxCommandBytes {
 		dir, err := os.MkdirTemp("", "pnacl-")
 		if err != nil {
 			return err
 		}
 		defer func() { _ = os.RemoveAll(dir) }()
 		path := filepath.Join(dir, "flags")
-		if err := os.WriteFile(path, text, dataFile); err != nil {
+		if err := os.WriteFile(path, text, cli.DataFile); err != nil {
 			return err
 		}
 		command.Args = []string{"@" + path}
 	}
 	err = llvm.At(tc.LLVM).Run(ctx, command)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
-		return exitStatus(exit.ExitCode()) // clang has said why
+		return cli.ExitStatus(exit.ExitCode()) // clang has said why
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", src.path, err)
 	}
@@ -251,7 +253,7 @@ func (c *compiler) headerFlags(ctx context.Context, src source) ([]string, error
 	if c.line.noStdInc {
 		return nil, nil
 	}
-	sysroot, err := c.sysrootDir(ctx)
+	sysroot, err := c.SysrootDir(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -259,7 +261,7 @@ func (c *compiler) headerFlags(ctx context.Context, src source) ([]string, error
 	if !strings.HasPrefix(src.language, "c++") || c.line.noStdIncCXX {
 		return flags, nil
 	}
-	libcxx, err := c.libcxxDir(ctx)
+	libcxx, err := c.LibCXXDir(ctx)
 	return slices.Concat(toolchain.CXXIncludeFlags(libcxx), flags, []string{"-ffile-prefix-map=" + libcxx + "=/pnacl/libc++"}), err
 }
 
@@ -267,9 +269,9 @@ func (c *compiler) headerFlags(ctx context.Context, src source) ([]string, error
 func (c *compiler) readSource(src source) ([]byte, error) {
 	if src.text != nil {
 		return src.text, nil
-	} else if src.path != standardStream {
-		return c.readInput(src.path)
+	} else if src.path != cli.StandardStream {
+		return c.ReadInput(src.path)
 	}
-	c.stdinOnce.Do(func() { c.stdinText, c.stdinErr = c.readInput(src.path) })
+	c.stdinOnce.Do(func() { c.stdinText, c.stdinErr = c.ReadInput(src.path) })
 	return c.stdinText, c.stdinErr
 }

@@ -1,4 +1,4 @@
-package driver
+package cli
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/google/renameio/v2"
@@ -14,60 +15,60 @@ import (
 
 // Permissions of what the driver writes, before the umask.
 const (
-	dataFile       fs.FileMode = 0o666
-	executableFile fs.FileMode = 0o777
+	DataFile       fs.FileMode = 0o666
+	ExecutableFile fs.FileMode = 0o777
 )
 
-// standardStream, as a path, is standard input or output.
-const standardStream = "-"
+// StandardStream, as a path, is standard input or output.
+const StandardStream = "-"
 
-// readInput reads the file at path, or standard input for "-".
-func (s *session) readInput(path string) ([]byte, error) {
-	if path == standardStream {
-		return io.ReadAll(s.stdin)
+// ReadInput reads the file at path, or standard input for "-".
+func (s *Session) ReadInput(path string) ([]byte, error) {
+	if path == StandardStream {
+		return io.ReadAll(s.Stdin)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, withoutPath(err))
+		return nil, fmt.Errorf("cannot read %s: %w", path, WithoutPath(err))
 	}
 	return data, nil
 }
 
-// writeOutput makes data appear at path whole or not at all. "-" is standard output.
-func (s *session) writeOutput(path string, data []byte, perm fs.FileMode) (err error) {
+// WriteOutput makes data appear at path whole or not at all. "-" is standard output.
+func (s *Session) WriteOutput(path string, data []byte, perm fs.FileMode) (err error) {
 	switch {
-	case path == standardStream:
-		_, err = s.stdout.Write(data)
-	case isStream(path):
+	case path == StandardStream:
+		_, err = s.Stdout.Write(data)
+	case IsStream(path):
 		err = os.WriteFile(path, data, perm)
 	default:
-		err = replaceFile(path, data, perm)
+		err = ReplaceFile(path, data, perm)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, withoutPath(err))
+		return fmt.Errorf("cannot write %s: %w", path, WithoutPath(err))
 	}
 	return nil
 }
 
-// rewriteFile is writeOutput for a command that changes the file at path. Links to it, its permissions and its owner stay.
-func (s *session) rewriteFile(path string, data []byte) error {
+// RewriteFile is WriteOutput for a command that changes the file at path. Links to it, its permissions and its owner stay.
+func (s *Session) RewriteFile(path string, data []byte) error {
 	old, err := os.Stat(path)
-	if err != nil || isStream(path) {
-		return s.writeOutput(path, data, dataFile)
+	if err != nil || IsStream(path) {
+		return s.WriteOutput(path, data, DataFile)
 	}
 	target, err := filepath.EvalSymlinks(path)
 	if err == nil {
 		err = writePending(target, data, old, renameio.WithStaticPermissions(old.Mode().Perm()))
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, withoutPath(err))
+		return fmt.Errorf("cannot write %s: %w", path, WithoutPath(err))
 	}
 	return nil
 }
 
-// replaceFile gives others no access that the old file denied them. It does not
+// ReplaceFile gives others no access that the old file denied them. It does not
 // simply keep the old permissions, which would leave a nexe unable to run.
-func replaceFile(path string, data []byte, perm fs.FileMode) error {
+func ReplaceFile(path string, data []byte, perm fs.FileMode) error {
 	old, err := os.Stat(path)
 	if err == nil {
 		perm &= widestAfter(old)
@@ -78,8 +79,8 @@ func replaceFile(path string, data []byte, perm fs.FileMode) error {
 // widestAfter is the most that a file may allow which replaces old. Who could read that may run it.
 func widestAfter(old fs.FileInfo) fs.FileMode { return 0o700 | old.Mode() | old.Mode()&0o044>>2 }
 
-// narrowLike does what replaceFile would have, to a file that another program may have put in the place of old.
-func narrowLike(path string, old fs.FileInfo) error {
+// NarrowLike does what ReplaceFile would have, to a file that another program may have put in the place of old.
+func NarrowLike(path string, old fs.FileInfo) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil // as after -fsyntax-only, there need be none
@@ -126,18 +127,24 @@ func keepOwner(file *os.File, old fs.FileInfo) error {
 	return file.Chmod(info.Mode() & (0o707 | info.Mode()&0o007<<3))
 }
 
-// isStream reports whether path is a device or a pipe, which must not be replaced.
-func isStream(path string) bool {
-	if path == standardStream || hasAnyPrefix(path, "/dev/std", "/dev/fd/", "/proc/self/fd/") {
+// IsStream reports whether path is a device or a pipe, which must not be replaced.
+func IsStream(path string) bool {
+	if path == StandardStream || HasAnyPrefix(path, "/dev/std", "/dev/fd/", "/proc/self/fd/") {
 		return true // even if it has been redirected to a file
 	}
 	info, err := os.Stat(path)
 	return err == nil && !info.Mode().IsRegular()
 }
 
-func withoutPath(err error) error {
+// WithoutPath drops the operation and the path from an error, for a message that names them itself.
+func WithoutPath(err error) error {
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathError.Err
 	}
 	return err
+}
+
+// WithSuffix replaces a path's extension.
+func WithSuffix(path, suffix string) string {
+	return strings.TrimSuffix(path, filepath.Ext(path)) + suffix
 }

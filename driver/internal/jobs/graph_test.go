@@ -1,4 +1,4 @@
-package driver
+package jobs
 
 import (
 	"context"
@@ -18,17 +18,17 @@ func TestGraph(t *testing.T) {
 		failure := errors.New("the failure")
 		succeeded := make([]atomic.Int32, count)
 		var running atomic.Int32
-		var g graph
+		var g Graph
 		for i := range count {
 			var needed []int
 			if i > 0 {
 				needed = rapid.SliceOfN(rapid.IntRange(0, i-1), 0, 3).Draw(t, "needs")
 			}
-			var needs []*job
+			var needs []*Job
 			for _, n := range needed {
 				needs = append(needs, g[n])
 			}
-			g.add("", func(context.Context) error {
+			g.Add("", func(context.Context) error {
 				defer running.Add(-1)
 				if int(running.Add(1)) > limit {
 					t.Errorf("more than %d jobs at once", limit)
@@ -46,7 +46,7 @@ func TestGraph(t *testing.T) {
 				return nil
 			}, needs...)
 		}
-		err := g.run(context.Background(), limit)
+		err := g.Run(context.Background(), limit)
 		if failing < count {
 			if err != failure {
 				t.Fatalf("got %v, not the first failure", err)

@@ -1,4 +1,4 @@
-package driver
+package binutils
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/archive"
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
@@ -36,7 +37,7 @@ func (a *archiver) open() error {
 	data, err := os.ReadFile(a.path)
 	if adding && (errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0) {
 		if !a.has("c") {
-			a.logf("pnacl: creating %s", a.path)
+			a.Logf("pnacl: creating %s", a.path)
 		}
 		a.archive = &archive.Archive{Thin: a.has("T")}
 		return nil
@@ -45,7 +46,7 @@ func (a *archiver) open() error {
 		a.archive, err = archive.Parse(data)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", a.path, withoutPath(err))
+		return fmt.Errorf("cannot read %s: %w", a.path, cli.WithoutPath(err))
 	}
 	if adding && a.has("T") && !a.archive.Thin {
 		return fmt.Errorf("%s exists and is not thin; remove it first", a.path)
@@ -65,7 +66,7 @@ func (a *archiver) save() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", a.path, err)
 	}
-	return a.rewriteFile(a.path, data)
+	return a.RewriteFile(a.path, data)
 }
 
 // memberName is the name that file has in the archive.
@@ -76,23 +77,10 @@ func (a *archiver) memberName(file string) string {
 	if filepath.IsAbs(file) {
 		return file
 	}
-	if relative, err := filepath.Rel(realDir(a.path), realDir(file)); err == nil {
+	if relative, err := filepath.Rel(cli.RealDir(a.path), cli.RealDir(file)); err == nil {
 		return filepath.Join(relative, filepath.Base(file))
 	}
 	return file
-}
-
-// realDir is the folder that holds path, free of links, so that ".." means what it seems to.
-func realDir(path string) string {
-	dir, _ := filepath.Split(path)
-	if !filepath.IsAbs(dir) {
-		cwd, _ := os.Getwd()
-		dir = cwd + "/" + dir
-	}
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		return real
-	}
-	return dir
 }
 
 // positions lists where each name stands among the members.
@@ -129,7 +117,7 @@ func (a *archiver) add() error {
 
 // membersOf reads file as one member, or as several if it is an archive that is to be merged.
 func (a *archiver) membersOf(file string) ([]archive.Member, error) {
-	data, err := a.readInput(file)
+	data, err := a.ReadInput(file)
 	if err != nil {
 		return nil, err
 	}
@@ -236,15 +224,15 @@ func (a *archiver) read() error {
 func (a *archiver) readMember(m archive.Member) (err error) {
 	switch a.operation {
 	case 'p':
-		_, err = a.stdout.Write(m.Data)
+		_, err = a.Stdout.Write(m.Data)
 	case 'x':
 		// Only the last part of the name counts, so that nothing lands outside this folder.
 		path := "./" + filepath.Base(m.Name)
-		if err := refuseOverwrite(path, a.path); err != nil {
+		if err := cli.RefuseOverwrite(path, a.path); err != nil {
 			return fmt.Errorf("the member %s would replace the archive; extract it in another folder", m.Name)
 		}
 		a.tell('x', m.Name)
-		err = a.writeOutput(path, m.Data, dataFile)
+		err = a.WriteOutput(path, m.Data, cli.DataFile)
 	default:
 		if a.archive.Thin && !filepath.IsAbs(m.Name) {
 			m.Name = filepath.Join(filepath.Dir(a.path), m.Name)
@@ -252,13 +240,13 @@ func (a *archiver) readMember(m archive.Member) (err error) {
 		if a.has("v") {
 			m.Name = fmt.Sprintf("rw-r--r-- 0/0 %6d Jan  1 00:00 1970 %s", len(m.Data), m.Name)
 		}
-		_, err = fmt.Fprintln(a.stdout, m.Name)
+		_, err = fmt.Fprintln(a.Stdout, m.Name)
 	}
 	return err
 }
 
 func (a *archiver) tell(action rune, name string) {
 	if a.has("v") {
-		_, _ = fmt.Fprintf(a.stdout, "%c - %s\n", action, name)
+		_, _ = fmt.Fprintf(a.Stdout, "%c - %s\n", action, name)
 	}
 }

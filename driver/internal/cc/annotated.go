@@ -1,4 +1,4 @@
-package driver
+package cc
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/annotation/ctoken"
 	"github.com/rules-pnacl/pnacl/internal/annotation/instrument"
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
@@ -24,7 +25,7 @@ func (c *compiler) compileC(ctx context.Context, src source, output string, stdo
 		return err
 	}
 	if info, err := os.Stat(src.path); err == nil && !info.Mode().IsRegular() { // a pipe can be read only once
-		src.path, src.text = standardStream, append([]byte{}, text...)
+		src.path, src.text = cli.StandardStream, append([]byte{}, text...)
 	}
 	if instrument.SeemsAnnotated(text) || slices.ContainsFunc(c.line.compile, c.line.hidesHeaders) {
 		file, err := c.findAnnotations(ctx, src, text)
@@ -34,7 +35,7 @@ func (c *compiler) compileC(ctx context.Context, src source, output string, stdo
 			return c.clang(ctx, src, stdout, flags...)
 		}
 		// Warnings and dependencies come from the file as it is written. Its labels are there for the annotations.
-		if err := c.clang(ctx, src, c.stdout, append(c.dependencyFlags(src), "-fsyntax-only", "-Wno-unused-label")...); err != nil {
+		if err := c.clang(ctx, src, c.Stdout, append(c.dependencyFlags(src), "-fsyntax-only", "-Wno-unused-label")...); err != nil {
 			return err
 		}
 		return c.compileAnnotated(ctx, src, file, output, stdout)
@@ -55,7 +56,7 @@ func (c *compiler) compileC(ctx context.Context, src source, output string, stdo
 	if file == nil && err == nil {
 		return nil
 	}
-	if stdout.Reset(); !isStream(output) {
+	if stdout.Reset(); !cli.IsStream(output) {
 		err = errors.Join(err, os.Remove(output))
 	}
 	if err != nil {
@@ -68,7 +69,7 @@ func (c *compiler) compileC(ctx context.Context, src source, output string, stdo
 func (l *ccLine) hidesHeaders(word string) bool {
 	exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
 	return word == "-include-pch" || instrument.MayAnnotate([]byte(word)) && !exists(word) ||
-		l.userDepends && hasAnyPrefix(word, "-isystem", "-idirafter") ||
+		l.userDepends && cli.HasAnyPrefix(word, "-isystem", "-idirafter") ||
 		!strings.HasPrefix(word, "-") && (exists(word+".pch") || exists(word+".gch"))
 }
 
@@ -91,9 +92,9 @@ func (c *compiler) headersMayAnnotate(ctx context.Context, src source, list io.R
 func (c *compiler) forAnnotations() *compiler {
 	line := *c.line
 	line.compile = slices.DeleteFunc(slices.Clone(line.compile), func(flag string) bool {
-		return flag == "-P" || hasAnyPrefix(flag, "-save-temps", "--save-temps")
+		return flag == "-P" || cli.HasAnyPrefix(flag, "-save-temps", "--save-temps")
 	})
-	return &compiler{session: c.session, line: &line}
+	return &compiler{Session: c.Session, line: &line}
 }
 
 func (c *compiler) findAnnotations(ctx context.Context, src source, text []byte) (*instrument.File, error) {
@@ -102,7 +103,7 @@ func (c *compiler) findAnnotations(ctx context.Context, src source, text []byte)
 		var preprocessed bytes.Buffer
 		src.text = text // the standard input can be read only once
 		err := c.forAnnotations().runClang(ctx, src, &preprocessed, io.Discard, slices.Concat([]string{"-E", "-dD", "-w", "-o", "-"}, c.dependencyFlags(src)))
-		if _, clangObjects := errors.AsType[exitStatus](err); clangObjects {
+		if _, clangObjects := errors.AsType[cli.ExitStatus](err); clangObjects {
 			return nil, nil // it will again, to the user
 		} else if err != nil {
 			return nil, err
@@ -121,9 +122,9 @@ func (c *compiler) compileAnnotated(ctx context.Context, src source, file *instr
 	// filter runs clang on data, for which the flags of the preprocessor mean nothing.
 	filter := func(language string, data []byte, flags ...string) (result []byte, messages string, err error) {
 		var out, errs bytes.Buffer
-		err = c.forAnnotations().runClang(ctx, source{path: standardStream, language: language, text: data}, &out, &errs,
+		err = c.forAnnotations().runClang(ctx, source{path: cli.StandardStream, language: language, text: data}, &out, &errs,
 			append([]string{"-Qunused-arguments", "-emit-llvm", "-o", "-"}, flags...))
-		if _, clangObjects := errors.AsType[exitStatus](err); clangObjects {
+		if _, clangObjects := errors.AsType[cli.ExitStatus](err); clangObjects {
 			return nil, errs.String(), nil
 		}
 		return out.Bytes(), "", err
@@ -150,17 +151,17 @@ func (c *compiler) compileAnnotated(ctx context.Context, src source, file *instr
 		return err
 	case object == nil:
 		return errors.New(src.path + ": LLVM refused the annotated code; please report this\n" + messages)
-	case output == standardStream:
+	case output == cli.StandardStream:
 		_, err = stdout.Write(object)
 		return err
 	}
-	return c.writeOutput(output, object, dataFile)
+	return c.WriteOutput(output, object, cli.DataFile)
 }
 
 // mapPath applies -ffile-prefix-map and its like, of which the last that fits counts.
 func (l *ccLine) mapPath(path string) string {
 	for _, flag := range slices.Backward(l.compile) {
-		if parts := strings.SplitN(flag, "=", 3); len(parts) == 3 && hasAnyPrefix(flag, "-ffile-prefix-map=", "-fdebug-prefix-map=") {
+		if parts := strings.SplitN(flag, "=", 3); len(parts) == 3 && cli.HasAnyPrefix(flag, "-ffile-prefix-map=", "-fdebug-prefix-map=") {
 			if rest, fits := strings.CutPrefix(path, parts[1]); fits {
 				return parts[2] + rest
 			}

@@ -1,4 +1,4 @@
-package driver
+package cli
 
 import (
 	"bytes"
@@ -39,8 +39,8 @@ type passDebugging struct {
 	printed bool
 }
 
-// passFlag returns the entry of passFlags that a word such as -print-after=opt spells, or "".
-func passFlag(word string) string {
+// PassFlag returns the entry of passFlags that a word such as -print-after=opt spells, or "".
+func PassFlag(word string) string {
 	name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(word, "-"), "-"), "=")
 	for _, f := range passFlags {
 		if strings.HasPrefix(word, "-") && strings.TrimSuffix(f.name, "=") == name {
@@ -51,8 +51,8 @@ func passFlag(word string) string {
 }
 
 // takePassFlag reads a word of cc or ld, and its value, if it is one of passFlags. Their link may end in a translation.
-func (s *session) takePassFlag(word string, rest *wordList) (taken bool, err error) {
-	flag := passFlag(word)
+func (s *Session) takePassFlag(word string, rest *WordList) (taken bool, err error) {
+	flag := PassFlag(word)
 	_, value, joined := strings.Cut(word, "=")
 	switch takesValue := strings.HasSuffix(flag, "="); {
 	case flag == "":
@@ -60,15 +60,15 @@ func (s *session) takePassFlag(word string, rest *wordList) (taken bool, err err
 	case joined && !takesValue:
 		return true, fmt.Errorf("--%s takes no value", flag)
 	case takesValue && !joined:
-		if value, err = rest.value(word); err != nil {
+		if value, err = rest.Value(word); err != nil {
 			return true, err
 		}
 	}
 	return true, s.passes.set(flag, value, slices.Concat(linker.Passes(), translator.Passes()))
 }
 
-// addPassFlags gives passFlags to a command that only translates.
-func (s *session) addPassFlags(cmd *cobra.Command) {
+// AddPassFlags gives passFlags to a command that only translates.
+func (s *Session) AddPassFlags(cmd *cobra.Command) {
 	for _, f := range passFlags {
 		set := func(value string) error { return s.passes.set(f.name, value, translator.Passes()) }
 		if name, takesValue := strings.CutSuffix(f.name, "="); takesValue {
@@ -116,8 +116,8 @@ func unknownPass(name string, known []string) error {
 }
 
 // printIR writes a module to standard error, as LLVM's text.
-func (s *session) printIR(ctx context.Context, title string, m *ir.Module) error {
-	tc, err := s.toolchain()
+func (s *Session) printIR(ctx context.Context, title string, m *ir.Module) error {
+	tc, err := s.Toolchain()
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (s *session) printIR(ctx context.Context, title string, m *ir.Module) error
 	if len(s.passes.functions) > 0 {
 		var parts [][]byte
 		for _, name := range s.passes.functions {
-			definition := append(definitionOf(name, text), definitionOf(name+nexe.Suffix, text)...)
+			definition := append(DefinitionOf(name, text), DefinitionOf(name+nexe.Suffix, text)...)
 			if definition == nil {
 				definition = fmt.Appendf(nil, "; %s is not defined here\n", name)
 			}
@@ -143,13 +143,26 @@ func (s *session) printIR(ctx context.Context, title string, m *ir.Module) error
 	s.passes.mu.Lock()
 	defer s.passes.mu.Unlock()
 	s.passes.printed = true
-	_, err = fmt.Fprintf(s.stderr, "; *** IR %s ***\n%s", title, text)
+	_, err = fmt.Fprintf(s.Stderr, "; *** IR %s ***\n%s", title, text)
 	return err
 }
 
-// warnIfNothingPrinted is for a pass that a command skips, as a link at -O0 skips opt.
-func (s *session) warnIfNothingPrinted() {
+// WarnIfNothingPrinted is for a pass that a command skips, as a link at -O0 skips opt.
+func (s *Session) WarnIfNothingPrinted() {
 	if len(s.passes.PrintBefore)+len(s.passes.PrintAfter) > 0 && !s.passes.printed {
-		s.logf("pnacl: warning: no IR was printed, since none of the named passes ran on any")
+		s.Logf("pnacl: warning: no IR was printed, since none of the named passes ran on any")
 	}
+}
+
+// DefinitionOf cuts one function out of the text of a module.
+func DefinitionOf(function string, text []byte) (definition []byte) {
+	for line := range bytes.Lines(text) {
+		named := bytes.Contains(line, []byte("@"+function+"(")) || bytes.Contains(line, []byte(`@"`+function+`"(`))
+		if definition != nil || named && bytes.HasPrefix(line, []byte("define ")) {
+			if definition = append(definition, line...); string(line) == "}\n" {
+				break
+			}
+		}
+	}
+	return definition
 }

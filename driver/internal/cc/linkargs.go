@@ -1,4 +1,4 @@
-package driver
+package cc
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/linker"
 )
@@ -59,21 +60,21 @@ var harmlessKeywords = strings.Fields(`
 
 // parseLink reads the linker's words. Options that it does not know are
 // refused, since configure scripts probe for them.
-func (s *session) parseLink(args []string, optLevel int) (*linkLine, error) {
-	args, err := expandResponseFiles(args)
+func parseLink(s *cli.Session, args []string, optLevel int) (*linkLine, error) {
+	args, err := cli.ExpandResponseFiles(args)
 	if err != nil {
 		return nil, err
 	}
 	line := &linkLine{config: linker.Config{OptLevel: optLevel}}
-	for words := wordList(args); len(words) > 0; {
-		word := words.next()
-		if word == standardStream || !strings.HasPrefix(word, "-") {
+	for words := cli.WordList(args); len(words) > 0; {
+		word := words.Next()
+		if word == cli.StandardStream || !strings.HasPrefix(word, "-") {
 			line.inputs = append(line.inputs, linkInput{name: word, wholeArchive: line.wholeArchive})
 			continue
 		}
 		name, value, err := splitLinkOption(word, &words)
 		if err == nil && slices.Contains([]string{"jobs", "verbose", "time-report", "sysroot"}, name) {
-			_, err = s.takeCommonFlag("--"+name, value)
+			_, err = takeCommonFlag(s, "--"+name, value)
 		} else if err == nil {
 			err = line.apply(name, value)
 		}
@@ -86,7 +87,7 @@ func (s *session) parseLink(args []string, optLevel int) (*linkLine, error) {
 
 // splitLinkOption follows ld: a long option has one dash or two and its value
 // follows "=" or a space; the value of a letter may be joined to it.
-func splitLinkOption(word string, rest *wordList) (name, value string, err error) {
+func splitLinkOption(word string, rest *cli.WordList) (name, value string, err error) {
 	known := func(name string) bool {
 		return slices.Contains(linkOptions, name) || slices.Contains(harmlessLinkOptions, name)
 	}
@@ -96,7 +97,7 @@ func splitLinkOption(word string, rest *wordList) (name, value string, err error
 	case !joined && known(name), name == "build-id", name == "sort-common", name == "color-diagnostics":
 		return name, "", nil
 	case !joined && known(name+"="):
-		value, err = rest.value(word)
+		value, err = rest.Value(word)
 		return name, value, err
 	case len(name) > 1 && known(name+"="):
 		return name, value, nil
@@ -161,7 +162,7 @@ func (l *linkLine) apply(name, value string) error {
 	case "Map":
 		l.mapFile = value
 	case "M", "print-map":
-		l.mapFile = standardStream
+		l.mapFile = cli.StandardStream
 	case "r", "i", "relocatable":
 		config.Relocatable = true
 	case "S", "strip-debug":

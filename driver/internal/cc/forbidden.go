@@ -1,4 +1,4 @@
-package driver
+package cc
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 )
@@ -29,8 +30,8 @@ func (c *compiler) checkForbiddenCalls(ctx context.Context, src source, object [
 	}
 	report := regexp.MustCompile(`(?m)^.*?(warning|error): call to .* declared with '(warning|error)' attribute: .*`)
 	for _, match := range report.FindAllStringSubmatch(messages.String(), -1) {
-		if c.logf("%s", match[0]); match[1] == "error" {
-			err = exitStatus(1)
+		if c.Logf("%s", match[0]); match[1] == "error" {
+			err = cli.ExitStatus(1)
 		}
 	}
 	return err

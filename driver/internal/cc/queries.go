@@ -1,4 +1,4 @@
-package driver
+package cc
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 )
 
@@ -16,23 +17,23 @@ import (
 const machine = "le32-unknown-none"
 
 // answer prints what flags such as -dumpmachine and -print-file-name ask for.
-func (s *session) answer(ctx context.Context, queries []string) error {
+func answer(ctx context.Context, s *cli.Session, queries []string) error {
 	for _, query := range queries {
 		if query == "--version" {
-			return s.printCCVersion(s.stdout)
+			return printCCVersion(s, s.Stdout)
 		}
-		text, err := s.answerOne(ctx, query)
+		text, err := answerOne(ctx, s, query)
 		if err != nil {
 			return err
 		}
-		if _, err := fmt.Fprintln(s.stdout, text); err != nil {
+		if _, err := fmt.Fprintln(s.Stdout, text); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *session) answerOne(ctx context.Context, query string) (string, error) {
+func answerOne(ctx context.Context, s *cli.Session, query string) (string, error) {
 	name, value, _ := strings.Cut(strings.TrimLeft(query, "-"), "=")
 	switch name {
 	case "dumpmachine", "print-target-triple", "print-effective-triple":
@@ -44,13 +45,13 @@ func (s *session) answerOne(ctx context.Context, query string) (string, error) {
 	case "print-multi-lib":
 		return ".;", nil
 	case "print-prog-name":
-		if toolNames[value] == "" {
+		if cli.ToolNames[value] == "" {
 			return value, nil
 		}
-		dir, err := installTools()
-		return filepath.Join(dir, toolPrefix+value), err
+		dir, err := cli.InstallTools()
+		return filepath.Join(dir, cli.ToolPrefix+value), err
 	case "print-sysroot", "print-search-dirs", "print-libgcc-file-name", "print-file-name":
-		sysroot, err := s.sysrootDir(ctx)
+		sysroot, err := s.SysrootDir(ctx)
 		lib := filepath.Join(sysroot, "lib")
 		switch name {
 		case "print-sysroot":
@@ -66,7 +67,7 @@ func (s *session) answerOne(ctx context.Context, query string) (string, error) {
 			return value, err
 		}
 	}
-	tc, err := s.toolchain()
+	tc, err := s.Toolchain()
 	if err != nil {
 		return "", err
 	}
@@ -75,16 +76,11 @@ func (s *session) answerOne(ctx context.Context, query string) (string, error) {
 }
 
 // printCCVersion says "clang version", by which build systems know the dialect of flags.
-func (s *session) printCCVersion(w io.Writer) error {
-	tc, err := s.toolchain()
+func printCCVersion(s *cli.Session, w io.Writer) error {
+	tc, err := s.Toolchain()
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(w, "pnacl %s, clang version %s\nTarget: %s\nThread model: posix\n", version, tc.LLVM.Version, machine)
-	return err
-}
-
-func (s *session) printToolVersion(tool string) error {
-	_, err := fmt.Fprintf(s.stdout, "pnacl %s %s\n", tool, version)
+	_, err = fmt.Fprintf(w, "pnacl %s, clang version %s\nTarget: %s\nThread model: posix\n", cli.Version, tc.LLVM.Version, machine)
 	return err
 }

@@ -1,4 +1,4 @@
-package driver
+package cc
 
 import (
 	"bytes"
@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/linker"
@@ -19,11 +20,11 @@ func (c *compiler) assemble(ctx context.Context, src source) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	tc, err := c.toolchain()
+	tc, err := c.Toolchain()
 	if err != nil {
 		return nil, err
 	}
-	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
+	text = bytes.TrimPrefix(text, []byte(cli.ByteOrderMark))
 	if src.language == "assembler-with-cpp" {
 		var preprocessed bytes.Buffer
 		if err := c.clang(ctx, src, &preprocessed, append(c.dependencyFlags(src), "-E")...); err != nil {
@@ -37,7 +38,7 @@ func (c *compiler) assemble(ctx context.Context, src source) ([]byte, error) {
 	case bytes.HasPrefix(text, []byte("; ModuleID = ")):
 		// What -S writes is in LLVM's current dialect, which only LLVM reads.
 	case src.language == "ir":
-		input := linker.Input{Name: withSuffix(src.path, ".ll"), Data: text}
+		input := linker.Input{Name: cli.WithSuffix(src.path, ".ll"), Data: text}
 		text, err = linker.Link(ctx, linker.Config{Toolchain: tc, Inputs: []linker.Input{input}, Relocatable: true, NoLibc: true})
 		if err != nil || c.line.stage != stageText {
 			return text, err

@@ -1,4 +1,4 @@
-package driver
+package cc
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 )
 
 // The patterns are compiled on use, so that other commands do not pay for them.
@@ -59,10 +61,10 @@ func (c *compiler) checkPortability(ctx context.Context, src source) error {
 	fatal := c.line.portabilityError == "-Werror=portability" || c.line.portabilityError == "" && slices.Contains(c.line.compile, "-Werror")
 	severity := map[bool]string{false: "warning", true: "error"}[fatal]
 	for _, f := range findings {
-		c.logf("%s: %s: %s [-Wportability]", f.place, severity, f.message)
+		c.Logf("%s: %s: %s [-Wportability]", f.place, severity, f.message)
 	}
 	if fatal && len(findings) > 0 {
-		return exitStatus(1)
+		return cli.ExitStatus(1)
 	}
 	return nil
 }
@@ -72,7 +74,7 @@ func scanForCPUTests(path, text string) (findings []finding) {
 	commentOrString := regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'`)
 	conditional := regexp.MustCompile(`^# ?(if|elif)`)
 	macro, size := regexp.MustCompile(cpuMacros), regexp.MustCompile(sizeIsEight)
-	text = commentOrString.ReplaceAllStringFunc(strings.TrimPrefix(text, byteOrderMark), func(skipped string) string {
+	text = commentOrString.ReplaceAllStringFunc(strings.TrimPrefix(text, cli.ByteOrderMark), func(skipped string) string {
 		return " " + strings.Repeat("\n", strings.Count(skipped, "\n"))
 	})
 	continued := false

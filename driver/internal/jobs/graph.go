@@ -1,4 +1,5 @@
-package driver
+// Package jobs runs the steps of a command in parallel, each after those that it needs.
+package jobs
 
 import (
 	"context"
@@ -7,30 +8,31 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// A job is one step of a command.
-type job struct {
-	// title is the line that -### prints in place of running the job.
-	title string
-	needs []*job
+// A Job is one step of a command.
+type Job struct {
+	// Title is the line that -### prints in place of running the job.
+	Title string
+	needs []*Job
 	run   func(ctx context.Context) error
 	done  chan struct{}
 }
 
-// A graph lists jobs, each after those that it needs.
-type graph []*job
+// A Graph lists jobs, each after those that it needs.
+type Graph []*Job
 
-func (g *graph) add(title string, run func(context.Context) error, needs ...*job) *job {
-	j := &job{title: title, needs: needs, run: run, done: make(chan struct{})}
+// Add appends a job that waits for those that it needs.
+func (g *Graph) Add(title string, run func(context.Context) error, needs ...*Job) *Job {
+	j := &Job{Title: title, needs: needs, run: run, done: make(chan struct{})}
 	*g = append(*g, j)
 	return j
 }
 
-// run starts each job, in order, once those that it needs have succeeded, at
+// Run starts each job, in order, once those that it needs have succeeded, at
 // most limit at a time. The first failure cancels the rest.
-func (g graph) run(ctx context.Context, limit int) error {
+func (g Graph) Run(ctx context.Context, limit int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	slots := semaphore.NewWeighted(int64(limit))
-	start := func(j *job) {
+	start := func(j *Job) {
 		group.Go(func() error {
 			// A job that fails keeps its slot, so that no other starts in its place.
 			if err := j.run(ctx); err != nil {
@@ -41,7 +43,7 @@ func (g graph) run(ctx context.Context, limit int) error {
 			return nil
 		})
 	}
-	schedule := func(j *job) error {
+	schedule := func(j *Job) error {
 		for _, needed := range j.needs {
 			select {
 			case <-needed.done:
@@ -66,15 +68,4 @@ func (g graph) run(ctx context.Context, limit int) error {
 		return nil
 	})
 	return group.Wait()
-}
-
-// runGraph runs g with the session's -j, or only prints it for -###.
-func (s *session) runGraph(ctx context.Context, g graph) error {
-	if !s.dryRun {
-		return g.run(ctx, s.jobs)
-	}
-	for _, j := range g {
-		s.logf("%s", j.title)
-	}
-	return nil
 }

@@ -1,23 +1,25 @@
-package driver
+package cli
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 )
 
 const (
-	byteOrderMark = "\uFEFF"
+	// ByteOrderMark starts a text file as some editors save it.
+	ByteOrderMark = "\uFEFF"
 	// maxResponseFiles is GCC's limit too. It also stops a file that names itself.
 	maxResponseFiles = 2000
 	maxResponseDepth = 32
 )
 
-// expandResponseFiles replaces each @FILE by the words in FILE. As in GCC, a
+// ExpandResponseFiles replaces each @FILE by the words in FILE. As in GCC, a
 // word stays as it is if there is no such file.
-func expandResponseFiles(args []string) ([]string, error) {
+func ExpandResponseFiles(args []string) ([]string, error) {
 	var out []string
 	files := 0
 	var expand func(args []string, depth int) error
@@ -33,7 +35,7 @@ func expandResponseFiles(args []string) ([]string, error) {
 				out = append(out, arg)
 				continue
 			} else if err != nil {
-				return fmt.Errorf("cannot read the response file %s: %w", path, withoutPath(err))
+				return fmt.Errorf("cannot read the response file %s: %w", path, WithoutPath(err))
 			}
 			if files++; files > maxResponseFiles || depth == maxResponseDepth {
 				return fmt.Errorf("%s: more than %d response files, or nested over %d deep; does one name itself?", path, maxResponseFiles, maxResponseDepth)
@@ -41,7 +43,7 @@ func expandResponseFiles(args []string) ([]string, error) {
 			if strings.Contains(string(data), "\x00") {
 				return fmt.Errorf("the response file %s holds a zero byte; save it as UTF-8, not UTF-16", path)
 			}
-			if err := expand(splitWords(strings.TrimPrefix(string(data), byteOrderMark)), depth+1); err != nil {
+			if err := expand(SplitWords(strings.TrimPrefix(string(data), ByteOrderMark)), depth+1); err != nil {
 				return err
 			}
 		}
@@ -51,9 +53,9 @@ func expandResponseFiles(args []string) ([]string, error) {
 	return out, err
 }
 
-// splitWords follows GCC: white space separates, both kinds of quotes group,
+// SplitWords follows GCC: white space separates, both kinds of quotes group,
 // and a backslash escapes the next byte, even between single quotes.
-func splitWords(text string) []string {
+func SplitWords(text string) []string {
 	var words []string
 	var word []byte
 	var quote byte
@@ -85,8 +87,8 @@ func splitWords(text string) []string {
 	return words
 }
 
-// joinWords is the reverse of splitWords.
-func joinWords(words []string) []byte {
+// JoinWords is the reverse of SplitWords.
+func JoinWords(words []string) []byte {
 	var text []byte
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	for _, word := range words {
@@ -95,19 +97,25 @@ func joinWords(words []string) []byte {
 	return text
 }
 
-// A wordList is a command line that is being parsed.
-type wordList []string
+// A WordList is a command line that is being parsed.
+type WordList []string
 
-func (w *wordList) next() string {
+// Next takes the first word.
+func (w *WordList) Next() string {
 	word := (*w)[0]
 	*w = (*w)[1:]
 	return word
 }
 
-// value takes the word that follows flag.
-func (w *wordList) value(flag string) (string, error) {
+// Value takes the word that follows flag.
+func (w *WordList) Value(flag string) (string, error) {
 	if len(*w) == 0 {
 		return "", fmt.Errorf("%s needs a value", flag)
 	}
-	return w.next(), nil
+	return w.Next(), nil
+}
+
+// HasAnyPrefix reports whether word starts with one of the prefixes.
+func HasAnyPrefix(word string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
 }
