@@ -100,18 +100,20 @@ func isPlain(t reflect.Type) bool {
 	case reflect.Array:
 		return t.Len() > 0 && isPlain(t.Elem())
 	case reflect.Struct:
-		if _, known := plainStructs.Load(t); known {
-			return true
-		}
-		for field := range t.Fields() {
-			if field.Type.Size() > 0 && !isPlain(field.Type) {
-				return false
-			}
-		}
-		if t.Size() > 0 {
-			plainStructs.Store(t, nil)
-		}
-		return t.Size() > 0
+		_, known := plainStructs.Load(t)
+		return known || isPlainStruct(t)
 	}
 	return false
+}
+
+func isPlainStruct(t reflect.Type) bool {
+	for field := range t.Fields() {
+		if field.Type.Size() > 0 && !isPlain(field.Type) {
+			return false
+		}
+	}
+	if t.Size() > 0 {
+		plainStructs.Store(t, nil)
+	}
+	return t.Size() > 0
 }

@@ -142,9 +142,11 @@ static void enter(struct pnacl_instance *in, uint32_t number, int id) {
   __atomic_store_n(&thread->id, 0, __ATOMIC_RELEASE);
 }
 
-static long blocking_call(word a, word b, word c, word d, word e, word f, word number) {
+/* pnacl_syscall has no call frame information, so a backtrace starts from here. */
+static __attribute__((noinline)) long blocking_call(word a, word b, word c, word d, word e, word f, word number) {
   struct thread *thread = this_thread();
   address inbox = thread->inbox;
+  switch_to(&thread->guest, &thread->guest);
   thread->waiting = true;
   long result = pnacl_syscall(a, b, c, d, e, f, number, inbox ? native(inbox + offsetof(struct pnacl_inbox, alert)) : &never);
   thread->waiting = false;
