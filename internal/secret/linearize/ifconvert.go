@@ -8,6 +8,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
 	"github.com/rules-pnacl/pnacl/internal/secret/taint"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 var always, never = ir.Bool(true), ir.Bool(false)
@@ -173,9 +174,9 @@ func (p *predicator) access(v, isActive *ir.Value) *ir.Value {
 	if isInside(pointer, t.StoreSize(), v.Op == ir.OpStore) {
 		return emit()
 	}
-	need := int64(abi.PageReadable)
+	need := int64(nexe.PageRead)
 	if v.Op == ir.OpStore {
-		need = abi.PageWritable
+		need = nexe.PageWrite
 	}
 	rights := p.Call(p.hardener.pageRights, pointer)
 	if v.Align() < t.StoreSize() { // it may lie on two pages

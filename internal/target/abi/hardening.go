@@ -1,17 +1,16 @@
 package abi
 
+
+
 // The operations that hardening adds to a pexe after it has been verified.
 const (
 	// Opaque is i32(i32). It returns its argument, of which the code generator then knows nothing.
 	Opaque = HardeningPrefix + "opaque"
-	// PageRights is i32(ptr). It says what the page of an address allows.
+	// PageRights is i32(ptr). It says what the page of an address allows, as nexe.PageRead and nexe.PageWrite.
 	PageRights = HardeningPrefix + "page_rights"
 
 	// Choose starts the names of T(i1, T, T), for T of 8, 16 or 32 bits. It becomes a select with the metadata
 	// SecretChoice, which a later pass must replace: the checker refuses it.
 	Choose       = HardeningPrefix + "choose."
 	SecretChoice = "pnacl.secret"
-
-	PageReadable = 1
-	PageWritable = 2
 )
