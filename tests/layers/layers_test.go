@@ -1,0 +1,148 @@
+// Package layers states which package may import which, and which are trusted. A new package needs a line here.
+package layers
+
+import (
+	"os"
+	"testing"
+
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+)
+
+// layers lists every package, from the bottom up. A package may import those above it in its own layer, those of the
+// layers that its layer uses, and whatever these may import.
+//
+// A package is trusted if a mistake in it could let a pexe out of its sandbox, or get a stranger's machine code run.
+// The others make a pexe, which the translator verifies; or they run before the IR checker; or they only report.
+// docs/security.md has the whole model.
+const layers = `
+base:
+	internal/base/diag
+	internal/base/timing
+	internal/base/memexec          trusted
+
+native: base
+	internal/target/isa            trusted
+	internal/target/cdecl          trusted
+	internal/target/nexe           trusted
+	internal/target/embedded       trusted
+
+host: native
+	host                           trusted
+
+tools: base
+	internal/base/cache            trusted
+	internal/base/download         trusted
+	internal/base/llvm             trusted
+
+ir: base
+	internal/ir                    trusted
+	internal/ir/bitcode            trusted
+	internal/ir/fold
+	internal/ir/pass               trusted
+	archive
+
+abi: ir native
+	internal/target/abi            trusted
+
+toolchain: ir native tools
+	toolchain                      trusted
+
+annotations: abi
+	internal/annotation/ctoken
+	internal/annotation/acsl
+	internal/annotation
+	internal/secret/cfg
+	internal/secret/marks
+
+front-end: annotations
+	internal/annotation/instrument
+
+secrets: annotations
+	internal/secret/taint
+	internal/secret/linearize
+	internal/secret
+
+dwarf: annotations tools
+	internal/annotation/dwarf      trusted
+
+linker: secrets toolchain
+	linker/internal/ctypes
+	linker/internal/headers
+	linker/internal/legalize
+	linker/internal/irimport
+	linker/internal/optimize
+	linker
+
+checker: abi
+	translator/internal/ircheck    trusted
+
+lowering: abi
+	translator/internal/lower      trusted
+	translator/internal/sfi        trusted
+	translator/internal/mimicry    trusted
+
+translator: checker lowering secrets dwarf toolchain
+	translator/internal/elf        trusted
+	translator                     trusted
+
+simulator: native
+	internal/run/trace
+	internal/run/rv32              trusted
+
+interfaces: native
+	internal/bind
+
+bindings: interfaces toolchain
+	internal/bind/golang
+
+run: dwarf simulator host interfaces
+	internal/annotation/gdbremote
+	internal/annotation/monitor
+	internal/run/keyscan
+	internal/run/bundle            trusted
+	internal/run/launch            trusted
+	internal/run/call
+	internal/run/leaks
+
+driver: front-end linker translator run bindings
+	driver/internal/jobs
+	driver/internal/cli            trusted
+	driver/internal/binutils
+	driver/internal/cc
+	driver/internal/bazel
+	driver                         trusted
+	cmd/pnacl                      trusted
+
+development: driver
+	internal/base/testenv
+	internal/ir/irtest
+	internal/target/embedded/generate
+	scripts/...
+	examples/...
+	tests/...
+`
+
+var rules = ruleSet{
+	layers: layers,
+
+	// Whatever becomes of the table, these must hold.
+	neverReaches: []separation{
+		{"host", "a host needs nothing of the compiler", "internal/ir/... internal/base/llvm internal/base/cache toolchain linker/... translator/..."},
+		{"internal/annotation/instrument", "the C front end knows no back end", "translator/... internal/target/nexe internal/annotation/dwarf"},
+		{"translator/internal/ircheck", "one mistake must not be in both a pass and its checker", "translator/internal/lower translator/internal/sfi"},
+	},
+
+	onlyImportedBy: map[string]string{
+		"testing":   "internal/base/testenv internal/ir/irtest tests/...",
+		"debug/elf": "internal/target/nexe internal/target/isa tests/...", // isa only names machines
+	},
+
+	// No exported name of these may mention an internal package, which their users could not import.
+	public: "archive driver host linker toolchain translator",
+}
+
+func TestLayers(t *testing.T) {
+	for _, fault := range rules.check(readTree(t, os.DirFS(testenv.Root(t)))) {
+		t.Error(fault)
+	}
+}
