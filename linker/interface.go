@@ -9,6 +9,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
 	"github.com/rules-pnacl/pnacl/linker/internal/ctypes"
 	"github.com/rules-pnacl/pnacl/linker/internal/headers"
@@ -148,11 +149,14 @@ func (l *link) checkExportKinds(context.Context) error {
 	return nil
 }
 
-// dropTypesOnly removes the debug information that has now done its work.
+// dropTypesOnly removes the debug information that has now done its work. An annotated file has some without -g too,
+// since its reports name lines.
 func (l *link) dropTypesOnly() {
 	for _, o := range l.objects {
-		if o.source.TypesOnly {
+		if o.source.TypesOnly && !slices.ContainsFunc(o.module.Globals, isOfAnnotation) {
 			o.module.StripDebug()
 		}
 	}
 }
+
+func isOfAnnotation(g *ir.Global) bool { return abi.IsMark(g.Name) || g.Name == abi.IntrinsicPoint }
