@@ -27,6 +27,8 @@ Flags beyond clang's:
   -Wl,-Map=FILE          write what the link took, and from where
   -Wl,--why-live=SYMBOL  say what keeps SYMBOL in the program
   --time-report          print the time that each phase took
+  --print-after=PASSES   print the IR after these passes; also --print-before
+  --verify-each          check the IR after every pass
   -v, -###               print the commands and run them; only print the jobs`
 
 func newCCCommand(s *session) *cobra.Command {

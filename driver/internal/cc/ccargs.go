@@ -84,6 +84,11 @@ func parseCC(s *cli.Session, args []string, cxx bool) (*ccLine, error) {
 			}
 			break
 		}
+		if taken, err := s.TakePassFlag(flag, &words); err != nil {
+			return nil, err
+		} else if taken {
+			continue
+		}
 		whole := []string{flag}
 		name, value := splitJoined(flag)
 		if slices.Contains(separateValue, flag) {

@@ -72,6 +72,11 @@ func parseLink(s *cli.Session, args []string, optLevel int) (*linkLine, error) {
 			line.inputs = append(line.inputs, linkInput{name: word, wholeArchive: line.wholeArchive})
 			continue
 		}
+		if taken, err := s.TakePassFlag(word, &words); err != nil {
+			return nil, err
+		} else if taken {
+			continue
+		}
 		name, value, err := splitLinkOption(word, &words)
 		if err == nil && slices.Contains([]string{"jobs", "verbose", "time-report", "sysroot"}, name) {
 			_, err = takeCommonFlag(s, "--"+name, value)

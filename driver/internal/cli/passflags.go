@@ -50,8 +50,8 @@ func PassFlag(word string) string {
 	return ""
 }
 
-// takePassFlag reads a word of cc or ld, and its value, if it is one of passFlags. Their link may end in a translation.
-func (s *Session) takePassFlag(word string, rest *WordList) (taken bool, err error) {
+// TakePassFlag reads a word of cc or ld, and its value, if it is one of passFlags. Their link may end in a translation.
+func (s *Session) TakePassFlag(word string, rest *WordList) (taken bool, err error) {
 	flag := PassFlag(word)
 	_, value, joined := strings.Cut(word, "=")
 	switch takesValue := strings.HasSuffix(flag, "="); {
