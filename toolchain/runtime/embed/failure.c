@@ -56,6 +56,12 @@ static int service_die(int signal) {
   fail(PNACL_SIGNALLED, signal, NULL);
 }
 
+static void close_files(struct pnacl_instance *in) {
+  struct file *end = in->core.files + __atomic_exchange_n(&in->core.file_count, 0, __ATOMIC_SEQ_CST);
+  for (struct file *file = in->core.files; file < end; file++)
+    if (file->users && !file->borrowed) sys(close, file->host);
+}
+
 /* A thread that computes or is blocked is stopped by the signal, and any other by its next service. */
 static const char *stop(struct pnacl_instance *in) {
   bool running = false;
@@ -68,5 +74,7 @@ static const char *stop(struct pnacl_instance *in) {
     thread->services = service_table(true);
     sys(tgkill, sys(getpid, 0), id, SIGURG);
   }
-  return running ? "a thread still runs" : NULL;
+  if (running) return "a thread still runs";
+  close_files(in); /* so that its locks go now, though the host may need its memory for longer */
+  return NULL;
 }

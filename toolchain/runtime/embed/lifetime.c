@@ -84,8 +84,7 @@ static void set_up_instance(void) {
 }
 
 static void destroy(struct pnacl_instance *in) {
-  for (struct file *file = in->core.files; file < in->core.files + in->core.file_count; file++)
-    if (file->users && !file->borrowed) sys(close, file->host);
+  close_files(in);
   set_owner(in, NULL);
   sys(munmap, in->reservation, in->reservation_size);
 }
