@@ -28,6 +28,7 @@ type bindLanguage struct {
 }
 
 var bindLanguages = map[string]bindLanguage{
+	"c":  bindC,
 	"go": {golang.CheckName, func(_ *session, _ context.Context, l *bind.Library) (*bind.Output, error) { return golang.Generate(l) }},
 }
 
