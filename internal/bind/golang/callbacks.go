@@ -32,7 +32,10 @@ func (g *generator) nameCallbackMethods(t *namedType) {
 	if t.callback == nil {
 		return
 	}
-	names := append([]string{t.name}, t.aliases...)
+	names := []string{t.name}
+	for _, a := range t.aliases {
+		names = append(names, a.name)
+	}
 	t.callback.newNames, t.callback.callNames = make([]string, len(names)), make([]string, len(names))
 	for i, name := range names {
 		g.methods.ask(&t.callback.newNames[i], "New"+name, name, derived)
@@ -61,7 +64,7 @@ func (g *generator) writeCallback(t *namedType, declaration string) {
 		g.line("func (lib *Library) %s(fn %s) (host.Ptr[%[2]s], error) {", c.newNames[i], t.name)
 		g.line("return host.NewCallback[%s](lib, %#o, pnaclAdapt%[1]s(fn))\n}", t.name, c.Signature)
 		g.line("\n// %s calls the function that fn points to.", c.callNames[i])
-		g.writeCall(c.callNames[i], ", fn host.Ptr["+t.name+"]", "CallPointer(ctx, fn", c.function, nil)
+		g.writeCall(c.callNames[i], ", fn host.Ptr["+t.name+"]", "CallPointer(ctx, fn", c.function, cdecl.Symbol{})
 	}
 	g.writeAdapter(t.name, t.name, c.function)
 }

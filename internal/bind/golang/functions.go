@@ -1,7 +1,6 @@
 package golang
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,14 +44,18 @@ func (g *generator) planFunction(s cdecl.Symbol) (*function, error) {
 		}
 	}
 	for i, id := range f.c.Params {
-		name := ""
-		if i < len(s.Parameters) {
-			name = s.Parameters[i]
-		}
-		g.need(id, s.Name+"_"+cmp.Or(name, fmt.Sprint("arg", i+1)))
+		g.needAt(id, placeOf(s, i))
 	}
 	g.need(f.c.Elem, s.Name+"_result")
 	return f, nil
+}
+
+// placeOf names a parameter among those of all functions.
+func placeOf(s cdecl.Symbol, parameter int) string {
+	if parameter < len(s.Parameters) && s.Parameters[parameter] != "" {
+		return s.Name + "_" + s.Parameters[parameter]
+	}
+	return fmt.Sprint(s.Name, "_arg", parameter+1)
 }
 
 func (g *generator) planSymbols() {
@@ -104,7 +107,7 @@ func (g *generator) writeExport(s *symbol) {
 		return
 	}
 	g.doc(declaration, "%s calls a function.", s.name)
-	g.writeCall(s.name, "", fmt.Sprintf("Call(ctx, %d", s.number), s.function, s.Parameters)
+	g.writeCall(s.name, "", fmt.Sprintf("Call(ctx, %d", s.number), s.function, s.Symbol)
 	if s.pointerType != nil {
 		g.line("\n// %s points to the function that [Library.%s] calls.", s.pointerName, s.name)
 		pointer(s.pointerName, s.pointerType.name)
@@ -112,10 +115,10 @@ func (g *generator) writeExport(s *symbol) {
 }
 
 // writeCall writes a method that calls the library. Its parameters start with first, and its call with callee.
-func (g *generator) writeCall(name, first, callee string, f *function, cNames []string) {
+func (g *generator) writeCall(name, first, callee string, f *function, s cdecl.Symbol) {
 	params, slots := "ctx context.Context"+first, slices.Repeat([]string{"host.Bits(0)"}, len(f.Slots))
-	for i, name := range parameterNames(cNames, len(f.Params)) {
-		params += ", " + name + " " + g.argumentType(f.c.Params[i])
+	for i, name := range parameterNames(s.Parameters, len(f.Params)) {
+		params += ", " + name + " " + g.argumentType(f.c.Params[i], placeOf(s, i))
 		if p := f.Params[i]; p.Mode != cdecl.Ignored {
 			slots[p.Slot] = g.argument(f.c.Params[i], p.Mode, name)
 		}
@@ -153,7 +156,7 @@ func (g *generator) argument(id cdecl.TypeID, mode cdecl.Mode, name string) stri
 	switch {
 	case mode == cdecl.ByAddress:
 		return fmt.Sprintf("host.Pass[%s](host.In(unsafe.Slice(&%s, 1)))", g.valueType(id), name)
-	case g.argumentType(id) == "host.Pointer":
+	case g.argumentType(id, "") == "host.Pointer":
 		return "host.PassAny(" + name + ")"
 	case g.in.Underlying(id).Kind == cdecl.Pointer:
 		return "host.Pass(" + name + ")"

@@ -58,6 +58,7 @@ type generator struct {
 	typeOf     map[cdecl.TypeID]*namedType
 	typedefsOf map[cdecl.TypeID][]cdecl.TypeID
 	byShape    map[string]*namedType
+	aliasOf    map[aliasKey]*alias
 	seen       map[cdecl.TypeID]bool
 	members    int // how many the records have had so far
 }
@@ -66,7 +67,7 @@ func newGenerator(in *cdecl.Interface) *generator {
 	return &generator{
 		in: in, globals: newScope("Library", "Licenses", "New"), methods: newMethodScope("Close", "Instance"),
 		typeOf: map[cdecl.TypeID]*namedType{}, typedefsOf: map[cdecl.TypeID][]cdecl.TypeID{},
-		byShape: map[string]*namedType{}, seen: map[cdecl.TypeID]bool{},
+		byShape: map[string]*namedType{}, aliasOf: map[aliasKey]*alias{}, seen: map[cdecl.TypeID]bool{},
 	}
 }
 

@@ -53,7 +53,7 @@ func (g *generator) planRecord(t *namedType) error {
 			names.ask(&m.name, exportedName(m.Name), m.Name, declared)
 		}
 		if m.form != hidden {
-			g.need(m.Type, place)
+			g.needAt(m.Type, place)
 		}
 	}
 	names.settle()
@@ -125,7 +125,7 @@ func (g *generator) alignment(id cdecl.TypeID) uint32 {
 
 func (g *generator) writeRecord(t *namedType, declaration string) {
 	c := &g.in.Types[t.id]
-	g.doc(declaration, "%s has the layout of a %s of %d bytes.", t.name, c.Kind, c.Size)
+	g.doc(declaration, "%s has the layout of a %s, on every GOARCH.", t.name, c.Kind)
 	g.line("type %s struct {", t.name)
 	end := uint32(0)
 	isUsed := slices.ContainsFunc(t.record.members, func(m *member) bool { return m.form != field && m.form != flexible })

@@ -20,12 +20,24 @@ type namedType struct {
 	cName    string // from a typedef, a tag, or else the first place that uses it
 	isMadeUp bool
 	typedefs []cdecl.TypeID
-	aliases  []string // for the typedefs after the first
+	places   []*alias // the parameters and fields that spell a function type out
+	aliases  []*alias
 	isOpaque bool
 
 	record      *record
 	enumerators []constant
 	callback    *callback
+}
+
+// An alias is a further name of a type.
+type alias struct {
+	name, cName, declaration string
+	rank                     rank
+}
+
+type aliasKey struct {
+	of    *namedType
+	cName string
 }
 
 func (g *generator) resolve(id cdecl.TypeID) cdecl.TypeID {
@@ -78,6 +90,16 @@ func (g *generator) need(id cdecl.TypeID, place string) {
 		g.declare(id, place, "unsupported "+t.Name).isOpaque = true
 	case cdecl.Function:
 		g.needCallback(id, place)
+	}
+}
+
+// needAt is need for a parameter or a field. A function type that is spelled out there gets a name after it, so that
+// users can tell the name, and it stays when the library gains other functions.
+func (g *generator) needAt(id cdecl.TypeID, place string) {
+	g.need(id, place)
+	if t := g.in.Types[id]; t.Kind == cdecl.Pointer && g.in.Types[t.Elem].Kind == cdecl.Function {
+		named := g.typeOf[t.Elem]
+		named.places = append(named.places, &alias{cName: place, declaration: g.declaration(id, ""), rank: derived})
 	}
 }
 
@@ -136,17 +158,16 @@ func (g *generator) nameType(t *namedType) {
 		r = derived
 	}
 	g.globals.ask(&t.name, exportedName(t.cName), t.cName, r)
-	wanted := map[string]bool{}
-	t.typedefs = slices.DeleteFunc(t.typedefs, func(id cdecl.TypeID) bool {
-		name := exportedName(g.in.Types[id].Name)
-		repeats := wanted[name]
-		wanted[name] = true
-		return repeats
-	})
-	t.aliases = make([]string, max(len(t.typedefs)-1, 0))
-	for i := range t.aliases {
-		cName := g.in.Types[t.typedefs[i+1]].Name
-		g.globals.ask(&t.aliases[i], exportedName(cName), cName, secondary)
+	var all []*alias
+	for _, id := range t.typedefs {
+		all = append(all, &alias{cName: g.in.Types[id].Name, declaration: g.typedefDeclaration(id), rank: secondary})
+	}
+	wanted := map[string]bool{exportedName(t.cName): true}
+	for _, a := range append(all, t.places...) {
+		if want := exportedName(a.cName); !wanted[want] {
+			wanted[want], t.aliases, g.aliasOf[aliasKey{t, a.cName}] = true, append(t.aliases, a), a
+			g.globals.ask(&a.name, want, a.cName, a.rank)
+		}
 	}
 }
 
@@ -201,14 +222,20 @@ func (g *generator) valueType(id cdecl.TypeID) string {
 	return g.storedType(id)
 }
 
-// argumentType is the Go type of an argument for the library.
-func (g *generator) argumentType(id cdecl.TypeID) string {
+// argumentType is the Go type of an argument for the library. Of a type's names, it takes that of the typedef or the place.
+func (g *generator) argumentType(id cdecl.TypeID, place string) string {
+	if g.in.Types[id].Kind == cdecl.Typedef {
+		place = g.in.Types[id].Name
+	}
 	switch t := g.in.Underlying(id); {
 	case t.Kind != cdecl.Pointer:
 		return g.valueType(id)
 	case g.in.Underlying(t.Elem).Kind == cdecl.Void:
 		return "host.Pointer"
 	default:
+		if a := g.aliasOf[aliasKey{g.typeOf[g.resolve(t.Elem)], place}]; a != nil {
+			return "host.Arg[" + a.name + "]"
+		}
 		return "host.Arg[" + g.targetType(t.Elem) + "]"
 	}
 }
@@ -237,8 +264,8 @@ func (g *generator) writeType(t *namedType) {
 	default:
 		g.writeEnum(t, declaration)
 	}
-	for i, alias := range t.aliases {
-		g.doc(g.typedefDeclaration(t.typedefs[i+1]), "%s is another name for [%s].", alias, t.name)
-		g.line("type %s = %s", alias, t.name)
+	for _, a := range t.aliases {
+		g.doc(a.declaration, "%s is another name for [%s].", a.name, t.name)
+		g.line("type %s = %s", a.name, t.name)
 	}
 }

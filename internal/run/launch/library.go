@@ -15,7 +15,15 @@ func (c *Client) Module(ctx context.Context, name string, pexe []byte) ([]byte, 
 	if err != nil {
 		return nil, err
 	}
-	return c.translate(ctx, bundle.Describe(name, pexe), target, c.OptLevel, func() ([]byte, error) { return pexe, nil })
+	apart := *c // so that Prepare never takes a module from the cache for a nexe
+	apart.Toolchain = func() (string, error) {
+		identity, err := c.Toolchain()
+		if identity != "" {
+			identity += " module"
+		}
+		return identity, err
+	}
+	return apart.translate(ctx, bundle.Describe(name, pexe), target, c.OptLevel, func() ([]byte, error) { return pexe, nil })
 }
 
 // HostOptions gives a library the grants, but for the time limit, which belongs in its context.
