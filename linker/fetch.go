@@ -30,14 +30,14 @@ func (t *symbolTable) need(s *symbol, by *object) {
 	if by != nil && by.libc && s.inLibc != nil {
 		m = s.inLibc
 	}
-	if r := (request{m, s, by}); m != nil && m != s.requested && r.stands() {
+	if r := (request{m, s, by}); m != nil && m != s.requested && r.isStillWanted() {
 		s.requested = m
 		heap.Push(&t.pending, r)
 	}
 }
 
-// stands reports whether the member is still in its archive, and may have a better definition than the symbol has.
-func (r request) stands() bool {
+// isStillWanted reports whether the member is still in its archive, and may have a better definition than the symbol has.
+func (r request) isStillWanted() bool {
 	switch s := r.symbol; {
 	case r.member.module != nil:
 		return false
@@ -53,7 +53,7 @@ func (l *link) fetchMembers() error {
 	t := l.symbols
 	for len(t.pending) > 0 {
 		r := heap.Pop(&t.pending).(request)
-		if !r.stands() {
+		if !r.isStillWanted() {
 			continue
 		}
 		o := &r.member.object

@@ -36,17 +36,17 @@ type bufferFlow struct {
 	uses       map[*ir.Global][][]*ir.Value // of the functions seen so far
 	globalUses map[*ir.Global][]bufferUse
 	inData     map[*ir.Global]bool // whether an initializer holds the address
-	fates      map[*ir.Global]fate
+	escapes    map[*ir.Global]escapeState
 }
 
 type bufferUse struct{ user, pointer *ir.Value }
 
-// fate is what may become of an address.
-type fate uint8
+// escapeState is what may become of an address.
+type escapeState uint8
 
 const (
-	neverJumpedTo fate = iota
-	lostFromSight
+	neverJumpedTo escapeState = iota
+	escaped
 	jumpedTo
 )
 
@@ -59,14 +59,14 @@ func (w *bufferFlow) isJumpedTo(setjmp *ir.Value) bool {
 	for buffer.Op == ir.OpGEP {
 		buffer = buffer.Args[0]
 	}
-	result := lostFromSight
+	result := escaped
 	switch buffer.Op {
 	case ir.OpAlloca:
 		result = w.follow(w.usesOf(buffer.Block.Func, buffer))
 	case ir.OpGlobal:
-		result = w.fateOf(buffer.Global)
+		result = w.escapeOf(buffer.Global)
 	}
-	return result == jumpedTo || result == lostFromSight && len(w.usesOf(setjmp.Block.Func, setjmp)) > 0
+	return result == jumpedTo || result == escaped && len(w.usesOf(setjmp.Block.Func, setjmp)) > 0
 }
 
 func (w *bufferFlow) usesOf(f *ir.Global, v *ir.Value) (uses []bufferUse) {
@@ -79,20 +79,20 @@ func (w *bufferFlow) usesOf(f *ir.Global, v *ir.Value) (uses []bufferUse) {
 	return uses
 }
 
-func (w *bufferFlow) fateOf(variable *ir.Global) fate {
-	if w.fates == nil {
+func (w *bufferFlow) escapeOf(variable *ir.Global) escapeState {
+	if w.escapes == nil {
 		w.indexVariables()
 	}
-	if _, known := w.fates[variable]; !known {
-		if w.fates[variable] = w.follow(w.globalUses[variable]); w.inData[variable] {
-			w.fates[variable] = max(w.fates[variable], lostFromSight)
+	if _, known := w.escapes[variable]; !known {
+		if w.escapes[variable] = w.follow(w.globalUses[variable]); w.inData[variable] {
+			w.escapes[variable] = max(w.escapes[variable], escaped)
 		}
 	}
-	return w.fates[variable]
+	return w.escapes[variable]
 }
 
 func (w *bufferFlow) indexVariables() {
-	w.fates, w.globalUses, w.inData = map[*ir.Global]fate{}, map[*ir.Global][]bufferUse{}, map[*ir.Global]bool{}
+	w.escapes, w.globalUses, w.inData = map[*ir.Global]escapeState{}, map[*ir.Global][]bufferUse{}, map[*ir.Global]bool{}
 	for _, g := range w.Globals {
 		if g.Init != nil && !g.IsIntrinsic() {
 			g.References(func(used *ir.Global) { w.inData[used] = true })
@@ -111,7 +111,7 @@ func (w *bufferFlow) indexVariables() {
 	}
 }
 
-func (w *bufferFlow) follow(work []bufferUse) (result fate) {
+func (w *bufferFlow) follow(work []bufferUse) (result escapeState) {
 	work, seen := slices.Clone(work), map[*ir.Value]bool{}
 	reach := func(f *ir.Global, v *ir.Value) {
 		if !seen[v] {
@@ -126,14 +126,14 @@ func (w *bufferFlow) follow(work []bufferUse) (result fate) {
 		case user.Op == ir.OpStore:
 			loads, plain := w.loadsOf(user.Args[1])
 			if !plain {
-				result = lostFromSight
+				result = escaped
 			}
 			for _, load := range loads {
 				reach(f, load)
 			}
 		case callee != nil && callee.IsIntrinsic():
 			if name := calledIntrinsic(user); (name == "memcpy" || name == "memmove") && user.Args[2] == pointer {
-				result = lostFromSight
+				result = escaped
 			} else if user.Type != ir.Void {
 				reach(f, user)
 			}
@@ -145,13 +145,13 @@ func (w *bufferFlow) follow(work []bufferUse) (result fate) {
 				if arg == pointer && i < len(callee.Params) {
 					reach(callee, callee.Params[i])
 				} else if arg == pointer {
-					result = lostFromSight
+					result = escaped
 				}
 			}
 		case user.Op == ir.OpPhi, user.Op.IsPure():
 			reach(f, user)
 		default:
-			result = lostFromSight
+			result = escaped
 		}
 	}
 	return result

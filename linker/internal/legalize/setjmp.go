@@ -139,8 +139,8 @@ func (s *setjmps) dispatch(p *program, b *ir.Builder, onward *ir.Block) {
 	}
 }
 
-// armed finds, by ID, the blocks that can run after one of the setjmps. s may be nil.
-func (s *setjmps) armed(f *ir.Global) []bool {
+// afterSetjmp finds, by ID, the blocks that can run after one of the setjmps. s may be nil.
+func (s *setjmps) afterSetjmp(f *ir.Global) []bool {
 	reached := make([]bool, f.NumBlocks)
 	if s == nil {
 		return reached

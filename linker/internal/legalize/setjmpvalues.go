@@ -22,8 +22,8 @@ func (v savedValue) move(b *ir.Builder, from, to *ir.Value) {
 
 // saveRedefined must run before dispatch adds the edges of the second returns.
 func (s *setjmps) saveRedefined(f *ir.Global) {
-	armed, preds, uses := s.armed(f), f.Preds(), f.Uses()
-	candidates := slices.DeleteFunc(slices.Collect(f.Instructions()), func(v *ir.Value) bool { return !armed[v.Block.ID] })
+	afterSetjmp, preds, uses := s.afterSetjmp(f), f.Preds(), f.Uses()
+	candidates := slices.DeleteFunc(slices.Collect(f.Instructions()), func(v *ir.Value) bool { return !afterSetjmp[v.Block.ID] })
 	liveIn := make([]*ir.Value, f.NumBlocks) // the last value that was found live into each block
 	slots := map[*ir.Value]*ir.Value{}
 	newSlot := func(t *ir.Type) *ir.Value { return new(scratch).reserve(f, t.Size(), t.Align()) }

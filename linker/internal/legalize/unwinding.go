@@ -97,12 +97,12 @@ func (p *program) compareUnwinding(b *ir.Builder, pred ir.Pred, kind unwinding) 
 // frame is the lowering of one function.
 type frame struct {
 	*unwinder
-	exit     *ir.Block // passes unwinding on to the caller
-	dispatch *ir.Block // looks for a setjmp first
-	armed    []bool    // by ID: the blocks that need dispatch
-	isRoot   bool
-	isLast   bool                    // for an exception: it is a root, or the helper that safepoints call
-	pads     map[*ir.Block]unwinding // what arrives at each landing pad
+	exit        *ir.Block // passes unwinding on to the caller
+	dispatch    *ir.Block // looks for a setjmp first
+	afterSetjmp []bool    // by ID: the blocks that need dispatch
+	isRoot      bool
+	isLast      bool                    // for an exception: it is a root, or the helper that safepoints call
+	pads        map[*ir.Block]unwinding // what arrives at each landing pad
 }
 
 func (u *unwinder) lower(f *ir.Global) {
@@ -110,17 +110,17 @@ func (u *unwinder) lower(f *ir.Global) {
 	fr.isLast = fr.isRoot || f.Name == safepointHelper
 	fr.dropIdleInvokes(f)
 	marks := u.setjmps[f]
-	fr.armed = marks.armed(f)
+	fr.afterSetjmp = marks.afterSetjmp(f)
 	needless := fr.needlessTests(f)
 
 	// Rewrite keeps only blocks that it can reach, so these two join the function after it.
 	fr.exit, fr.dispatch = f.NewBlock(), f.NewBlock()
 	f.Blocks = f.Blocks[:len(f.Blocks)-2]
 	var onward *ir.Block
-	oldBlocks := int32(len(fr.armed))
+	oldBlocks := int32(len(fr.afterSetjmp))
 	f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
 		if b.Block.ID < oldBlocks {
-			if onward = fr.exit; fr.armed[b.Block.ID] {
+			if onward = fr.exit; fr.afterSetjmp[b.Block.ID] {
 				onward = fr.dispatch
 			}
 		}
@@ -172,7 +172,7 @@ func (fr *frame) needlessTests(f *ir.Global) map[*ir.Value]bool {
 	needless := map[*ir.Value]bool{}
 	for _, block := range f.Blocks {
 		for i, v := range block.Values {
-			if v.Op == ir.OpCall && fr.calls[v] != 0 && !fr.isLast && !fr.armed[block.ID] && !isPrimitive(v) {
+			if v.Op == ir.OpCall && fr.calls[v] != 0 && !fr.isLast && !fr.afterSetjmp[block.ID] && !isPrimitive(v) {
 				needless[v] = onlyReturns(block.Values[i+1:])
 			}
 		}
