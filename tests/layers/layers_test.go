@@ -93,6 +93,7 @@ interfaces: native
 	internal/bind
 
 bindings: interfaces toolchain
+	internal/bind/c
 	internal/bind/golang
 
 run: dwarf simulator host interfaces
