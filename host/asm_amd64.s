@@ -13,7 +13,7 @@ TEXT ·thisThread(SB), NOSPLIT, $0-8
 	RET
 
 // C's stack grows down from the top of the frame.
-TEXT ·callC(SB), NOSPLIT, $512-32
+TEXT ·callC(SB), NOSPLIT, $512-40
 	MOVQ function+0(FP), AX
 	MOVQ a+8(FP), DI
 	MOVQ b+16(FP), SI
@@ -24,6 +24,7 @@ TEXT ·callC(SB), NOSPLIT, $512-32
 	MOVQ BX, SP
 	CALL AX
 	MOVQ R12, SP
+	MOVQ AX, ret+32(FP)
 	RET
 
 TEXT ·callControl(SB), 0, $4096-48

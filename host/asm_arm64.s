@@ -11,7 +11,7 @@ TEXT ·thisThread(SB), NOSPLIT, $0-8
 	RET
 
 // C's stack grows down from the top of the frame.
-TEXT ·callC(SB), NOSPLIT, $512-32
+TEXT ·callC(SB), NOSPLIT, $512-40
 	MOVD function+0(FP), R9
 	MOVD a+8(FP), R0
 	MOVD b+16(FP), R1
@@ -21,6 +21,7 @@ TEXT ·callC(SB), NOSPLIT, $512-32
 	MOVD R10, RSP
 	CALL (R9)
 	MOVD R19, RSP
+	MOVD R0, ret+32(FP)
 	RET
 
 TEXT ·callControl(SB), 0, $4096-48

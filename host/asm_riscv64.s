@@ -11,7 +11,7 @@ TEXT ·thisThread(SB), NOSPLIT, $0-8
 	RET
 
 // C's stack grows down from the top of the frame.
-TEXT ·callC(SB), NOSPLIT, $512-32
+TEXT ·callC(SB), NOSPLIT, $512-40
 	MOV  function+0(FP), X6
 	MOV  a+8(FP), X10
 	MOV  b+16(FP), X11
@@ -21,6 +21,7 @@ TEXT ·callC(SB), NOSPLIT, $512-32
 	AND  $~15, X7, X2
 	JALR X1, (X6)
 	MOV  X9, X2
+	MOV  X10, ret+32(FP)
 	RET
 
 TEXT ·callControl(SB), 0, $4096-48

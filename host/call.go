@@ -12,11 +12,66 @@ import (
 //
 // If ctx ends during the call, the instance fails. A callback gets ctx as its own context.
 func (in *Instance) Call(ctx context.Context, function Export, signature Signature, args ...Value) (uint64, error) {
-	address, err := in.Address(function)
-	if err != nil {
+	if int64(function) >= int64(len(in.exports)-firstExport) {
+		return 0, errNoExport(function)
+	}
+	// The usual call is the only one under way, and has only numbers and pointers. It goes as call would, without the layers.
+	address, t := in.exports[firstExport+function], &in.main
+	if in.memory == nil || !in.arePlain(signature, args) || in.hasOtherThreads.Load() || !t.owner.CompareAndSwap(0, goroutine()) {
+		return in.call(ctx, address, signature, args)
+	}
+	const room = frameSlots + 8*maxParameters
+	at := (t.stackPointer - room) &^ 15
+	if ctx.Done() != nil || in.closed.Load() || in.failure.Load() != nil || at < t.stackLimit || at > memorySize-room ||
+		in.shared.pages[at/pageSize]&in.shared.pages[(at+room-1)/pageSize]&pageWrite == 0 || in.shared.pages[at/pageSize]&pageUnshared != 0 {
+		return t.callAndRelease(ctx, address, signature, args)
+	}
+	frame := (*[room]byte)(in.memory[at:])
+	writeFrame(frame[:], address, signature, args)
+	t.address, t.command = at, commandCall
+	if in.backend.enter(0); t.event != eventReturned {
+		return t.finishAndRelease(ctx, frame[:], signature)
+	}
+	result := narrow(binary.LittleEndian.Uint64(frame[frameSlots:]), Kind(signature&7))
+	t.release()
+	return result, nil
+}
+
+func (in *Instance) arePlain(signature Signature, args []Value) bool {
+	for i := range args {
+		if args[i].mode != plain || args[i].owner != nil && args[i].owner != in {
+			return false
+		}
+	}
+	return len(args) == signature.parameters() && len(args) <= maxParameters
+}
+
+func (t *thread) callAndRelease(ctx context.Context, function uint32, signature Signature, args []Value) (uint64, error) {
+	defer t.release()
+	if err := t.in.unusable(); err != nil {
 		return 0, err
 	}
-	return in.call(ctx, address, signature, args)
+	return t.callBelow(ctx, t.stackPointer, function, signature, args)
+}
+
+func (t *thread) finishAndRelease(ctx context.Context, frame []byte, signature Signature) (uint64, error) {
+	defer t.release()
+	if err := t.serveEvents(ctx); err != nil {
+		return 0, err
+	}
+	return narrow(binary.LittleEndian.Uint64(frame[frameSlots:]), Kind(signature&7)), nil
+}
+
+func writeFrame(frame []byte, function uint32, signature Signature, args []Value) {
+	binary.LittleEndian.PutUint32(frame, function)
+	binary.LittleEndian.PutUint64(frame[frameSignature:], uint64(signature))
+	for i := range args {
+		binary.LittleEndian.PutUint64(frame[frameSlots+8*i:], args[i].bits)
+	}
+}
+
+func errNoExport(export Export) error {
+	return fmt.Errorf("pnacl: the library has no export number %d", export)
 }
 
 // CallPointer is Call, for a function pointer.
@@ -31,7 +86,7 @@ func (in *Instance) CallPointer(ctx context.Context, function Pointer, signature
 // Address is the address of an exported variable, or the pointer to an exported function.
 func (in *Instance) Address(export Export) (uint32, error) {
 	if int64(export) >= int64(len(in.exports)-firstExport) {
-		return 0, fmt.Errorf("pnacl: the library has no export number %d", export)
+		return 0, errNoExport(export)
 	}
 	return in.exports[firstExport+export], nil
 }
@@ -72,11 +127,7 @@ func (t *thread) callBelow(ctx context.Context, top, function uint32, signature 
 	if err != nil {
 		return 0, err
 	}
-	binary.LittleEndian.PutUint32(frame, function)
-	binary.LittleEndian.PutUint64(frame[frameSignature:], uint64(signature))
-	for i := range args {
-		binary.LittleEndian.PutUint64(frame[frameSlots+8*i:], args[i].bits)
-	}
+	writeFrame(frame, function, signature, args)
 	t.address = address
 	var result uint64
 	if err = t.watched(ctx, commandCall); err == nil {

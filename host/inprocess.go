@@ -5,8 +5,10 @@ package host
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -18,7 +20,7 @@ import (
 )
 
 // runtimeTable is struct pnacl_runtime.
-type runtimeTable struct{ load, unload, create, enter, stop, destroy uintptr }
+type runtimeTable struct{ load, unload, create, enter, stop, destroy, _, enterTentatively, proceed uintptr }
 
 // openRuntime maps the runtime, which then handles the signals of faults before Go does.
 var openRuntime = sync.OnceValues(func() (*runtimeTable, error) {
@@ -41,7 +43,7 @@ var openRuntime = sync.OnceValues(func() (*runtimeTable, error) {
 // callC calls a C function of the runtime, on 512 bytes of the goroutine's stack.
 //
 //go:noescape
-func callC(function, a, b, c uintptr)
+func callC(function, a, b, c uintptr) uintptr
 
 // callControl is the same with 4 KiB, for the calls that do not run the library.
 func callControl(function, a, b, c, d uintptr) unsafe.Pointer
@@ -74,6 +76,7 @@ func unloadImage(loaded uintptr) {
 type inProcess struct {
 	table    *runtimeTable
 	instance uintptr
+	shared   *shared
 }
 
 func createInProcess(in *Instance, settings []byte) error {
@@ -85,7 +88,7 @@ func createInProcess(in *Instance, settings []byte) error {
 	}
 	err := errorOf(control(table.create, in.module.image, uintptr(unsafe.Pointer(&settings[0])), uintptr(len(settings)), uintptr(unsafe.Pointer(&placement))))
 	if err == nil {
-		in.backend, in.shared, in.memory = &inProcess{table: table, instance: placement.instance}, placement.shared, unsafe.Slice(placement.memory, memorySize)
+		in.backend, in.shared, in.memory = &inProcess{table: table, instance: placement.instance, shared: placement.shared}, placement.shared, unsafe.Slice(placement.memory, memorySize)
 	}
 	return err
 }
@@ -96,14 +99,25 @@ func entersyscall()
 //go:linkname exitsyscall runtime.exitsyscall
 func exitsyscall()
 
-// To Go's scheduler the library is a system call, as C is under cgo: the collector does not wait for it.
+// preempts says that the scheduler sends SIGURG to a goroutine that runs for too long, or holds up the collector.
+var preempts = !strings.Contains(os.Getenv("GODEBUG"), "asyncpreemptoff=")
+
+// To Go's scheduler a long call is a system call, as C is under cgo, so that the collector does not wait for it.
+// A short one is over before the scheduler needs to know. Being nosplit keeps the goroutine on its thread.
 //
 //go:nosplit
 //go:norace
 //go:nocheckptr
 func (p *inProcess) enter(channel uint32) {
+	function := p.table.enter
+	if command := p.shared.channels[channel].command; command >= commandCall && preempts {
+		if callC(p.table.enterTentatively, p.instance, uintptr(channel), threadID()) == 0 {
+			return
+		}
+		function = p.table.proceed
+	}
 	entersyscall()
-	callC(p.table.enter, p.instance, uintptr(channel), threadID())
+	callC(function, p.instance, uintptr(channel), threadID())
 	exitsyscall()
 }
 

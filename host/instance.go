@@ -132,7 +132,9 @@ func (in *Instance) shut() {
 	in.users.Add(1)
 	in.closed.Store(true)
 	_ = in.fail(ErrClosed)
-	in.drop()
+	if in.drop(); in.users.Load() >= 0 {
+		time.AfterFunc(time.Second, in.destroyIfUnused) // a call that was just ending may not have seen closed
+	}
 }
 
 const destroyed = -1 << 30

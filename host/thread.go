@@ -108,7 +108,7 @@ func (in *Instance) removeThread(t *thread, list *[]*thread) {
 }
 
 func (t *thread) release() {
-	if t.owner.Store(0); t.in.closed.Load() {
+	if storeRelease(&t.owner, 0); t.in.closed.Load() {
 		t.in.destroyIfUnused()
 	}
 }

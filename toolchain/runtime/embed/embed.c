@@ -28,6 +28,7 @@
 #include "backtrace.c"
 #include "failure.c"
 #include "threads.c"
+#include "enter.c"
 #include "files.c"
 #include "signals.c"
 #include "faults.c"
@@ -35,9 +36,20 @@
 #include "lifetime.c"
 #include "server.c"
 
-#define SLOT(name, parameters) (void *)service_##name,
-static void *const services[] = {PNACL_SERVICES(SLOT)};
-#define STOPPED_SLOT(name, parameters) (void *)leave_failed,
-static void *const stopped_services[] = {PNACL_SERVICES(STOPPED_SLOT)};
+#define TENTATIVE_SERVICE(name, parameters)                                                        \
+  static int tentative_##name(word a, word b, word c, word d, word e, word f) {                    \
+    return serve_after_pause(a, b, c, d, e, f, (void *)service_##name);                            \
+  }
+PNACL_SERVICES(TENTATIVE_SERVICE)
 
-static void *const *service_table(bool stopped) { return stopped ? stopped_services : services; }
+#define SLOT(name, parameters) (void *)service_##name,
+/* A call of the host goes straight back there. */
+#define TENTATIVE_SLOT(name, parameters) __builtin_strcmp(#name, "call_host") ? (void *)tentative_##name : (void *)service_call_host,
+#define STOPPED_SLOT(name, parameters) (void *)leave_failed,
+
+static void *const *service_table(enum services kind) {
+  static void *const ordinary[] = {PNACL_SERVICES(SLOT)};
+  static void *const tentative[] = {PNACL_SERVICES(TENTATIVE_SLOT)};
+  static void *const stopped[] = {PNACL_SERVICES(STOPPED_SLOT)};
+  return kind == ORDINARY ? ordinary : kind == TENTATIVE ? tentative : stopped;
+}

@@ -121,6 +121,10 @@ struct pnacl_runtime {
   void (*destroy)(struct pnacl_instance *);
   /* For a signal handler that replaced the runtime's: returns 1 if the signal was a sandbox's. */
   int (*handle_signal)(int signal, void *info, void *context);
+  /* For Go; see enter.c. Like enter, for PNACL_CALL and PNACL_RESUME. If it returns 1, call proceed
+   * at once on the same thread, which may then be inside a signal handler. */
+  unsigned long (*enter_tentatively)(struct pnacl_instance *, uint32_t channel, int thread);
+  void (*proceed)(struct pnacl_instance *, uint32_t channel);
 };
 
 /* Call it once. It takes entries of the auxiliary vector, with a zero after them: AT_PAGESZ, AT_EUID,

@@ -71,7 +71,9 @@ static const char *stop(struct pnacl_instance *in) {
     int id = in->has_stack[channel] ? __atomic_load_n(&thread->id, __ATOMIC_SEQ_CST) : 0;
     if (!id) continue;
     running = true;
-    thread->services = service_table(true);
+    /* A tentative thread looks for itself, and must still be known as one. */
+    void *const *ordinary = service_table(ORDINARY);
+    __atomic_compare_exchange_n(&thread->services, &ordinary, service_table(STOPPED), false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     sys(tgkill, sys(getpid, 0), id, SIGURG);
   }
   if (running) return "a thread still runs";

@@ -22,8 +22,9 @@ static void abandon_context(struct thread *thread, word *context, bool traces) {
 
 static void on_interruption(struct thread *thread, word *context) {
   word pc = context[CONTEXT_PC];
-  bool blocked = thread->waiting && is_in_syscall(pc);
-  if (thread->instance->shared->failure && (blocked || is_in_text(&thread->instance->module->image, pc)))
+  bool blocked = thread->waiting && is_in_syscall(pc), computing = is_in_text(&thread->instance->module->image, pc);
+  if (computing && is_tentative(thread)) pause(thread);
+  if (thread->instance->shared->failure && (blocked || computing))
     abandon_context(thread, context, false);
   else if (blocked)
     context[CONTEXT_PC] = (word)pnacl_syscall_begin; /* to test the thread's alert again */

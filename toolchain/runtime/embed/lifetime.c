@@ -90,7 +90,7 @@ static void destroy(struct pnacl_instance *in) {
 }
 
 HIDDEN const struct pnacl_runtime *pnacl_open(const word *auxiliary) {
-  static const struct pnacl_runtime functions = {load, unload, create, enter, stop, destroy, handle_signal};
+  static const struct pnacl_runtime functions = {load, unload, create, enter, stop, destroy, handle_signal, enter_tentatively, proceed};
   relocate_runtime();
   read_auxiliary_vector(auxiliary);
   identify_executable("/proc/self/exe");

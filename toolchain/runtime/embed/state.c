@@ -21,9 +21,10 @@ static inline __attribute__((always_inline)) void switch_to(struct place *from, 
 struct thread {
   struct pnacl_instance *instance;
   struct pnacl_channel *channel;
-  struct place host, guest;
+  struct place host, guest, pause;
   volatile int id;       /* of the host's thread, while that is inside enter */
   volatile bool waiting; /* in a system call that may block */
+  bool paused;           /* see enter.c */
   bool abandoned;        /* its frames are dead, since the instance failed */
   bool charged;          /* it counts against the memory limit */
   int own_id;            /* as the library knows it */
@@ -83,4 +84,5 @@ static struct instance *this_instance(void) { return &this_thread()->instance->c
 
 static void *native(address at) { return this_thread()->instance->base + at; }
 
-static void *const *service_table(bool stopped);
+enum services { ORDINARY, TENTATIVE, STOPPED };
+static void *const *service_table(enum services);

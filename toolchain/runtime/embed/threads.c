@@ -106,40 +106,11 @@ static __attribute__((noinline)) bool provide_stack(struct pnacl_instance *in, u
   if (sys(mprotect, stack + NATIVE_GUARD, NATIVE_STACK - NATIVE_GUARD, PROT_READ | PROT_WRITE) < 0) return false;
   struct thread *thread = thread_of(in, channel);
   thread->instance = in, thread->channel = in->shared->channels + channel;
-  thread->services = service_table(false), thread->pages = in->shared->pages, thread->trap = trap;
+  thread->pages = in->shared->pages, thread->trap = trap;
   thread->guest = fresh_place(thread, obey_commands);
   __atomic_store_n(&in->has_stack[channel], true, __ATOMIC_SEQ_CST);
   __atomic_fetch_max(&in->stack_count, channel + 1, __ATOMIC_SEQ_CST);
   return true;
-}
-
-/* A Go host leaves it 512 bytes of stack. */
-static void enter(struct pnacl_instance *in, uint32_t number, int id) {
-  static const char *no_stack[] = {"there is no memory for another native stack", NULL};
-  struct pnacl_channel *channel = in->shared->channels + number;
-  struct thread *thread = thread_of(in, number);
-  if (!in->has_stack[number] && !provide_stack(in, number)) {
-    record_failure(in, PNACL_REFUSED, 0, no_stack, false);
-    channel->event = PNACL_FAILED;
-    return;
-  }
-  /* Either stop sees this thread, or this thread sees the failure. One that is suspended goes on, to say where. */
-  __atomic_store_n(&thread->id, id ? id : sys(gettid, 0), __ATOMIC_SEQ_CST);
-  if (__atomic_load_n(&in->shared->failure, __ATOMIC_SEQ_CST) && (thread->abandoned || channel->command != PNACL_RESUME)) {
-    channel->event = PNACL_FAILED;
-  } else {
-#if IS_64_BIT
-    word base = swap_base((word)in->base, host.more_capabilities), mode = float_mode();
-    bool unusual = (mode & FLOAT_MODE_BITS) != DEFAULT_FLOAT_MODE;
-    if (unusual) set_float_mode(DEFAULT_FLOAT_MODE);
-    switch_to(&thread->host, &thread->guest);
-    if (unusual) set_float_mode(mode);
-    restore_base(base);
-#else
-    switch_to(&thread->host, &thread->guest);
-#endif
-  }
-  __atomic_store_n(&thread->id, 0, __ATOMIC_RELEASE);
 }
 
 /* pnacl_syscall has no call frame information, so a backtrace starts from here. */
