@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
@@ -35,6 +36,7 @@ func TestFunctionPointers(t *testing.T) {
 }
 
 func TestTooManyAlignedPointers(t *testing.T) {
+	testenv.Long(t)
 	var text, stores strings.Builder
 	for i := range (abi.MaxFunctionPointer-abi.MemorySize)/abi.MaxAlign + 1 {
 		fmt.Fprintf(&text, "define internal void @f%d() align 65536 { ret void }\n", i)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
@@ -66,6 +67,7 @@ func TestRefused(t *testing.T) {
 
 // TestRefusedDamage covers the rules whose examples LLVM will not assemble, or that are too large to write down.
 func TestRefusedDamage(t *testing.T) {
+	testenv.Long(t)
 	find := func(m *ir.Module, op ir.Op) *ir.Value {
 		for _, f := range m.Functions() {
 			for v := range f.Instructions() {
@@ -114,6 +116,7 @@ func TestRefusedDamage(t *testing.T) {
 }
 
 func TestRefusedSizes(t *testing.T) {
+	testenv.Long(t)
 	_, err := abi.ReadPexe(make([]byte, abi.MaxFileSize+1)) // never touched, so never in memory
 	wantRefusal(t, err, "larger than 1024 MiB")
 
