@@ -7,6 +7,8 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
+var errAlignment = errors.New("it relies on an alignment that was not checked")
+
 func (f *function) checkAccess(v *ir.Value) error {
 	pointer, t := v.Args[v.PointerIndex()], v.AccessType()
 	switch {
@@ -19,6 +21,9 @@ func (f *function) checkAccess(v *ir.Value) error {
 	case f.loadsFromBlock(v, servicesPointer), f.loadsFromBlock(v, pagesPointer):
 		return nil
 	case t == ir.Ptr && v.Op == ir.OpLoad:
+		if v.Align() > f.ranges.word.Size() {
+			return errAlignment
+		}
 		_, _, err := f.loadedFunction(v)
 		return err
 	case t.Width() == 0 || t.Width()%8 != 0 || t.Scalar().Kind == ir.PtrKind || t.Scalar() == ir.I1:
@@ -26,7 +31,7 @@ func (f *function) checkAccess(v *ir.Value) error {
 	case f.target.StrictAlign && v.Order == ir.NotAtomic && v.Align() != 0 && v.Align() <= 8 && t.Scalar().StoreSize()%v.Align() == 0:
 		// The claim only chooses between one instruction and several, for the same bytes.
 	case v.Align() != 1 && (v.Order == ir.NotAtomic || v.Align() != t.StoreSize() || !f.isAligned(v)):
-		return errors.New("it relies on an alignment that was not checked")
+		return errAlignment
 	}
 	const longestChain = 4
 	reach := f.offsetFromBase(pointer, longestChain)
@@ -38,7 +43,7 @@ func (f *function) checkAccess(v *ir.Value) error {
 
 func isThreadWord(pointer *ir.Value) bool {
 	if pointer.Op == ir.OpGEP && pointer.Elem == ir.I8 && len(pointer.Args) == 2 {
-		if at := pointer.Args[1]; at.Op != ir.OpConst || at.Int%4 != 0 || at.Int > 12 {
+		if at := pointer.Args[1]; at.Op != ir.OpConst || at.Int%4 != 0 || at.Int > 12 || at.Signed() < 0 {
 			return false
 		}
 		pointer = pointer.Args[0]

@@ -29,7 +29,8 @@ func (f *function) checkDefined(v *ir.Value, before []*ir.Value) error {
 	case v.Op == ir.OpShuffle:
 		ok = isBelow(v.Args[last], 2*v.Args[0].Type.Len)
 	case v.Op == ir.OpAlloca:
-		ok = v.Block == v.Block.Func.Blocks[0] && v.Elem == f.ranges.word && v.Args[0].Op == ir.OpConst && v.Args[0].Int == 1
+		ok = v.Block == v.Block.Func.Blocks[0] && v.Elem == f.ranges.word && v.Args[0].Op == ir.OpConst && v.Args[0].Int == 1 &&
+			v.Align() <= v.Elem.Size() // aligning the stack could step over its guard
 	case v.Op == ir.OpUnreachable:
 		ok = len(before) > 0 && f.isTrap(before[len(before)-1])
 	case slices.Contains(forbidden, v.Op):

@@ -1,9 +1,37 @@
 // Package ircheck checks the IR that is about to become machine code, and refuses whatever it cannot show to stay
-// inside the sandbox. It shares no code with the pass that made that IR, so one mistake cannot be in both.
+// inside the sandbox. It shares no code with the passes that made that IR, so one mistake cannot be in both.
 //
-// It shows three things. Every access lies in the sandbox and its guard, or is one of a few fixed native words.
-// Every call goes to one of the program's functions, with its type, or to the runtime. And nothing is undefined
-// for LLVM, which would void the other two.
+// It is a verifier for software fault isolation, made of an allow-list and an interval analysis. It shows three things,
+// for one function at a time:
+//
+//  1. Every access lies in the sandbox or its guard, or is one of a few fixed native words (access.go).
+//  2. Every call goes to one of the program's functions, with its type, or to the runtime (call.go).
+//  3. Nothing is undefined for LLVM, which would void the other two (defined.go).
+//
+// The allow-list names the symbols, attributes, intrinsics and assembly that may appear. A native pointer may be
+// accessed, indexed or called, but never stored, compared or chosen. So each address is a short chain of additions to
+// an integer, which the checker can follow backwards.
+//
+// The interval analysis (ranges.go) gives each such integer a lowest and a highest value. Extensions, masks and
+// constants have theirs at once. A phi or a select has the union of its inputs, which a worklist carries around loops
+// until nothing grows. Each union is rounded outward to one of a few intervals (widening with thresholds), so that it
+// grows only a few times. All other values may be anything. An access passes if the interval of its address, plus its
+// size, ends within the addresses that the runtime reserves. On x86-64, those are 4 GiB and a guard of 16 GiB:
+//
+//	%low = zext i32 %p to i64                     ; 0 to 2^32-1
+//	%base = inttoptr i64 %low to ptr
+//	%field = getelementptr i8, ptr %base, i64 8   ; 8 to 2^32+7
+//	store i32 0, ptr %field, align 1              ; accepted
+//
+//	%far = shl i64 %low, 8                        ; anything
+//	%wild = inttoptr i64 %far to ptr
+//	store i32 0, ptr %wild, align 1               ; refused: the address may lie outside the sandbox
+//
+// A division, an atomic and a call through a table need a test at run time. The checker looks for it in one place:
+// the branch that is the only way into the instruction's block. It refuses much that is safe, since it has to accept
+// only what the translator writes. module.go has the differences for a library's module.
+//
+// testdata has a refused example for each rule, and "make mutants" shows that the tests fail without the rule.
 package ircheck
 
 import (
@@ -55,6 +83,8 @@ func checkSymbol(g *ir.Global, target *isa.Target) error {
 	switch {
 	case g.Kind == ir.Alias || g.Linkage != ir.External || g.Comdat != nil || g.Personality != nil:
 		return errors.New("the symbol is of a kind that is not allowed")
+	case g.CallConv != ir.CallC && g.CallConv != ir.CallFast: // others may change the registers that a module reserves
+		return errors.New("the calling convention is not allowed")
 	case g.IsDeclaration():
 		return checkImport(g, target)
 	case g.Name != nexe.DescriptorSymbol && !isPrivateName(g.Name):
@@ -90,13 +120,16 @@ func checkImport(g *ir.Global, target *isa.Target) error {
 	return errors.New("the program may not use this symbol")
 }
 
+// probesInline refuses any other value of probe-stack, which would name a function to call.
+func probesInline(a ir.Attr) bool { return a.Key == "probe-stack" && a.Value == "inline-asm" }
+
 // checkAttributes allows nothing that makes a promise about values.
 func checkAttributes(list *ir.AttrList, onFunction ...ir.AttrKind) error {
 	if list == nil {
 		return nil
 	}
 	for _, a := range list.Func {
-		if !slices.Contains(onFunction, a.Kind) && a.Key != "probe-stack" && a.Key != "warn-stack-size" && a.Key != "indirect-tls-seg-refs" {
+		if !slices.Contains(onFunction, a.Kind) && !probesInline(a) && a.Key != "warn-stack-size" && a.Key != "indirect-tls-seg-refs" {
 			return fmt.Errorf("the attribute %d %s is not allowed", a.Kind, a.Key)
 		}
 	}
