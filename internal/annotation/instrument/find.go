@@ -64,6 +64,7 @@ func SeemsAnnotated(text []byte) bool {
 
 // Find parses the annotations in the output of "clang -E -dD". It returns nil if there are none.
 func Find(preprocessed string) (*File, error) {
+	preprocessed = strings.TrimPrefix(preprocessed, "\ufeff") // a user's own .i file may have a byte order mark
 	f := &File{text: preprocessed}
 	var definedBefore []int
 	for _, t := range ctoken.Scan(preprocessed) {
