@@ -15,7 +15,7 @@ BENCH ?= .
 ROUNDS ?= 9
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint format generate gazelle ports roundtrip bazel-large differential bench fuzz dist check-dist clean
+.PHONY: help build setup demo test quick lint format generate gazelle ports roundtrip bazel-large differential bench fuzz mutants dist check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -72,6 +72,10 @@ fuzz: setup-test ## Run each fuzz target for FUZZTIME
 	@set -e; git grep -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=: read -r file func; do \
 		(set -x; go test -run '^$$' -fuzz "^$${func#func }\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s "./$$(dirname "$$file")"); \
 	done
+
+mutants: setup-test ## Take out each rule of the IR checker and the ABI verifier, and see that their tests fail
+	go run ./tests/mutate translator/internal/ircheck
+	go run ./tests/mutate internal/target/abi
 
 dist: ## Build the drivers and the Bazel module's archive into dist/
 	scripts/dist
