@@ -1,16 +1,15 @@
 package c
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
-	"debug/elf"
 	"encoding/json"
 	"fmt"
 
 	"github.com/rules-pnacl/pnacl/archive"
 	"github.com/rules-pnacl/pnacl/internal/bind"
 	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
 
@@ -50,13 +49,13 @@ func buildArchive(ctx context.Context, tools *toolchain.Toolchain, library *bind
 }
 
 func definedSymbols(object []byte) (names []string, err error) {
-	file, err := elf.NewFile(bytes.NewReader(object))
+	file, err := nexe.OpenELF(object)
 	if err != nil {
 		return nil, err
 	}
 	symbols, err := file.Symbols()
 	for _, s := range symbols {
-		if elf.ST_BIND(s.Info) != elf.STB_LOCAL && s.Section != elf.SHN_UNDEF {
+		if !s.Local && s.Kind != nexe.Undefined {
 			names = append(names, s.Name)
 		}
 	}
