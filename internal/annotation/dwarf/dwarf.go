@@ -6,6 +6,7 @@ import (
 	"debug/dwarf"
 
 	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
+	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
 // FormatVersion is that of the compile unit in which a nexe describes its annotations.
@@ -41,5 +42,7 @@ var (
 		acsl.Pointer: dwarf.TagPointerType, acsl.Array: dwarf.TagArrayType, acsl.Record: dwarf.TagStructType,
 	}
 	// encodings are those of the base types.
-	encodings = map[acsl.Kind]uint64{acsl.Bool: 2, acsl.Float: 4, acsl.Signed: 5, acsl.Unsigned: 7}
+	encodings = map[acsl.Kind]uint64{
+		acsl.Bool: ir.DWEncodingBool, acsl.Float: ir.DWEncodingFloat, acsl.Signed: ir.DWEncodingSigned, acsl.Unsigned: ir.DWEncodingUnsigned,
+	}
 )

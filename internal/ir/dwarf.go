@@ -12,3 +12,15 @@ const (
 	DWOpStackValue = 0x9f
 	DWOpFragment   = 0x1000 // LLVM's own, in metadata only
 )
+
+// DWARF's encodings of a basic type.
+const (
+	DWEncodingBool         = 2
+	DWEncodingComplex      = 3
+	DWEncodingFloat        = 4
+	DWEncodingSigned       = 5
+	DWEncodingSignedChar   = 6
+	DWEncodingUnsigned     = 7
+	DWEncodingUnsignedChar = 8
+	DWEncodingUnicode      = 16
+)
