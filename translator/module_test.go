@@ -145,6 +145,7 @@ func TestRefusedTranslations(t *testing.T) {
 	pexe := irtest.Assemble(t, libraryText(t))
 	for want, config := range map[string]translator.Config{
 		"runs only whole programs": {Arch: "riscv32-ami"},
+		"only for the baseline":    {Arch: "x86-64-v3"},
 		"did you mean aarch64":     {Arch: "aarch46"},
 		"the levels are 0 to 3":    {OptLevel: 4},
 		"must start with + or -":   {Attributes: []string{"avx2"}},

@@ -39,8 +39,8 @@ func (u *unit) IR() *ir.Module { return u.module }
 var passes = []pass.Pass[*unit]{
 	{Name: "read and verify", Run: (*unit).read},
 	{Name: "lay out", Run: (*unit).layOut}, // before anything that depends on the ISA, so that addresses do not
-	{Name: "fit the CPU", Run: (*unit).fitCPU},
 	{Name: "fit a library", Run: (*unit).fitLibrary, When: func(u *unit) bool { return abi.IsLibrary(u.module) }},
+	{Name: "fit the CPU", Run: (*unit).fitCPU},
 	{Name: "harden", Run: (*unit).harden}, // on the very IR that the link checked
 	{Name: "fold features", Run: (*unit).foldFeatures},
 	{Name: "track annotations", Run: (*unit).trackAnnotations}, // once the control flow is final

@@ -25,6 +25,10 @@ func (t *Target) ForModule() (*Target, error) {
 	if t.Module.StackPointer == "" {
 		return nil, fmt.Errorf("a library cannot be translated for %s, which runs only whole programs", t.Name)
 	}
+	if !t.IsBaseline() { // an older CPU runs some newer instructions, such as lzcnt, with another meaning
+		return nil, fmt.Errorf("a library is translated only for the baseline of %s, since no host checks a module against its CPU: "+
+			"name no variant, -mcpu or -mattr", t.Name)
+	}
 	m := *t
 	m.IsModule = true
 	m.CodeFlags = slices.DeleteFunc(slices.Clone(t.CodeFlags), func(flag string) bool { return flag == "-relocation-model=static" || flag == "-relocation-model=pic" })

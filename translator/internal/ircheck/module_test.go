@@ -86,11 +86,15 @@ func TestModuleCodeIsOnlyForModules(t *testing.T) {
 
 func TestFaultyModulesAreRefused(t *testing.T) {
 	const outside, notATable, leak = "outside the sandbox", "not a table", "used as data"
+	const storeAndExtract = "store <4 x i8> %v, ptr addrspace(256) %at, align 1\n%lane = extractelement <4 x i8> %v, i32 3\nret i32"
 	sound := map[string]string{"aarch64": soundModule, "x86-64": soundSegment}
 	for _, fault := range []struct{ name, arch, right, wrong, refusal string }{
 		{"no segment", "x86-64", " addrspace(256)", "", outside},
 		{"the host's segment", "x86-64", "(256)", "(257)", outside},
 		{"one byte into the neighbour", "x86-64", "-65536", "-65537", outside},
+		{"a tested atomic", "x86-64", "ret i32", "%old = atomicrmw sub ptr addrspace(256) %at, i8 1 seq_cst, align 1\n%last = icmp eq i8 %old, 1\nret i32", "merge an atomicrmw"},
+		{"a stored vector's lane", "x86-64", "ret i32", "%v = bitcast i32 %i to <4 x i8>\n" + storeAndExtract, "follows no fence"},
+		{"a branch after the fence", "x86-64", "ret i32", "%w = bitcast i32 %i to <4 x i8>\nfence acquire\n%v = select i1 true, <4 x i8> %w, <4 x i8> %w\n" + storeAndExtract, "follows no fence"},
 		{"no base", "aarch64", "inttoptr i64 %base", "inttoptr i64 0", outside},
 		{"below the guard", "aarch64", "i64 -8\n", "i64 -2147549185\n", outside},
 		{"above the guard", "aarch64", "i64 -8\n", "i64 65534\n", outside},

@@ -19,7 +19,9 @@ func (f *function) translateCall(v *ir.Value) {
 	default:
 		native := f.Function(callee)
 		result = f.machine.Call(&f.Builder, native.Ref(), native.Type, f.each(v.CallArgs(), f.escaping))
-		f.allowTailCall(result)
+		if !f.isLibrary || f.mayReturn(callee, 0) { // the caller of abort or of a throw is the line that a backtrace needs most
+			f.allowTailCall(result)
+		}
 	}
 	if result != nil && v.Type != ir.Void {
 		f.define(v, result)

@@ -86,6 +86,7 @@ type Program struct {
 
 	isLibrary bool
 	hostCalls map[*ir.Type]*ir.Global
+	returns   map[*ir.Global]bool // what mayReturn has found
 }
 
 // NewProgram starts to translate pexe into out. The layout may be from before features were folded.
@@ -93,7 +94,7 @@ func NewProgram(pexe *ir.Module, layout *Layout, target *isa.Target, machine Mac
 	p := &Program{
 		pexe: pexe, layout: layout, target: target, machine: machine, word: ir.Int(target.Bits), out: out, symbols: out.Symbols(),
 		native: map[*ir.Global]*ir.Global{}, tables: map[*group]Table{}, adapters: map[string]*ir.Global{}, services: map[string]int{},
-		isLibrary: abi.IsLibrary(pexe), hostCalls: map[*ir.Type]*ir.Global{},
+		isLibrary: abi.IsLibrary(pexe), hostCalls: map[*ir.Type]*ir.Global{}, returns: map[*ir.Global]bool{},
 	}
 	for slot, s := range abi.Services {
 		p.services[s.Name] = slot

@@ -28,7 +28,7 @@ func (m *machine) NewFunction(name string, t *ir.Type, hints ir.AttrSet) *ir.Glo
 	if m.target.IsModule {
 		hints = append(hints, ir.Attr{Form: ir.FormInt, Kind: ir.AttrUWTable, Int: asynchronous}) // for backtraces
 	}
-	if m.hasBase() && m.target.Module.Base == isa.SegmentGS { // or llc may take the word at %gs:0 for the segment's own address
+	if m.usesSegment() { // or llc may take the word at %gs:0 for the segment's own address
 		hints = append(hints, ir.StringAttr("indirect-tls-seg-refs", ""))
 	}
 	f.Attrs = m.passing(t).WithFunc(hints)

@@ -43,5 +43,11 @@ func Apply(pexe *ir.Module, layout *lower.Layout, target *isa.Target) *ir.Module
 	}
 	program := lower.NewProgram(pexe, layout, target, m, out)
 	program.DescribeVariables(m.describe(pexe, layout, program))
+	if m.usesSegment() {
+		for _, f := range out.Functions() {
+			hideAtomicResults(f)
+			fenceStores(f)
+		}
+	}
 	return out
 }
