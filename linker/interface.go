@@ -66,7 +66,7 @@ func (l *link) describeInterface(context.Context) error {
 }
 
 func (l *link) describeExport(types *ctypes.Table, e *crossing) (cdecl.Symbol, error) {
-	s, d := l.symbols.of[e.global], e.declared
+	s, d := l.symbols.of[e.globals[0]], e.declared
 	if d == nil || ctypes.LacksPrototype(d.Global) {
 		return types.Describe(e.name, s.global), nil
 	}
@@ -89,11 +89,13 @@ func mismatch(d *headers.Declaration, declared, other string) error {
 func (l *link) findReferences(imports []*crossing) map[*crossing][]placed {
 	bySymbol, found := map[*symbol]*crossing{}, map[*crossing][]placed{}
 	for _, i := range imports {
-		bySymbol[l.symbols.of[i.global]] = i
+		for _, g := range i.globals {
+			bySymbol[l.symbols.of[g]] = i
+		}
 	}
 	for _, o := range l.objects {
 		for _, g := range o.module.Globals {
-			if i := bySymbol[l.symbols.of[g]]; i != nil && g != i.global {
+			if i := bySymbol[l.symbols.of[g]]; i != nil && o != l.library.glue {
 				found[i] = append(found[i], placed{g, o})
 			}
 		}
@@ -142,7 +144,7 @@ func describeImport(types *ctypes.Table, i *crossing, references []placed) (s cd
 // checkExportKinds comes before the other checks of symbols, whose message for this case would mislead.
 func (l *link) checkExportKinds(context.Context) error {
 	for _, e := range l.library.exports {
-		if s := l.symbols.of[e.global]; s.global.ThreadLocal != 0 {
+		if s := l.symbols.of[e.globals[0]]; s.global.ThreadLocal != 0 {
 			return fmt.Errorf("%s cannot be exported, since it is thread-local; export a function that returns its address", e.name)
 		}
 	}

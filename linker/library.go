@@ -31,8 +31,9 @@ type library struct {
 
 // A crossing is an export or an import.
 type crossing struct {
-	name     string
-	global   *ir.Global           // in the linker's object
+	name string
+	// globals are in the linker's object. An import with C++ linkage has a second, for the C that includes its header.
+	globals  []*ir.Global
 	declared *headers.Declaration // or nil
 }
 
@@ -68,6 +69,16 @@ func (l *link) isOnOffer(name string) bool {
 	return s.strength > spare || s.first != nil
 }
 
+// symbolOf is the name by which the link knows a declaration. A C library's header need not say extern "C".
+func (l *link) symbolOf(d *headers.Declaration) string {
+	s := l.symbols.lookup(d.Name)
+	outsideLibc := s.strength > spare && !s.object.libc || s.first != nil && !s.first.libc
+	if d.HasCXXLinkage() && !l.isOnOffer(d.Global.Name) && outsideLibc {
+		return d.Name
+	}
+	return d.Global.Name
+}
+
 // addGlue chooses the exports and imports, and adds the linker's object. The objects of the command line are in.
 func (l *link) addGlue() error {
 	lib := &l.library
@@ -85,7 +96,7 @@ func (l *link) addGlue() error {
 		addresses = append(addresses, g.declare(name).Ref())
 	}
 	for _, e := range lib.exports {
-		addresses = append(addresses, e.global.Ref())
+		addresses = append(addresses, e.globals[0].Ref())
 	}
 	table := g.Add(ir.NewGlobal(ir.Variable, abi.ExportTable, ir.Array(uint64(len(addresses)), ir.Ptr)))
 	table.Init, table.Constant, table.Align = ir.Aggregate(table.Type, addresses...), true, 4
@@ -104,12 +115,15 @@ func (l *link) chooseImports(g *glue) error {
 	lib := &l.library
 	add := func(name, symbol string, d *headers.Declaration) {
 		if g.byName[symbol] == nil {
-			g.define(symbol, ir.Func(ir.Void)).Unreachable()
-			lib.imports = append(lib.imports, &crossing{name, g.byName[symbol], d})
+			standIns := []*ir.Global{g.standIn(symbol)}
+			if d != nil && d.HasCXXLinkage() && !l.isOnOffer(name) {
+				standIns = append(standIns, g.standIn(name))
+			}
+			lib.imports = append(lib.imports, &crossing{name, standIns, d})
 		}
 	}
 	for _, d := range lib.declared.Symbols {
-		wanted := d.Imported && d.IsFunction() && d.Global.IsDeclaration() && !l.isOnOffer(d.Global.Name) && !isReserved(d.Global.Name)
+		wanted := d.Imported && d.IsFunction() && d.Global.IsDeclaration() && !l.isOnOffer(l.symbolOf(d)) && !isReserved(d.Global.Name)
 		if wanted && !slices.Contains(l.Exports, d.Name) || slices.Contains(l.Imports, d.Name) {
 			add(d.Name, d.Global.Name, d)
 		}
@@ -120,7 +134,7 @@ func (l *link) chooseImports(g *glue) error {
 		}
 	}
 	for _, i := range lib.imports {
-		if s := l.symbols.lookup(i.global.Name); s.strength >= common && !s.object.libc {
+		if s := l.symbols.lookup(i.globals[0].Name); s.strength >= common && !s.object.libc {
 			return diag.Errorf(diag.Pos{}, "%s is named by --import, but %s defines it", i.name, s.object.name).
 				Note("remove one of the two, or make the definition weak")
 		}
@@ -132,22 +146,22 @@ func (l *link) chooseExports(g *glue) error {
 	lib := &l.library
 	imported, exported := map[string]bool{}, map[string]bool{}
 	for _, i := range lib.imports {
-		imported[i.global.Name] = true
+		imported[i.globals[0].Name] = true
 	}
 	available := func(name string) bool { return imported[name] || l.isOnOffer(name) || legalize.Provides(name) }
 	wanted := func(d *headers.Declaration) bool { return d.Exported || slices.Contains(l.Exports, d.Name) }
 	inlines := lib.declared.TakeInlines(wanted, available)
 	for _, d := range lib.declared.Symbols {
-		symbol := d.Global.Name
+		symbol := l.symbolOf(d)
 		defined := d.Inline || d.Global.Linkage != ir.Internal && l.isOnOffer(symbol) && !isReserved(symbol)
 		if !imported[symbol] && (d.Exported && defined || slices.Contains(l.Exports, d.Name)) {
-			lib.exports = append(lib.exports, &crossing{d.Name, g.declare(symbol), d})
+			lib.exports = append(lib.exports, &crossing{d.Name, []*ir.Global{g.declare(symbol)}, d})
 			exported[d.Name] = true
 		}
 	}
 	for _, name := range l.Exports {
 		if !exported[name] {
-			lib.exports, exported[name] = append(lib.exports, &crossing{name, g.declare(name), nil}), true
+			lib.exports, exported[name] = append(lib.exports, &crossing{name, []*ir.Global{g.declare(name)}, nil}), true
 		}
 	}
 	if len(lib.exports) == 0 {
@@ -190,6 +204,11 @@ func (g *glue) define(name string, t *ir.Type) *ir.Builder {
 	return &ir.Builder{Block: f.Define()}
 }
 
+func (g *glue) standIn(name string) *ir.Global {
+	g.define(name, ir.Func(ir.Void)).Unreachable()
+	return g.byName[name]
+}
+
 // addEntryPoints leaves two of them empty. Package legalize fills them in, when it knows the final code.
 func (g *glue) addEntryPoints() {
 	start := g.define(abi.EntryStart, ir.Func(ir.Void))
@@ -203,8 +222,10 @@ func (g *glue) addEntryPoints() {
 func (l *link) pointImportsAtHost(context.Context) error {
 	standIns := map[*ir.Global]bool{}
 	for i, c := range l.library.imports {
-		c.global.ReplaceWith(ir.ConstCast(ir.OpIntToPtr, ir.Const32(abi.HostFunctions+int64(i)), ir.Ptr))
-		standIns[c.global] = true
+		for _, g := range c.globals {
+			g.ReplaceWith(ir.ConstCast(ir.OpIntToPtr, ir.Const32(abi.HostFunctions+int64(i)), ir.Ptr))
+			standIns[g] = true
+		}
 	}
 	l.module.Remove(func(g *ir.Global) bool { return standIns[g] })
 	return nil

@@ -81,10 +81,14 @@ func LacksPrototype(f *ir.Global) bool {
 var integerNames = map[*ir.Type]string{ir.I8: "char", ir.I16: "short", ir.I32: "int", ir.I64: "long long"}
 
 func (t *Table) fromValueType(v *ir.Type, attrs ir.AttrSet) cdecl.TypeID {
-	const wayOut = "; name its header with --export-header, or compile with -g"
+	const wayOut = "; give the link its header"
 	switch name := integerNames[v]; {
 	case attrs.Has(ir.AttrByVal) || attrs.Has(ir.AttrSRet):
 		return t.unsupported("a struct whose fields are not known"+wayOut, 0, 0)
+	case v.Kind == ir.VectorKind:
+		return t.unsupported("a vector", v.Size(), v.Align())
+	case v == ir.Int(128):
+		return t.unsupported("__int128", v.Size(), v.Align())
 	case v == ir.Void:
 		return void
 	case v == ir.Ptr:

@@ -40,7 +40,7 @@ type Declarations struct {
 	probe     *ir.Module
 }
 
-// A Declaration is a function or a variable with C linkage, or an inline function.
+// A Declaration is a function or a variable that has its name to itself.
 type Declaration struct {
 	Name       string
 	Pos        diag.Pos
@@ -53,9 +53,10 @@ type Declaration struct {
 	// Inline says that TakeInlines has made a definition of it.
 	Inline bool
 
-	qualified string // the name, within its namespaces
-	symbol    string
-	isInline  bool
+	qualified              string // the name, within its namespaces
+	symbol                 string
+	spelledType            string
+	isInline, isOverloaded bool
 }
 
 // Skipped is a symbol of an export header that cannot be exported.
@@ -63,6 +64,11 @@ type Skipped struct{ Symbol, Why string }
 
 // IsFunction is false for a variable.
 func (d *Declaration) IsFunction() bool { return d.Global.Type.Kind == ir.FuncKind }
+
+// HasCXXLinkage reports whether its symbol is mangled. So it is too if a C header without extern "C" is read as C++.
+func (d *Declaration) HasCXXLinkage() bool {
+	return isMangled(d.Global.Name) && !d.Global.Linkage.IsLocal()
+}
 
 // Find returns nil if no header declares a name.
 func (d *Declarations) Find(name string) *Declaration {
@@ -90,6 +96,17 @@ type reader struct {
 
 // Read compiles the headers.
 func Read(ctx context.Context, tc *toolchain.Toolchain, request Request) (*Declarations, error) {
+	found, err := read(ctx, tc, request)
+	if err != nil && request.CXX { // a C library in a C++ link may have a parameter named "new"
+		request.CXX, request.Flags = false, slices.DeleteFunc(slices.Clone(request.Flags), cxxStandard.MatchString)
+		if asC, errAsC := read(ctx, tc, request); errAsC == nil {
+			return asC, nil
+		}
+	}
+	return found, err
+}
+
+func read(ctx context.Context, tc *toolchain.Toolchain, request Request) (*Declarations, error) {
 	r := &reader{Request: request, tools: llvm.At(tc.LLVM)}
 	if err := r.nameHeaders(); err != nil {
 		return nil, err

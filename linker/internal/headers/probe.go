@@ -20,7 +20,7 @@ const (
 	// The value and its sign. The | refuses what is no integer, _Generic a list, and the array an __int128.
 	constantProbe = "__attribute__((__require_constant_initialization__)) unsigned long long %[1]s[2] = {(unsigned long long)((%[2]s) | 0), " +
 		"(unsigned long long)(((__typeof__((%[2]s) | 0))-1 > 0) + _Generic(%[2]s, default: 0) * sizeof(char[sizeof(%[2]s) <= 8 ? 1 : -1]))};\n"
-	symbolProbe = "__typeof__(%[2]s) *%[1]s = &%[2]s;\n"
+	symbolProbe = "__typeof__(%s) *%s = &%s;\n"
 )
 
 var probeError = regexp.MustCompile(`(?m)^<probe>:(\d+):(\d+:)? error: `)
@@ -41,7 +41,11 @@ func (r *reader) runProbe(ctx context.Context, f *findings, constants []string) 
 	}
 	firstSymbol := len(lines)
 	for _, d := range f.symbols {
-		lines = append(lines, fmt.Sprintf(symbolProbe, probePrefix+strconv.Itoa(len(lines)), d.qualified))
+		typeOf := d.qualified
+		if d.isOverloaded && !isMangled(d.symbol) {
+			typeOf = d.spelledType
+		}
+		lines = append(lines, fmt.Sprintf(symbolProbe, typeOf, probePrefix+strconv.Itoa(len(lines)), d.qualified))
 	}
 	m, err := r.compileProbe(ctx, lines)
 	if err != nil {
@@ -65,8 +69,10 @@ func (r *reader) runProbe(ctx context.Context, f *findings, constants []string) 
 		if g := answer(firstSymbol + i); g != nil && g.Init.Op == ir.OpGlobal {
 			d.Global, d.Type = g.Init.Global, g.DebugNode().Get(ir.FieldType).Get(ir.FieldBaseType)
 			found.Symbols = append(found.Symbols, d)
+		} else if d.Exported && d.isOverloaded {
+			found.Skipped = append(found.Skipped, Skipped{d.symbol, overloaded})
 		} else if d.Exported {
-			found.Skipped = append(found.Skipped, Skipped{d.symbol, "its header does not let its address be taken; is it overloaded, or unavailable?"})
+			found.Skipped = append(found.Skipped, Skipped{d.symbol, "its header does not let its address be taken"})
 		}
 	}
 	return found, nil

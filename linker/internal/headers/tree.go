@@ -1,6 +1,7 @@
 package headers
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -8,6 +9,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
 )
 
 // A node is what matters of a declaration in clang's syntax tree.
@@ -17,6 +20,7 @@ type node struct {
 	Inline, Constexpr       bool
 	IsImplicit              bool
 	Loc                     struct{ Offset int }
+	Type                    struct{ QualType string }
 	Inner                   []json.RawMessage
 }
 
@@ -41,13 +45,28 @@ func (r *reader) readTree(ctx context.Context, text *preprocessed) (*findings, e
 		decoded <- err
 	}()
 	language := map[bool]string{false: "cpp-output", true: "c++-cpp-output"}[r.CXX]
-	_, err := r.clang(ctx, text.text, sink, "-fsyntax-only", "-Xclang", "-ast-dump=json", "-x", language)
+	_, err := r.clang(ctx, text.text, unindenting{sink}, "-fsyntax-only", "-Xclang", "-skip-function-bodies", "-Xclang", "-ast-dump=json", "-x", language)
 	_ = sink.Close()
 	if decodeErr := <-decoded; err == nil && decodeErr != nil {
 		err = fmt.Errorf("reading clang's syntax tree of the headers: %w", decodeErr)
 	}
 	f.assign()
 	return f, err
+}
+
+// unindenting drops the spaces that start a line. They are most of a deep tree, and the decoder is slow to skip them.
+type unindenting struct{ io.Writer }
+
+func (u unindenting) Write(text []byte) (int, error) {
+	kept := make([]byte, 0, len(text))
+	for line := range bytes.Lines(text) {
+		if len(kept) > 0 { // the first may go on from the last write
+			line = bytes.TrimLeft(line, " ")
+		}
+		kept = append(kept, line...)
+	}
+	_, err := u.Writer.Write(kept)
+	return len(text), err
 }
 
 func (f *findings) decode(d *json.Decoder) error {
@@ -98,8 +117,12 @@ func (f *findings) visit(n *node, scope string) error {
 	return err
 }
 
+const overloaded = `it is overloaded; declare one of the functions extern "C"`
+
+func isMangled(symbol string) bool { return strings.HasPrefix(symbol, "_Z") }
+
 func (f *findings) add(n *node, inner []node, scope string, at line) {
-	static, mangled := n.StorageClass == "static", strings.HasPrefix(n.MangledName, "_Z")
+	static, mangled := n.StorageClass == "static", isMangled(n.MangledName)
 	skip := func(why string) {
 		if at.named && at.header.exported {
 			f.skipped = append(f.skipped, Skipped{n.MangledName, why})
@@ -117,13 +140,22 @@ func (f *findings) add(n *node, inner []node, scope string, at line) {
 		return
 	case static && !n.Inline && d == nil:
 		return
-	case mangled && !static:
-		skip(`it has C++ linkage; declare it extern "C"`)
+	case mangled && (scope != "" || !cdecl.IsIdentifier(n.Name)):
+		skip(`it is in a namespace or is an operator; declare a function that is extern "C"`)
 		return
+	case d != nil && d.symbol != n.MangledName && (mangled || isMangled(d.symbol)):
+		if d.isOverloaded = true; mangled {
+			skip(overloaded)
+			return
+		}
+		// Of overloads, only the one with C linkage counts.
+		f.skipped = append(f.skipped, Skipped{d.symbol, overloaded})
+		d.Pos, d.Parameters, d.isInline, d.qualified, f.origins[d] = at.pos, nil, false, scope+n.Name, nil
 	case d == nil:
 		d = &Declaration{Name: n.Name, Pos: at.pos, qualified: scope + n.Name}
 		f.byName[n.Name], f.symbols = d, append(f.symbols, d)
 	}
+	d.spelledType = n.Type.QualType
 	d.symbol, d.isInline, f.origins[d] = n.MangledName, d.isInline || n.Inline, append(f.origins[d], at.origin)
 	for i, parameter := range slices.DeleteFunc(inner, func(p node) bool { return p.Kind != "ParmVarDecl" }) {
 		if i == len(d.Parameters) {
