@@ -21,18 +21,6 @@ const (
 	flagByReference = 1 << 23
 )
 
-// DWARF's encodings of a basic type.
-const (
-	encodingBool         = 2
-	encodingComplex      = 3
-	encodingFloat        = 4
-	encodingSigned       = 5
-	encodingSignedChar   = 6
-	encodingUnsigned     = 7
-	encodingUnsignedChar = 8
-	encodingUnicode      = 16
-)
-
 // A use is a debug type, and whether it is only pointed to. Then a C++ class will do as an incomplete struct.
 type use struct {
 	node      *ir.MD
@@ -132,19 +120,19 @@ func isConst(node *ir.MD) bool {
 func (t *Table) basic(node *ir.MD) cdecl.TypeID {
 	name, size := nameOf(node), sizeOf(node)
 	switch encoding := node.Uint(ir.FieldEncoding); encoding {
-	case encodingBool:
+	case ir.DWEncodingBool:
 		return t.scalar(cdecl.Bool, "", 1, false)
-	case encodingComplex:
+	case ir.DWEncodingComplex:
 		if size == 8 || size == 16 {
 			return t.complex(size / 2)
 		}
-	case encodingFloat:
+	case ir.DWEncodingFloat:
 		if size == 4 || size == 8 {
 			return t.scalar(cdecl.Float, name, size, false)
 		}
-	case encodingSigned, encodingSignedChar, encodingUnsigned, encodingUnsignedChar, encodingUnicode:
+	case ir.DWEncodingSigned, ir.DWEncodingSignedChar, ir.DWEncodingUnsigned, ir.DWEncodingUnsignedChar, ir.DWEncodingUnicode:
 		if size <= 8 && !strings.Contains(name, "_BitInt") {
-			return t.scalar(cdecl.Int, name, size, encoding == encodingSigned || encoding == encodingSignedChar)
+			return t.scalar(cdecl.Int, name, size, encoding == ir.DWEncodingSigned || encoding == ir.DWEncodingSignedChar)
 		}
 	}
 	return t.unsupported(name, size, largestAlign(size))
