@@ -77,7 +77,8 @@ template <class T> void clear_padding([[maybe_unused]] void *data, [[maybe_unuse
     for (size_t at = 0; at < size; at += sizeof(element)) layout<element>::clear_padding(static_cast<char *>(data) + at);
 }
 
-template <class T> size_t bytes(size_t count) {
+// With `auto`, the compiler names the line that used the type.
+template <class T> auto bytes(size_t count) {
   static_assert(plain<T>, "this type has no layout in the library's memory: use sized numbers, pnacl::ref, and the library's structs");
   if (count > UINT32_MAX / sizeof(T)) refuse("bad pointer: so many elements cannot be in the library's memory");
   return count * sizeof(T);

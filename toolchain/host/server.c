@@ -4,9 +4,8 @@ enum { SHARED_SIZE = (sizeof(struct pnacl_shared) + PNACL_PAGE_SIZE - 1) & -PNAC
 
 /* Returns -1, with errno, if it cannot. */
 static int server_executable(void) {
-  static int file = -1;
-  LOCK(&global_mutex);
-  if (file >= 0 || (file = syscall(NR_memfd_create, "pnacl-server", (long)MFD_CLOEXEC)) < 0) return file;
+  int file = syscall(NR_memfd_create, "pnacl-server", (long)MFD_CLOEXEC);
+  if (file < 0) return file;
   ptrdiff_t size = pnacl_image_end - pnacl_image, count = write_quietly(file, pnacl_image, size);
   if (count != size) close(file), file = -1, errno = count < 0 ? -count : EIO;
   return file;
@@ -16,6 +15,9 @@ static error_t create_memory_file(struct instance *in, const char *settings, siz
   const char *what = "make the library's memory";
   size_t module_size = in->library->module_end - in->library->module, rest = PNACL_MEMORY_SIZE + SHARED_SIZE;
   int file = in->server->file = syscall(NR_memfd_create, "pnacl", (long)(MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  uint64_t limit[2];
+  if (!syscall(NR_prlimit64, 0L, (long)RLIMIT_FSIZE, NULL, limit) && limit[0] < rest + module_size + size) /* SIGXFSZ would end the host */
+    return error_of(PNACL_ERROR_REFUSED, "cannot %s: lift the limit on the size of files (ulimit -f)", what);
   /* A file that shrank would make the host's own accesses fault. */
   if (file < 0 || syscall(NR_ftruncate, (long)file, rest + module_size + size) || fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL))
     return system_error(what, errno);
@@ -84,10 +86,10 @@ static void *monitor_server(void *instance) {
   return info.code ? instance : NULL;
 }
 
-static error_t start_server(struct instance *in) {
+static error_t start_server(struct instance *in, int executable) {
   const char *what = "start the library's process", *directories = getenv("PATH");
   struct server *server = in->server;
-  int ends[2], executable = server_executable();
+  int ends[2];
   if (executable < 0 || pipe2(ends, O_CLOEXEC)) return system_error(what, errno);
   server->pipe = ends[1];
   const int files[] = {server->file, ends[0], executable};
@@ -120,7 +122,11 @@ static error_t create_in_server(struct instance *in, const char *settings, size_
   if (!(in->server = calloc(1, sizeof *in->server))) return no_host_memory();
   in->server->pipe = -1, in->server->serves[0] = true;
   error_t error = create_memory_file(in, settings, size);
-  return error ? error : start_server(in);
+  if (error) return error;
+  int executable = server_executable();
+  error = start_server(in, executable);
+  if (executable >= 0) close(executable);
+  return error;
 }
 
 /* It needs no check: if the server has gone, its monitor says so. */
