@@ -167,7 +167,7 @@ func checkFunction(g *ir.Global, target *isa.Target, tables map[*ir.Global]*ir.G
 			}
 		}
 	}
-	return nil
+	return checkSegment(g, target)
 }
 
 // checkNativePointers keeps native addresses from becoming data.

@@ -62,11 +62,6 @@ func (f *function) isStackEnd(v *ir.Value) bool {
 
 // checkRegisters allows only the two reads, and keeps what they yield from becoming data.
 func (f *function) checkRegisters(v *ir.Value) error {
-	if g := v.Block.Func; v == g.Blocks[0].Terminator() { // once for each function
-		if err := checkSegment(g, f.target); err != nil {
-			return err
-		}
-	}
 	if v.Op == ir.OpCall && v.Callee() != nil && isRegisterRead(v.Callee(), f.target) && !f.isStackPointer(v) && !f.isBase(v) {
 		return errors.New("this register may not be read")
 	}
