@@ -120,7 +120,8 @@ func eachReference(user *ir.Global, visit func(*ir.Global, *ir.Loc)) {
 func (l *link) undefinedError(s *symbol, uses []use) error {
 	err := diag.Errorf(diag.Pos{}, "undefined symbol: %s", readable(s.name))
 	if s.name == "main" && len(uses) > 0 && uses[0].object.libc {
-		err.Note("a program starts at main; to compile a file without linking it, use -c")
+		err.Note("a program starts at main; to compile a file without linking it, use -c").
+			Note("to link a library for a host to call, use --library")
 		uses = nil
 	}
 	for _, u := range uses[:min(len(uses), maxReferences)] {

@@ -45,7 +45,8 @@ var ignoredFlags = map[string]string{
 	"-fstack-usage": "frames are laid out by the link and the translation",
 }
 
-const noSharedLibraries = "shared libraries are not supported, since a pexe is a whole program; build a static library with 'pnacl ar'"
+const noSharedLibraries = "shared libraries are not supported, since a pexe is a whole program; build a static library with 'pnacl ar', " +
+	"or use --library for one that a host calls"
 
 // checkSanitizers refuses checks that call a run-time library. A probe too simple to need one would link.
 func checkSanitizers(flags []string) error {

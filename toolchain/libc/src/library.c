@@ -140,7 +140,7 @@ static noinline pthread_t map_thread(void)
 	return thread;
 }
 
-/* The ring is entered at a member that is still in it, and the first thread is unless it has called pthread_exit. */
+/* Deleting a key, among other things, visits the ring of all threads. */
 static noinline void join_threads(pthread_t self)
 {
 	if (__open_inbox)
