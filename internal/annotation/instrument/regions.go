@@ -46,6 +46,36 @@ func (b *body) planRegions() error {
 	return nil
 }
 
+func (f *File) jumpInto(s *site) error {
+	return f.fault(s, -1, "a goto or a case leads into the annotated statement", "annotate a statement that holds both the jump and its label")
+}
+
+// prune drops the blocks that cannot run. It refuses a statement that is only ever entered by a jump past its hook,
+// which would lose the annotation and keep the code.
+func (u *unit) prune(function *ir.Global) error {
+	var hooks []*ir.Value
+	for v := range function.Instructions() {
+		if v.CalleeName() == hookFunction && abi.Point(v.Args[2].Int) == abi.PointEnter && v.Loc != nil {
+			hooks = append(hooks, v)
+		}
+	}
+	function.Prune()
+	runs := map[*ir.Block]bool{}
+	for _, block := range function.Blocks {
+		runs[block] = true
+	}
+	for _, hook := range hooks {
+		isInside := func(block *ir.Block) bool {
+			inScope, _ := liesIn(block, withoutFile(hook.Loc.Scope))
+			return inScope && !isLandingPad(block)
+		}
+		if s := u.sites[hook.Args[1].Int]; s.kind == annotation.Statement && !runs[hook.Block] && slices.ContainsFunc(function.Blocks, isInside) {
+			return u.jumpInto(s)
+		}
+	}
+	return nil
+}
+
 // guardsStatement reports whether a hook is the condition of "if (hook) {} else STATEMENT".
 func (b *body) guardsStatement(h *hook) bool {
 	end := h.call.Block.Terminator()
@@ -148,7 +178,7 @@ func (b *body) planExits(in *instance, entry *hook) ([]*ir.Block, error) {
 			case dominators.Dominates(head, next):
 				blocks, inside[next] = append(blocks, next), true
 			case inScope && !isLandingPad(next):
-				return nil, b.fault(in.site, -1, "a goto or a case leads into the annotated statement", "annotate a statement that holds both the jump and its label")
+				return nil, b.jumpInto(in.site)
 			}
 		}
 	}

@@ -40,7 +40,9 @@ func newUnit(f *File, m *ir.Module) *unit {
 
 func (u *unit) instrument() ([]*annotation.Annotation, error) {
 	for _, function := range u.module.Functions() {
-		function.Prune()
+		if err := u.prune(function); err != nil {
+			return nil, err
+		}
 		b := u.newBody(function)
 		u.bodies[function], u.order = b, append(u.order, b)
 		if err := b.readHooks(); err != nil {
