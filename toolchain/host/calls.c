@@ -160,51 +160,43 @@ static OUT_OF_LINE error_t finish_kept(struct thread *t, error_t error, uint64_t
   return error;
 }
 
-static OUT_OF_LINE error_t serve_kept(struct thread *t, const struct pnacl_frame *frame, uint64_t *result) {
-  error_t error = serve_events(t, t->channel->event);
-  if (!error) *result = frame->slots[0];
-  return finish_kept(t, error, result);
+static OUT_OF_LINE error_t serve_kept(struct caller *me, uint64_t *result) {
+  const struct shortcut *s = &me->shortcut;
+  error_t error = serve_events(me->inside, s->channel->event);
+  if (!error) *result = s->frame->slots[0];
+  return finish_kept(me->inside, error, result);
 }
 
-static OUT_OF_LINE error_t copy_kept(struct thread *t, uint32_t function, const pnacl_target *target, const pnacl_value *arguments, uint64_t *result) {
-  return finish_kept(t, call_with_copies(t, function, target, arguments, result), result);
+static OUT_OF_LINE error_t copy_kept(struct caller *me, const pnacl_target *target, const pnacl_value *arguments, uint64_t *result) {
+  return finish_kept(me->inside, call_with_copies(me->inside, me->shortcut.functions[target->function], target, arguments, result), result);
 }
 
-/* The short way, on a kept thread: see threads.c. */
+/* The short way, on a kept thread: see keeping.c. */
 const pnacl_error *pnacl_call(pnacl_sandbox sandbox, const pnacl_target *target, const pnacl_value *arguments, uint64_t *result) {
-  enum { FRAME = sizeof(struct pnacl_frame) + 8 * PNACL_MAX_PARAMETERS };
   struct caller *me = current;
-  if (!LIKELY(IS_64_BIT && me && me->kept_id == sandbox.id && !me->inside)) return call_slowly(sandbox, target, arguments, result);
+  if (!LIKELY(IS_64_BIT && me && me->shortcut.id == sandbox.id && me->shortcut.library == target->library && !me->inside))
+    return call_slowly(sandbox, target, arguments, result);
   struct thread *t = PEEK(me->kept);
   __atomic_store_n(&me->inside, t, __ATOMIC_RELAXED);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  if (!LIKELY(t && PEEK(me->kept) == t)) return leave_kept(me), call_slowly(sandbox, target, arguments, result);
-  struct instance *in = t->in;
-  const struct pnacl_shared *shared = in->placement.shared;
-  if (!LIKELY(target->library == in->library && target->function < in->library->export_count && !(PEEK(in->time_limit) | PEEK(shared->failure))))
-    return leave_kept(me), call_slowly(sandbox, target, arguments, result);
+  if (!LIKELY(t && PEEK(me->kept))) return leave_kept(me), call_slowly(sandbox, target, arguments, result);
 
-  struct pnacl_channel *channel = t->channel;
-  uint32_t function = in->exports[PNACL_FIRST_EXPORT + target->function], count = target->count;
-  uint32_t address = (channel->stack_pointer - FRAME) & -16;
-  if (!LIKELY(address >= channel->stack_limit && address % PNACL_PAGE_SIZE <= PNACL_PAGE_SIZE - FRAME && address < PNACL_MEMORY_SIZE &&
-              shared->pages[address / PNACL_PAGE_SIZE] & PNACL_PAGE_WRITE && count <= PNACL_MAX_PARAMETERS))
-    return copy_kept(t, function, target, arguments, result);
-  struct pnacl_frame *frame = (void *)(in->placement.memory + address);
-  for (uint32_t i = 0; i < count; i++) {
+  const struct shortcut *s = &me->shortcut;
+  struct pnacl_frame *frame = s->frame;
+  for (uint32_t i = 0, count = target->count; i < count; i++) {
     const pnacl_value *v = arguments + i;
     if (v->kind == PNACL_IS_NUMBER || v->kind == PNACL_IS_WIDE_NUMBER)
       frame->slots[i] = v->bits;
     else if (v->kind == PNACL_IS_POINTER && !is_foreign(sandbox.id, v->bits, v->size))
       frame->slots[i] = v->size;
     else
-      return copy_kept(t, function, target, arguments, result);
+      return copy_kept(me, target, arguments, result);
   }
-  frame->function = function, frame->signature = target->signature;
-  channel->address = address, channel->command = PNACL_CALL;
-  runtime->enter(in->placement.instance, t->number, me->id);
-  if (!LIKELY(channel->event == PNACL_RETURNED)) return serve_kept(t, frame, result);
-  *result = frame->slots[0];
+  frame->function = s->functions[target->function], frame->signature = target->signature;
+  s->channel->address = s->frame_address, s->channel->command = PNACL_CALL;
+  runtime->enter(s->instance, s->number, me->id);
+  if (!LIKELY(s->channel->event == PNACL_RETURNED)) return serve_kept(me, result);
+  *result = s->frame->slots[0];
   return leave_kept(me), NULL;
 }
 

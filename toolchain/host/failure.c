@@ -10,6 +10,7 @@ static void stop_instance(struct instance *in, pnacl_code code, const char *reas
     stop_server(in);
   else
     for (unsigned pause = 0; runtime->stop(in->placement.instance);) back_off(&pause);
+  reclaim_all(in); /* so that later calls say that the failure is not theirs */
   in->is_stopped = true;
 }
 
@@ -101,6 +102,7 @@ static void change_time_limit(struct instance *in, uint32_t milliseconds) {
 const pnacl_error *pnacl_set_time_limit(pnacl_sandbox sandbox, uint32_t milliseconds) {
   HOLD(in, sandbox.id);
   change_time_limit(in, milliseconds);
+  reclaim_all(in); /* a kept thread would not set a deadline */
   return NULL;
 }
 

@@ -16,6 +16,7 @@
 #include "callers.c"
 #include "inprocess.c"
 #include "server.c"
+#include "keeping.c"
 #include "failure.c"
 #include "memory.c"
 #include "streams.c"

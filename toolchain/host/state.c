@@ -4,10 +4,22 @@ typedef const pnacl_error *error_t;
 
 enum { MESSAGE_SIZE = 1024, TAIL_SIZE = 512, SLOTS = 1 << 16 };
 
+/* All that a call on a kept thread needs, one load away. */
+struct shortcut {
+  uint64_t id;
+  const pnacl_library *library;
+  const uint32_t *functions;
+  struct pnacl_channel *channel;
+  struct pnacl_frame *frame;
+  uint32_t frame_address, number;
+  struct pnacl_instance *instance;
+};
+
 /* A thread of the host. The record outlives the thread and serves a later one, since instances point to it. */
 struct caller {
-  struct thread *kept, *inside; /* see threads.c */
-  uint64_t kept_id, last_id;
+  struct thread *kept, *inside; /* see keeping.c */
+  struct shortcut shortcut;
+  uint64_t last_id;
   uint32_t streak; /* of calls to the instance last_id */
   int id;
   bool is_prepared;
