@@ -236,7 +236,7 @@ func (f *File) classify(s *site) error {
 	isKeyword := f.isAny(after, "for while do if switch return goto break continue try throw asm __asm__")
 	if hasLabel || isKeyword || f.isAny(before, "; { } else do") && f.isAny(after, "{ ;") {
 		s.kind, s.statement = annotation.Statement, after
-		if hasLabel && f.tokens[before-1].Kind == ctoken.Word && !f.isAny(before-2, "case ::") && f.at(before-1) != "default" {
+		if hasLabel && before > 0 && f.tokens[before-1].Kind == ctoken.Word && !f.isAny(before-2, "case ::") && f.at(before-1) != "default" {
 			s.label = f.at(before - 1)
 		}
 		if slices.ContainsFunc(f.tokens[s.first:s.last], func(t ctoken.Token) bool { return t.Text == "," }) {

@@ -177,6 +177,8 @@ func FuzzFind(f *testing.F) {
 			f.Add(preprocessed(file))
 		}
 	}
+	f.Add(`:__attribute(annotate("\\ensures 0"))0`)
+	f.Add(`__attribute__((annotate("\\ensures 0"`)
 	f.Fuzz(func(_ *testing.T, text string) {
 		if file, err := Find(text); err == nil && file != nil {
 			file.edited(file.commonEdits())

@@ -1,7 +1,5 @@
 package abi
 
-
-
 // The operations that hardening adds to a pexe after it has been verified.
 const (
 	// Opaque is i32(i32). It returns its argument, of which the code generator then knows nothing.
