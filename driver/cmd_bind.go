@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,13 +11,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/bind"
 	"github.com/rules-pnacl/pnacl/internal/bind/golang"
+	"github.com/rules-pnacl/pnacl/internal/run/launch"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
-	"github.com/rules-pnacl/pnacl/translator"
 )
 
 // A bindLanguage is a value of --lang.
@@ -35,17 +33,19 @@ var bindLanguages = map[string]bindLanguage{
 type bindOptions struct {
 	language, name, dir string
 	arches, notices     []string
+	modules             []string
 	optLevel            int
+	bundled             bundledLibrary
 }
 
 func newBindCommand(s *session) *cobra.Command {
 	var o bindOptions
 	cmd := &cobra.Command{
 		Use:   "bind --lang LANGUAGE [--package NAME] -o DIR FILE",
-		Short: "Write typed bindings for a library pexe, with its machine code",
+		Short: "Write typed bindings for a library pexe or bundle, with its machine code",
 		Example: `  pnacl bind --lang go --package zlib -o zlib zlib.pexe
   pnacl bind --lang c --arch host -o sandbox zlib.pexe`,
-		Args: cobra.MatchAll(needArguments("the library pexe to bind"), cobra.ExactArgs(1)),
+		Args: cobra.MatchAll(needArguments("the library pexe or bundle to bind"), cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error { return s.bind(cmd.Context(), &o, args[0]) },
 	}
 	flags := cmd.Flags()
@@ -54,7 +54,10 @@ func newBindCommand(s *session) *cobra.Command {
 	flags.StringVarP(&o.dir, "output", "o", "", "write into the folder `DIR`")
 	flags.StringSliceVar(&o.arches, "arch", isa.Names(), "translate only for these `ISAS` or CPU variants")
 	flags.StringArrayVar(&o.notices, "notice", nil, "put the library's licence `FILE` under licenses/, beside that of libc")
-	flags.IntVarP(&o.optLevel, "optimize", "O", cli.DefaultOptLevel(), "optimize at `LEVEL` 0 to 3")
+	flags.IntVarP(&o.optLevel, "optimize", "O", cli.DefaultOptLevel(), "translate a pexe that is in no bundle at `LEVEL` 0 to 3")
+	flags.StringArrayVar(&o.modules, "module", nil, "for the Bazel rules: take the module `FILE` in place of translating")
+	flags.Lookup("module").Hidden = true
+	o.bundled.addFlags(cmd)
 	s.addBuildFlags(cmd)
 	return cmd
 }
@@ -73,22 +76,25 @@ func (s *session) bind(ctx context.Context, o *bindOptions, input string) error 
 	case o.optLevel < 0 || o.optLevel > 3:
 		return fmt.Errorf("-O%d: the levels are 0 to 3", o.optLevel)
 	}
-	library := &bind.Library{Name: cmp.Or(o.name, cli.WithSuffix(filepath.Base(input), ""))}
-	if err := language.checkName(library.Name); err != nil {
-		return fmt.Errorf("%w; choose a name with --package", err)
-	}
-	notices, err := s.readNotices(ctx, o.notices)
+	targets, err := bindTargets(o.arches)
 	if err != nil {
 		return err
 	}
-	if err := s.translateLibrary(ctx, o, input, library); err != nil {
+	read := s.readPexeToBind
+	if launch.IsBundle(input) {
+		read = s.readBundleToBind
+	}
+	library, notices, err := read(ctx, o, input, targets)
+	if err != nil {
 		return err
 	}
 	output, err := language.generate(s, ctx, library)
 	if err != nil {
-		return fmt.Errorf("%s: %w", input, err)
+		return fmt.Errorf("%s: %w", launch.Describe(input), err)
 	}
-	maps.Copy(output.Files, notices)
+	for name, text := range notices {
+		output.Files[path.Join("licenses", name)] = text
+	}
 	for _, name := range slices.AppendSeq(slices.Clone(output.Stale), maps.Keys(output.Files)) {
 		if err := cli.RefuseOverwrite(filepath.Join(o.dir, name), input); err != nil {
 			return err
@@ -101,32 +107,6 @@ func (s *session) bind(ctx context.Context, o *bindOptions, input string) error 
 		return err
 	}
 	return output.Write(o.dir)
-}
-
-// translateLibrary fills in the library's modules and its interface.
-func (s *session) translateLibrary(ctx context.Context, o *bindOptions, input string, library *bind.Library) error {
-	targets, err := bindTargets(o.arches)
-	if err != nil {
-		return err
-	}
-	pexe, err := s.ReadInput(input)
-	if err != nil {
-		return err
-	}
-	if library.Interface, err = readPexeInterface(pexe); err != nil {
-		return fmt.Errorf("%s: %w", input, err)
-	}
-	library.Modules = make([]bind.Module, len(targets))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(s.Jobs)
-	for i, target := range targets {
-		group.Go(func() error {
-			module, err := s.Translate(ctx, pexe, translator.Config{Arch: target.Label(), OptLevel: o.optLevel, Name: input})
-			library.Modules[i] = bind.Module{Target: target, Bytes: module}
-			return err
-		})
-	}
-	return group.Wait()
 }
 
 // bindTargets has at most one CPU of each ISA, in the order of isa.All.
@@ -154,23 +134,4 @@ func bindTargets(names []string) (targets []*isa.Target, err error) {
 		return nil, errors.New("--arch names no ISA")
 	}
 	return targets, nil
-}
-
-// readNotices returns the licences that the bindings must carry, by their paths in the output.
-func (s *session) readNotices(ctx context.Context, own []string) (map[string][]byte, error) {
-	files, err := s.libcNotices(ctx)
-	if err != nil {
-		return nil, err
-	}
-	notices := map[string][]byte{}
-	for _, file := range append(files, own...) {
-		name := path.Join("licenses", filepath.Base(file))
-		if _, taken := notices[name]; taken {
-			return nil, fmt.Errorf("two notices would both be %s; give one another name", name)
-		}
-		if notices[name], err = s.ReadInput(file); err != nil {
-			return nil, err
-		}
-	}
-	return notices, nil
 }

@@ -34,7 +34,8 @@ func newBundleCommand(s *session) *cobra.Command {
 		Long: `Translate pexes for every ISA, and pack them for release.
 
 OUT is a folder that any static web server can serve, or a .tar.gz or .zip file. With no
-PEXE, the settings come from ./pnacl.yaml. Flags override that file's values and lists.`,
+PEXE, the settings come from ./pnacl.yaml. Flags override that file's values and lists.
+A program gets a nexe for each ISA, and a library gets a module.`,
 		Example: `  pnacl bundle -o dist app.pexe
   pnacl bundle --version 1.10 --variant x86-64-v3 --data assets --sign release.key -o app.tar.gz app.pexe
   pnacl bundle --add-arch riscv64 dist`,

@@ -12,6 +12,7 @@ import (
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/host"
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/run/call"
 	"github.com/rules-pnacl/pnacl/internal/run/launch"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
@@ -21,8 +22,10 @@ import (
 
 type callOptions struct {
 	grants          launch.Grants
+	bundled         bundledLibrary
 	optLevel        int
 	null            string
+	dataDir         string // a bundle's
 	separateProcess bool
 }
 
@@ -31,7 +34,7 @@ func newCallCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "call [--dir DIR]... FILE [FUNCTION [ARG...]]",
 		Short: "Call one function of a library in its sandbox, and print the result",
-		Long: `Call one function of a library pexe or a module in its sandbox, and print the result.
+		Long: `Call one function of a library in its sandbox, and print the result. FILE is a pexe, a module or a bundle.
 
 Each ARG is a number or a string, as the function's C type asks. Without FUNCTION, list the exports.
 The library sees no file and no variable that you do not grant. Flags go before FILE.`,
@@ -43,7 +46,8 @@ The library sees no file and no variable that you do not grant. Flags go before 
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	addGrantFlags(cmd, &o.grants, "library")
-	flags.IntVarP(&o.optLevel, "optimize", "O", cli.DefaultOptLevel(), "translate a pexe at `LEVEL` 0 to 3")
+	o.bundled.addFlags(cmd)
+	flags.IntVarP(&o.optLevel, "optimize", "O", cli.DefaultOptLevel(), "translate a pexe that is in no bundle at `LEVEL` 0 to 3")
 	flags.StringVar(&o.null, "null", "NULL", "the `WORD` that stands for a null pointer")
 	flags.BoolVar(&o.separateProcess, "separate-process", false, "run the library in a process of its own")
 	s.addBuildFlags(cmd)
@@ -54,13 +58,13 @@ func (s *session) call(ctx context.Context, o *callOptions, file string, words [
 	if o.optLevel < 0 || o.optLevel > 3 {
 		return fmt.Errorf("-O%d: the levels are 0 to 3", o.optLevel)
 	}
-	library, err := s.ReadInput(file)
+	library, err := s.readLibrary(ctx, o, file)
 	if err != nil {
 		return err
 	}
 	declared, err := readInterface(library)
 	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+		return fmt.Errorf("%s: %w", launch.Describe(file), err)
 	}
 	if len(words) == 0 {
 		_, err := io.WriteString(s.Stdout, strings.Join(append(call.List(declared), ""), "\n"))
@@ -75,6 +79,9 @@ func (s *session) call(ctx context.Context, o *callOptions, file string, words [
 		return err
 	}
 	options = append(options, host.WithStdin(s.Stdin), host.WithStdout(s.Stdout), host.WithStderr(s.Stderr))
+	if o.dataDir != "" {
+		options = append(options, host.WithReadOnlyDirAt(o.dataDir, "/"+bundle.DataFolder))
+	}
 	if o.separateProcess {
 		options = append(options, host.WithSeparateProcess())
 	}
@@ -99,6 +106,22 @@ func (s *session) call(ctx context.Context, o *callOptions, file string, words [
 		return cli.ExitStatus(124) // as with run
 	}
 	return cli.ExitStatus(1)
+}
+
+// readLibrary returns a pexe or a module, and grants a bundle's data.
+func (s *session) readLibrary(ctx context.Context, o *callOptions, file string) ([]byte, error) {
+	if !launch.IsBundle(file) {
+		if err := o.bundled.refuse(file); err != nil {
+			return nil, err
+		}
+		return s.ReadInput(file)
+	}
+	library, err := s.openLibrary(ctx, &o.bundled, file, launch.LibraryRequest{Data: true})
+	if err != nil {
+		return nil, err
+	}
+	o.dataDir = library.DataDir
+	return library.Modules[0], nil
 }
 
 var errTimeLimit = errors.New("it passed the time limit")

@@ -21,6 +21,8 @@ import (
 	"github.com/rules-pnacl/pnacl/translator"
 )
 
+const defaultNetworkTimeout = 20 * time.Second
+
 // runOptions says which nexe to start, and what it may use.
 type runOptions struct {
 	arch, program  string
@@ -93,7 +95,7 @@ func (o *runOptions) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.program, "program", "", "run the bundle's program `NAME`")
 	addTrustFlag(cmd, &o.trust)
 	flags.BoolVar(&o.forget, "forget", false, "run what the URL offers, even if a newer release or another program ran from it before")
-	o.networkTimeout = 20 * time.Second
+	o.networkTimeout = defaultNetworkTimeout
 	flags.Var((*timeLimit)(&o.networkTimeout), "network-timeout", "give up on a server that stalls for `TIME`")
 }
 

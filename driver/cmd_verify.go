@@ -110,7 +110,9 @@ func summarize(v *bundle.Verdict, abiVersion int) string {
 		counts[c.Kind]++
 	}
 	summary := fmt.Sprintf("%d files match the manifest, ", counts["hash"])
-	if counts["retranslate"] > 0 {
+	if counts["retranslate"] > 0 && counts["module"] > 0 {
+		summary += "all machine code is what its pexe translates to, "
+	} else if counts["retranslate"] > 0 {
 		summary += "each nexe is what its pexe translates to, "
 	}
 	switch {

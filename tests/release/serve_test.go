@@ -195,7 +195,7 @@ func TestFaultyServers(t *testing.T) {
 		{".yaml", endless, "larger than the"},
 		{nexe, http.NotFound, "probe.nexe: the server answers 404 Not Found"},
 		{".nmf", http.NotFound, "probe.nmf: the server answers 404 Not Found"},
-		{".yaml", edited("format: 1", "format: 2"), "format 2 is newer than this pnacl"},
+		{".yaml", edited("format: 1", "format: 3"), "format 3 is newer than this pnacl"},
 		{".yaml", edited("abi: 2", "abi: 3"), "needs ABI 3"},
 		{".yaml", edited("path: "+nexe, "path: ../other/"+nexe), "leaves the bundle"},
 	} {

@@ -20,7 +20,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
-// A Translation asks for one nexe.
+// A Translation asks for one nexe or module.
 type Translation struct {
 	Program  string // for messages
 	Pexe     []byte
@@ -65,14 +65,16 @@ func (b *Builder) Build(ctx context.Context, c *Config, out Output) error {
 		return err
 	}
 	return out.write(ctx, func(s stage) ([]byte, error) {
+		var added []Program
 		for _, p := range c.Programs {
-			program, version, err := s.addPexe(p)
+			entry, version, err := s.addPexe(p)
 			if err != nil {
 				return nil, err
 			}
-			m.Programs, m.ABI = append(m.Programs, program), max(m.ABI, version)
+			m.add(entry)
+			added, m.ABI = append(added, *entry.Program), max(m.ABI, version)
 		}
-		if err := c.requireHardening(m.Programs); err != nil {
+		if err := c.requireHardening(added); err != nil {
 			return nil, err
 		}
 		notices, err := b.listNotices(ctx, c)
@@ -99,8 +101,8 @@ func (b *Builder) AddTargets(ctx context.Context, path string, names []string, o
 	out.source = home(path)
 	out.Path = cmp.Or(out.Path, out.source)
 	return With(ctx, path, func(old *Bundle) error {
-		if !slices.ContainsFunc(old.Programs, func(p Program) bool { return len(p.lacks(targets)) > 0 }) {
-			return fmt.Errorf("%s already has a nexe for each of these targets", path)
+		if !slices.ContainsFunc(old.entries(), func(p Entry) bool { return len(old.lacks(p, targets)) > 0 }) {
+			return fmt.Errorf("%s already has a %s for each of these targets", path, old.entries()[0].Kind())
 		}
 		var lost []string
 		for _, name := range signatureNames {
@@ -131,11 +133,14 @@ func (p *Program) Nexe(target *isa.Target) *Nexe {
 	return nil
 }
 
-func (p *Program) lacks(targets []*isa.Target) []*isa.Target {
-	return slices.DeleteFunc(slices.Clone(targets), func(t *isa.Target) bool { return p.Nexe(t) != nil })
+// lacks leaves to the programs the targets that have no modules. Without a program, translation refuses them.
+func (m *Manifest) lacks(e Entry, targets []*isa.Target) []*isa.Target {
+	return slices.DeleteFunc(slices.Clone(targets), func(t *isa.Target) bool {
+		return e.Nexe(t) != nil || e.IsLibrary && len(m.Programs) > 0 && !slices.Contains(isa.Names(), t.Label())
+	})
 }
 
-func (s stage) addPexe(c ProgramConfig) (p Program, abiVersion int, err error) {
+func (s stage) addPexe(c ProgramConfig) (p Entry, abiVersion int, err error) {
 	pexe, err := os.ReadFile(c.Pexe)
 	if err != nil {
 		return p, 0, err
@@ -147,27 +152,30 @@ func (s stage) addPexe(c ProgramConfig) (p Program, abiVersion int, err error) {
 	if err != nil {
 		return p, 0, fmt.Errorf("%s: %w", c.Pexe, err)
 	}
-	p.Name, p.PexeFacts = c.name(), facts
+	p = Entry{&Program{Name: c.name(), PexeFacts: facts}, abi.IsLibrary(module)}
 	p.Pexe, err = s.putCopy(p.Name+".pexe", c.Pexe, pexe)
 	return p, abi.VersionOf(module), err
 }
 
 // complete gives each staged pexe its missing nexes and its .nmf, and returns the manifest's text.
 func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, targets []*isa.Target) ([]byte, error) {
-	work := map[*Nexe]Translation{}
-	var order []*Nexe
+	type job struct {
+		Translation
+		entry Entry
+		nexe  *Nexe
+	}
+	var jobs []job
 	unused := maps.Clone(b.Translated)
-	for i := range m.Programs {
-		p := &m.Programs[i]
+	for _, p := range m.entries() {
 		pexe, err := os.ReadFile(filepath.Join(s.dir, p.Pexe.Path))
 		if err != nil {
 			return nil, err
 		}
-		missing, had := p.lacks(targets), len(p.Nexes)
+		missing, had := m.lacks(p, targets), len(p.Nexes)
 		p.Nexes = append(p.Nexes, make([]Nexe, len(missing))...)
 		for j, target := range missing {
-			n, t := &p.Nexes[had+j], Translation{p.Name, pexe, target, m.Optimization}
-			work[n], order = t, append(order, n)
+			t := Translation{p.Name, pexe, target, m.Optimization}
+			jobs = append(jobs, job{t, p, &p.Nexes[had+j]})
 			delete(unused, t.Label())
 		}
 	}
@@ -175,19 +183,21 @@ func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, targets []
 		return nil, fmt.Errorf("a nexe is given for %s, which is no PROGRAM/TARGET of this bundle", slices.Min(slices.Collect(maps.Keys(unused))))
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
-	for _, n := range order {
+	for _, j := range jobs {
 		group.Go(func() (err error) {
-			*n, err = b.addNexe(groupCtx, s, m, work[n])
+			*j.nexe, err = b.addNexe(groupCtx, s, m, j.entry, j.Translation)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	for i := range m.Programs {
-		p := &m.Programs[i]
+	for _, p := range m.entries() {
 		slices.SortStableFunc(p.Nexes, func(a, b Nexe) int { return rank(a.Label()) - rank(b.Label()) })
-		text, err := nmfText(p, m.Optimization)
+		if p.IsLibrary {
+			continue
+		}
+		text, err := nmfText(p.Program, m.Optimization)
 		if err == nil {
 			p.NMF, err = s.put(p.Name+".nmf", text)
 		}
@@ -198,7 +208,7 @@ func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, targets []
 	return m.marshal()
 }
 
-func (b *Builder) addNexe(ctx context.Context, s stage, m *Manifest, t Translation) (n Nexe, err error) {
+func (b *Builder) addNexe(ctx context.Context, s stage, m *Manifest, e Entry, t Translation) (n Nexe, err error) {
 	nexe, debug, err := b.makeNexe(ctx, t, m.SplitDebug)
 	if err != nil {
 		return n, err
@@ -207,8 +217,7 @@ func (b *Builder) addNexe(ctx context.Context, s stage, m *Manifest, t Translati
 	if b.Toolchain != m.Toolchain {
 		n.Toolchain = &b.Toolchain
 	}
-	p, _ := m.Program(t.Program) // it is one of them
-	if n.NexeFacts, err = readNexe(nexe, t.Target, p.PexeFacts); err != nil {
+	if n.NexeFacts, err = readNexe(nexe, t.Target, e); err != nil {
 		return n, fmt.Errorf("%s: %w", cmp.Or(b.Translated[t.Label()], t.Label()), err)
 	}
 	if debug != nil {
@@ -218,7 +227,7 @@ func (b *Builder) addNexe(ctx context.Context, s stage, m *Manifest, t Translati
 		}
 		n.Debug = &file
 	}
-	n.File, err = s.put(path.Join(t.Target.Label(), t.Program+".nexe"), nexe)
+	n.File, err = s.put(path.Join(t.Target.Label(), t.Program+"."+e.Kind()), nexe)
 	return n, err
 }
 

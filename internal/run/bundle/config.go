@@ -72,7 +72,7 @@ func (c *Config) Load(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := decodeStrictly(path, text, c); err != nil {
+	if err := decodeStrictly(path, text, Format, c); err != nil {
 		return err
 	}
 	resolve := func(name *string) {

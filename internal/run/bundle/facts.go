@@ -62,20 +62,23 @@ func readPexe(data []byte) (*ir.Module, PexeFacts, error) {
 	return m, PexeFacts{Hardening: abi.SecretMode(m), Annotations: summarize(list)}, err
 }
 
-// readNexe checks that data is a nexe for target, with the annotations of its pexe.
-func readNexe(data []byte, target *isa.Target, pexe PexeFacts) (NexeFacts, error) {
+// readNexe checks that data is e's kind of file, for target, with the annotations of its pexe.
+func readNexe(data []byte, target *isa.Target, e Entry) (NexeFacts, error) {
 	file, err := nexe.Open(data)
+	if err == nil {
+		err = e.checkKind(file, data)
+	}
 	if err != nil {
 		return NexeFacts{}, err
 	}
 	if file.Target.Name != target.Name {
-		return NexeFacts{}, fmt.Errorf("it is a nexe for %s, not for %s", file.Target.Name, target.Name)
+		return NexeFacts{}, fmt.Errorf("it is a %s for %s, not for %s", e.Kind(), file.Target.Name, target.Name)
 	}
 	id, err := file.BuildID()
 	if err != nil {
 		return NexeFacts{}, err
 	}
-	sections, err := annotationSections(file, pexe.Annotations)
+	sections, err := annotationSections(file, e.Annotations)
 	return NexeFacts{id, sections}, err
 }
 

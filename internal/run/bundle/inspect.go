@@ -53,7 +53,7 @@ func (b *Bundle) Inspect(ctx context.Context, top int) (*Inspection, error) {
 		result.Files = append(result.Files, sizes)
 		return b.about(f, err)
 	}
-	for _, p := range b.Programs {
+	for _, p := range b.entries() {
 		if err := measure(p.Name, nmfPortableKey, p.Pexe); err != nil {
 			return nil, err
 		}

@@ -1,5 +1,5 @@
 // Package bundle makes, signs, reads and checks bundles: a manifest, and the
-// pexes, nexes and other files whose sizes and hashes it lists.
+// pexes, nexes, modules and other files whose sizes and hashes it lists.
 // docs/releasing.md specifies the format.
 package bundle
 
@@ -17,7 +17,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 )
 
-// Format is the version of manifest.yaml and pnacl.yaml.
+// Format is the version of pnacl.yaml, and of a manifest.yaml that lists only programs.
 const Format = 1
 
 // The names that every bundle uses.
@@ -48,7 +48,8 @@ type Manifest struct {
 	Toolchain    Toolchain `yaml:"toolchain"`
 	Optimization int       `yaml:"optimization" check:"level"`
 	SplitDebug   bool      `yaml:"split_debug,omitempty"`
-	Programs     []Program `yaml:"programs"`
+	Programs     []Program `yaml:"programs,omitempty"`
+	Libraries    []Library `yaml:"libraries,omitempty"`
 	Data         []File    `yaml:"data,omitempty"`
 	Notices      []File    `yaml:"notices,omitempty"`
 }
@@ -70,7 +71,7 @@ type Program struct {
 	Nexes     []Nexe `yaml:"nexes"`
 }
 
-// Nexe is a program translated for one target. Readers pass over a target that they do not know.
+// Nexe is a program or a library translated for one target. Readers pass over a target that they do not know.
 type Nexe struct {
 	Arch      string `yaml:"arch" check:"name"`
 	Variant   string `yaml:"variant,omitempty" check:"name"`
@@ -104,7 +105,7 @@ func Describe(path string, data []byte) File {
 // ParseManifest reads a manifest. Its messages call the file name.
 func ParseManifest(name string, text []byte) (*Manifest, error) {
 	var m Manifest
-	if err := decodeStrictly(name, text, &m); err != nil {
+	if err := decodeStrictly(name, text, libraryFormat, &m); err != nil {
 		return nil, err
 	}
 	if err := m.check(); err != nil {
@@ -128,8 +129,10 @@ func (m *Manifest) marshal() ([]byte, error) {
 // Identical programs share a debug file, which is listed once.
 func (m *Manifest) Files() []File {
 	files := slices.Concat(m.Data, m.Notices)
-	for _, p := range m.Programs {
-		files = append(files, p.Pexe, p.NMF)
+	for _, p := range m.entries() {
+		if files = append(files, p.Pexe); !p.IsLibrary {
+			files = append(files, p.NMF)
+		}
 		for _, n := range p.Nexes {
 			files = append(files, n.File)
 			if n.Debug != nil {
@@ -141,35 +144,23 @@ func (m *Manifest) Files() []File {
 	return slices.Compact(files)
 }
 
-// Program finds a program by name. The empty name stands for the one named like the bundle, or else the first.
-func (m *Manifest) Program(name string) (*Program, error) {
-	var names []string
-	for i, p := range m.Programs {
-		if p.Name == name || name == "" && p.Name == m.Name {
-			return &m.Programs[i], nil
-		}
-		names = append(names, p.Name)
-	}
-	if name == "" {
-		return &m.Programs[0], nil
-	}
-	return nil, diag.Errorf(diag.Pos{}, "the bundle has no program %q", name).Note("it has %s", strings.Join(names, ", "))
-}
-
 // check applies the rules that concern more than one value.
 func (m *Manifest) check() error {
-	if len(m.Programs) == 0 {
-		return fmt.Errorf("it lists no program")
+	if len(m.entries()) == 0 {
+		return fmt.Errorf("it lists no program and no library")
+	}
+	if len(m.Libraries) > 0 && m.Format < libraryFormat {
+		return fmt.Errorf("it lists libraries, which need format %d", libraryFormat)
 	}
 	seen := map[[2]string]bool{}
-	for _, p := range m.Programs {
+	for _, p := range m.entries() {
 		if seen[[2]string{p.Name}] {
 			return fmt.Errorf("two programs are named %s", p.Name)
 		}
 		seen[[2]string{p.Name}] = true
 		for _, n := range p.Nexes {
 			if seen[[2]string{p.Name, n.Label()}] {
-				return fmt.Errorf("%s has two nexes for %s", p.Name, n.Label())
+				return fmt.Errorf("%s has two %ss for %s", p.Name, p.Kind(), n.Label())
 			}
 			seen[[2]string{p.Name, n.Label()}] = true
 		}

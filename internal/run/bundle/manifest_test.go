@@ -76,7 +76,7 @@ func TestManifestAsSaved(t *testing.T) {
 
 func TestBadManifest(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
-		{"format: 1", "novelty: 1\nformat: 2", "m.yaml:2: format 2 is newer than this pnacl"},
+		{"format: 1", "novelty: 1\nformat: 3", "m.yaml:2: format 3 is newer than this pnacl"},
 		{"format: 1\n", "", "m.yaml:1: the file lacks the key format"},
 		{"abi: 1", "abi: 1\nabi: 1", "m.yaml:5: abi is already set on line 4"},
 		{"build_id", "buildid", "m.yaml:17: unknown key \"buildid\"\n  did you mean build_id?"},

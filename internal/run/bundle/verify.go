@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
@@ -79,12 +80,14 @@ func (b *Bundle) Verify(ctx context.Context, v *Verdict, trust Trust, again *Bui
 		}
 		return data, v.Record(kind, f.Path, err)
 	}
-	for _, p := range b.Programs {
+	for _, p := range b.entries() {
 		pexe, pexeOK := check("abi", p.Pexe, p.checkPexe)
-		check("nmf", p.NMF, func(text []byte) error { return p.checkNMF(text, b.Optimization) })
+		if !p.IsLibrary {
+			check("nmf", p.NMF, func(text []byte) error { return p.checkNMF(text, b.Optimization) })
+		}
 		var sound []Nexe
 		for _, n := range p.Nexes {
-			if _, ok := check("nexe", n.File, func(nexe []byte) error { return n.CheckContent(nexe, p.PexeFacts) }); ok {
+			if _, ok := check(p.Kind(), n.File, func(nexe []byte) error { return n.CheckContent(nexe, p) }); ok {
 				sound = append(sound, n)
 			}
 		}
@@ -135,9 +138,12 @@ func (b *Bundle) checkListing(dir string) error {
 	return err
 }
 
-func (p *Program) checkPexe(pexe []byte) error {
-	_, facts, err := readPexe(pexe)
-	return cmp.Or(err, compareFacts(p.PexeFacts, facts))
+func (e Entry) checkPexe(pexe []byte) error {
+	module, facts, err := readPexe(pexe)
+	if err == nil && abi.IsLibrary(module) != e.IsLibrary {
+		return errors.New("the manifest lists a library among its programs, or a program among its libraries")
+	}
+	return cmp.Or(err, compareFacts(e.PexeFacts, facts))
 }
 
 func (p *Program) checkNMF(text []byte, optLevel int) error {
@@ -156,12 +162,12 @@ func (n *Nexe) target() (*isa.Target, error) {
 }
 
 // CheckContent fails unless nexe is for the ISA, and holds the facts, that the manifest gives.
-func (n *Nexe) CheckContent(nexe []byte, pexe PexeFacts) error {
+func (n *Nexe) CheckContent(nexe []byte, e Entry) error {
 	target, err := n.target()
 	if err != nil {
 		return err
 	}
-	facts, err := readNexe(nexe, target, pexe)
+	facts, err := readNexe(nexe, target, e)
 	return cmp.Or(err, compareFacts(n.NexeFacts, facts))
 }
 

@@ -16,7 +16,7 @@ import (
 
 // decodeStrictly decodes one YAML document into the struct that out points to,
 // after checking its shape, so that each fault is reported with its line and in the user's terms.
-func decodeStrictly(name string, text []byte, out any) error {
+func decodeStrictly(name string, text []byte, newestFormat int, out any) error {
 	file := diag.Pos{File: name}
 	if len(text) > MaxManifestSize {
 		return diag.Errorf(file, "it is larger than the limit of %d MiB", MaxManifestSize>>20)
@@ -32,7 +32,7 @@ func decodeStrictly(name string, text []byte, out any) error {
 		return diag.Errorf(diag.Pos{File: name, Line: second.Line}, "more follows the first YAML document")
 	}
 	c, root := shapeChecker{name}, document.Content[0]
-	if err := c.format(root); err != nil {
+	if err := c.format(root, newestFormat); err != nil {
 		return err
 	}
 	if err := c.value(root, reflect.TypeOf(out), "the file", ""); err != nil {
@@ -66,7 +66,7 @@ func (c shapeChecker) errorf(n *yaml.Node, format string, args ...any) *diag.Err
 }
 
 // format goes first: in a newer file, every other complaint would mislead.
-func (c shapeChecker) format(root *yaml.Node) error {
+func (c shapeChecker) format(root *yaml.Node, newest int) error {
 	for i := 0; root.Kind == yaml.MappingNode && i < len(root.Content); i += 2 {
 		key, value := root.Content[i], root.Content[i+1]
 		if key.Value != "format" {
@@ -74,8 +74,8 @@ func (c shapeChecker) format(root *yaml.Node) error {
 		}
 		if n, err := strconv.Atoi(value.Value); err != nil || n < 1 {
 			return c.errorf(value, "the format is %q; it must be %d", value.Value, Format)
-		} else if n > Format {
-			return c.errorf(value, "format %d is newer than this pnacl, which reads format %d", n, Format).Note("install a newer pnacl")
+		} else if n > newest {
+			return c.errorf(value, "format %d is newer than this pnacl, which reads up to format %d", n, newest).Note("install a newer pnacl")
 		}
 	}
 	return nil

@@ -34,30 +34,37 @@ func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundl
 		return nil, err
 	}
 	b.Source = content
+	if c.takeLibrary != nil {
+		return c.takeLibrary(ctx, b, trusted)
+	}
 	p, err := b.Program(name)
 	if err != nil {
 		return nil, err
 	}
-	target, err := c.choose(p)
+	target, err := c.choose(p.Program)
 	if err != nil {
 		return nil, err
 	}
-	shipped := p.Nexe(target)
-	if _, local := content.(bundle.Folder); local {
-		if err := checkLocal(ctx, b, p, shipped); err != nil {
-			return nil, err
-		}
-	}
 	program := &Program{Name: p.Name, Target: target}
-	if shipped != nil && trusted {
-		program.Nexe, err = c.shippedNexe(ctx, b, p, shipped)
-	} else {
-		program.Nexe, err = c.ownNexe(ctx, b, p, target)
-	}
+	program.Nexe, err = c.machineCode(ctx, b, p, target, trusted)
 	if err == nil && len(b.Data) > 0 {
 		program.DataDir, err = c.data(ctx, b)
 	}
 	return program, err
+}
+
+// machineCode returns p's nexe or module for target.
+func (c *Client) machineCode(ctx context.Context, b *bundle.Bundle, p bundle.Entry, target *isa.Target, trusted bool) ([]byte, error) {
+	shipped := p.Nexe(target)
+	if _, local := b.Source.(bundle.Folder); local {
+		if err := checkLocal(ctx, b, p, shipped); err != nil {
+			return nil, err
+		}
+	}
+	if shipped != nil && trusted {
+		return c.shippedNexe(ctx, b, p, shipped)
+	}
+	return c.ownNexe(ctx, b, p, target)
 }
 
 // choose returns the target that the user named, or else the best variant in p that this CPU runs.
@@ -78,8 +85,11 @@ func (c *Client) choose(p *bundle.Program) (*isa.Target, error) {
 }
 
 // checkLocal notices damage to a folder even where the cache would hide it.
-func checkLocal(ctx context.Context, b *bundle.Bundle, p *bundle.Program, shipped *bundle.Nexe) error {
-	files := slices.Concat([]bundle.File{p.Pexe, p.NMF}, b.Data)
+func checkLocal(ctx context.Context, b *bundle.Bundle, p bundle.Entry, shipped *bundle.Nexe) error {
+	files := slices.Concat([]bundle.File{p.Pexe}, b.Data)
+	if !p.IsLibrary {
+		files = append(files, p.NMF)
+	}
 	if shipped != nil {
 		files = append(files, shipped.File)
 	}
@@ -98,22 +108,22 @@ func checkFiles(ctx context.Context, b *bundle.Bundle, files []bundle.File) erro
 	return nil
 }
 
-func (c *Client) shippedNexe(ctx context.Context, b *bundle.Bundle, p *bundle.Program, n *bundle.Nexe) ([]byte, error) {
+func (c *Client) shippedNexe(ctx context.Context, b *bundle.Bundle, p bundle.Entry, n *bundle.Nexe) ([]byte, error) {
 	c.Tracef("pnacl: running %s, for which a trusted key vouches", b.Source.Locate(n.Path))
 	nexe, err := c.fetch(ctx, b, n.File)
 	if err != nil {
 		return nil, err
 	}
-	if err := n.CheckContent(nexe, p.PexeFacts); err != nil {
+	if err := n.CheckContent(nexe, p); err != nil {
 		return nil, fmt.Errorf("%s: %w", b.Source.Locate(n.Path), err)
 	}
 	return nexe, nil
 }
 
-func (c *Client) ownNexe(ctx context.Context, b *bundle.Bundle, p *bundle.Program, target *isa.Target) ([]byte, error) {
+func (c *Client) ownNexe(ctx context.Context, b *bundle.Bundle, p bundle.Entry, target *isa.Target) ([]byte, error) {
 	reason := "no key that you trust signed the bundle (see --trust)"
 	if p.Nexe(target) == nil {
-		reason = "the bundle has no nexe for " + target.Label()
+		reason = "the bundle has no " + p.Kind() + " for " + target.Label()
 	}
 	pexe := p.Pexe
 	pexe.Path = b.Source.Locate(pexe.Path)

@@ -37,6 +37,9 @@ type Client struct {
 	Translate func(context.Context, bundle.Translation) ([]byte, error)
 	Warnf     func(format string, args ...any)
 	Tracef    func(format string, args ...any) // explains each choice
+
+	// takeLibrary is set by OpenLibrary, and gets the bundle in place of the code that finds a program.
+	takeLibrary func(ctx context.Context, b *bundle.Bundle, trusted bool) (*Program, error)
 }
 
 var (
@@ -188,6 +191,8 @@ func programName(name string) string {
 
 func (c *Client) refuseBundleOptions(name string) error {
 	switch {
+	case c.takeLibrary != nil:
+		return fmt.Errorf("%s is no bundle; download it, and name the file", name)
 	case c.Trust.Required:
 		return fmt.Errorf("%s is no part of a bundle, so it has no signature for --trust to check", name)
 	case c.Program != "":

@@ -15,7 +15,12 @@ func (c *Client) Module(ctx context.Context, name string, pexe []byte) ([]byte, 
 	if err != nil {
 		return nil, err
 	}
-	apart := *c // so that Prepare never takes a module from the cache for a nexe
+	return c.forModules().translate(ctx, bundle.Describe(name, pexe), target, c.OptLevel, func() ([]byte, error) { return pexe, nil })
+}
+
+// forModules has cache keys of its own, so that Prepare never takes a module for a nexe.
+func (c *Client) forModules() *Client {
+	apart := *c
 	apart.Toolchain = func() (string, error) {
 		identity, err := c.Toolchain()
 		if identity != "" {
@@ -23,7 +28,7 @@ func (c *Client) Module(ctx context.Context, name string, pexe []byte) ([]byte, 
 		}
 		return identity, err
 	}
-	return apart.translate(ctx, bundle.Describe(name, pexe), target, c.OptLevel, func() ([]byte, error) { return pexe, nil })
+	return &apart
 }
 
 // HostOptions gives a library the grants, but for the time limit, which belongs in its context.
