@@ -6,7 +6,10 @@ load(
     "//rules/private:macros.bzl",
     _pnacl_binary = "pnacl_binary",
     _pnacl_bundle = "pnacl_bundle",
+    _pnacl_cc_bindings = "pnacl_cc_bindings",
+    _pnacl_go_bindings = "pnacl_go_bindings",
     _pnacl_import = "pnacl_import",
+    _pnacl_sandboxed_library = "pnacl_sandboxed_library",
     _pnacl_test = "pnacl_test",
 )
 load(
@@ -14,16 +17,21 @@ load(
     _PnaclBinaryInfo = "PnaclBinaryInfo",
     _PnaclBundleInfo = "PnaclBundleInfo",
     _PnaclInfo = "PnaclInfo",
+    _PnaclSandboxedLibraryInfo = "PnaclSandboxedLibraryInfo",
 )
 
 pnacl_binary = _pnacl_binary
 pnacl_bundle = _pnacl_bundle
+pnacl_cc_bindings = _pnacl_cc_bindings
+pnacl_go_bindings = _pnacl_go_bindings
 pnacl_import = _pnacl_import
 pnacl_library = _pnacl_library
+pnacl_sandboxed_library = _pnacl_sandboxed_library
 pnacl_test = _pnacl_test
 
 PnaclBinaryInfo = _PnaclBinaryInfo
 PnaclBundleInfo = _PnaclBundleInfo
 PnaclInfo = _PnaclInfo
+PnaclSandboxedLibraryInfo = _PnaclSandboxedLibraryInfo
 
 PNACL_ARCHS = _ARCHS

@@ -3,7 +3,11 @@ load("@rules_pnacl//rules:defs.bzl", "pnacl_library")
 
 package(default_visibility = ["//visibility:public"])
 
-exports_files(["test/example.c"])
+exports_files([
+    "LICENSE",
+    "test/example.c",
+    "zlib.h",
+])
 
 SOURCES = glob([
     "*.c",

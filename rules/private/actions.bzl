@@ -51,6 +51,14 @@ def run_driver(ctx, args, llvm = [], sysroot = [], inputs = [], libcxx = None, o
         **kwargs
     )
 
+def _add_compile_flags(ctx, args, context, flags):
+    args.add_all(mode(ctx).compile + COMPILE_FLAGS)
+    args.add_all(context.defines, format_each = "-D%s")
+    args.add_all(context.quote_includes, before_each = "-iquote")
+    args.add_all(context.includes, format_each = "-I%s")
+    args.add_all(context.system_includes, before_each = "-isystem")
+    args.add_all(flags)
+
 def compile_source(ctx, source, context, flags, libcxx):
     """Compiles one source file.
 
@@ -71,12 +79,7 @@ def compile_source(ctx, source, context, flags, libcxx):
     unused = ctx.actions.declare_file(stem + ".unused")
 
     args = command_line(ctx, "c++" if libcxx else "cc")
-    args.add_all(mode(ctx).compile + COMPILE_FLAGS)
-    args.add_all(context.defines, format_each = "-D%s")
-    args.add_all(context.quote_includes, before_each = "-iquote")
-    args.add_all(context.includes, format_each = "-I%s")
-    args.add_all(context.system_includes, before_each = "-isystem")
-    args.add_all(flags)
+    _add_compile_flags(ctx, args, context, flags)
     args.add_all(["-c", source, "-o", output])
 
     # The driver refuses a header that is not in this list, even without Bazel's sandbox, and tells
@@ -133,7 +136,7 @@ def _library_args(library):
         return ["-Wl,--whole-archive", library.archive.path, "-Wl,--no-whole-archive"]
     return library.archive.path
 
-def link_pexe(ctx, objects, info, flags, output):
+def link_pexe(ctx, objects, info, flags, output, headers = None):
     """Links objects and libraries into a pexe.
 
     Args:
@@ -142,29 +145,33 @@ def link_pexe(ctx, objects, info, flags, output):
       info: A PnaclInfo with the libraries.
       flags: More flags for the link.
       output: The pexe.
+      headers: If the link reads a library's headers, a struct of the `context` and `flags` that compile them.
     """
     libcxx = (info.libcxx.to_list() or [None])[0]
-    args = command_line(ctx, "c++" if libcxx else "cc", "-O%d" % mode(ctx).opt_level, "-o", output)
+    args = command_line(ctx, "c++" if libcxx else "cc", "-o", output)
     args.add_all(objects)
     args.add_all(info.libraries, map_each = _library_args)
+    if headers:
+        _add_compile_flags(ctx, args, headers.context, headers.flags)
+    args.add("-O%d" % mode(ctx).opt_level)
     args.add_all(info.linkopts, map_each = _flags)
     args.add_all(flags)
     run_driver(
         ctx,
         args,
-        llvm = ["opt"],
-        sysroot = ["lib"],
+        llvm = ["opt"] + (["clang", "headers"] if headers else []),
+        sysroot = ["lib"] + (["include"] if headers else []),
         libcxx = libcxx,
-        inputs = [depset(objects), info.link_inputs],
+        inputs = [depset(objects), info.link_inputs] + ([headers.context.headers] if headers else []),
         outputs = [output],
-        mnemonic = "PnaclLink",
+        mnemonic = "PnaclLinkLibrary" if headers else "PnaclLink",
         progress_message = "Linking " + output.basename,
     )
 
 def _flags(linkopts):
     return list(linkopts)
 
-def translate_pexe(ctx, pexe, arch, opt_level, name):
+def translate_pexe(ctx, pexe, arch, opt_level, name, kind = "nexe"):
     """Translates a pexe for one ISA or CPU variant.
 
     Args:
@@ -172,12 +179,13 @@ def translate_pexe(ctx, pexe, arch, opt_level, name):
       pexe: The File.
       arch: What `pnacl translate --arch` takes.
       opt_level: From 0 to 3.
-      name: The output's path in the package, up to ".ARCH.nexe".
+      name: The output's path in the package, up to ".ARCH.KIND".
+      kind: "nexe", or "module" for a library.
 
     Returns:
-      The nexe.
+      The nexe or module.
     """
-    output = ctx.actions.declare_file("%s.%s.nexe" % (name, arch))
+    output = ctx.actions.declare_file("%s.%s.%s" % (name, arch, kind))
     run_driver(
         ctx,
         command_line(ctx, "translate", "--arch=" + arch, "-O%d" % opt_level, "-o", output, pexe),

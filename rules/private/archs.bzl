@@ -6,6 +6,8 @@ ARCHS = ["x86-32", "x86-64", "arm", "aarch64", "riscv64"]
 
 ALL_ARCHS = ARCHS + ["riscv32-ami"]
 
+GOARCHS = {"aarch64": "arm64", "arm": "arm", "riscv64": "riscv64", "x86-32": "386", "x86-64": "amd64"}
+
 # Bazel's name for a CPU, and ours.
 _CPUS = {
     "aarch32": "arm",

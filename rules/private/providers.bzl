@@ -27,6 +27,17 @@ PnaclBinaryInfo = provider(
     },
 )
 
+PnaclSandboxedLibraryInfo = provider(
+    doc = "A linked library, which a native program calls in a sandbox.",
+    fields = {
+        "data": "A depset of the Files that its bundle ships.",
+        "modules": "A File for every ISA, whatever `archs` says. Only those in use are built.",
+        "notices": "A depset of its licence Files.",
+        "opt_level": "The level at which the modules are translated, from 0 to 3.",
+        "pexe": "The library pexe.",
+    },
+)
+
 PnaclBundleInfo = provider(
     doc = "An unsigned bundle.",
     fields = {

@@ -17,7 +17,7 @@ import (
 )
 
 // onlyC is all that builds without libc++.
-var onlyC = []string{"//:all", "//hello:all", "//squeeze:all", "//cases:all"}
+var onlyC = []string{"//:all", "//hello:all", "//sandboxed:all", "//squeeze:all", "//cases:all"}
 
 // With no option at all, Bazel builds the driver and libc itself. The steps share one server.
 func TestBzlmodOn7(t *testing.T) {
@@ -36,6 +36,10 @@ func TestBzlmodOn7(t *testing.T) {
 	t.Run("five ISAs", func(t *testing.T) { checkZlibTests(t, w, "zlib_test", "zlib_cc_test") })
 	t.Run("hermetic", func(t *testing.T) { checkHermetic(t, spawns) })
 	t.Run("bundle", func(t *testing.T) { checkBundle(t, w) })
+	t.Run("sandboxed libraries", func(t *testing.T) {
+		contains(t, read(t, w.path("bazel-testlogs/sandboxed/host_test/test.log")), hostTestOutput...)
+		checkSandboxedLibraries(t, w)
+	})
 	t.Run("another checkout hits the cache", func(t *testing.T) {
 		second := newWorkspace(t, "elsewhere/second", "7.7.1", cache)
 		again := second.logged(t, "test", onlyC...)
@@ -70,17 +74,20 @@ func TestBzlmodOn9(t *testing.T) {
 	w.configure(t, prebuilt(t), `driver = "//driver:pnacl"`, `llvm_strip_prefix = "llvm"`,
 		fmt.Sprintf(`llvm_urls = ["file://%s"], llvm_sha256 = "%x"`, archive, sha256.Sum256([]byte(read(t, archive)))))
 
-	spawns := w.logged(t, "test", "//...", "--test_output=errors")
+	spawns := w.logged(t, "test", "//...", "//sandboxed:zlib_cc.files", "//sandboxed:zlib_go.embedsrcs", "--test_output=errors")
 	checkZlibTests(t, w, "zlib_test")
 	checkBundle(t, w)
 	checkHermetic(t, spawns)
+	checkSandboxedLibraries(t, w)
+	checkHostsWithoutTheirRules(t, w)
 	contains(t, read(t, w.path("bazel-testlogs/words/words_test/test.log")), "caught: no words", "--- PASS arm")
+	checkBindingsForAnotherCPU(t, w)
 }
 
 func TestWorkspaceOn7(t *testing.T) {
 	w := newWorkspace(t, "checkout", "7.7.1", "--noenable_bzlmod")
 	w.configure(t, prebuilt(t), "cc_library_cxx = True")
-	w.bazel(t, "test", "//:all", "//squeeze:all", "//cases:cc_words_test", "--test_output=errors")
+	w.bazel(t, "test", "//:all", "//squeeze:all", "//sandboxed:host_test", "//cases:cc_words_test", "--test_output=errors")
 	checkZlibTests(t, w, "zlib_test", "zlib_cc_test")
 	checkBundle(t, w)
 }
@@ -92,6 +99,10 @@ func TestStarlarkAgreesWithGo(t *testing.T) {
 		contains(t, pins, archive.File, archive.SHA256, archive.Others[0].URL, archive.Others[0].SHA256)
 	}
 	contains(t, read(t, filepath.Join(root, "rules/private/archs.bzl")), `ARCHS = ["`+strings.Join(isa.Names(), `", "`)+`"]`)
+	for _, arch := range isa.Names() {
+		target, _ := isa.Lookup(arch)
+		contains(t, read(t, filepath.Join(root, "rules/private/archs.bzl")), fmt.Sprintf("%q: %q", arch, target.GOARCH))
+	}
 }
 
 // Bazel builds the driver again only when a folder that it watches changes.
@@ -123,7 +134,7 @@ func TestEveryAttributeIsDocumented(t *testing.T) {
 	root := testenv.Root(t)
 	manual := read(t, filepath.Join(root, "docs/bazel.md"))
 	files, _ := filepath.Glob(filepath.Join(root, "rules/private/[bilp]*.bzl"))
-	for _, file := range append(files, filepath.Join(root, "rules/private/toolchain/repositories.bzl")) {
+	for _, file := range append(files, filepath.Join(root, "rules/private/sandboxed.bzl"), filepath.Join(root, "rules/private/toolchain/repositories.bzl")) {
 		for _, match := range regexp.MustCompile(`"([a-z]\w*)": attr\.`).FindAllStringSubmatch(read(t, file), -1) {
 			if !strings.Contains(manual, "`"+match[1]+"`") {
 				t.Errorf("docs/bazel.md does not describe %s, of %s", match[1], filepath.Base(file))
@@ -184,20 +195,23 @@ func checkHermetic(t *testing.T, spawns []spawn) {
 		inputs     int
 		has, lacks string
 	}{
-		"PnaclCompile":   {400, "bin/clang", "bin/(opt|llc)|libc\\.a|/runtime/"},
-		"CppCompile":     {400, "bin/clang", "bin/(opt|llc)|libc\\.a|/runtime/"},
-		"PnaclArchive":   {30, "\\.o$", "pnacl_llvm|pnacl_sysroot"},
-		"CppArchive":     {30, "\\.o$", "pnacl_llvm|pnacl_sysroot"},
-		"PnaclLink":      {40, "lib/libc\\.a", "bin/(clang|llc)|\\.h$"},
-		"PnaclTranslate": {30, "/runtime/", "libc\\.a|\\.h$"},
-		"PnaclBundle":    {40, "\\.nexe$", "bin/clang|libc\\.a"},
-		"PnaclSysroot":   {80, "musl.*tar", "qemu"},
+		"PnaclCompile":     {400, "bin/clang", "bin/(opt|llc)|libc\\.a|/runtime/"},
+		"CppCompile":       {400, "bin/clang", "bin/(opt|llc)|libc\\.a|/runtime/"},
+		"PnaclArchive":     {30, "\\.o$", "pnacl_llvm|pnacl_sysroot"},
+		"CppArchive":       {30, "\\.o$", "pnacl_llvm|pnacl_sysroot"},
+		"PnaclLink":        {40, "lib/libc\\.a", "bin/(clang|llc)|\\.h$"},
+		"PnaclTranslate":   {30, "/runtime/", "libc\\.a|\\.h$"},
+		"PnaclBindC":       {50, "\\.module$", "bin/(opt|llc)|libc\\.a|/runtime/"},
+		"PnaclBindGo":      {10, "\\.module$", "pnacl_llvm|libc\\.a|/runtime/"},
+		"PnaclLinkLibrary": {400, "bin/clang", "bin/llc|/runtime/"},
+		"PnaclBundle":      {40, "\\.(nexe|module)$", "bin/clang|libc\\.a"},
+		"PnaclSysroot":     {80, "musl.*tar", "qemu"},
 	}
 	absolute := regexp.MustCompile(`(^|^-\w+|[=,:@])/`)
 	compiled := map[string]int{}
 	for _, s := range spawns {
 		limit, ours := limits[s.Mnemonic]
-		if !ours {
+		if !ours || strings.Contains(slices.Min(s.ListedOutputs), "/host_test/") { // the machine's own compiler builds that
 			continue
 		}
 		name := summary([]spawn{s})[0]
@@ -312,7 +326,8 @@ func checkMistakes(t *testing.T, w *workspace) {
 	command(t, w.dir, testenv.Tool(t, "llvm-ar"), "rcs", "cases/libnative.a", "util.o")
 	contains(t, w.fails(t, "test", "--keep_going", "--test_output=errors", "//cases:wrong_arch", "//cases:uses_native",
 		"//cases:archive_in_srcs", "//cases:cc_words_test", "//cases:differs_test", "//cases:violates_test", "//cases:fails_test",
-		"//cases:undeclared"),
+		"//cases:undeclared", "//cases:exports_nothing"),
+		"exports nothing. Name its headers in export_hdrs",
 		`archs has "x86_64", which is no ISA. Did you mean "x86-64"?`,
 		"libnative.a(util.o)", "native",
 		"srcs has cases/libnative.a, which is not C",

@@ -1,6 +1,6 @@
 """The repositories of the driver and of qemu."""
 
-_GO_FOLDERS = ["archive", "cmd", "driver", "internal", "linker", "toolchain", "translator"]
+_GO_FOLDERS = ["archive", "cmd", "driver", "host", "internal", "linker", "toolchain", "translator"]
 
 # Whatever the user's own Go settings are, one Go release gives one binary, and so one cache key.
 _GO_ENV = {

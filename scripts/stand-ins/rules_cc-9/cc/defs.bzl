@@ -10,4 +10,5 @@ def _skipped(name, visibility = None, **_attrs):
 cc_binary = _skipped
 cc_import = _skipped
 cc_library = _skipped
+cc_test = _skipped
 cc_toolchain = _skipped

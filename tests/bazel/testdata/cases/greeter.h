@@ -1,0 +1,3 @@
+#include <cstddef>
+
+extern "C" int greeting_length(const char *name);
