@@ -126,7 +126,7 @@ static error_t begin_thread(struct thread *t) {
 /* Calls a function on a thread that it finds; with no target, it only starts the instance. The caller holds that, and this drops it. */
 static error_t call_held(struct instance *in, bool is_closer, uint32_t function, const pnacl_target *target, const pnacl_value *arguments, uint64_t *result) {
   struct lease lease;
-  error_t error = has_failed(in) && target ? failure_of(in, true) : acquire(in, is_closer, &lease);
+  error_t error = !has_failed(in) || !target ? acquire(in, is_closer, &lease) : PEEK(in->is_closing) ? closed() : failure_of(in, true);
   if (error) return drop(in), error;
   struct thread *t = lease.thread;
   if (t->first_command && !lease.is_nested) error = begin_thread(t);

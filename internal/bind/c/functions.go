@@ -47,16 +47,14 @@ func (w *writer) spell(v value) string {
 	return number(v.Type)
 }
 
-// try writes a step that may fail. In C++ it throws.
-func (w *writer) try(thrower, format string, args ...any) {
+// try writes a step of a callback that may fail. In C++ it throws.
+func (w *writer) try(format string, args ...any) {
 	if call := fmt.Sprintf(format, args...); w.cxx {
-		w.line("  %s(%s);", thrower, call)
+		w.line("  pnacl::detail::check(%s);", call)
 	} else {
 		w.line("  if ((pnacl_failure = %s)) return pnacl_failure;", call)
 	}
 }
-
-const plainCheck = "pnacl::detail::check"
 
 func (w *writer) declareZeroed(v value) {
 	if w.cxx {
@@ -126,33 +124,29 @@ func (w *writer) call(own string, f *function, export *symbol) {
 	}
 	result, returns := w.result(f)
 	w.callHead(own, declared, f)
-	if !w.cxx {
-		w.line("  const pnacl_error *pnacl_failure;")
-	} else {
-		w.line("  const pnacl_sandbox pnacl_box = handle();")
-	}
+	w.line("  %s;", w.either("const pnacl_error *pnacl_failure = NULL", "const pnacl_sandbox pnacl_box = handle()"))
 	if returns {
-		if w.declareZeroed(result); !w.cxx {
-			w.line("  if (pnacl_result) *pnacl_result = pnacl_got;")
-		}
+		w.declareZeroed(result)
 	}
+	// In C the result is stored after an error too, and never before the call, since it may be an argument's memory.
+	step := w.either("  if (!pnacl_failure) pnacl_failure = %s;", "  check(%s);")
 	if count := len(f.lowered.Slots); export != nil {
 		w.line("  static const pnacl_target pnacl_goal = {&%s, %d, %d, %#o};", w.symbol, export.number, count, f.lowered.Signature)
 	} else {
 		w.line("  pnacl_ref pnacl_stored;")
-		w.try("check", "pnacl_ref_of(pnacl_box, pnacl_callee%s, &pnacl_stored)", w.either("", ".raw()"))
+		w.line(step, "pnacl_ref_of(pnacl_box, pnacl_callee"+w.either("", ".raw()")+", &pnacl_stored)")
 		w.line("  const pnacl_target pnacl_goal = {%s, pnacl_stored.address, %d, %#o};", w.either("NULL", "nullptr"), count, f.lowered.Signature)
 	}
 	arguments := w.arguments(f, parameters)
-	w.line("  uint64_t pnacl_slot;")
-	w.try("check", "pnacl_call(pnacl_box, &pnacl_goal, %s, &pnacl_slot)", arguments)
+	w.line("  uint64_t pnacl_slot = 0;")
+	w.line(step, "pnacl_call(pnacl_box, &pnacl_goal, "+arguments+", &pnacl_slot)")
 	if returns && result.Mode != cdecl.ByAddress {
 		w.fromSlot(result, "pnacl_slot")
 	}
 	if returns {
 		w.line("  %s pnacl_got;", w.either("if (pnacl_result) *pnacl_result =", "return"))
 	}
-	w.line("%s}", w.either("  return NULL;\n", ""))
+	w.line("%s}", w.either("  return pnacl_failure;\n", ""))
 }
 
 // declaration shows an export as the library declares it. Nothing in its text may end the comment, or join the next line to it.
@@ -231,7 +225,7 @@ func (w *writer) callbackBody(f *function) {
 	for _, p := range w.parameters(f, nil) {
 		w.declareZeroed(p)
 		if slot := fmt.Sprintf("pnacl_slots[%d]", p.Slot); p.Mode == cdecl.ByAddress {
-			w.try(plainCheck, "pnacl_read(pnacl_slot_ptr(pnacl_box, %s), &%s, sizeof %[2]s)", slot, p.name)
+			w.try("pnacl_read(pnacl_slot_ptr(pnacl_box, %s), &%s, sizeof %[2]s)", slot, p.name)
 		} else {
 			w.fromSlot(p, slot)
 		}
@@ -251,14 +245,14 @@ func (w *writer) callbackBody(f *function) {
 			w.declareZeroed(result)
 			arguments = append(arguments, "&pnacl_got")
 		}
-		w.try("", "((%s *)pnacl_f->target)(%s)", f.name.c, strings.Join(append([]string{"pnacl_f->user", "pnacl_box"}, arguments...), ", "))
+		w.try("((%s *)pnacl_f->target)(%s)", f.name.c, strings.Join(append([]string{"pnacl_f->user", "pnacl_box"}, arguments...), ", "))
 	}
 	switch w.clearPaddingOf(result); {
 	case !returns:
 	case result.Mode == cdecl.ByAddress:
-		w.try(plainCheck, "pnacl_write(pnacl_slot_ptr(pnacl_box, pnacl_slots[0]), &pnacl_got, sizeof pnacl_got)")
+		w.try("pnacl_write(pnacl_slot_ptr(pnacl_box, pnacl_slots[0]), &pnacl_got, sizeof pnacl_got)")
 	case result.Kind == cdecl.Pointer:
-		w.try(plainCheck, "pnacl_ptr_slot(pnacl_box, pnacl_got%s, pnacl_slot)", w.either("", ".raw()"))
+		w.try("pnacl_ptr_slot(pnacl_box, pnacl_got%s, pnacl_slot)", w.either("", ".raw()"))
 	default:
 		w.line("  *pnacl_slot = %s.bits;", w.toSlot(result))
 	}

@@ -81,6 +81,7 @@ static void check_values(pnacl_sandbox s) {
   OK(S(sum_flags)(s, pnacl_in(&f, sizeof f), (S(tight)){1, 1000}, (S(either)){.text[6] = '!'}, &sum)), CHECK(sum == (1ll << 39) + 909 + '!');
   OK(S(upper)(s, pnacl_inout(text, 2), 2)), CHECK(!strcmp(text, "ABc"));
   OK(S(measure)(s, pnacl_string("four"), &size)), CHECK(size == 4);
+  memcpy(&size, "abc", 4), OK(S(measure)(s, pnacl_in(&size, 4), &size)), CHECK(size == 3);
   pnacl_value rest[] = {pnacl_int32(-1), pnacl_double(2.5), pnacl_pointer(pnacl_string("x")), pnacl_int64(1ll << 33)};
   OK(S(format)(s, pnacl_inout(text, sizeof text), sizeof text, pnacl_string("%d %g %s %lld"), rest, 4, NULL)), CHECK(!strcmp(text, "-1 2.5 x 8589934592"));
   OK(S(counter)(s, &at)), OK(pnacl_read(at, &n, sizeof n)), CHECK(n == 40);
@@ -301,6 +302,28 @@ static void test_outside(void) {
   FAILS(S(echo)(s, &n), TIME_LIMIT, "time limit"), end_failed(s), close(in[0]), close(in[1]);
 }
 
+static int only_child(void) {
+  char path[300];
+  int child = 0, parent;
+  DIR *processes = opendir("/proc");
+  for (struct dirent *entry; (entry = readdir(processes));) {
+    snprintf(path, sizeof path, "/proc/%s/stat", entry->d_name);
+    FILE *file = atoi(entry->d_name) ? fopen(path, "r") : NULL;
+    if (file && fscanf(file, "%*d (%*[^)]) %*c %d", &parent) == 1 && parent == getpid()) CHECK(!child), child = atoi(entry->d_name);
+    if (file) fclose(file);
+  }
+  return closedir(processes), CHECK(child > 0), child;
+}
+
+static void test_lost_process(void) {
+  pnacl_sandbox s = start();
+  CHECK(!kill(only_child(), SIGKILL));
+  CHECK(strstr(S(spin)(s, pnacl_null())->message, "process ended by signal 9")), end_failed(s);
+  signal(SIGCHLD, SIG_IGN); /* the kernel then reaps it */
+  OK(S(nothing)(s = start())), OK(pnacl_close(s));
+  signal(SIGCHLD, SIG_DFL);
+}
+
 static sigjmp_buf recovery;
 static struct sigaction replaced;
 static int *volatile nowhere;
@@ -404,6 +427,7 @@ int main(int argc, char **argv) {
   test_threads();
   test_early_interruptions(atoi(argv[2]) / 8);
   test_outside();
+  if (separate) test_lost_process();
   test_nothing_leaks(atoi(argv[2]));
   test_many_alive(atoi(argv[2]));
   puts("passed");
