@@ -15,7 +15,7 @@ BENCH ?= .
 ROUNDS ?= 9
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint format generate gazelle ports roundtrip bazel-large differential bench fuzz mutants dist check-dist clean
+.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports hosting roundtrip bazel-large differential bench fuzz mutants dist check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -43,6 +43,9 @@ lint: setup-lint ## Check Go and Starlark, and that the Go packages' BUILD files
 	buildifier -mode=diff -diff_command='diff -u' -lint=warn $(STARLARK)
 	scripts/gazelle -mode=diff
 
+lint-peers: setup-lint ## Check the module of the benchmarks' peers, which takes minutes to compile
+	cd tests/bench/peers && CGO_ENABLED=1 golangci-lint run ./...
+
 format: setup-lint ## Format Go and Starlark
 	gofmt -w $(shell git ls-files -co --exclude-standard '*.go')
 	buildifier -lint=fix $(STARLARK)
@@ -55,6 +58,9 @@ gazelle: setup-lint ## Regenerate the Go packages' BUILD files
 
 ports: setup-test ## Build real libraries by their own build systems, and run their tests on five ISAs
 	go test -count=1 -timeout=0 -v ./tests/ports -all
+
+hosting: setup-test ## Call zlib, Lua and SQLite from Go on five GOARCH values, and compare with native builds
+	go test -count=1 -timeout=0 -v -run RealLibraries ./tests/hosting -all
 
 roundtrip: setup-test ## Read and write back every object of musl, zlib and Lua
 	go test -count=1 -timeout=0 -run RealLibraries ./internal/ir/bitcode -stride=1

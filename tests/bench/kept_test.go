@@ -1,38 +1,18 @@
 package bench
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	pinned "github.com/rules-pnacl/pnacl/internal/base/download"
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
-// kept returns a folder of build/bench that fill has filled, in this run or in an earlier one: building the
-// contenders takes longer than racing them. It is filled anew if a word changes, or a file that one names.
+// kept is a folder of build/bench: building the contenders takes longer than racing them.
 func kept(b testing.TB, name string, words []string, fill func(dir string)) string {
-	var parts [][]byte
-	for _, word := range words {
-		parts = append(parts, []byte(word))
-		if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() {
-			parts = append(parts, read(b, word))
-		}
-	}
-	dir := filepath.Join(testenv.Root(b), "build", "bench", fmt.Sprintf("%s-%.12s", name, cache.Key(parts...)))
-	if _, err := os.Stat(dir); err == nil {
-		return dir
-	}
-	check(b, os.MkdirAll(filepath.Dir(dir), 0o777))
-	unfinished, err := os.MkdirTemp(filepath.Dir(dir), "unfinished-")
-	check(b, err)
-	defer func() { _ = os.RemoveAll(unfinished) }()
-	fill(unfinished)
-	check(b, os.Rename(unfinished, dir))
-	return dir
+	return testenv.Kept(b, filepath.Join("bench", name), words, fill)
 }
 
 // made returns the kept file that a command writes when given "-o name". It may also read headers.
