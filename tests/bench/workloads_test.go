@@ -121,13 +121,18 @@ func (p *program) native(arch string) string {
 }
 
 func (p *program) pexe(flags ...string) string {
-	isFlag := func(word string) bool { return word[0] == '-' }
-	flags = append(flags, slices.DeleteFunc(slices.Clone(p.arguments), func(word string) bool { return !isFlag(word) })...)
 	link := []string{testenv.Driver(p.b), map[bool]string{false: "cc", true: "c++"}[p.isCxx()], "-O2"}
-	for _, file := range append(slices.DeleteFunc(slices.Clone(p.arguments), isFlag), testdata(p.b, "workloads/main.c")) {
-		link = append(link, object(p.b, file, flags...))
+	return made(p.b, p.name+".pexe", append(link, p.objects(flags, testdata(p.b, "workloads/main.c"))...))
+}
+
+// objects compiles the workload, its library and any further files.
+func (p *program) objects(flags []string, further ...string) (paths []string) {
+	isFlag := func(word string) bool { return word[0] == '-' }
+	flags = slices.Concat(flags, slices.DeleteFunc(slices.Clone(p.arguments), func(word string) bool { return !isFlag(word) }))
+	for _, file := range append(slices.DeleteFunc(slices.Clone(p.arguments), isFlag), further...) {
+		paths = append(paths, object(p.b, file, flags...))
 	}
-	return made(p.b, p.name+".pexe", link)
+	return paths
 }
 
 // object compiles a file with "pnacl cc". It is kept while the driver gives clang the same command.
