@@ -45,6 +45,9 @@ func (t *thread) watched(ctx context.Context, command uint32) error {
 }
 
 func (t *thread) runWatching(ctx context.Context, done <-chan struct{}, command uint32) (err error) {
+	if ctx.Err() != nil { // its watcher may be about to fire
+		return context.Cause(ctx)
+	}
 	w, outer := t.watcher, t.watching
 	if outer != nil {
 		w = t.in.newWatcher(ctx)

@@ -121,8 +121,8 @@ static int service_lock_range(int fd, int command, address range) {
   USE_FILE(file, fd);
   int first = command >= F_OFD_GETLK ? F_OFD_GETLK : command >= F_GETLK64 ? F_GETLK64 : F_GETLK;
   if (command < first || command > first + 2) return -EINVAL;
-  if (file->borrowed) return -ENOLCK;
   TRY(copy_in(&given, range, sizeof given));
+  if (file->borrowed) return -ENOLCK;
   struct flock lock = {given.type, given.whence, given.start, given.length, 0};
   TRY(first == F_OFD_GETLK ? blocking_sys(fcntl, file->host, command, &lock) : lock_for_program(file, command - first, &lock));
   if (command != first) return 0;

@@ -2,7 +2,8 @@
  * docs/modules.md describes it, and embed.h is its interface. It has no libc and no thread-locals,
  * since its host may have neither.
  *
- * The build defines PNACL_ARCH_HEADER, PNACL_EMBED_ARCH_HEADER and PNACL_RESERVE. The second file adds:
+ * The build defines PNACL_ARCH_HEADER, PNACL_EMBED_ARCH_HEADER, and as PNACL_RESERVE_BELOW and
+ * PNACL_RESERVE how far a module may reach from its base. The second file adds:
  *
  *   SWITCH(from, to)        saves a struct place, and goes on at another
  *   SERVER_CALLS            the system calls that a server needs besides a nexe's

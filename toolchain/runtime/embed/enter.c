@@ -24,8 +24,8 @@ static inline __attribute__((always_inline)) bool run_from(struct thread *thread
 static inline __attribute__((always_inline)) bool enter_as(struct pnacl_instance *in, uint32_t number, int id, bool tentative) {
   static const char *no_stack[] = {"there is no memory for another native stack", NULL};
   struct pnacl_channel *channel = in->shared->channels + number;
-  struct thread *thread = thread_of(in, number);
-  if (__builtin_expect(!in->has_stack[number], 0) && !provide_stack(in, number)) {
+  struct thread *thread = in->threads[number];
+  if (__builtin_expect(!thread, 0) && !(thread = provide_stack(in, number))) {
     record_failure(in, PNACL_REFUSED, 0, no_stack, false);
     return channel->event = PNACL_FAILED, false;
   }
@@ -43,7 +43,7 @@ static void enter(struct pnacl_instance *in, uint32_t number, int id) { enter_as
 static word enter_tentatively(struct pnacl_instance *in, uint32_t number, int id) { return enter_as(in, number, id, true); }
 
 static void proceed(struct pnacl_instance *in, uint32_t number) {
-  struct thread *thread = thread_of(in, number);
+  struct thread *thread = in->threads[number];
   thread->paused = false;
   run_from(thread, &thread->pause);
 }

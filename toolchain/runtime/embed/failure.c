@@ -67,8 +67,8 @@ static const char *stop(struct pnacl_instance *in) {
   bool running = false;
   record_failure(in, PNACL_STOPPED, 0, NULL, false);
   for (uint32_t channel = 0; channel < in->stack_count; channel++) {
-    struct thread *thread = thread_of(in, channel);
-    int id = in->has_stack[channel] ? __atomic_load_n(&thread->id, __ATOMIC_SEQ_CST) : 0;
+    struct thread *thread = in->threads[channel];
+    int id = thread ? __atomic_load_n(&thread->id, __ATOMIC_SEQ_CST) : 0;
     if (!id) continue;
     running = true;
     /* A tentative thread looks for itself, and must still be known as one. */

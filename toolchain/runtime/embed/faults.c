@@ -1,16 +1,10 @@
 /* The process's signal handler. It takes what a sandbox caused, and passes all else on to the handler
  * that was there. It runs on the host's alternate stack, and knows a thread by the interrupted one. */
 
-/* The instance that has each 4 GiB of addresses, for its sandbox or its native stacks. */
+/* The instance whose base is each multiple of 4 GiB. */
 static struct pnacl_instance *volatile owners[IS_64_BIT ? 1 << 16 : 1];
 
 static struct pnacl_instance *volatile *owner_of(word at) { return owners + ((uint64_t)at >> 32) % COUNT(owners); }
-
-static struct thread *interrupted_thread(word stack) {
-  struct pnacl_instance *in = *owner_of(stack);
-  word channel = in ? (stack - (word)in->stacks) / NATIVE_STACK : THREADS;
-  return channel < THREADS && in->has_stack[channel] ? thread_on(stack) : NULL;
-}
 
 /* Has the thread go back to its host when the handler returns. */
 static void abandon_context(struct thread *thread, word *context, bool traces) {
@@ -41,7 +35,7 @@ static bool mend_host_access(word at) {
 static int handle_signal(int signal, void *information, void *registers) {
   const struct siginfo *info = information;
   word *context = registers, pc = context[CONTEXT_PC];
-  struct thread *thread = interrupted_thread(context[CONTEXT_SP]);
+  struct thread *thread = *is_stack(context[CONTEXT_SP]) ? thread_on(context[CONTEXT_SP]) : NULL;
   if (signal == SIGURG) { /* it may be for the host as well, since two of them merge */
     if (thread) on_interruption(thread, context);
     return false;

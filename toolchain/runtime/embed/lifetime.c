@@ -2,21 +2,23 @@
 
 #define GIB ((word)1 << 30)
 
-enum { LARGEST_SETTINGS = 1 << 20, SHARED_AT = 4 << 20 /* from the record, whose settings end below that */ };
+/* The record, its settings with a pointer for every two bytes at most, and then what the host shares. */
+enum { LARGEST_SETTINGS = 1 << 20, SHARED_AT = 6 << 20, RECORD_SIZE = SHARED_AT + 3 * PAGE };
+
+_Static_assert(sizeof(struct pnacl_instance) + 5 * LARGEST_SETTINGS < SHARED_AT && SHARED_AT + sizeof(struct pnacl_shared) <= RECORD_SIZE, "");
 
 /* All instances borrow it. */
 static int null_device = -1;
 
 #if IS_64_BIT
 static struct pnacl_instance *reserve_addresses(void) {
-  const word unit = 4 * GIB, record = round_up(PNACL_RESERVE, NATIVE_STACK), stacks = round_up(record + NATIVE_STACK, unit);
-  word size = REACH_BELOW + unit + stacks + (word)THREADS * NATIVE_STACK;
+  const word unit = 4 * GIB, record = round_up(PNACL_RESERVE, PAGE), size = PNACL_RESERVE_BELOW + unit + record + RECORD_SIZE;
   long start = host_map(0, size, PROT_NONE, ANONYMOUS, -1, 0);
   if (failed(start)) return NULL;
-  char *base = (char *)round_up(start + REACH_BELOW, unit);
+  char *base = (char *)round_up(start + PNACL_RESERVE_BELOW, unit);
   struct pnacl_instance *in = (void *)(base + record);
-  if (sys(mprotect, in, SHARED_AT + round_up(sizeof *in->shared, PAGE), PROT_READ | PROT_WRITE) < 0) return sys(munmap, start, size), NULL;
-  in->base = base, in->stacks = base + stacks, in->reservation = (char *)start, in->reservation_size = size;
+  if (sys(mprotect, in, RECORD_SIZE, PROT_READ | PROT_WRITE) < 0) return sys(munmap, start, size), NULL;
+  in->base = base, in->reservation = (char *)start, in->reservation_size = size;
   return in;
 }
 #else
@@ -24,18 +26,10 @@ static struct pnacl_instance *reserve_addresses(void) {
 static struct pnacl_instance *reserve_addresses(void) {
   if (host_map(DATA_START, PNACL_RESERVE - DATA_START, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0) != DATA_START) return NULL;
   if (host.vdso < PNACL_RESERVE) host.vdso = 0;
-  long start = host_map(0, (word)(THREADS + 2) * NATIVE_STACK, PROT_NONE, ANONYMOUS, -1, 0);
-  if (failed(start) || (word)start < PNACL_RESERVE || sys(mprotect, start, NATIVE_STACK, PROT_READ | PROT_WRITE) < 0) return NULL;
-  struct pnacl_instance *in = (void *)start;
-  in->stacks = (char *)round_up(start + NATIVE_STACK, NATIVE_STACK);
-  return in;
+  long record = host_map(0, RECORD_SIZE, PROT_READ | PROT_WRITE, ANONYMOUS, -1, 0);
+  return failed(record) ? NULL : (void *)record;
 }
 #endif
-
-static void set_owner(struct pnacl_instance *in, struct pnacl_instance *owner) {
-  *owner_of((word)in->base) = *owner_of((word)in->stacks) = owner;
-  *owner_of((word)in->stacks + (word)THREADS * NATIVE_STACK - 1) = owner;
-}
 
 static void keep_settings(struct pnacl_instance *in, const char *settings, size_t size) {
   static char *const arguments[] = {"library", NULL};
@@ -43,7 +37,7 @@ static void keep_settings(struct pnacl_instance *in, const char *settings, size_
   memcpy(in->settings, settings, size);
   in->core.arguments = (char **)arguments, in->core.variables = list;
   for (char *text = in->settings; text < in->settings + size; text += length_of(text) + 1)
-    if (*text && (char *)(list + 2) < (char *)in + SHARED_AT) *list++ = text;
+    if (*text) *list++ = text;
 }
 
 static const char settings_too_large[] = "the library's variables and directories take more than 1 MiB";
@@ -52,7 +46,7 @@ static void furnish(struct pnacl_instance *in, const struct pnacl_module_image *
                     const char *settings, size_t size) {
   in->shared = shared, in->module = module, in->core.program = module->program, in->memory_file = -1;
   keep_settings(in, settings, size);
-  set_owner(in, in);
+  *owner_of((word)in->base) = in;
   catch_signals();
 }
 
@@ -85,7 +79,12 @@ static void set_up_instance(void) {
 
 static void destroy(struct pnacl_instance *in) {
   close_files(in);
-  set_owner(in, NULL);
+  *owner_of((word)in->base) = NULL;
+  for (struct thread *volatile *thread = in->threads; thread < in->threads + in->stack_count; thread++) {
+    if (!*thread) continue;
+    *is_stack((word)*thread) = false;
+    sys(munmap, (*thread)->mapping, 2 * NATIVE_STACK);
+  }
   sys(munmap, in->reservation, in->reservation_size);
 }
 

@@ -12,8 +12,8 @@ static int service_signal_inbox(address inbox, address alerts) {
 
 static int service_interrupt_thread(int number) {
   struct pnacl_instance *in = this_thread()->instance;
-  if ((unsigned)number >= THREADS || !in->has_stack[number]) return -EINVAL;
-  int id = __atomic_load_n(&thread_of(in, number)->id, __ATOMIC_SEQ_CST);
+  if ((unsigned)number >= THREADS || !in->threads[number]) return -EINVAL;
+  int id = __atomic_load_n(&in->threads[number]->id, __ATOMIC_SEQ_CST);
   return id ? sys(tgkill, sys(getpid, 0), id, SIGURG) : 0;
 }
 
@@ -36,7 +36,8 @@ static int service_signal_wait(uint64_t set, address timeout, address origin) {
 static int service_signal_process(int signal) { return signal < 1 || signal > SIGRTMAX ? -EINVAL : -EPERM; }
 
 static int service_signal_action(int signal, int action, address pending) {
-  return (void)signal, (void)action, (void)pending, -EINVAL;
+  if (action == PNACL_SIGNAL_RECORD) TRY(check_futex(pending, PROT_WRITE));
+  return (void)signal, -EINVAL;
 }
 
 /* alarm cannot fail, and a library that relies on it must not wait for ever. */

@@ -1,8 +1,8 @@
-/* Where an instance and its threads keep their state. All of it is in one reservation:
+/* Where an instance and its threads keep their state. An instance is one reservation:
  *
- *   guard | the sandbox | guard | pnacl_instance, pnacl_shared | a native stack for each channel
+ *   guard | the sandbox | guard | pnacl_instance, pnacl_shared
  *
- * A native stack is aligned to its size, and has its thread's record at its top. So any code that
+ * Each channel that is used has a native stack. That is aligned to its size, and has its thread's record at its top. So any code that
  * runs on it finds that record, and the instance, from the stack pointer alone. */
 
 enum {
@@ -21,6 +21,7 @@ static inline __attribute__((always_inline)) void switch_to(struct place *from, 
 struct thread {
   struct pnacl_instance *instance;
   struct pnacl_channel *channel;
+  long mapping; /* of twice the stack's size, for the alignment */
   struct place host, guest, pause;
   volatile int id;       /* of the host's thread, while that is inside enter */
   volatile bool waiting; /* in a system call that may block */
@@ -55,15 +56,15 @@ enum { LOCKED_FILES = 256 };
 struct pnacl_instance {
   struct pnacl_shared *shared;
   const struct pnacl_module_image *module;
-  char *base, *stacks, *reservation;
+  char *base, *reservation;
   word reservation_size;
   int memory_file; /* that backs the sandbox, in a server; or -1 */
   volatile int failing, traced;
   mutex bootstrap_mutex, locks_mutex;
   int locked_count;
   volatile uint32_t stack_count; /* no higher channel has a stack */
-  volatile bool has_stack[THREADS];
   struct instance core;
+  struct thread *volatile threads[THREADS]; /* by channel; null without a stack */
   struct locked_file {
     uint64_t device, inode;
     struct file *holder;
@@ -73,9 +74,10 @@ struct pnacl_instance {
 
 static struct thread *thread_on(word stack) { return (struct thread *)((stack | (NATIVE_STACK - 1)) + 1) - 1; }
 
-static struct thread *thread_of(const struct pnacl_instance *in, uint32_t channel) {
-  return thread_on((word)in->stacks + (word)channel * NATIVE_STACK);
-}
+/* Whether each aligned range of that size is a native stack. Most of it is never touched. */
+static volatile bool stack_map[((uint64_t)1 << (IS_64_BIT ? 48 : 32)) / NATIVE_STACK];
+
+static volatile bool *is_stack(word at) { return stack_map + at / NATIVE_STACK % COUNT(stack_map); }
 
 /* Not for a signal handler, which has a stack of its own. */
 static struct thread *this_thread(void) { return thread_on(stack_register); }

@@ -101,16 +101,21 @@ static struct place fresh_place(const struct thread *thread, void (*function)(vo
 }
 
 /* The stack stays with the channel when its thread ends. */
-static __attribute__((noinline)) bool provide_stack(struct pnacl_instance *in, uint32_t channel) {
-  char *stack = in->stacks + (word)channel * NATIVE_STACK;
-  if (sys(mprotect, stack + NATIVE_GUARD, NATIVE_STACK - NATIVE_GUARD, PROT_READ | PROT_WRITE) < 0) return false;
-  struct thread *thread = thread_of(in, channel);
+static __attribute__((noinline)) struct thread *provide_stack(struct pnacl_instance *in, uint32_t channel) {
+  long mapping = host_map(0, 2 * NATIVE_STACK, PROT_NONE, ANONYMOUS, -1, 0);
+  word stack = round_up(mapping, NATIVE_STACK);
+  if (failed(mapping)) return NULL;
+  if (sys(mprotect, stack + NATIVE_GUARD, NATIVE_STACK - NATIVE_GUARD, PROT_READ | PROT_WRITE) < 0)
+    return sys(munmap, mapping, 2 * NATIVE_STACK), NULL;
+  struct thread *thread = thread_on(stack);
+  thread->mapping = mapping;
   thread->instance = in, thread->channel = in->shared->channels + channel;
   thread->pages = in->shared->pages, thread->trap = trap;
   thread->guest = fresh_place(thread, obey_commands);
-  __atomic_store_n(&in->has_stack[channel], true, __ATOMIC_SEQ_CST);
+  *is_stack(stack) = true;
+  __atomic_store_n(&in->threads[channel], thread, __ATOMIC_SEQ_CST);
   __atomic_fetch_max(&in->stack_count, channel + 1, __ATOMIC_SEQ_CST);
-  return true;
+  return thread;
 }
 
 /* pnacl_syscall has no call frame information, so a backtrace starts from here. */
@@ -139,10 +144,10 @@ static int service_thread_create(address stack_top, address stack_limit, address
     if (!within_limit(THREAD_CHARGE)) return -EAGAIN;
     while (__atomic_exchange_n(&in->shared->channels[number].claimed, 1, __ATOMIC_SEQ_CST))
       if (++number == THREADS) return -EAGAIN;
-    if (!in->has_stack[number] && !provide_stack(in, number)) return in->shared->channels[number].claimed = 0, -EAGAIN;
+    if (!in->threads[number] && !provide_stack(in, number)) return in->shared->channels[number].claimed = 0, -EAGAIN;
     self->memory_charged += THREAD_CHARGE;
   }
-  struct thread *thread = thread_of(in, number);
+  struct thread *thread = in->threads[number];
   thread->registers = (struct registers){stack_top, stack_limit, thread_pointer, 0};
   thread->argument = argument;
   thread->charged = true;

@@ -67,7 +67,7 @@ func commands(target *isa.Target, image string) []llvm.Command {
 	compile := slices.Concat(target.ClangFlags(), extraFlags[target.Name], []string{
 		"-std=gnu17", "-Os", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlibinc", "-fvisibility=hidden",
 		"-fno-stack-protector", "-fno-strict-aliasing", "-ffp-contract=off", "-ffunction-sections", "-fno-ident",
-		"-fasynchronous-unwind-tables", fmt.Sprintf("-DPNACL_RESERVE=%#x", reserve(target)),
+		"-fasynchronous-unwind-tables", fmt.Sprintf("-DPNACL_RESERVE=%#x", target.Reserve), fmt.Sprintf("-DPNACL_RESERVE_BELOW=%#x", target.Module.ReserveBelow),
 		fmt.Sprintf(`-DPNACL_ARCH_HEADER="../arch/%s.h"`, target.Name), fmt.Sprintf(`-DPNACL_EMBED_ARCH_HEADER="arch/%s.h"`, target.Name),
 		"-c", "embed/embed.c", "-o", image + ".o",
 	})
@@ -76,14 +76,6 @@ func commands(target *isa.Target, image string) []llvm.Command {
 		link = append(link, "-pie", "--no-dynamic-linker", "-z", "text", "-z", "norelro", "-z", "max-page-size=65536")
 	}
 	return []llvm.Command{{Tool: "clang", Args: compile}, {Tool: "ld.lld", Args: append(link, target.LinkFlags...)}}
-}
-
-// reserve is how far above its base a module may reach.
-func reserve(target *isa.Target) uint64 {
-	if target.Bits == 64 {
-		return max(target.Reserve, 1<<32+isa.Guard)
-	}
-	return target.Reserve
 }
 
 // hashInputs covers the runtime's sources, and the commands.

@@ -4,7 +4,6 @@ enum { RETURN_ADDRESS_SIZE = 0 };
 
 #define SERVER_CALLS NR_gettid,
 #define JUMP "b "
-#define REACH_BELOW ((2ul << 30) + (64 << 10))
 
 register word stack_register __asm__("sp");
 

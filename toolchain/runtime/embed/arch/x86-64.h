@@ -4,7 +4,6 @@ enum { RETURN_ADDRESS_SIZE = 8 };
 
 #define SERVER_CALLS NR_gettid, NR_arch_prctl,
 #define JUMP "jmp "
-#define REACH_BELOW ((16ul << 30) + (64 << 10))
 
 register word stack_register __asm__("rsp");
 
