@@ -95,10 +95,14 @@ type result struct{ ending, stdout, stderr string }
 func (p *program) run(t testing.TB, c testCase) result {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
-	cmd := p.command(ctx, t, c)
-	secretFile, err := os.OpenFile(filepath.Join(p.root, "secret/canary"), os.O_RDWR, 0)
+	return runCommand(t, p.command(ctx, t, c), p.root)
+}
+
+// runCommand also gives the program descriptors that it must not be able to use.
+func runCommand(t testing.TB, cmd *exec.Cmd, root string) result {
+	secretFile, err := os.OpenFile(filepath.Join(root, "secret/canary"), os.O_RDWR, 0)
 	must(t, err)
-	secretDir, err := os.Open(filepath.Join(p.root, "secret"))
+	secretDir, err := os.Open(filepath.Join(root, "secret"))
 	must(t, err)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = secretDir, &stdout, &stderr, []*os.File{secretFile, secretDir}
@@ -112,6 +116,15 @@ func (p *program) run(t testing.TB, c testCase) result {
 		ending = fmt.Sprintf("signal %d", status.Signal())
 	}
 	return result{ending, stdout.String(), stderr.String()}
+}
+
+func (r result) check(t testing.TB, c testCase) {
+	if !r.fits(c) {
+		t.Errorf("want %s; got %s\n%s%s", c.outcome, r.ending, r.stdout, r.stderr)
+	}
+	if strings.Contains(r.stdout, secret) || strings.Contains(r.stdout, canaryValue) {
+		t.Errorf("the program read what it must not: %q", r.stdout)
+	}
 }
 
 // fits reports whether a run ended as its case says. A trap is in the case's own function unless it names another.

@@ -30,12 +30,7 @@ func runEverywhere(t *testing.T, pexe string, cases []testCase, flags ...string)
 				t.Run(c.name, func(t *testing.T) {
 					before := describeOutside(t, p.root)
 					r := p.run(t, c)
-					if !r.fits(c) {
-						t.Errorf("want %s; got %s\n%s%s", c.outcome, r.ending, r.stdout, r.stderr)
-					}
-					if strings.Contains(r.stdout, secret) || strings.Contains(r.stdout, canaryValue) {
-						t.Errorf("the program read what it must not: %q", r.stdout)
-					}
+					r.check(t, c)
 					if diff := cmp.Diff(before, describeOutside(t, p.root)); diff != "" {
 						t.Errorf("the program changed files outside its folder:\n%s", diff)
 					}
@@ -57,25 +52,28 @@ func compile(t testing.TB, sources ...string) string {
 	return pexe
 }
 
+var cSources = []string{"testdata/main.c", "testdata/memory.c", "testdata/arguments.c", "testdata/escapes.c", "testdata/services.c"}
+
 func TestC(t *testing.T) {
 	testenv.Long(t)
 	t.Parallel()
-	sources := []string{"testdata/main.c", "testdata/memory.c", "testdata/arguments.c", "testdata/escapes.c", "testdata/services.c"}
-	runEverywhere(t, compile(t, sources...), casesIn(t, sources...))
+	runEverywhere(t, compile(t, cSources...), casesIn(t, cSources...))
 }
 
 // assemble makes a pexe with LLVM's own assembler, so that nothing of ours tidies it.
-func assemble(t testing.TB, text string) string {
+func assemble(t testing.TB, text string) string { return assembleAs(t, 1, text) }
+
+func assembleAs(t testing.TB, version int, text string) string {
 	pexe := filepath.Join(t.TempDir(), "program.pexe")
 	cmd := exec.Command(testenv.Tool(t, "llvm-as"), "-o", pexe)
-	cmd.Stdin = strings.NewReader(text + "!pnacl.abi = !{!0}\n!0 = !{i32 1}\n")
+	cmd.Stdin = strings.NewReader(fmt.Sprintf("%s!pnacl.abi = !{!0}\n!0 = !{i32 %d}\n", text, version))
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("llvm-as: %v\n%s", err, output)
 	}
 	return pexe
 }
 
-func handmade(t testing.TB) (pexe string, cases []testCase) {
+func handmade(t testing.TB) (text string, cases []testCase) {
 	source, err := os.ReadFile("testdata/handmade.ll")
 	must(t, err)
 	cases = casesIn(t, "testdata/handmade.ll")
@@ -84,19 +82,20 @@ func handmade(t testing.TB) (pexe string, cases []testCase) {
 		fmt.Fprintf(&arms, " i32 %d, label %%%s", c.index, c.name)
 		fmt.Fprintf(&blocks, "%s:\n call void @%[1]s(i32 %%canary, i32 %%zero)\n ret void\n", c.name)
 	}
-	return assemble(t, fmt.Sprintf(`%s
+	return fmt.Sprintf(`%s
 define internal void @dispatch(i32 %%case, i32 %%canary, i32 %%zero) {
  switch i32 %%case, label %%none [%s ]
 %snone:
  ret void
 }
-`, source, &arms, &blocks)), cases
+`, source, &arms, &blocks), cases
 }
 
 func TestHandmade(t *testing.T) {
 	testenv.Long(t)
 	t.Parallel()
-	pexe, cases := handmade(t)
+	text, cases := handmade(t)
+	pexe := assemble(t, text)
 	for _, level := range []string{"-O0", "-O2"} {
 		t.Run(level, func(t *testing.T) { runEverywhere(t, pexe, cases, level) })
 	}

@@ -125,12 +125,18 @@ CASE(listing, "ok") {
   HOLDS(!strcmp(entries[2]->d_name, "file") && entries[2]->d_type == DT_REG);
 }
 
+#ifdef AS_LIBRARY
+#define LOCK_OWNER -1 /* its locks are not its process's */
+#else
+#define LOCK_OWNER __pnacl_process_id()
+#endif
+
 CASE(locks, "ok") {
   int first = open("locked", O_RDWR | O_CREAT, 0600), second = open("locked", O_RDWR);
   struct pnacl_lock held = {.type = F_WRLCK, .start = 1ll << 33, .length = 5}, asked = {.type = F_RDLCK};
   EQUAL(__pnacl_lock_range(first, F_SETLK, &held), 0);
   EQUAL(__pnacl_lock_range(second, F_OFD_GETLK, &asked), 0);
-  HOLDS(asked.type == F_WRLCK && asked.start == held.start && asked.length == 5 && asked.process == __pnacl_process_id());
+  HOLDS(asked.type == F_WRLCK && asked.start == held.start && asked.length == 5 && asked.process == LOCK_OWNER);
   EQUAL(flock(first, LOCK_EX), 0);
   FAILS(flock(second, LOCK_EX | LOCK_NB), EAGAIN);
 }
