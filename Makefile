@@ -29,8 +29,10 @@ setup: ## Install everything that the tests need
 setup-%:
 	@scripts/setup $*
 
-demo: setup-demo build ## Build one program, and run it on five ISAs
+demo: setup-demo build ## Run one program on five ISAs, and call zlib from Go
 	@PNACL=$(abspath $(PNACL)) examples/demo/run
+	@printf '\nNow a Go program calls zlib in a sandbox, and survives a broken library.\n'
+	@PNACL=$(abspath $(PNACL)) examples/host-go/run
 
 test: setup lint ## Run the linters and all tests
 	go test -count=1 -timeout=60m ./...

@@ -1,12 +1,13 @@
 // Fetch downloads pinned source archives into a folder, unless they are there already.
 //
-//	go run ./scripts/fetch DIR [NAME...]
+//	go run ./scripts/fetch [-unpack FOLDER] DIR [NAME...]
 //
-// With no NAME it fetches them all.
+// With no NAME it fetches them all. With -unpack it takes one NAME, and also unpacks that archive as FOLDER.
 package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -17,11 +18,13 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) < 2 {
-		log.Fatal("usage: fetch DIR [NAME...]")
+	unpack := flag.String("unpack", "", "also unpack the one archive as this `folder`")
+	flag.Parse()
+	if flag.NArg() < 1 || *unpack != "" && flag.NArg() != 2 {
+		log.Fatal("usage: fetch DIR [NAME...], or fetch -unpack FOLDER DIR NAME")
 	}
-	dir, archives := os.Args[1], download.All
-	if names := os.Args[2:]; len(names) > 0 {
+	dir, archives := flag.Arg(0), download.All
+	if names := flag.Args()[1:]; len(names) > 0 {
 		archives = nil
 		for _, name := range names {
 			archive, err := download.Lookup(name)
@@ -35,7 +38,11 @@ func main() {
 		if _, err := os.Stat(filepath.Join(dir, archive.File)); err != nil {
 			fmt.Printf("setup: downloading the source of %s into %s\n", archive.Name, dir)
 		}
-		if _, err := archive.Fetch(context.Background(), dir); err != nil {
+		path, err := archive.Fetch(context.Background(), dir)
+		if err == nil && *unpack != "" {
+			err = download.Unpack(context.Background(), path, *unpack)
+		}
+		if err != nil {
 			log.Fatal(err)
 		}
 	}
