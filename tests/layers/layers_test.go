@@ -90,11 +90,11 @@ simulator: native
 	internal/run/rv32              trusted
 
 interfaces: native
-	internal/bind
+	internal/bind                  trusted
 
 bindings: interfaces toolchain
-	internal/bind/c
-	internal/bind/golang
+	internal/bind/c                trusted
+	internal/bind/golang           trusted
 
 run: dwarf simulator host interfaces
 	internal/annotation/gdbremote
