@@ -90,6 +90,7 @@ func (in *Instance) fail(reason error) *Error {
 		}
 		in.failure.Store(e)
 		close(in.failed)
+		in.streams.awaitWriter()
 	})
 	return in.failure.Load()
 }

@@ -66,7 +66,7 @@ func (t *thread) serve(ctx context.Context) (result int32, err error) {
 	case eventWrite:
 		result, err = t.in.writeStream(t.value, t.address, t.size)
 	case eventNewThread:
-		err = t.in.startWorker(uint32(t.value))
+		result, err = t.in.startWorker(uint32(t.value))
 	default:
 		err = fmt.Errorf("the runtime sent the unknown event %d", t.event)
 	}

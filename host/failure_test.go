@@ -7,12 +7,14 @@ import (
 	"flag"
 	"io"
 	"os"
+	"os/signal"
 	"runtime"
 	"runtime/pprof"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -143,6 +145,32 @@ func TestCancel(t *testing.T) {
 		if !errors.Is(err, host.ErrClosed) {
 			t.Errorf("Close during a call: %v", err)
 		}
+	})
+}
+
+func TestCancelAfterSignalsAreIgnored(t *testing.T) {
+	p := newProbe(t)
+	signal.Ignore(syscall.SIGURG)
+	defer func() { // this gives Go its handler back
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGURG)
+		signal.Reset(syscall.SIGURG)
+	}()
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err := p.try(ctx, "apply", p.step(func(ctx context.Context, _ int) (int, error) {
+		time.AfterFunc(30*time.Millisecond, cancel)
+		return p.try(ctx, "sleep_forever")
+	}), 0)
+	p.wantFailure(err, host.Stopped, "context canceled")
+}
+
+func TestLeakedThreadsAreBounded(t *testing.T) {
+	eachKind(t, func(t *testing.T, start maker) {
+		restore := host.LeaveWorkers(3)
+		hog, other := start(), start()
+		hog.want(3, "leak_threads")
+		other.want(0, "leak_threads")
+		restore()
+		other.want(2, "in_threads", 2, other.step(func(_ context.Context, x int) (int, error) { return x, nil }))
 	})
 }
 

@@ -2,12 +2,16 @@ package host_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/rules-pnacl/pnacl/host"
 )
@@ -30,6 +34,43 @@ func TestStreams(t *testing.T) {
 			t.Errorf("Close gave %v, after %d bytes and %q", err, stdout.Len(), &stderr)
 		}
 	})
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
+
+func TestWriterIsLeftAloneAfterFailure(t *testing.T) {
+	eachKind(t, func(t *testing.T, start maker) {
+		ctx, cancel := context.WithCancel(t.Context())
+		var finished atomic.Bool
+		p := start(host.WithStdin(strings.NewReader("a line\n")), host.WithStdout(writerFunc(func(data []byte) (int, error) {
+			cancel()
+			time.Sleep(20 * time.Millisecond)
+			finished.Store(true)
+			return len(data), nil
+		})))
+		begin := time.Now()
+		if _, err := p.try(ctx, "echo"); !finished.Load() && time.Since(begin) < time.Second {
+			t.Errorf("the call gave %v while its writer was at work", err)
+		}
+	})
+}
+
+func TestLeakedDescriptorsLeaveTheHostSome(t *testing.T) {
+	if strconv.IntSize == 32 {
+		return // the library has a process of its own
+	}
+	module(t)
+	var limit syscall.Rlimit
+	if err := errors.Join(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit), syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 256, Max: limit.Max})); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) }()
+	newProbe(t).want(int(syscall.ENFILE), "leak_descriptors")
+	if _, err := os.ReadFile(os.DevNull); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestFoldersAndVariables(t *testing.T) {

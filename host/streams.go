@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"sync"
 	"syscall"
+	"time"
 )
 
 type streams struct {
@@ -73,6 +74,10 @@ func (in *Instance) transfer(turn *sync.Mutex, move func() (int, error)) (int32,
 		}()
 		turn.Lock()
 		defer turn.Unlock()
+		if in.failure.Load() != nil { // the caller may have the stream back already
+			result, err = -int32(syscall.EINTR), nil
+			return
+		}
 		n, failure := move()
 		result, err = int32(n), nil
 		if errno, ok := errors.AsType[syscall.Errno](failure); n == 0 && ok {
@@ -87,6 +92,17 @@ func (in *Instance) transfer(turn *sync.Mutex, move func() (int, error)) (int32,
 	case <-in.failed:
 		return -int32(syscall.EINTR), nil
 	}
+}
+
+// awaitWriter lets a write that is under way finish, so that the caller of a failed instance can read its own buffer.
+func (s *streams) awaitWriter() {
+	const patience = time.Second
+	for start := time.Now(); !s.writing.TryLock(); time.Sleep(100 * time.Microsecond) {
+		if time.Since(start) > patience {
+			return
+		}
+	}
+	s.writing.Unlock()
 }
 
 // lastLine is what a failed assertion or an uncaught exception said.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"syscall"
 )
 
 // A thread is one thread of the library. A goroutine owns it for the length of a call. A call that a callback makes
@@ -135,19 +136,29 @@ func (in *Instance) retireCallers() bool {
 	return all
 }
 
-// startWorker runs a thread that the library made, on a goroutine.
-func (in *Instance) startWorker(number uint32) error {
+// mostWorkers bounds the threads that all libraries have made. Each takes one of Go's, and Go ends a program that has 10,000.
+const mostWorkers = 4096
+
+var workerCount atomic.Int32
+
+// startWorker runs a thread that the library made, on a goroutine. It returns 0 or -errno.
+func (in *Instance) startWorker(number uint32) (int32, error) {
 	if number >= channelCount {
-		return errors.New("the runtime named a thread that cannot exist")
+		return 0, errors.New("the runtime named a thread that cannot exist")
+	}
+	if workerCount.Add(1) > mostWorkers {
+		workerCount.Add(-1)
+		return -int32(syscall.EAGAIN), nil
 	}
 	in.users.Add(1)
 	go func() {
+		defer workerCount.Add(-1)
 		defer in.drop()
 		t := in.addThread(number, goroutine(), &in.workers)
 		defer in.removeThread(t, &in.workers)
 		_ = t.run(context.Background(), commandRunThread) // the instance remembers a failure
 	}()
-	return nil
+	return 0, nil
 }
 
 // goroutine is a number that only the calling goroutine has.

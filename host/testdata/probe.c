@@ -83,6 +83,11 @@ int write_to_closed_pipe(void) {
   return pipe(ends) || close(ends[0]) || write(ends[1], "x", 1) < 0 ? errno : 0;
 }
 
+int leak_descriptors(void) {
+  while (open("/dev/zero", O_RDONLY) >= 0) {}
+  return errno;
+}
+
 void *allocate(int size) { return malloc(size); }
 void *map_page(void) { return mmap(0, 1 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
 void unmap_page(void *page) { munmap(page, 1 << 16); }
@@ -100,6 +105,15 @@ int in_threads(int count, step f) {
     total += (int)result;
   }
   return total;
+}
+
+static void *doze(void *unused) { return sleep_forever(), unused; }
+
+/* Returns how many it could make. */
+int leak_threads(void) {
+  int count = 0;
+  for (pthread_t thread; pthread_create(&thread, 0, doze, 0) != EAGAIN;) count++;
+  return count;
 }
 
 /* Returns how many rounds all threads have done. */

@@ -30,11 +30,13 @@ const char *variable(const char *name);
 int lock(const char *path, int type);
 void unlock(const char *path);
 int write_to_closed_pipe(void);
+int leak_descriptors(void);
 void *allocate(int size);
 void *map_page(void);
 void unmap_page(void *page);
 
 int in_threads(int count, step f);
+int leak_threads(void);
 int churn(int rounds);
 void trap_in_thread(void);
 

@@ -38,7 +38,8 @@ static struct file *new_file(int fd, const struct name *grant, bool borrowed) {
 /* Takes over a host descriptor, or passes on the error in its place. */
 static int adopt(int fd, const struct name *grant, struct file **result) {
   TRY(fd);
-  if ((*result = new_file(fd, grant, false))) return 0;
+  bool allowed = !self->host_ceiling || fd < self->host_ceiling;
+  if ((*result = allowed ? new_file(fd, grant, false) : NULL)) return 0;
   sys(close, fd);
   return -ENFILE;
 }

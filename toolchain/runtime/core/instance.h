@@ -47,6 +47,7 @@ struct instance {
   uint64_t memory_limit, memory_charged;
   unsigned umask;    /* besides the process's own */
   int file_count;    /* no later entry of files has been used */
+  int host_ceiling;  /* the process's descriptors from this one up are not for the program, unless it is 0 */
   size_t paths_used;
   struct name names[257];
   struct file files[2 * PNACL_MAX_FILES];

@@ -56,7 +56,7 @@ enum {
   PNACL_HOST_CALL,    /* the frame at `address` */
   PNACL_READ,         /* up to `size` bytes from the stream `value`, to `address` */
   PNACL_WRITE,        /* `size` bytes at `address`, to the stream `value` */
-  PNACL_NEW_THREAD,   /* give channel `value` PNACL_RUN_THREAD, from a new thread of the host */
+  PNACL_NEW_THREAD,   /* give channel `value` PNACL_RUN_THREAD, from a new thread of the host; or answer -EAGAIN */
 };
 
 /* One thread of an instance. Only whoever has the turn touches it, but for `claimed`. */

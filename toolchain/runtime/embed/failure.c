@@ -62,6 +62,8 @@ static void close_files(struct pnacl_instance *in) {
     if (file->users && !file->borrowed) sys(close, file->host);
 }
 
+static void catch_signal(int signal);
+
 /* A thread that computes or is blocked is stopped by the signal, and any other by its next service. */
 static const char *stop(struct pnacl_instance *in) {
   bool running = false;
@@ -70,6 +72,7 @@ static const char *stop(struct pnacl_instance *in) {
     struct thread *thread = in->threads[channel];
     int id = thread ? __atomic_load_n(&thread->id, __ATOMIC_SEQ_CST) : 0;
     if (!id) continue;
+    if (!running) catch_signal(SIGURG); /* the host may have come to ignore it */
     running = true;
     /* A tentative thread looks for itself, and must still be known as one. */
     void *const *ordinary = service_table(ORDINARY);

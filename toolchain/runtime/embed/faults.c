@@ -69,17 +69,13 @@ static void on_signal(int signal, struct siginfo *info, word *context) {
   }
 }
 
-/* Runs for each new instance, in case the host has set a handler of its own meanwhile. */
-static void catch_signals(void) {
-  static const uint8_t signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGURG, SIGPIPE, SIGXFSZ};
+static void catch_signal(int signal) {
   static volatile int busy;
   static bool caught[SIGXFSZ + 1];
+  struct sigaction now = {0};
   while (__atomic_exchange_n(&busy, 1, __ATOMIC_ACQUIRE)) sys(sched_yield, 0);
-  for (size_t i = 0; i < COUNT(signals); i++) {
-    int signal = signals[i];
-    struct sigaction now = {0};
-    sys(rt_sigaction, signal, NULL, &now, sizeof now.mask);
-    if (now.handler == on_signal || (now.handler == SIG_IGN && (signal == SIGPIPE || signal == SIGXFSZ))) continue;
+  sys(rt_sigaction, signal, NULL, &now, sizeof now.mask);
+  if (now.handler != on_signal && (now.handler != SIG_IGN || (signal != SIGPIPE && signal != SIGXFSZ))) {
     latest_actions[signal] = now;
     if (!caught[signal]) first_actions[signal] = now, caught[signal] = true;
     /* The host's handler gets the mask that it asked for. Where qemu keeps a mask differs by ISA. */
@@ -87,4 +83,10 @@ static void catch_signals(void) {
     host_on_signal(signal, on_signal, SA_RESTART | (now.flags & SA_NODEFER), blocked | SIGNAL_BIT(SIGURG));
   }
   __atomic_store_n(&busy, 0, __ATOMIC_RELEASE);
+}
+
+/* Runs for each new instance, in case the host has set a handler of its own meanwhile. */
+static void catch_signals(void) {
+  static const uint8_t signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGURG, SIGPIPE, SIGXFSZ};
+  for (size_t i = 0; i < COUNT(signals); i++) catch_signal(signals[i]);
 }

@@ -62,6 +62,13 @@ static const char *create(struct pnacl_module_image *module, const char *setting
 
 static void confine_server(void);
 
+/* Libraries that leak descriptors must leave the host some: the last quarter, or 256. */
+static void spare_descriptors(void) {
+  struct { uint64_t soft, hard; } limit;
+  if (sys(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit) == 0 && limit.soft <= INT32_MAX)
+    self->host_ceiling = limit.soft - (limit.soft < 1024 ? limit.soft / 4 : 256);
+}
+
 /* The rest, on the instance's first thread. */
 static void set_up_instance(void) {
   struct pnacl_instance *in = this_thread()->instance;
@@ -74,7 +81,7 @@ static void set_up_instance(void) {
   fill_sandbox();
   open_grants();
   choose_environment();
-  if (in->memory_file >= 0) confine_server();
+  in->memory_file >= 0 ? confine_server() : spare_descriptors();
 }
 
 static void destroy(struct pnacl_instance *in) {

@@ -134,6 +134,12 @@ enum { THREAD_CHARGE = 1 << 20 };
 
 static void release_idle_stacks(void) {}
 
+static void discharge(struct thread *thread) {
+  HOLD(&self->memory_mutex);
+  thread->charged = false;
+  self->memory_charged -= THREAD_CHARGE;
+}
+
 static int service_thread_create(address stack_top, address stack_limit, address thread_pointer, address argument) {
   struct pnacl_instance *in = this_thread()->instance;
   uint32_t number = 1;
@@ -151,8 +157,10 @@ static int service_thread_create(address stack_top, address stack_limit, address
   thread->registers = (struct registers){stack_top, stack_limit, thread_pointer, 0};
   thread->argument = argument;
   thread->charged = true;
-  /* A host that has no thread to give fails the instance. */
-  return ask_host(PNACL_NEW_THREAD, 0, 0, number), 0;
+  if (ask_host(PNACL_NEW_THREAD, 0, 0, number) == 0) return 0;
+  discharge(thread);
+  __atomic_store_n(&thread->channel->claimed, 0, __ATOMIC_SEQ_CST);
+  return -EAGAIN;
 }
 
 /* The kernel's ID would not do, since the host's threads take turns at the library's. These lie above the
@@ -169,11 +177,8 @@ static int service_thread_exit(address clear_word) {
   struct thread *thread = this_thread();
   struct place dead;
   if (!thread->charged) REFUSE("the library ended a thread that is the host's, as by pthread_exit");
-  thread->charged = false, thread->inbox = 0, thread->own_id = 0;
-  {
-    HOLD(&self->memory_mutex);
-    self->memory_charged -= THREAD_CHARGE;
-  }
+  thread->inbox = 0, thread->own_id = 0;
+  discharge(thread);
   announce_exit(clear_word);
   thread->guest = fresh_place(thread, obey_commands);
   thread->channel->event = PNACL_THREAD_ENDED;
