@@ -358,6 +358,22 @@ static void test_signals(void) {
   signal(SIGSEGV, SIG_DFL);
 }
 
+static void raise_again(int signal) {
+  static int calls;
+  calls++ ? _Exit(1) : (void)raise(signal);
+}
+
+/* A handler that was set for one signal only does not get the second. */
+static void test_one_shot_handler(void) {
+  int status;
+  pid_t child = fork();
+  if (!child) {
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = raise_again, .sa_flags = SA_RESETHAND}, NULL);
+    OK(pnacl_close(start())), raise(SIGPIPE), _Exit(2);
+  }
+  CHECK(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE);
+}
+
 static int count_entries(const char *path) {
   int count = 0;
   DIR *dir = opendir(path);
@@ -419,6 +435,7 @@ int main(int argc, char **argv) {
   separate = !strcmp(argv[1], "separate");
   if (!strcmp(argv[2], "briefly")) return test_briefly(), puts("passed"), 0;
   test_signals();
+  test_one_shot_handler();
   test_values();
   test_memory();
   test_two_libraries();

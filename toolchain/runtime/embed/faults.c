@@ -51,6 +51,8 @@ static int handle_signal(int signal, void *information, void *registers) {
   return true;
 }
 
+#define SA_RESETHAND 0x80000000u
+
 /* The handlers that ours replaced: at first, and when the host had last put one of its own in its place. */
 static struct sigaction first_actions[SIGXFSZ + 1], latest_actions[SIGXFSZ + 1];
 
@@ -58,12 +60,14 @@ static void on_signal(int signal, struct siginfo *info, word *context) {
   if (handle_signal(signal, info, context)) return;
   /* The host's handler may pass the signal on to the one that it replaced, which is this one. */
   word *seen = &info->rest[8];
-  const struct sigaction *next = *seen == (word)on_signal ? first_actions + signal : latest_actions + signal;
+  struct sigaction *next = *seen == (word)on_signal ? first_actions + signal : latest_actions + signal;
   bool is_fault = signal != SIGURG && signal != SIGPIPE && signal != SIGXFSZ && info->code > 0;
   *seen = (word)on_signal;
-  if (next->handler != SIG_DFL && next->handler != SIG_IGN) {
-    ((void (*)(int, struct siginfo *, word *))next->handler)(signal, info, context);
-  } else if (is_fault || (next->handler == SIG_DFL && signal != SIGURG)) {
+  void *handler = next->handler;
+  if (handler != SIG_DFL && handler != SIG_IGN) {
+    if (next->flags & SA_RESETHAND) next->handler = SIG_DFL; /* a crash handler counts on the next signal being fatal */
+    ((void (*)(int, struct siginfo *, word *))handler)(signal, info, context);
+  } else if (is_fault || (handler == SIG_DFL && signal != SIGURG)) {
     host_on_signal(signal, SIG_DFL, 0, 0);
     sys(tgkill, sys(getpid, 0), sys(gettid, 0), signal);
   }
