@@ -24,10 +24,10 @@ func (t *thread) callWithCopies(ctx context.Context, function uint32, signature 
 	var restStorage [8]uint64
 	placed, rest := placedStorage[:0], restStorage[:0]
 	for i := 0; i < len(args) && err == nil; i++ {
-		var bits uint64
+		bits := args[i].bits
 		if args[i].mode == variadic {
-			bits, rest, err = c.placeVariadic(ctx, *args[i].rest, rest, i)
-		} else {
+			bits, rest, err = c.placeVariadic(ctx, args[i].rest(), rest, i)
+		} else if args[i].mode != plain || args[i].owner != nil && args[i].owner != t.in {
 			bits, err = c.place(ctx, args[i], i)
 		}
 		placed = append(placed, Bits(bits))
@@ -37,8 +37,8 @@ func (t *thread) callWithCopies(ctx context.Context, function uint32, signature 
 	}
 	for i := 0; i < len(args) && err == nil; i++ {
 		if args[i].mode == variadic {
-			rest, err = c.copyBackVariadic(*args[i].rest, rest)
-		} else {
+			rest, err = c.copyBackVariadic(args[i].rest(), rest)
+		} else if args[i].mode != plain {
 			err = c.copyBack(args[i], placed[i].bits)
 		}
 	}
@@ -59,11 +59,11 @@ func (c *copies) place(ctx context.Context, v Value, index int) (uint64, error) 
 	case v.mode == plain:
 		return v.bits, nil
 	case v.mode == invalid:
-		return 0, fmt.Errorf("pnacl: argument %d: %s", index+1, string(v.data))
+		return 0, fmt.Errorf("pnacl: argument %d: %s", index+1, string(v.data()))
 	case v.mode == resultPointer:
-		v.data = make([]byte, 4)
+		v = dataValue(copyIn, make([]byte, 4))
 	}
-	size := len(v.data)
+	size := int(v.bits)
 	if v.mode == text {
 		size++
 	}
@@ -75,7 +75,7 @@ func (c *copies) place(ctx context.Context, v Value, index int) (uint64, error) 
 	if err != nil {
 		return 0, err
 	}
-	clear(memory[copy(memory, v.data):])
+	clear(memory[copy(memory, v.data()):])
 	c.in.unmap(memory)
 	return uint64(address), nil
 }
@@ -113,7 +113,7 @@ func (c *copies) placeVariadic(ctx context.Context, args []any, placed []uint64,
 			buffer = binary.LittleEndian.AppendUint32(buffer, uint32(bits))
 		}
 	}
-	address, err := c.place(ctx, Value{mode: copyIn, data: buffer}, index)
+	address, err := c.place(ctx, dataValue(copyIn, buffer), index)
 	return address, placed, err
 }
 
@@ -129,7 +129,7 @@ func (c *copies) copyBackVariadic(args []any, placed []uint64) ([]uint64, error)
 }
 
 func (c *copies) copyBack(v Value, address uint64) error {
-	size := len(v.data)
+	size := int(v.bits)
 	if v.mode == resultPointer {
 		size = 4
 	} else if v.mode != copyInOut {
@@ -140,9 +140,10 @@ func (c *copies) copyBack(v Value, address uint64) error {
 		return err
 	}
 	if v.mode == resultPointer {
-		*v.result = pointer{c.in, binary.LittleEndian.Uint32(memory)}
+		*(*pointer)(v.target) = pointer{c.in, binary.LittleEndian.Uint32(memory)}
+	} else {
+		copy(v.data(), memory)
 	}
-	copy(v.data, memory)
 	c.in.unmap(memory)
 	return nil
 }

@@ -152,10 +152,13 @@ func (p pointer) Text() (string, error) {
 	var s string
 	for at, ended := p.address, false; !ended; at += pageSize - at%pageSize {
 		err := p.in.access(at, int(pageSize-at%pageSize), pageRead, func(memory []byte) error {
-			if memory, _, ended = bytes.Cut(memory, []byte{0}); ended {
-				s = string(long) + string(memory)
-			} else {
+			switch end := bytes.IndexByte(memory, 0); {
+			case end < 0:
 				long = append(long, memory...)
+			case long == nil:
+				s, ended = string(memory[:end]), true
+			default:
+				s, ended = string(long)+string(memory[:end]), true
 			}
 			return nil
 		})

@@ -9,13 +9,21 @@ import (
 
 // A Value is an argument of [Instance.Call].
 type Value struct {
-	bits   uint64
-	owner  *Instance // of a pointer
+	// The compiler keeps a struct of at most four words in registers. Copying a larger one slows every call.
+	bits   uint64         // or the length of the data
+	owner  *Instance      // of a pointer
+	target unsafe.Pointer // the data, or a *pointer for resultPointer, or a *[]any for variadic
 	mode   mode
-	data   []byte   // what is copied; for invalid, the reason
-	result *pointer // for resultPointer
-	rest   *[]any   // for variadic
 }
+
+func dataValue(m mode, data []byte) Value {
+	return Value{mode: m, bits: uint64(len(data)), target: unsafe.Pointer(unsafe.SliceData(data))}
+}
+
+// data is what is copied; for invalid, it is the reason.
+func (v Value) data() []byte { return unsafe.Slice((*byte)(v.target), v.bits) }
+
+func (v Value) rest() []any { return *(*[]any)(v.target) }
 
 type mode uint8
 
@@ -30,7 +38,7 @@ const (
 )
 
 func invalidValue(format string, args ...any) Value {
-	return Value{mode: invalid, data: fmt.Appendf(nil, format, args...)}
+	return dataValue(invalid, fmt.Appendf(nil, format, args...))
 }
 
 // Bits passes a number. A narrow integer is extended as its type says, and a float is given by its bits.
@@ -93,7 +101,7 @@ func buffer[T any](s []T, m mode) Buffer[T] {
 	if err != nil {
 		return Buffer[T]{invalidValue("%v", err)}
 	}
-	return Buffer[T]{Value{mode: m, data: data}}
+	return Buffer[T]{dataValue(m, data)}
 }
 
 // In passes a slice that the library only reads. The pointer is not null, even for an empty slice.
@@ -112,7 +120,7 @@ func Var[T any](v *T) Buffer[T] {
 
 // String passes s with a NUL after it.
 func String(s string) Buffer[byte] {
-	return Buffer[byte]{Value{mode: text, data: unsafe.Slice(unsafe.StringData(s), len(s))}}
+	return Buffer[byte]{dataValue(text, unsafe.Slice(unsafe.StringData(s), len(s)))}
 }
 
 // Out is for a C parameter of type T **, through which the library returns a pointer.
@@ -120,12 +128,12 @@ func Out[T any](p *Ptr[T]) Buffer[Ref[T]] {
 	if p == nil {
 		return Buffer[Ref[T]]{}
 	}
-	return Buffer[Ref[T]]{Value{mode: resultPointer, result: &p.pointer}}
+	return Buffer[Ref[T]]{Value{mode: resultPointer, target: unsafe.Pointer(&p.pointer)}}
 }
 
 // Variadic passes the arguments that stand for a C function's "...". They are promoted as in C: an int64 or a uint64
 // is a long long, any other integer or a bool has 32 bits, and a float is a double. A string or a []byte is copied.
-func Variadic(args []any) Value { return Value{mode: variadic, rest: &args} }
+func Variadic(args []any) Value { return Value{mode: variadic, target: unsafe.Pointer(&args)} }
 
 func promote(arg any) (v Value, isWide bool) {
 	switch arg := arg.(type) {
