@@ -132,7 +132,8 @@ func runWithoutLLVM(t *testing.T, dir, arch, argument string) string {
 	words := []string{filepath.Join(bin, "program"), argument}
 	variables := []string{"PATH=" + bin, "CGO_ENABLED=0", "GOWORK=off", "GOARCH=" + target.GOARCH}
 	outputOf(t, dir, variables, testenv.Tool(t, "go"), "build", "-o", words[0])
-	if target.GOARCH != runtime.GOARCH {
+	// Go's own runtime crashes under qemu-i386 7.2 when it starts a thread.
+	if target.GOARCH != runtime.GOARCH && (target.GOARCH != "386" || runtime.GOARCH != "amd64") {
 		words = slices.Insert(words, 0, filepath.Join(bin, target.Qemu))
 		if err := os.Symlink(testenv.Tool(t, target.Qemu), words[0]); err != nil {
 			t.Fatal(err)

@@ -59,6 +59,7 @@ func (db *database) Select(first, last int64, visit func(contest.Row)) {
 
 func main() {
 	db := &database{Library: contest.Must(library.New(ctx))}
+	succeed(db.Sqlite3Config(ctx, library.SQLITE_CONFIG_MEMSTATUS, 0)) // as modernc is built
 	succeed(db.Sqlite3Open(ctx, host.String(":memory:"), host.Out(&db.conn)))
 	contest.Rows(db, os.Args[1])
 }
