@@ -40,7 +40,7 @@ func (p pointer) value() Value {
 	return Value{bits: uint64(p.address), owner: p.in}
 }
 
-func (Ptr[T]) pointsTo(*T) {}
+func (Ptr[T]) pointsTo(*T) {} //nolint:unused // it makes this an Arg[T]
 
 // IsNull reports whether the pointer is null.
 func (p pointer) IsNull() bool { return p.address == 0 }

@@ -94,7 +94,7 @@ func Return[T any](owner Owner, p Ptr[T]) (uint64, error) {
 type Buffer[T any] struct{ v Value }
 
 func (b Buffer[T]) value() Value { return b.v }
-func (Buffer[T]) pointsTo(*T)    {}
+func (Buffer[T]) pointsTo(*T)    {} //nolint:unused // it makes this an Arg[T]
 
 func buffer[T any](s []T, m mode) Buffer[T] {
 	data, err := bytesOf(s)
