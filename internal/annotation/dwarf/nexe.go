@@ -61,5 +61,5 @@ func objcopy(ctx context.Context, tools *llvm.Tools, data []byte, sections map[s
 		}
 		args = append(args, "--remove-section="+name, "--add-section="+name+"="+name)
 	}
-	return tools.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: append(args, "-", "-"), Dir: dir, Confine: true}, data)
+	return tools.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: append(args, "-", "-"), Dir: dir, Jail: true}, data)
 }

@@ -151,7 +151,7 @@ func (f *File) markFields(m *ir.Module) {
 		uses, isPart, pointee := function.Uses(), map[*ir.Value]bool{}, map[*ir.Value][]span{}
 		for v := range function.Instructions() {
 			if d := f.fieldAt(v); d != nil {
-				isPart[v] = d.size > 0 && mayStray(v, d.isArray, uses, takesSecret)
+				isPart[v] = d.size > 0 && mayLeaveField(v, d.isArray, uses, takesSecret)
 				for _, user := range uses[v.ID] {
 					if (user.Op == ir.OpLoad || user.Op == ir.OpStore) && user.Args[user.PointerIndex()] == v {
 						pointee[user] = d.pointee
@@ -191,15 +191,15 @@ func variableAt(address *ir.Value) *ir.Value {
 	return address
 }
 
-// mayStray reports whether the analysis would take an address in a field for one anywhere in its struct:
+// mayLeaveField reports whether the analysis would take an address in a field for one anywhere in its struct:
 // that of an array with an unknown index, and any that becomes a secret pointer.
-func mayStray(address *ir.Value, isArray bool, uses [][]*ir.Value, takesSecret map[*ir.Value]bool) bool {
+func mayLeaveField(address *ir.Value, isArray bool, uses [][]*ir.Value, takesSecret map[*ir.Value]bool) bool {
 	return slices.ContainsFunc(uses[address.ID], func(v *ir.Value) bool {
 		switch callee := v.Callee(); {
 		case v.Op == ir.OpGEP:
-			return isArray && slices.ContainsFunc(v.Args[1:], (*ir.Value).IsLocal) || mayStray(v, isArray, uses, takesSecret)
+			return isArray && slices.ContainsFunc(v.Args[1:], (*ir.Value).IsLocal) || mayLeaveField(v, isArray, uses, takesSecret)
 		case isFieldAnnotation(v):
-			return mayStray(v, isArray, uses, takesSecret)
+			return mayLeaveField(v, isArray, uses, takesSecret)
 		case v.Op == ir.OpStore:
 			return v.Args[0] == address && (isArray || takesSecret[variableAt(v.Args[1])])
 		case strings.HasPrefix(v.CalleeName(), "llvm.mem"):

@@ -37,10 +37,10 @@ type Command struct {
 	Stdin  io.Reader
 	Stdout io.Writer
 	Stderr io.Writer // if nil, what the tool prints there becomes part of the error
-	// Confine marks a run on untrusted input. It gets limited memory and time, and
+	// Jail marks a run on untrusted input. It gets limited memory and time, and
 	// of the user's files only those in Dir and, to read, Reads.
-	Confine bool
-	Reads   []string
+	Jail  bool
+	Reads []string
 }
 
 // Path is where a tool lies.
@@ -66,8 +66,8 @@ func (t *Tools) Run(ctx context.Context, c Command) error {
 		cmd.Stderr = &messages
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	if c.Confine {
-		err = runConfined(ctx, cmd, c.Reads, &messages)
+	if c.Jail {
+		err = runJailed(ctx, cmd, c.Reads, &messages)
 	} else {
 		// Unlike the default signal, this one lets clang remove its unfinished output.
 		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

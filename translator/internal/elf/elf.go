@@ -80,7 +80,7 @@ func (e *BackEnd) Compile(ctx context.Context, shard *ir.Module) ([]byte, error)
 	return e.Cache.Bytes(ctx, "shard", key, func() ([]byte, error) {
 		defer timing.Phase(ctx, "translate: llc")()
 		var messages bytes.Buffer
-		object, err := llvm.At(e.Toolchain.LLVM).Filter(ctx, llvm.Command{Tool: "llc", Args: args, Dir: e.scratch, Stderr: &messages, Confine: true}, input)
+		object, err := llvm.At(e.Toolchain.LLVM).Filter(ctx, llvm.Command{Tool: "llc", Args: args, Dir: e.scratch, Stderr: &messages, Jail: true}, input)
 		// llc only warns of a CPU or an attribute that it does not know.
 		if first, _, _ := strings.Cut(messages.String(), "\n"); strings.Contains(first, "is not a recognized") {
 			first, _, _ = strings.Cut(first, " for this target")

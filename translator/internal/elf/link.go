@@ -46,7 +46,7 @@ func (e *BackEnd) runLinker(ctx context.Context, objects [][]byte) ([]byte, erro
 		return nil, err
 	}
 	args := append(flags, "--gc-sections", "--build-id=sha1", "--threads=1", "-z", "noexecstack", "--fatal-warnings", "-o", output, "@"+list)
-	if err := llvm.At(e.Toolchain.LLVM).Run(ctx, llvm.Command{Tool: "ld.lld", Args: args, Dir: e.scratch, Confine: true}); err != nil {
+	if err := llvm.At(e.Toolchain.LLVM).Run(ctx, llvm.Command{Tool: "ld.lld", Args: args, Dir: e.scratch, Jail: true}); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(e.scratch, output))

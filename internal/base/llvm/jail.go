@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The limits on one confined run.
+// The limits on one jailed run.
 const (
 	memoryVariable, defaultMegabytes = "PNACL_LLVM_MEMORY_MB", 4096
 	timeVariable, defaultSeconds     = "PNACL_LLVM_SECONDS", 600
@@ -35,7 +35,7 @@ func limitFrom(variable string, standard uint64) (uint64, error) {
 	return limit, nil
 }
 
-// CheckMemory refuses work that is known to need more bytes than a confined run may have.
+// CheckMemory refuses work that is known to need more bytes than a jailed run may have.
 func CheckMemory(bytes uint64) error {
 	megabytes, err := limitFrom(memoryVariable, defaultMegabytes)
 	if err == nil && bytes > megabytes<<20 {
@@ -48,8 +48,8 @@ func needsMemory(megabytes uint64) error {
 	return fmt.Errorf("it needs more than %d MB of memory; set %s to allow more", megabytes, memoryVariable)
 }
 
-// runConfined runs cmd under limits on memory and time, able to change only its own folder.
-func runConfined(ctx context.Context, cmd *exec.Cmd, reads []string, messages fmt.Stringer) error {
+// runJailed runs cmd under limits on memory and time, able to change only its own folder.
+func runJailed(ctx context.Context, cmd *exec.Cmd, reads []string, messages fmt.Stringer) error {
 	megabytes, badMemory := limitFrom(memoryVariable, defaultMegabytes)
 	seconds, badTime := limitFrom(timeVariable, defaultSeconds)
 	if err := errors.Join(badMemory, badTime); err != nil {

@@ -16,7 +16,7 @@ func tools(t *testing.T) *llvm.Tools {
 	return &llvm.Tools{Dir: filepath.Dir(testenv.Tool(t, "opt"))}
 }
 
-func TestConfinedToolReachesOnlyItsFiles(t *testing.T) {
+func TestJailedToolReachesOnlyItsFiles(t *testing.T) {
 	scratch, outside := t.TempDir(), t.TempDir()
 	input, output := filepath.Join(outside, "in.ll"), filepath.Join(outside, "out.bc")
 	if err := os.WriteFile(input, []byte("@g = global i32 0\n"), 0o666); err != nil {
@@ -27,10 +27,10 @@ func TestConfinedToolReachesOnlyItsFiles(t *testing.T) {
 		command llvm.Command
 		denied  bool
 	}{
-		{"read outside", llvm.Command{Args: []string{input, "-o", "out.bc"}, Confine: true}, true},
-		{"read a named input", llvm.Command{Args: []string{input, "-o", "out.bc"}, Confine: true, Reads: []string{input}}, false},
-		{"write outside", llvm.Command{Args: []string{"out.bc", "-o", output}, Confine: true}, true},
-		{"overwrite a named input", llvm.Command{Args: []string{"out.bc", "-o", input}, Confine: true, Reads: []string{input}}, true},
+		{"read outside", llvm.Command{Args: []string{input, "-o", "out.bc"}, Jail: true}, true},
+		{"read a named input", llvm.Command{Args: []string{input, "-o", "out.bc"}, Jail: true, Reads: []string{input}}, false},
+		{"write outside", llvm.Command{Args: []string{"out.bc", "-o", output}, Jail: true}, true},
+		{"overwrite a named input", llvm.Command{Args: []string{"out.bc", "-o", input}, Jail: true, Reads: []string{input}}, true},
 		{"later runs are free", llvm.Command{Args: []string{input, "-o", output}}, false},
 	} {
 		test.command.Tool, test.command.Dir = "opt", scratch
@@ -47,7 +47,7 @@ func (endlessBlanks) Read(p []byte) (int, error) {
 	return copy(p, bytes.Repeat([]byte(" "), len(p))), nil
 }
 
-func TestConfinedToolHasLimits(t *testing.T) {
+func TestJailedToolHasLimits(t *testing.T) {
 	// Each macro is four of the one before, and all expand to nothing.
 	slow := "#define A0\n"
 	for _, name := range "BCDEFGHIJKLMNOPQRSTUVWXYZ" {
@@ -64,7 +64,7 @@ func TestConfinedToolHasLimits(t *testing.T) {
 	} {
 		t.Run(test.variable, func(t *testing.T) {
 			t.Setenv(test.variable, test.value)
-			test.command.Confine = true
+			test.command.Jail = true
 			err := tools(t).Run(t.Context(), test.command)
 			if err == nil || !strings.Contains(err.Error(), test.want) || !strings.Contains(err.Error(), test.variable) {
 				t.Errorf("got %v, want %q and the variable's name", err, test.want)
