@@ -22,7 +22,7 @@ func (in *Instance) Call(ctx context.Context, function Export, signature Signatu
 	}
 	const room = frameSlots + 8*maxParameters
 	at := (t.stackPointer - room) &^ 15
-	if ctx.Done() != nil || in.closed.Load() || in.failure.Load() != nil || at < t.stackLimit || at > memorySize-room ||
+	if ctx.Done() != nil || in.closer.Load() != 0 || in.failure.Load() != nil || at < t.stackLimit || at > memorySize-room ||
 		in.shared.pages[at/pageSize]&in.shared.pages[(at+room-1)/pageSize]&pageWrite == 0 || in.shared.pages[at/pageSize]&pageUnshared != 0 {
 		return t.callAndRelease(ctx, address, signature, args)
 	}
@@ -48,7 +48,7 @@ func (in *Instance) arePlain(signature Signature, args []Value) bool {
 
 func (t *thread) callAndRelease(ctx context.Context, function uint32, signature Signature, args []Value) (uint64, error) {
 	defer t.release()
-	if err := t.in.unusable(); err != nil {
+	if err := t.in.admit(false); err != nil {
 		return 0, err
 	}
 	return t.callBelow(ctx, t.stackPointer, function, signature, args)

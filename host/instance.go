@@ -32,6 +32,7 @@ type Instance struct {
 	failed   chan struct{} // closed when failure is set
 
 	closeOnce sync.Once
+	closer    atomic.Uintptr // the goroutine that has called Close; no other may begin a call beside the destructors
 	closed    atomic.Bool
 	users     atomic.Int32 // the accesses and the library's own threads that need the memory; destroyed, once it is gone
 }
@@ -115,7 +116,7 @@ const closeTimeout = 5 * time.Second
 // stopped instead. The error is that of the destructors.
 func (in *Instance) Close() (err error) {
 	in.closeOnce.Do(func() {
-		if in.unusable() == nil && in.isIdle() {
+		if in.closer.Store(goroutine()); in.unusable() == nil && in.isIdle() {
 			ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 			defer cancel()
 			_, err = in.call(ctx, in.exports[exportClose], SignatureOf(None), nil)

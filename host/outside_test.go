@@ -57,6 +57,20 @@ func TestWriterIsLeftAloneAfterFailure(t *testing.T) {
 	})
 }
 
+func TestNoCallBeginsBesideTheDestructors(t *testing.T) {
+	eachKind(t, func(t *testing.T, start maker) {
+		var p probe
+		var late error
+		p = start(host.WithStdout(writerFunc(func(data []byte) (int, error) {
+			_, late = p.try(context.Background(), "add", 1, 2)
+			return len(data), nil
+		})))
+		if err := p.Close(); err != nil || !errors.Is(late, host.ErrClosed) {
+			t.Errorf("Close gave %v, and a call during it %v", err, late)
+		}
+	})
+}
+
 func TestLeakedDescriptorsLeaveTheHostSome(t *testing.T) {
 	if strconv.IntSize == 32 {
 		return // the library has a process of its own

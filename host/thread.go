@@ -39,7 +39,7 @@ func (in *Instance) acquire(ctx context.Context) (t *thread, nested bool, err er
 			return nil, false, err
 		}
 	}
-	if err := in.unusable(); err != nil {
+	if err := in.admit(nested); err != nil {
 		if !nested {
 			t.release()
 		}
@@ -48,9 +48,20 @@ func (in *Instance) acquire(ctx context.Context) (t *thread, nested bool, err er
 	return t, nested, nil
 }
 
+// admit says why the goroutine cannot begin a call, or returns nil.
+func (in *Instance) admit(nested bool) error {
+	if closer := in.closer.Load(); closer != 0 && !nested && closer != goroutine() {
+		return ErrClosed
+	}
+	return in.unusable()
+}
+
 func (in *Instance) acquireAnother(ctx context.Context, self uintptr) (t *thread, nested bool, err error) {
 	if t, nested = in.findThread(self); t != nil {
 		return t, nested, nil
+	}
+	if err := in.admit(false); err != nil {
+		return nil, false, err
 	}
 	if err := in.hold(); err != nil {
 		return nil, false, err
