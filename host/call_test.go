@@ -37,6 +37,10 @@ func TestArguments(t *testing.T) {
 		if n, err := format(-1, int64(1<<40), "text", float32(1.5), 'x'); err != nil || string(text[:n]) != "-1 1099511627776 text 1.5 x" {
 			t.Errorf("format gave %q, %v", text[:n], err)
 		}
+		p.want(64, "sum", host.In(bytes.Repeat([]byte{1}, 4096)), 64) // the stack then holds no stray NUL
+		if n, err := format(1, int64(2), []byte("bytes"), 3.0, 'x'); err != nil || string(text[:n]) != "1 2 bytes 3 x" {
+			t.Errorf("with bytes, format gave %q, %v", text[:n], err)
+		}
 		if _, err := format(struct{}{}); err == nil {
 			t.Error("a struct was taken as a variadic argument")
 		}
@@ -77,6 +81,9 @@ func TestPointers(t *testing.T) {
 
 		for name, err := range map[string]error{
 			"null":              host.Ptr[byte]{}.Store(1),
+			"moved from null":   host.At[byte](p.Instance, 0).Add(int(numbers.Address())).Store(1),
+			"freed from null":   host.Ptr[byte]{}.Add(1).Free(ctx),
+			"moved void":        host.Cast[byte](host.Cast[host.Void](numbers).Add(4)).Store(1),
 			"a constant":        greeting.Store(1),
 			"unmapped":          host.At[byte](p.Instance, 1<<29).Store(1),
 			"past the end":      host.At[uint64](p.Instance, 1<<30-4).Store(1),
@@ -91,6 +98,13 @@ func TestPointers(t *testing.T) {
 		}
 		if _, err := host.Cast[*int](numbers).Load(); err == nil {
 			t.Error("the library chose a Go pointer")
+		}
+		type padded struct {
+			A uint8
+			B uint32
+		}
+		if err := host.Cast[padded](numbers).Store(padded{1, 2}); err == nil {
+			t.Error("the library was given Go's padding")
 		}
 		if _, err := other.try(ctx, "sum", numbers, 12); !errors.Is(err, host.ErrForeignPointer) {
 			t.Errorf("a pointer of another instance: %v", err)

@@ -64,7 +64,7 @@ func (c *copies) place(ctx context.Context, v Value, index int) (uint64, error) 
 		v = dataValue(copyIn, make([]byte, 4))
 	}
 	size := int(v.bits)
-	if v.mode == text {
+	if v.mode == text || v.mode == textInOut {
 		size++
 	}
 	address, err := c.reserve(ctx, size)
@@ -132,7 +132,7 @@ func (c *copies) copyBack(v Value, address uint64) error {
 	size := int(v.bits)
 	if v.mode == resultPointer {
 		size = 4
-	} else if v.mode != copyInOut {
+	} else if v.mode != copyInOut && v.mode != textInOut {
 		return nil
 	}
 	memory, err := c.in.window(uint32(address), size, pageRead)

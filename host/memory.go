@@ -80,7 +80,7 @@ func bytesOf[T any](s []T) ([]byte, error) {
 func sizeOf[T any](count int) (int, error) {
 	t := reflect.TypeFor[T]()
 	if !isPlain(t) {
-		return 0, fmt.Errorf("pnacl: a %v has no layout in the library's memory: use sized numbers, Ref, and arrays and structs of those", t)
+		return 0, fmt.Errorf("pnacl: a %v has no layout in the library's memory: use sized numbers, Ref, and arrays and structs of those, with any padding written as a field", t)
 	}
 	size := int(t.Size())
 	if count < 0 || count > memorySize/size {
@@ -106,14 +106,18 @@ func isPlain(t reflect.Type) bool {
 	return false
 }
 
+// isPlainStruct refuses the padding that Go adds, which differs by GOARCH and may hold old data of the host.
 func isPlainStruct(t reflect.Type) bool {
+	var filled uintptr
 	for field := range t.Fields() {
 		if field.Type.Size() > 0 && !isPlain(field.Type) {
 			return false
 		}
+		filled += field.Type.Size()
 	}
-	if t.Size() > 0 {
-		plainStructs.Store(t, nil)
+	if filled == 0 || filled != t.Size() {
+		return false
 	}
-	return t.Size() > 0
+	plainStructs.Store(t, nil)
+	return true
 }

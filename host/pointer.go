@@ -10,7 +10,7 @@ import (
 // A Ptr is a pointer to a T in one instance's memory. The zero value is null. It may be anything that the library chose,
 // so each access is checked, and gives an error if the library itself could not make it.
 //
-// To be read or written, T must consist of numbers with a stated size and of [Ref].
+// To be read or written, T must consist of numbers with a stated size and of [Ref], with no gaps between them.
 type Ptr[T any] struct{ pointer }
 
 type pointer struct {
@@ -54,10 +54,11 @@ func (p pointer) String() string { return fmt.Sprintf("%#x", p.address) }
 func (p Ptr[T]) Ref() Ref[T] { return Ref[T](p.address) }
 
 // Add moves the pointer by n elements. A pointer that leaves the library's memory does not come back into it.
+// One that is null, or whose type has no size, such as [Void], cannot be moved, and gives a bad pointer.
 func (p Ptr[T]) Add(n int) Ptr[T] {
 	var element *T
 	moved := int64(p.address) + int64(max(min(n, memorySize), -memorySize))*int64(unsafe.Sizeof(*element))
-	if moved < 0 || moved > memorySize || p.address > memorySize {
+	if moved < 0 || moved > memorySize || p.address > memorySize || n != 0 && (p.address == 0 || unsafe.Sizeof(*element) == 0) {
 		moved = 1 << 31
 	}
 	return Ptr[T]{pointer{p.in, uint32(moved)}}
@@ -208,6 +209,10 @@ func (p pointer) Free(ctx context.Context) error {
 	switch {
 	case p.address == 0:
 		return nil
+	case p.in == nil:
+		return badAccess(0, 0, "")
+	case p.in.closed.Load():
+		return ErrClosed
 	case p.address >= hostFunctions:
 		return p.in.functions.remove(p.address)
 	}

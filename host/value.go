@@ -32,7 +32,8 @@ const (
 	invalid
 	copyIn
 	copyInOut
-	text // copyIn, with a NUL after it
+	text      // copyIn, with a NUL after it
+	textInOut // copyInOut, likewise
 	resultPointer
 	variadic
 )
@@ -132,7 +133,8 @@ func Out[T any](p *Ptr[T]) Buffer[Ref[T]] {
 }
 
 // Variadic passes the arguments that stand for a C function's "...". They are promoted as in C: an int64 or a uint64
-// is a long long, any other integer or a bool has 32 bits, and a float is a double. A string or a []byte is copied.
+// is a long long, any other integer or a bool has 32 bits, and a float is a double. A string or a []byte is copied,
+// with a NUL after it.
 func Variadic(args []any) Value { return Value{mode: variadic, target: unsafe.Pointer(&args)} }
 
 func promote(arg any) (v Value, isWide bool) {
@@ -144,7 +146,7 @@ func promote(arg any) (v Value, isWide bool) {
 	case string:
 		return String(arg).v, false
 	case []byte:
-		return InOut(arg).v, false
+		return dataValue(textInOut, arg), false
 	}
 	switch r := reflect.ValueOf(arg); {
 	case r.Kind() == reflect.Bool && r.Bool():
