@@ -7,14 +7,12 @@ import (
 	"flag"
 	"io"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/pprof"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -146,21 +144,6 @@ func TestCancel(t *testing.T) {
 			t.Errorf("Close during a call: %v", err)
 		}
 	})
-}
-
-func TestCancelAfterSignalsAreIgnored(t *testing.T) {
-	p := newProbe(t)
-	signal.Ignore(syscall.SIGURG)
-	defer func() { // this gives Go its handler back
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGURG)
-		signal.Reset(syscall.SIGURG)
-	}()
-	ctx, cancel := context.WithCancel(t.Context())
-	_, err := p.try(ctx, "apply", p.step(func(ctx context.Context, _ int) (int, error) {
-		time.AfterFunc(30*time.Millisecond, cancel)
-		return p.try(ctx, "sleep_forever")
-	}), 0)
-	p.wantFailure(err, host.Stopped, "context canceled")
 }
 
 func TestLeakedThreadsAreBounded(t *testing.T) {

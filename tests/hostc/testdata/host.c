@@ -374,6 +374,12 @@ static void test_one_shot_handler(void) {
   CHECK(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE);
 }
 
+static void test_stop_after_ignoring_its_signal(void) {
+  pnacl_sandbox s = start();
+  signal(SIGURG, SIG_IGN);
+  OK(pnacl_set_time_limit(s, 30)), FAILS(S(spin)(s, pnacl_null()), TIME_LIMIT, "time limit"), end_failed(s);
+}
+
 static int count_entries(const char *path) {
   int count = 0;
   DIR *dir = opendir(path);
@@ -436,6 +442,7 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[2], "briefly")) return test_briefly(), puts("passed"), 0;
   test_signals();
   test_one_shot_handler();
+  test_stop_after_ignoring_its_signal();
   test_values();
   test_memory();
   test_two_libraries();
