@@ -77,6 +77,16 @@ SUITE(computing) {
     CHECK(!"the computation ended");
   }
 
+  /* Once a timer is stopped, its handler does not run. */
+  handle(SIGALRM, count);
+  for (int i = 0; i < 200; i++) {
+    CHECK(!setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 1 + i % 20}, 0));
+    tick(ITIMER_REAL, 0);
+    int seen = hits;
+    for (volatile int j = 0; j < 10; j++) {}
+    CHECK(hits == seen);
+  }
+
   /* Real-time signals queue, and the others do not. */
   for (int i = 0; i < 2; i++) {
     int signal = i ? SIGRTMIN + 2 : SIGUSR1;

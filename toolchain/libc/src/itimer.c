@@ -1,5 +1,5 @@
 /* Interval timers. */
-#include "port.h"
+#include "interrupt.h"
 
 #include <sys/time.h>
 
@@ -20,6 +20,9 @@ int setitimer(int which, const struct itimerval *restrict timer, struct itimerva
 	if (timer)
 		next = (struct pnacl_timer){from_timeval(timer->it_interval), from_timeval(timer->it_value)};
 	int error = __pnacl_interval_timer(which, timer ? &next : 0, &before);
+	/* A signal from the old timer must not be handled after the program has stopped it. */
+	if (is_alerted())
+		take_interrupts();
 	if (!error && old)
 		*old = (struct itimerval){to_timeval(before.repeat), to_timeval(before.first)};
 	return __syscall_ret(error);

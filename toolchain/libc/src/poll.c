@@ -9,8 +9,8 @@ static int poll_masked(struct pnacl_pollfd *fds, size_t count, const struct time
 	if (timeout && !valid_time(timeout))
 		return -EINVAL;
 	/* As on Linux, a descriptor that is ready wins over a signal that only the mask lets in. */
-	int ready = mask && __blocked_signals & ~read_set(mask) ? __pnacl_poll(fds, count, &(struct pnacl_time){0}) : 0;
-	if (ready > 0)
+	int ready = mask && __blocked_signals & ~read_set(mask) ? RESTARTING(__pnacl_poll(fds, count, &(struct pnacl_time){0})) : 0;
+	if (ready)
 		return ready;
 	struct pnacl_time storage;
 	int64_t deadline = __deadline_after(nanoseconds(timeout));
