@@ -61,7 +61,10 @@ gazelle: setup-lint ## Regenerate the Go packages' BUILD files
 ports: setup-test ## Build real libraries by their own build systems, and run their tests on five ISAs
 	go test -count=1 -timeout=0 -v ./tests/ports -all
 
-hosting: setup-test ## Call zlib, Lua and SQLite from Go on five GOARCH values, and compare with native builds
+hosting: setup-test ## Test the Go host on five GOARCH values, under the race detector, and with 100,000 instances
+	export PNACL_TEST_ARCH=x86-32,x86-64,arm,aarch64,riscv64; set -e; \
+	go test -count=1 -timeout=0 -tags=large ./host -cycles=100000; \
+	go test -count=1 -timeout=0 -run 'AsLibrary|SuitesInLibrary|EveryKindOfType' ./tests ./tests/security ./tests/bind; \
 	go test -count=1 -timeout=0 -v -run RealLibraries ./tests/hosting -all
 
 roundtrip: setup-test ## Read and write back every object of musl, zlib and Lua

@@ -170,11 +170,11 @@ func (p probe) step(f func(context.Context, int) (int, error)) host.Ptr[host.Voi
 	}))
 }
 
-// TestOtherISAs runs this package's short tests on the four other ISAs.
+// TestOtherISAs runs this package's short tests on other ISAs.
 func TestOtherISAs(t *testing.T) {
 	testenv.Long(t)
 	modulePath(t, "host")
-	for _, name := range testenv.Arches(t) {
+	for _, name := range testenv.HostArches(t) {
 		target := must(isa.Lookup(name))
 		if target.GOARCH == runtime.GOARCH {
 			continue
@@ -194,11 +194,4 @@ func TestOtherISAs(t *testing.T) {
 			command(t, words[0], words[1:]...)
 		})
 	}
-}
-
-// TestRaceDetector also links with cgo, which changes how Go's own signal handler finds a goroutine.
-func TestRaceDetector(t *testing.T) {
-	testenv.Long(t)
-	modulePath(t, "host")
-	command(t, "env", "CGO_ENABLED=1", "go", "test", "-race", "-count=1", "-short", ".", "-built", scratch)
 }

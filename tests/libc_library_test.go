@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // TestLibcSuitesInLibrary runs the suites of Script/libc and Script/libc-signals on the embedded runtime.
@@ -30,8 +31,12 @@ func TestLibcSuitesInLibrary(t *testing.T) {
 	sources, _ := filepath.Glob("testdata/libc/*.c")
 	pexe := filepath.Join(t.TempDir(), "libc.pexe")
 	run(t, ".", slices.Concat([]string{testenv.Driver(t), "cc", "-O1", "-fno-builtin", "-w", "-o", pexe}, testenv.AsLibrary, sources)...)
-	for _, target := range testTargets(t) {
-		t.Run(target.Name, func(t *testing.T) {
+	for _, arch := range testenv.HostArches(t) {
+		t.Run(arch, func(t *testing.T) {
+			target, err := isa.Lookup(arch)
+			if err != nil {
+				t.Fatal(err)
+			}
 			module := filepath.Join(t.TempDir(), "libc.module")
 			run(t, ".", testenv.Driver(t), "translate", "--arch", target.Name, "-o", module, pexe)
 			out := run(t, t.TempDir(), slices.Concat(testenv.LibraryHost(t, target), []string{"inside", module}, suites)...)

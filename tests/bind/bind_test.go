@@ -101,7 +101,7 @@ func TestEveryKindOfType(t *testing.T) {
 	header, source := randomLibrary()
 	m.write("c/random.h", header)
 	m.write("c/random.c", source)
-	arches := "--arch=" + strings.Join(testenv.Arches(t), ",")
+	arches := "--arch=" + strings.Join(testenv.HostArches(t, "aarch64"), ",")
 	m.pnacl("cc", "--library", "-O2", "-Wall", "-Wextra", "-Werror", "--export-header=c/kinds.h", "c/kinds.c", "-o", "kinds.pexe",
 		"-Wl,--export=counter,--export=greeting,--export=origin,--import=ask_host")
 	m.pnacl("cc", "--library", "-O1", "--export-header=c/random.h", "c/random.c", "-o", "random.pexe")
@@ -116,7 +116,7 @@ func TestEveryKindOfType(t *testing.T) {
 	compareWithGolden(t, "testdata/kinds.golden", warnings+"\n"+files["bindings.go"])
 	m.goCommand(runtime.GOARCH, "vet", "./kinds", "./random")
 
-	for _, name := range testenv.Arches(t) {
+	for _, name := range testenv.HostArches(t, "aarch64") {
 		t.Run(name, func(t *testing.T) {
 			m := module{t, m.dir}
 			target, err := isa.Lookup(name)

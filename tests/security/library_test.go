@@ -2,7 +2,6 @@ package security
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,11 +24,9 @@ var inLibraries = map[string]string{
 	"death_by_signal": "status 134",
 }
 
-var everyCase = flag.Bool("every-case", false, "run all cases as libraries under qemu, and not only every eighth")
-
 // runAsLibrary runs each case under a Go host for each ISA: in the host's process where it can, and otherwise in a server.
 func runAsLibrary(t *testing.T, pexe string, cases []testCase) {
-	for _, arch := range testenv.Arches(t) {
+	for _, arch := range testenv.HostArches(t) {
 		t.Run(arch, func(t *testing.T) {
 			target, err := isa.Lookup(arch)
 			must(t, err)
@@ -45,8 +42,7 @@ func runAsLibrary(t *testing.T, pexe string, cases []testCase) {
 					if outcome, differs := inLibraries[c.name]; differs {
 						c.outcome = outcome
 					}
-					// qemu takes long to reserve a 64-bit sandbox's addresses.
-					if c.outcome != "" && (*everyCase || target.RunsHere() || target.Bits == 32 || c.index%8 == 0) {
+					if c.outcome != "" {
 						t.Run(kind+"/"+c.name, func(t *testing.T) { runCase(t, slices.Concat(start, []string{kind, module}), root, c) })
 					}
 				}
