@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/host"
@@ -118,6 +119,31 @@ func TestPointers(t *testing.T) {
 		}
 		other.want(3, "add", 1, 2)
 	})
+}
+
+// A new instance may get the addresses of one that was closed, and must get nothing else.
+func TestNothingOutlivesClose(t *testing.T) {
+	for range 3 {
+		p := newProbe(t, host.WithDirAt(t.TempDir(), "/data"))
+		page := host.At[byte](p.Instance, uint32(p.call("map_page")))
+		if !bytes.Equal(must(page.Slice(1<<16)), make([]byte, 1<<16)) {
+			t.Fatal("a fresh page is not zero")
+		}
+		if err := page.Write(bytes.Repeat([]byte{1}, 1<<16)); err != nil {
+			t.Fatal(err)
+		}
+		p.want(0, "store", "/data/file", "text")
+		p.want(1, "churn", 1)
+		_, _ = p.try(t.Context(), "read_null")
+		_ = p.Close()
+
+		p = newProbe(t)
+		p.want(int(syscall.ENOENT), "store", "/data/file", "text")
+		if err := host.At[byte](p.Instance, page.Address()).Store(1); !errors.Is(err, host.ErrBadPointer) {
+			t.Errorf("the last instance's page: %v", err)
+		}
+		_ = p.Close()
+	}
 }
 
 func TestCallbacks(t *testing.T) {

@@ -35,9 +35,11 @@ static void keep_settings(struct pnacl_instance *in, const char *settings, size_
   static char *const arguments[] = {"library", NULL};
   char **list = (char **)(in->settings + round_up(size + 1, sizeof(char *)));
   memcpy(in->settings, settings, size);
+  in->settings[size] = 0;
   in->core.arguments = (char **)arguments, in->core.variables = list;
   for (char *text = in->settings; text < in->settings + size; text += length_of(text) + 1)
     if (*text) *list++ = text;
+  *list = NULL;
 }
 
 static const char settings_too_large[] = "the library's variables and directories take more than 1 MiB";
@@ -50,10 +52,14 @@ static void furnish(struct pnacl_instance *in, const struct pnacl_module_image *
   catch_signals();
 }
 
+/* The addresses, the record and the first native stack of an instance that was destroyed. Faulting those
+ * in is much of the cost of a new one. */
+static struct pnacl_instance *spare;
+
 static const char *create(struct pnacl_module_image *module, const char *settings, size_t size, struct pnacl_placement *result) {
   if (size > LARGEST_SETTINGS) return settings_too_large;
   if (null_device < 0) return "cannot open /dev/null";
-  struct pnacl_instance *in = reserve_addresses();
+  struct pnacl_instance *in = __atomic_exchange_n(&spare, NULL, __ATOMIC_ACQUIRE) ?: reserve_addresses();
   if (!in) return "there are no addresses left for another instance: close some, or lift the limit on virtual memory (ulimit -v)";
   furnish(in, module, (void *)((char *)in + SHARED_AT), settings, size);
   *result = (struct pnacl_placement){in, in->shared, (unsigned char *)in->base};
@@ -84,14 +90,33 @@ static void set_up_instance(void) {
   in->memory_file >= 0 ? confine_server() : spare_descriptors();
 }
 
+static void free_stack(struct thread *thread) {
+  if (!thread) return;
+  *is_stack((word)thread) = false;
+  sys(munmap, thread->mapping, 2 * NATIVE_STACK);
+}
+
+/* The sandbox gets new pages, so nothing of one library is left for the next. */
+static bool keep_as_spare(struct pnacl_instance *in) {
+  struct pnacl_instance *none = NULL;
+  struct thread *first = in->threads[0];
+  if (__atomic_load_n(&spare, __ATOMIC_RELAXED) || !first ||
+      failed(host_map((word)in->base, MEMORY_SIZE, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0)))
+    return false;
+  memset(&in->module, 0, in->core.paths - (char *)&in->module);
+  memset((void *)in->threads, 0, sizeof in->threads);
+  memset(in->shared, 0, offsetof(struct pnacl_shared, pages) + MEMORY_SIZE / PAGE);
+  in->threads[0] = first, in->stack_count = 1;
+  reset_thread(first, in, 0);
+  return __atomic_compare_exchange_n(&spare, &none, in, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED);
+}
+
 static void destroy(struct pnacl_instance *in) {
   close_files(in);
   *owner_of((word)in->base) = NULL;
-  for (struct thread *volatile *thread = in->threads; thread < in->threads + in->stack_count; thread++) {
-    if (!*thread) continue;
-    *is_stack((word)*thread) = false;
-    sys(munmap, (*thread)->mapping, 2 * NATIVE_STACK);
-  }
+  for (uint32_t channel = 1; channel < in->stack_count; channel++) free_stack(in->threads[channel]);
+  if (keep_as_spare(in)) return;
+  free_stack(in->threads[0]);
   sys(munmap, in->reservation, in->reservation_size);
 }
 

@@ -55,9 +55,9 @@ enum { LOCKED_FILES = 256 };
 
 struct pnacl_instance {
   struct pnacl_shared *shared;
-  const struct pnacl_module_image *module;
   char *base, *reservation;
   word reservation_size;
+  const struct pnacl_module_image *module; /* from here on, all is cleared for the next instance */
   int memory_file; /* that backs the sandbox, in a server; or -1 */
   volatile int failing, traced;
   mutex bootstrap_mutex, locks_mutex;

@@ -100,6 +100,14 @@ static struct place fresh_place(const struct thread *thread, void (*function)(vo
   return (struct place){(word)function, (word)thread - 16 - RETURN_ADDRESS_SIZE, 0};
 }
 
+static void reset_thread(struct thread *thread, struct pnacl_instance *in, uint32_t channel) {
+  long mapping = thread->mapping;
+  memset(thread, 0, sizeof *thread);
+  thread->mapping = mapping, thread->instance = in, thread->channel = in->shared->channels + channel;
+  thread->pages = in->shared->pages, thread->trap = trap;
+  thread->guest = fresh_place(thread, obey_commands);
+}
+
 /* The stack stays with the channel when its thread ends. */
 static __attribute__((noinline)) struct thread *provide_stack(struct pnacl_instance *in, uint32_t channel) {
   long mapping = host_map(0, 2 * NATIVE_STACK, PROT_NONE, ANONYMOUS, -1, 0);
@@ -109,9 +117,7 @@ static __attribute__((noinline)) struct thread *provide_stack(struct pnacl_insta
     return sys(munmap, mapping, 2 * NATIVE_STACK), NULL;
   struct thread *thread = thread_on(stack);
   thread->mapping = mapping;
-  thread->instance = in, thread->channel = in->shared->channels + channel;
-  thread->pages = in->shared->pages, thread->trap = trap;
-  thread->guest = fresh_place(thread, obey_commands);
+  reset_thread(thread, in, channel);
   *is_stack(stack) = true;
   __atomic_store_n(&in->threads[channel], thread, __ATOMIC_SEQ_CST);
   __atomic_fetch_max(&in->stack_count, channel + 1, __ATOMIC_SEQ_CST);
