@@ -13,6 +13,7 @@ import (
 
 func newSetupCommand(s *session) *cobra.Command {
 	var output, libcxxOutput string
+	var quiet bool
 	cmd := &cobra.Command{
 		Use:   "setup [--output DIR] [--libcxx-output DIR]",
 		Short: "Build libc and the runtimes now, and not on first use",
@@ -47,7 +48,7 @@ libc++ is built when C++ is first used; --libcxx-output writes it for PNACL_LIBC
 					})
 				}
 			}
-			if err := s.RunGraph(cmd.Context(), g); err != nil {
+			if err := s.RunGraph(cmd.Context(), g); err != nil || quiet {
 				return err
 			}
 			_, err = fmt.Fprintln(s.Stdout, dir)
@@ -56,6 +57,7 @@ libc++ is built when C++ is first used; --libcxx-output writes it for PNACL_LIBC
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write a prebuilt sysroot to `DIR`")
 	cmd.Flags().StringVar(&libcxxOutput, "libcxx-output", "", "write a prebuilt libc++ to `DIR`")
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "do not print the folder")
 	s.addBuildFlags(cmd)
 	return cmd
 }

@@ -135,7 +135,9 @@ type spawn struct {
 func (w *workspace) logged(t *testing.T, verb string, args ...string) (spawns []spawn) {
 	t.Helper()
 	log := filepath.Join(t.TempDir(), "log.json")
-	w.bazel(t, verb, append(args, "--execution_log_json_file="+log)...)
+	if output := w.bazel(t, verb, append(args, "--execution_log_json_file="+log)...); strings.Contains(output, "/tree\n") {
+		t.Errorf("the toolchain's own actions must print nothing:\n%s", output)
+	}
 	for decoder := json.NewDecoder(strings.NewReader(read(t, log))); ; {
 		var s spawn
 		if err := decoder.Decode(&s); errors.Is(err, io.EOF) {

@@ -14,7 +14,8 @@ def _library_tree_impl(ctx):
     tools = [llvm.parts["clang"], llvm.parts["headers"], sysroot.parts["include"]] if sysroot else llvm.parts.values()
     ctx.actions.run(
         executable = ctx.executable._driver,
-        arguments = ["setup", "%s=%s" % (ctx.attr.output_flag, some.dirname)],
+        # Under `bazel run`, what an action prints would come before the program's own output.
+        arguments = ["setup", "--quiet", "%s=%s" % (ctx.attr.output_flag, some.dirname)],
         env = toolchain_env(llvm, sysroot) | {"PNACL_DISTDIR": ctx.file.source.dirname},
         inputs = depset([ctx.file.source], transitive = tools),
         outputs = parts.values(),
