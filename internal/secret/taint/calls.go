@@ -7,7 +7,6 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/secret/marks"
-	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // findAllocating finds the functions from which direct calls lead to an allocator.
@@ -30,10 +29,6 @@ func findAllocating(m *ir.Module) map[*ir.Global]bool {
 		}
 	}
 	return found
-}
-
-func isService(name string) bool {
-	return slices.ContainsFunc(abi.Services, func(s abi.Service) bool { return s.Name == name })
 }
 
 func (in *instance) call(v *ir.Value) (result abstractValue) {

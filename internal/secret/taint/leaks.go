@@ -106,7 +106,7 @@ func (in *instance) hazardAt(v *ir.Value) (*Hazard, secrecy) {
 			return AddressHazard, operand(1)
 		}
 		return SizeHazard, operand(3)
-	case v.Op == ir.OpCall && isService(name):
+	case v.Op == ir.OpCall && abi.IsService(name):
 		if dependence := in.dependence(v); dependence.taint != 0 || name == "__pnacl_exit" { // a status is output, like the bytes of a write
 			return OutputHazard, dependence
 		}

@@ -1,6 +1,10 @@
 package abi
 
-import "github.com/rules-pnacl/pnacl/internal/ir"
+import (
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+)
 
 // Service is a function of the runtime that a pexe may call.
 type Service struct {
@@ -83,6 +87,11 @@ var Services = []Service{
 	service("thread_id"),
 	service("futex_recover", ir.Ptr),
 	service("call_host", ir.Ptr),
+}
+
+// IsService reports whether name is the symbol of a service.
+func IsService(name string) bool {
+	return slices.ContainsFunc(Services, func(s Service) bool { return s.Name == name })
 }
 
 func service(name string, parameters ...*ir.Type) Service {

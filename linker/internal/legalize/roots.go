@@ -78,7 +78,7 @@ func mayScan(v *ir.Value) bool {
 		return false
 	}
 	callee := v.Callee()
-	return callee == nil || !callee.IsDeclaration() || isService(callee.Name)
+	return callee == nil || !callee.IsDeclaration() || abi.IsService(callee.Name)
 }
 
 func findRoots(f *ir.Global) (roots []root) {
@@ -117,7 +117,7 @@ func findRoots(f *ir.Global) (roots []root) {
 						work = append(work, user.Targets[i])
 					}
 				}
-			case mayScan(user) && isService(user.CalleeName()): // it has no frame to keep its arguments in
+			case mayScan(user) && abi.IsService(user.CalleeName()): // it has no frame to keep its arguments in
 				liveUpTo(user.Block, position[user.ID]+1)
 			default:
 				liveUpTo(user.Block, position[user.ID])
@@ -188,8 +188,4 @@ func storeInFrame(f *ir.Global, roots []root, variables int) {
 			b.Loc, waiting = v.Loc, append(waiting, b.Keep(v))
 		}
 	}
-}
-
-func isService(name string) bool {
-	return slices.ContainsFunc(abi.Services, func(s abi.Service) bool { return s.Name == name })
 }
