@@ -2,6 +2,7 @@ package keyscan
 
 import (
 	"archive/tar"
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"errors"
@@ -44,6 +45,39 @@ func TestLargeFiles(t *testing.T) {
 	} {
 		if got, err := FindInFile(bytes.NewReader(c.data), int64(len(c.data))); got != c.want || err != nil {
 			t.Errorf("%s: got %q and %v, want %q", name, got, err, c.want)
+		}
+	}
+}
+
+func TestKeyLateInLargeArchive(t *testing.T) {
+	key := []byte("-----BEGIN " + "PRIVATE KEY-----\n" + strings.Repeat("A", 64))
+	gzipped := func(content []byte) []byte {
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		_, err := w.Write(content)
+		if err = errors.Join(err, w.Close()); err != nil {
+			t.Fatal(err)
+		}
+		return packed.Bytes()
+	}
+	late := append(make([]byte, maxUnpacked+pieceSize+1), key...)
+	var zipped bytes.Buffer
+	members := zip.NewWriter(&zipped)
+	member, err := members.Create("member")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = member.Write(late)
+	if err = errors.Join(err, members.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for name, data := range map[string][]byte{
+		"gzip":             gzipped(late),
+		"zip":              zipped.Bytes(),
+		"across the limit": gzipped(late[pieceSize+20:]),
+	} {
+		if got := Find(data); got != "PEM" {
+			t.Errorf("%s: got %q, want PEM", name, got)
 		}
 	}
 }

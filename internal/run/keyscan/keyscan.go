@@ -15,7 +15,8 @@ import (
 
 // Limits on what is unpacked of one file.
 const (
-	maxUnpacked = 64 << 20
+	maxUnpacked = 64 << 20 // to be held in memory, and unpacked further
+	maxRatio    = 1100     // of the rest to the file's size; deflate cannot exceed it
 	maxDepth    = 6
 )
 
@@ -30,15 +31,16 @@ func Find(data []byte) string {
 
 // FindInFile is Find for a file that may not fit in memory.
 func FindInFile(file io.ReaderAt, size int64) (string, error) {
-	s := scanner{budget: maxUnpacked}
+	s := scanner{budget: maxUnpacked, streamBudget: maxRatio * size}
 	s.scanFile(io.NewSectionReader(file, 0, size), 0)
 	return s.kind, s.err
 }
 
 type scanner struct {
-	budget int64 // of bytes to unpack
-	kind   string
-	err    error
+	budget       int64 // of bytes to unpack into memory
+	streamBudget int64 // of bytes to unpack after those
+	kind         string
+	err          error
 }
 
 // A large file is read in pieces. They overlap by more than any key's text, and are larger than any binary key.
@@ -92,12 +94,26 @@ func (s *scanner) scanPlain(data []byte, depth int) {
 	}
 }
 
+// scanRest scans, piece by piece, what follows the part of a stream that fitted in memory.
+func (s *scanner) scanRest(piece []byte, rest io.Reader, depth int) {
+	for s.budget == 0 && s.kind != Minisign {
+		more, _ := io.ReadAll(io.LimitReader(rest, min(pieceSize, s.streamBudget)))
+		if len(more) == 0 {
+			return
+		}
+		s.streamBudget -= int64(len(more))
+		piece = slices.Concat(piece[max(len(piece)-overlap, 0):], more)
+		s.scanPlain(piece, depth)
+	}
+}
+
 // unpack scans what can be read of a compressed file or an archive, damaged or not.
 func (s *scanner) unpack(source *io.SectionReader, depth int) {
 	read := func(r io.Reader) {
 		content, _ := io.ReadAll(io.LimitReader(r, s.budget))
 		s.budget -= int64(len(content))
 		s.scan(content, depth)
+		s.scanRest(content, r, depth)
 	}
 	const tarMagicOffset = 257
 	data := make([]byte, 512)
