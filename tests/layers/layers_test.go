@@ -21,6 +21,7 @@ base:
 	internal/base/memexec          trusted
 
 native: base
+	internal/target/validate       trusted
 	internal/target/isa            trusted
 	internal/target/cdecl          trusted
 	internal/target/nexe           trusted

@@ -1,0 +1,3 @@
+package validate
+
+var aarch64 = &ISA{}

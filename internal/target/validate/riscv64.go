@@ -1,0 +1,3 @@
+package validate
+
+var riscv64 = &ISA{}

@@ -1,0 +1,157 @@
+// Package validate checks that machine code stays in its sandbox, whoever made it. docs/validator.md specifies the rules.
+//
+// The input is an image: a header, read-only data, and then code. A decoder for each ISA turns the instructions that it
+// allows into a few operations (op.go), and refuses all others. The core is the same for every ISA. It follows the
+// operations through each function (flow.go), keeps a range for each register (value.go), and checks every access and
+// every change of the stack pointer (state.go).
+package validate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// A Rule is what an image must obey.
+type Rule string
+
+// The rules.
+const (
+	Layout        Rule = "layout"
+	Instruction   Rule = "instruction"
+	Reserved      Rule = "reserved-register"
+	Memory        Rule = "memory"
+	ReadOnly      Rule = "read-only"
+	Frame         Rule = "frame"
+	StackPointer  Rule = "stack-pointer"
+	ReturnAddress Rule = "return-address"
+	DirectJump    Rule = "direct-jump"
+	IndirectJump  Rule = "indirect-jump"
+)
+
+// An Error is the first place where an image breaks a rule.
+type Error struct {
+	Rule  Rule
+	Cause string
+
+	// The rest is set unless the rule is Layout.
+	Function   string // as the image names it
+	Offset, At int64  // of the instruction, in the function and in the image
+	Bytes      []byte // the instruction; if it is not allowed, up to 15 bytes from there
+}
+
+func (e *Error) Error() string {
+	if e.Rule == Layout {
+		return fmt.Sprintf("%s (rule %s)", e.Cause, e.Rule)
+	}
+	return fmt.Sprintf("in function %q at +%#x, instruction % x: %s (rule %s)", e.Function, e.Offset, e.Bytes, e.Cause, e.Rule)
+}
+
+func broken(rule Rule, cause string) *Error { return &Error{Rule: rule, Cause: cause} }
+
+// Check returns an error unless image is safe to run. The caller must see that the header names the ISA and the kind of
+// code that it wants, and must map these very bytes.
+func Check(image []byte) (*Header, error) {
+	header, err := ReadHeader(image)
+	if err != nil {
+		return nil, err
+	}
+	isa := ISAs[header.ISAName()]
+	if isa == nil {
+		return nil, broken(Layout, fmt.Sprintf("the code is for %q, which has no validator", header.ISAName()))
+	}
+	c := &checker{
+		Machine: Machine{ISA: isa, Hosted: header.IsLibrary() && isa.WordSize == 8, ImageSize: int64(len(image)), FrameLimit: int64(header.FrameLimit)},
+		image:   image, header: header, tables: map[table]*targets{}, tableBudget: int64(len(image)) / 2,
+	}
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	return header, nil
+}
+
+type checker struct {
+	Machine
+	image     []byte
+	header    *Header
+	starts    []int64  // of the functions, and then the end of the image
+	functions []callee // in the same order
+	calls     []call
+
+	tables      map[table]*targets
+	tableBudget int64 // entries that may still be read, so that overlapping tables cannot take long
+
+	flow // of the function that is being checked
+}
+
+// A callee is a function, or all the functions of a table.
+type callee struct {
+	arguments int64     // how many bytes above its frame it may use
+	from      []*callee // those that jump here, and so need as many
+	settled   bool
+}
+
+// A call has that much room for the callee's arguments.
+type call struct {
+	callee       *callee
+	room, at, to int64
+}
+
+func (c *checker) check() *Error {
+	for i := range int(c.header.FunctionCount) {
+		start, _ := c.header.Function(c.image, i)
+		c.starts = append(c.starts, start)
+	}
+	c.functions, c.starts = make([]callee, len(c.starts)), append(c.starts, c.ImageSize)
+	for i := range c.functions {
+		if err := c.checkFunction(i); err != nil {
+			return err
+		}
+	}
+	c.settleArguments()
+	for _, call := range c.calls {
+		if call.callee.arguments > call.room {
+			return c.locate(broken(Frame, "the callee uses more of the stack for arguments than lies below this return address"), call.at, call.to)
+		}
+	}
+	for _, entry := range c.header.entries() {
+		if f := c.functionAt(int64(entry)); f == nil || f.arguments > EntryArguments {
+			return broken(Layout, "an entry point is no function, or uses the runtime's stack for arguments")
+		}
+	}
+	return nil
+}
+
+// settleArguments hands each callee's need to all that reach it by jumps. The largest go first, so each is visited once.
+func (c *checker) settleArguments() {
+	var work []*callee
+	for i := range c.functions {
+		work = append(work, &c.functions[i])
+	}
+	slices.SortFunc(work, func(a, b *callee) int { return cmp.Compare(a.arguments, b.arguments) })
+	for len(work) > 0 {
+		f := work[len(work)-1]
+		work, f.settled = work[:len(work)-1], true
+		for _, from := range f.from {
+			if !from.settled {
+				from.arguments, from.settled, work = f.arguments, true, append(work, from)
+			}
+		}
+		f.from = nil
+	}
+}
+
+func (c *checker) functionAt(at int64) *callee {
+	if i, found := slices.BinarySearch(c.starts[:len(c.functions)], at); found {
+		return &c.functions[i]
+	}
+	return nil
+}
+
+// locate completes an error with the instruction from at to end.
+func (c *checker) locate(err *Error, at, end int64) *Error {
+	i, _ := slices.BinarySearch(c.starts, at+1)
+	start, name := c.header.Function(c.image, i-1)
+	err.Function, err.Offset, err.At, err.Bytes = Text(c.image, name), at-start, at, c.image[at:end]
+	return err
+}
