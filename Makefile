@@ -15,7 +15,7 @@ BENCH ?= .
 ROUNDS ?= 9
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports hosting roundtrip bazel-large differential bench fuzz mutants dist check-dist clean
+.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports hosting roundtrip bazel-large differential bench fuzz mutants validator dist check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -87,6 +87,9 @@ fuzz: setup-test ## Run each fuzz target for FUZZTIME
 mutants: setup-test ## Take out each rule of the IR checker and the ABI verifier, and see that their tests fail
 	go run ./tests/mutate translator/internal/ircheck
 	go run ./tests/mutate internal/target/abi
+
+validator: setup-test ## Give the validator its long tests
+	go test -count=1 -timeout=0 -run Objdump ./internal/target/validate -encodings=10000000 -seed=$(SEED)
 
 dist: ## Build the drivers and the Bazel module's archive into dist/
 	scripts/dist
