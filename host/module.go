@@ -1,7 +1,6 @@
 package host
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"runtime"
@@ -14,7 +13,7 @@ import (
 
 // A Module is a library's machine code for this ISA. Its instances share one copy of the code.
 type Module struct {
-	bytes            []byte
+	bytes            []byte // the image, as it was validated
 	exports, imports []string
 
 	mu        sync.Mutex
@@ -23,7 +22,8 @@ type Module struct {
 	closed    bool
 }
 
-// Load checks a module, as `pnacl translate` writes one for a library pexe.
+// Load takes a module, as `pnacl translate` writes one for a library pexe, and validates its machine code. So the module
+// may come from anyone.
 func Load(module []byte) (*Module, error) {
 	described, err := nexe.ReadModule(module)
 	if err != nil {
@@ -33,7 +33,7 @@ func Load(module []byte) (*Module, error) {
 		return nil, fmt.Errorf("pnacl: the module is for %s, and this program runs on %s: translate the pexe for this ISA",
 			described.Target.Name, runtime.GOARCH)
 	}
-	return &Module{bytes: bytes.Clone(module), exports: namesOf(described.Interface.Exports), imports: namesOf(described.Interface.Imports)}, nil
+	return &Module{bytes: described.Image, exports: namesOf(described.Interface.Exports), imports: namesOf(described.Interface.Imports)}, nil
 }
 
 func namesOf(symbols []cdecl.Symbol) []string {

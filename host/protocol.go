@@ -5,7 +5,6 @@ package host
 import "sync/atomic"
 
 const (
-	moduleVersion = 1
 	channelCount  = 1024
 	pageSize      = 1 << 16
 	memorySize    = 1 << 30

@@ -17,7 +17,7 @@ func TestProtocolMatchesHeader(t *testing.T) {
 	var s shared
 	source := "#include \"embed.h\"\n#define AT(type, field) offsetof(struct pnacl_##type, field)\n"
 	for expression, value := range map[string]uintptr{
-		"PNACL_MODULE_VERSION": moduleVersion, "PNACL_CHANNELS": channelCount, "PNACL_PAGE_SIZE": pageSize, "PNACL_MEMORY_SIZE": memorySize,
+		"PNACL_CHANNELS": channelCount, "PNACL_PAGE_SIZE": pageSize, "PNACL_MEMORY_SIZE": memorySize,
 		"PNACL_HOST_FUNCTIONS": hostFunctions, "PNACL_OPEN_OFFSET": openOffset, "PNACL_MAX_PARAMETERS": maxParameters, "PNACL_SERVER_STOP": serverStop,
 		"PNACL_EXPORT_MALLOC": exportMalloc, "PNACL_EXPORT_FREE": exportFree, "PNACL_EXPORT_CLOSE": exportClose, "PNACL_FIRST_EXPORT": firstExport,
 		"PNACL_I32": uintptr(I32), "PNACL_I64": uintptr(I64), "PNACL_F32": uintptr(F32), "PNACL_F64": uintptr(F64), "PNACL_VARIADIC_MARK": uintptr(VariadicMark),

@@ -22,7 +22,8 @@ type Library struct {
 // A Module is the library's machine code for one ISA.
 type Module struct {
 	Target *isa.Target
-	Bytes  []byte
+	Bytes  []byte // the file
+	Image  []byte // its code, as it was validated
 }
 
 // An Output is what a generator makes. Its paths have slashes, and are relative to the output folder.

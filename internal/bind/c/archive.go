@@ -28,6 +28,7 @@ __attribute__((visibility("default"))) pnacl_library %s = {PNACL_HOST_VERSION, %
 `
 
 // buildArchive keeps the host in a member of its own, which a program with several libraries takes only once.
+// A C host has no validator, so it gets the very bytes that were validated here.
 func buildArchive(ctx context.Context, tools *toolchain.Toolchain, library *bind.Library, module bind.Module) ([]byte, error) {
 	host, err := tools.HostObject(ctx, module.Target.Name)
 	if err != nil {
@@ -35,7 +36,7 @@ func buildArchive(ctx context.Context, tools *toolchain.Toolchain, library *bind
 	}
 	in := library.Interface
 	source := fmt.Sprintf(moduleSource, librarySymbol(library.Name, in), len(in.Exports), len(in.Imports))
-	own, err := tools.CompileForHost(ctx, module.Target.Name, source, map[string][]byte{"module": module.Bytes})
+	own, err := tools.CompileForHost(ctx, module.Target.Name, source, map[string][]byte{"module": module.Image})
 	if err != nil {
 		return nil, err
 	}

@@ -17,8 +17,8 @@ var x86_64 = &Target{
 	clangFlags:  []string{"-march=x86-64", "-fPIE"},
 
 	// The guard covers base + 8 * index, so that an array access is one instruction.
-	Confinement: ZeroExtend, MaxScale: 8, Reserve: 1<<32 + 8<<31 + Guard, ImageBase: 16 << 32, ProbesStack: true,
-	Module:   ModuleForm{StackPointer: "rsp", Base: SegmentGS, BaseInDWARF: 59, ReserveBelow: 8<<31 + Guard},
+	Confinement: ZeroExtend, MaxScale: 8, Reserve: 1<<32 + Guard, ImageBase: 16 << 32, ProbesStack: true,
+	Module:   ModuleForm{StackPointer: "rsp", Base: SegmentGS, BaseInDWARF: 59},
 	Features: x86Features,
 }
 

@@ -1,10 +1,12 @@
 package nexe
 
-// A module's code finds its runtime through the thread block: the last bytes of a native stack that is aligned to its
-// size. The block holds the thread words, and then three native pointers.
+import "github.com/rules-pnacl/pnacl/internal/target/validate"
+
+// Code finds its runtime through the thread block, which holds the thread words, and then three native pointers. The thread
+// pointer points at it; in a host's process it is the last bytes of a native stack that is aligned to its size.
 const (
-	NativeStackSize = 8 << 20
-	ThreadBlockSize = 64
+	NativeStackSize = validate.HostedStackSize
+	ThreadBlockSize = validate.ThreadBlockSize
 
 	// MaxUnprobedStep bounds a module's steps down the native stack. It is half of the guard at that stack's bottom.
 	MaxUnprobedStep = 512 << 10

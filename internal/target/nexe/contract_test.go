@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +14,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/validate"
 )
 
 // contract maps expressions of C to the values that Go has for them.
@@ -41,26 +44,27 @@ func contract(target *isa.Target) map[string]int64 {
 		"PNACL_PAGE_WRITE":                        nexe.PageWrite,
 		"PNACL_PAGE_SIZE":                         abi.PageSize,
 		"PNACL_MEMORY_SIZE":                       abi.MemorySize,
-		"PNACL_MODULE_VERSION":                    nexe.ModuleVersion,
-		"offsetof(struct function, name)":         int64(target.Bits / 8),
-		"sizeof(struct function)":                 int64(target.Bits / 4),
+
+		"IMAGE_VERSION": validate.Version, "LARGEST_IMAGE": validate.LargestImage, "FIXED_ADDRESS": validate.FixedAddress,
+		"LARGEST_LIBRARY_FRAME": validate.LargestLibraryFrame, "ENTRY_ARGUMENTS": validate.EntryArguments, "SERVICE_SLOTS": validate.ServiceSlots,
+		"(int)PAGE": validate.PageSize, "(int)MEMORY_SIZE": validate.MemorySize, "(int)STACK_SIZE": validate.StackSize,
+		"sizeof(*(struct pnacl_shared *)0).pages": validate.PageTableSize,
+
+		"offsetof(struct function, name)": 4, "sizeof(struct function)": 8,
+		"offsetof(struct thread_block, registers)": validate.TransferSize,
+		"sizeof(struct thread_block)":              validate.TransferSize + validate.ThreadBlockSize,
 	}
-	names := [nexe.DescriptorFields]string{
-		nexe.FieldVersion: "version", nexe.FieldFunctionCount: "function_count", nexe.FieldDataSize: "data_size",
-		nexe.FieldReadOnlyEnd: "readonly_end", nexe.FieldDataEnd: "data_end", nexe.FieldExports: "exports",
-		nexe.FieldStart: "start", nexe.FieldThreadMain: "thread_main", nexe.FieldCall: "call",
-		nexe.FieldData: "data", nexe.FieldFunctions: "functions",
+	for name, pointer := range map[string]nexe.BlockPointer{"services": nexe.BlockServices, "pages": nexe.BlockPages, "trap": nexe.BlockTrap} {
+		values["offsetof(struct thread_block, "+name+")"] = validate.TransferSize + pointer.Offset(target.Bits)
 	}
-	var offset int64
-	for field, name := range names {
-		size := int64(4)
-		if nexe.DescriptorField(field).IsPointer() {
-			size = int64(target.Bits / 8)
-		}
-		values["offsetof(struct program, "+name+")"], values["sizeof((struct program *)0)->"+name] = offset, size
-		offset += size
+	header := reflect.TypeFor[validate.Header]()
+	for i := range header.NumField() {
+		field := header.Field(i)
+		name := strings.NewReplacer("ReadOnly", "Readonly", "CPU", "Cpu").Replace(field.Name)
+		name = strings.ToLower(regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(name, "${1}_$2"))
+		values["offsetof(struct program, "+name+")"] = int64(field.Offset)
 	}
-	values["sizeof(struct program)"] = offset
+	values["sizeof(struct program)"] = int64(header.Size())
 	return values
 }
 

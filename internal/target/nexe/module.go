@@ -3,7 +3,6 @@ package nexe
 import (
 	"bytes"
 	"debug/elf"
-	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -15,9 +14,10 @@ import (
 type Module struct {
 	Target    *isa.Target
 	Interface *cdecl.Interface
+	Image     []byte // a private copy, which the validator has accepted
 }
 
-// ReadModule checks that data is a whole module of a version that we know. It does not check the code.
+// ReadModule checks that data is a whole module of a version that we know, and validates its code.
 func ReadModule(data []byte) (*Module, error) {
 	m, err := readModule(data)
 	if err != nil {
@@ -40,37 +40,21 @@ func readModule(data []byte) (*Module, error) {
 	if !f.IsModule() {
 		return nil, errors.New("it is a nexe, which is a program: link a library with pnacl cc --library, and translate that")
 	}
-	version, err := f.moduleVersion()
-	if err != nil {
-		return nil, damaged(err)
-	}
-	if version != ModuleVersion {
-		return nil, fmt.Errorf("it has module version %d, and this pnacl knows %d: translate the pexe again with this release", version, ModuleVersion)
-	}
 	declared, err := readInterface(f.elf.Section(InterfaceSection))
 	if err != nil {
 		return nil, err
 	}
-	return &Module{Target: f.Target, Interface: declared}, nil
+	image, err := f.ValidImage()
+	if errors.Is(err, ErrNoImage) {
+		err = damaged(errors.New("it has no image"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Module{Target: f.Target, Interface: declared, Image: image}, nil
 }
 
 func damaged(err error) error { return fmt.Errorf("it is damaged (%w): translate the pexe again", err) }
-
-func (f *File) moduleVersion() (uint32, error) {
-	if f.elf.Type != elf.ET_DYN {
-		return 0, errors.New("it is not a shared object")
-	}
-	segments, err := f.Segments()
-	if err != nil {
-		return 0, err
-	}
-	for _, s := range segments {
-		if at := f.Entry() - s.Address; at < uint64(len(s.Data)) && len(s.Data[at:]) >= 4 {
-			return binary.LittleEndian.Uint32(s.Data[at:]), nil
-		}
-	}
-	return 0, errors.New("it has no descriptor")
-}
 
 func readInterface(section *elf.Section) (*cdecl.Interface, error) {
 	if section.Flags&elf.SHF_COMPRESSED != 0 { // a small file could fill the memory

@@ -3,6 +3,9 @@ package nexe
 // Section holds all of the program's code, and none of the runtime's.
 const Section = "pnacl_text"
 
+// DataSection starts the image, and Section ends it.
+const DataSection = "pnacl_data"
+
 // InterfaceSection holds a module's interface, as the JSON of package cdecl.
 const InterfaceSection = ".pnacl.interface"
 

@@ -16,7 +16,7 @@ type Segment struct {
 // IsExecutable reports whether the file runs at fixed addresses, as a nexe does.
 func (f *File) IsExecutable() bool { return f.elf.Type == elf.ET_EXEC }
 
-// Entry is the address at which a nexe starts, or that of a module's descriptor.
+// Entry is the address at which a nexe starts.
 func (f *File) Entry() uint64 { return f.elf.Entry }
 
 // Segments lists what is loaded, by rising address. They do not overlap, and together hold no more data than the file.

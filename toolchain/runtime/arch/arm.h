@@ -39,6 +39,12 @@ __asm__(ASM_FUNCTION(pnacl_clone)
         "cmp r0, #0; popne {r4, r5, r7, pc}\n"
         "mov r0, sp; mov r1, r5; b pnacl_switch_stack\n");
 
+__asm__(ASM_FUNCTION(pnacl_enter)
+        ".cfi_startproc; push {r3-r11, lr}; .cfi_def_cfa_offset 40; .cfi_offset lr, -4; .cfi_offset r11, -8\n"
+        "vpush {d8-d15}; .cfi_def_cfa_offset 104; sub sp, #16; .cfi_def_cfa_offset 120\n"
+        "blx r1\n"
+        "add sp, #16; .cfi_def_cfa_offset 104; vpop {d8-d15}; .cfi_def_cfa_offset 40; pop {r3-r11, pc}; .cfi_endproc\n");
+
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
         "mov fp, #0; mov sp, r0; blx r1\n");
 
@@ -46,6 +52,8 @@ __asm__(ASM_FUNCTION(pnacl_signal_return)
         "mov r7, #173; svc 0\n");
 
 static word tls_handle(word *pointer) { return (word)pointer; }
+
+static inline word get_tls(void) { return (word)__builtin_thread_pointer(); }
 
 static void set_tls(word handle) {
   enum { NR_set_tls = 0xf0005 };

@@ -22,6 +22,13 @@ __asm__(ASM_FUNCTION(pnacl_syscall)
         SYSCALL_END "ret\n"
         "1: li a0, -85; ret\n");
 
+__asm__(ASM_FUNCTION(pnacl_enter)
+        ".cfi_startproc; addi sp, sp, -80; .cfi_def_cfa_offset 80; sw ra, 76(sp); .cfi_offset ra, -4\n"
+        ".irp n,0,1,2,3,4,5,6,7,8,9,10,11\nsw s\\n, 16+4*\\n(sp)\n.endr\n.cfi_offset s0, -64\n"
+        "jalr a1\n"
+        ".irp n,0,1,2,3,4,5,6,7,8,9,10,11\nlw s\\n, 16+4*\\n(sp)\n.endr\n"
+        "lw ra, 76(sp); addi sp, sp, 80; .cfi_def_cfa_offset 0; .cfi_restore ra; .cfi_restore s0; ret; .cfi_endproc\n");
+
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
         "li fp, 0; mv sp, a0; jalr a1\n");
 
@@ -36,6 +43,8 @@ long pnacl_clone(word flags, void *stack, volatile int *id, word tls, thread_ent
 }
 
 static word tls_handle(word *pointer) { return (word)pointer; }
+
+static inline word get_tls(void) { return (word)__builtin_thread_pointer(); }
 
 static void set_tls(word handle) { __asm__ volatile("mv tp, %0" : : "r"(handle) : "memory"); }
 

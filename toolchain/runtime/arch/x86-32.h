@@ -39,6 +39,13 @@ __asm__(ASM_FUNCTION(pnacl_clone)
         "pop %ebp; pop %edi; pop %esi; pop %ebx; ret\n"
         "1: push %ebp; push %ecx; call pnacl_switch_stack\n");
 
+__asm__(ASM_FUNCTION(pnacl_enter)
+        ".cfi_startproc; sub $44, %esp; .cfi_def_cfa_offset 48\n"
+        "mov %ebx, 28(%esp); mov %esi, 32(%esp); mov %edi, 36(%esp); mov %ebp, 40(%esp); .cfi_offset %ebp, -8\n"
+        "mov 48(%esp), %eax; mov %eax, (%esp); call *52(%esp)\n"
+        "mov 28(%esp), %ebx; mov 32(%esp), %esi; mov 36(%esp), %edi; mov 40(%esp), %ebp\n"
+        "add $44, %esp; .cfi_def_cfa_offset 4; .cfi_restore %ebp; ret; .cfi_endproc\n");
+
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
         "xor %ebp, %ebp; mov 4(%esp), %eax; mov 8(%esp), %ecx\n"
         "lea -12(%eax), %esp; push %eax; call *%ecx\n");
@@ -48,16 +55,18 @@ __asm__(ASM_FUNCTION(pnacl_signal_return)
 
 static word tls_segment = -1; /* the kernel picks one for the main thread, and all threads use it */
 
-/* The handle is a segment descriptor, kept just above the thread pointer. */
+/* The handle is a segment descriptor. */
 static word tls_handle(word *pointer) {
   enum { WHOLE_SPACE = 0xfffff, USABLE_32_BIT_IN_PAGES = 0x51 };
-  word *descriptor = pointer + 1;
+  word *descriptor = pointer + 11;
   descriptor[0] = tls_segment;
-  descriptor[1] = pointer[0] = (word)pointer;
+  descriptor[1] = pointer[15] = (word)pointer;
   descriptor[2] = WHOLE_SPACE;
   descriptor[3] = USABLE_32_BIT_IN_PAGES;
   return (word)descriptor;
 }
+
+static inline word get_tls(void) { return *(const __seg_gs word *)60; }
 
 static void set_tls(word handle) {
   sys(set_thread_area, handle);

@@ -34,13 +34,23 @@ __asm__(ASM_FUNCTION(pnacl_clone)
         "test %eax, %eax; jz 1f; ret\n"
         "1: mov %rsp, %rdi; mov %r9, %rsi; jmp pnacl_switch_stack\n");
 
+__asm__(ASM_FUNCTION(pnacl_enter)
+        ".cfi_startproc; sub $72, %rsp; .cfi_def_cfa_offset 80\n"
+        "mov %rbx, 24(%rsp); mov %r12, 32(%rsp); mov %r13, 40(%rsp); mov %r14, 48(%rsp); mov %r15, 56(%rsp)\n"
+        "mov %rbp, 64(%rsp); .cfi_offset %rbp, -16\n"
+        "call *%rsi\n"
+        "mov 24(%rsp), %rbx; mov 32(%rsp), %r12; mov 40(%rsp), %r13; mov 48(%rsp), %r14; mov 56(%rsp), %r15\n"
+        "mov 64(%rsp), %rbp; add $72, %rsp; .cfi_def_cfa_offset 8; .cfi_restore %rbp; ret; .cfi_endproc\n");
+
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
         "xor %ebp, %ebp; mov %rdi, %rsp; call *%rsi\n");
 
 __asm__(ASM_FUNCTION(pnacl_signal_return)
         "mov $15, %rax; syscall\n");
 
-static word tls_handle(word *pointer) { return pointer[0] = (word)pointer; }
+static word tls_handle(word *pointer) { return pointer[7] = (word)pointer; }
+
+static inline word get_tls(void) { return *(const __seg_fs word *)56; }
 
 static void set_tls(word handle) {
   enum { SET_FS = 0x1002 };

@@ -8,7 +8,10 @@
  *   pnacl_clone             starts a thread, which calls entry(stack) on that stack
  *   pnacl_switch_stack      calls entry(stack) on that stack
  *   pnacl_signal_return     calls rt_sigreturn, if NEEDS_SIGNAL_RESTORER
- *   tls_handle, set_tls     make what clone takes for a thread pointer; install it in this thread */
+ *   pnacl_enter             calls the sandbox's code, with ENTRY_ARGUMENTS bytes of stack that it may write. Afterwards
+ *                           it trusts only the stack pointer and the registers that the validator reserves.
+ *   tls_handle              makes what clone takes for a thread pointer, and may use the last 24 of the 64 bytes there
+ *   set_tls, get_tls        install a handle in this thread; give its thread pointer */
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -22,6 +25,7 @@ HIDDEN extern const char pnacl_syscall_begin[], pnacl_syscall_end[];
 HIDDEN long pnacl_clone(word flags, void *stack, volatile int *id, word tls, thread_entry *entry);
 HIDDEN _Noreturn void pnacl_switch_stack(void *stack, thread_entry *entry);
 HIDDEN void pnacl_signal_return(void);
+HIDDEN void pnacl_enter(word argument, const void *code);
 
 static const int never = 0;
 

@@ -79,11 +79,10 @@ static void clear(address at, uint32_t size) {
 static void fill_sandbox(void) {
   uint32_t data_size = self->program->data_end - DATA_START;
   uint32_t readonly_size = self->program->readonly_end - DATA_START;
-  if (self->program->data_end > MEMORY_SIZE - STACK_SIZE) REFUSE("the program's data does not fit in its memory");
   if ((data_size && map_zeros(DATA_START, data_size, PROT_READ | PROT_WRITE) < 0) ||
       map_zeros(MEMORY_SIZE - STACK_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE) < 0)
     REFUSE("there is no memory for the program's variables and stack");
-  memcpy(native(DATA_START), self->program->data, self->program->data_size);
+  memcpy(native(DATA_START), in_image(self->program, self->program->data), self->program->data_size);
   if (readonly_size && sys(mprotect, native(DATA_START), readonly_size, PROT_READ) < 0)
     REFUSE("cannot protect the program's constants");
   mark(DATA_START, data_size, MAPPED | PROT_READ | PROT_WRITE, 0);

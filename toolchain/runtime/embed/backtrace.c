@@ -105,11 +105,10 @@ static bool read_stack(const struct thread *thread, word at, word *value) {
 }
 
 /* Adds a line for one of the library's own functions. */
-static char *name_function(const struct pnacl_module_image *module, word function, char *line, const char *end) {
-  const struct function *f = module->program->functions, *last = f + module->program->function_count;
-  while (f < last && (word)f->code != function) f++;
-  if (f == last || !holds(&module->image, f->name, 16) || !*f->name || after(f->name, "__pnacl_")) return line;
-  for (const char *name = f->name; holds(&module->image, name, 1) && *name && line < end - 2;) *line++ = *name++;
+static char *name_function(const struct pnacl_module_image *module, word pc, char *line, const char *end) {
+  const char *name = function_at(module->program, pc);
+  if (!name || !*name || after(name, "__pnacl_")) return line;
+  while (*name && line < end - 2) *line++ = *name++;
   if (line < end - 1) *line++ = '\n';
   return line;
 }
@@ -122,8 +121,8 @@ static void write_backtrace(const struct thread *thread, struct place at, word l
   for (int depth = 0; depth < MOST_FRAMES; depth++) {
     word pc = at.pc - (depth > 0), function; /* a call may be its function's last instruction */
     struct frame_rules rules;
+    line = name_function(module, pc, line, end);
     if (!find_rules(is_in_text(&own_image, pc) ? &own_image : &module->image, pc, &function, &rules)) return;
-    line = name_function(module, function, line, end);
     if (rules.base != DWARF_SP && rules.base != DWARF_FP) return;
     at.sp = (rules.base == DWARF_SP ? at.sp : at.fp) + rules.offset;
     at.pc = link, link = 0;

@@ -7,13 +7,12 @@
 #include <stdint.h>
 
 enum {
-  PNACL_MODULE_VERSION = 1,
   PNACL_CHANNELS = 1024,
   PNACL_PAGE_SIZE = 1 << 16,
   PNACL_MEMORY_SIZE = 1 << 30,
   PNACL_HOST_FUNCTIONS = 1 << 30, /* function pointers from here up are the host's */
   PNACL_OPEN_OFFSET = 16,         /* of pnacl_open, from the runtime's entry point */
-  PNACL_SERVER_FILE = 3,          /* in a server: the memory, then pnacl_shared, the module and the settings */
+  PNACL_SERVER_FILE = 3,          /* in a server: the memory, then pnacl_shared, the image and the settings */
   PNACL_SERVER_PIPE = 4,          /* in a server: the numbers of the channels to serve, but for 0 */
   PNACL_SERVER_STOP = 0,          /* on that pipe: stop the instance */
 };
@@ -107,6 +106,7 @@ struct pnacl_placement {
 
 /* A function that returns text returns null, or why it failed. None needs more than 2 KiB of stack. */
 struct pnacl_runtime {
+  /* It takes a module's image, which must have been validated. */
   const char *(*load)(const void *bytes, size_t size, struct pnacl_module_image **result);
   void (*unload)(struct pnacl_module_image *);
   /* The settings are NAME=VALUE strings, each with its NUL: a nexe's variables. */

@@ -44,7 +44,7 @@ static _Noreturn void fail(uint32_t kind, int status, const char **texts) {
 
 static _Noreturn void refuse(const char **texts) { fail(PNACL_REFUSED, 0, texts); }
 
-static _Noreturn void trap(uint32_t reason, const void *return_address) {
+static _Noreturn void trap(word reason, const void *return_address) {
   (void)return_address;
   fail(PNACL_TRAPPED, 0, (const char *[]){"trap: ", cause_of(reason), NULL});
 }
@@ -76,7 +76,7 @@ static const char *stop(struct pnacl_instance *in) {
     running = true;
     /* A tentative thread looks for itself, and must still be known as one. */
     void *const *ordinary = service_table(ORDINARY);
-    __atomic_compare_exchange_n(&thread->services, &ordinary, service_table(STOPPED), false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    __atomic_compare_exchange_n(&thread->block.services, &ordinary, service_table(STOPPED), false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     sys(tgkill, sys(getpid, 0), id, SIGURG);
   }
   if (running) return "a thread still runs";

@@ -43,9 +43,10 @@ static int handle_signal(int signal, void *information, void *registers) {
   /* The write that raised it fails too, and libc does the rest. */
   if (signal == SIGPIPE || signal == SIGXFSZ) return thread && pc == (word)pnacl_syscall_end;
   if (info->code <= 0) return false; /* another process sent it */
-  if (!thread || (!is_in_text(&thread->instance->module->image, pc) && !is_in_text(&own_image, pc)))
+  /* The stack may also run out in the vDSO. */
+  bool overflow = thread && info->fault - ((word)thread & -NATIVE_STACK) < NATIVE_GUARD;
+  if (!thread || (!overflow && !is_in_text(&thread->instance->module->image, pc) && !is_in_text(&own_image, pc)))
     return (signal == SIGSEGV || signal == SIGBUS) && mend_host_access(info->fault);
-  bool overflow = info->fault - ((word)thread & -NATIVE_STACK) < NATIVE_GUARD;
   const char *cause[] = {"trap: ", cause_of_fault(signal, overflow), NULL};
   abandon_context(thread, context, record_failure(thread->instance, PNACL_TRAPPED, 0, cause, true));
   return true;

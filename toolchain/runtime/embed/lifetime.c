@@ -22,10 +22,14 @@ static struct pnacl_instance *reserve_addresses(void) {
   return in;
 }
 #else
-/* A server's only instance has base 0. Its image has its header there, as a placeholder. */
+/* The link puts this after the room for the module, so that qemu keeps its own stack out of that. */
+__attribute__((section("pnacl_anchor"), used, retain)) static const char anchor = 1;
+
+/* A server's only instance has base 0. The runtime has its ELF header there, as a placeholder. */
 static struct pnacl_instance *reserve_addresses(void) {
   if (host_map(DATA_START, PNACL_RESERVE - DATA_START, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0) != DATA_START) return NULL;
-  if (host.vdso < PNACL_RESERVE) host.vdso = 0;
+  if (host_map(FIXED_ADDRESS - PAGE, LARGEST_IMAGE + 2 * PAGE, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0) != FIXED_ADDRESS - PAGE) return NULL;
+  if (host.vdso < FIXED_ADDRESS + LARGEST_IMAGE + PAGE) host.vdso = 0;
   long record = host_map(0, RECORD_SIZE, PROT_READ | PROT_WRITE, ANONYMOUS, -1, 0);
   return failed(record) ? NULL : (void *)record;
 }
@@ -96,11 +100,18 @@ static void free_stack(struct thread *thread) {
   sys(munmap, thread->mapping, 2 * NATIVE_STACK);
 }
 
-/* The sandbox gets new pages, so nothing of one library is left for the next. */
+/* Zeroing the part that every instance uses costs less than faulting it in again. */
+static bool clear_stack(struct thread *thread) {
+  word bottom = ((word)thread & -NATIVE_STACK) + NATIVE_GUARD, kept = ((word)thread - (16 << 10)) & -host.page_size;
+  memset((void *)kept, 0, (word)thread - kept);
+  return !failed(host_map(bottom, kept - bottom, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_FIXED, -1, 0));
+}
+
+/* The sandbox gets new pages and the stack is cleared, so nothing of one library is left for the next. */
 static bool keep_as_spare(struct pnacl_instance *in) {
   struct pnacl_instance *none = NULL;
   struct thread *first = in->threads[0];
-  if (__atomic_load_n(&spare, __ATOMIC_RELAXED) || !first ||
+  if (__atomic_load_n(&spare, __ATOMIC_RELAXED) || !first || !clear_stack(first) ||
       failed(host_map((word)in->base, MEMORY_SIZE, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0)))
     return false;
   memset(&in->module, 0, in->core.paths - (char *)&in->module);

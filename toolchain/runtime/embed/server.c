@@ -1,7 +1,7 @@
 /* The runtime as a process of its own, with one instance. It is a host like any other, which passes each
  * channel's commands and events through shared memory. */
 
-enum { SERVER_STACK = 128 << 10, TLS_WORDS = 32 };
+enum { SERVER_STACK = 128 << 10 };
 
 static struct pnacl_instance *served;
 static bool reads_requests;
@@ -30,12 +30,19 @@ static _Noreturn void serve_channel(uint32_t number) {
 
 static void run_channel(void *stack) { serve_channel(*(uint32_t *)stack); }
 
-static void start_server_thread(thread_entry *entry, uint32_t argument) {
+/* On a 32-bit ISA, code finds its block by the thread pointer. So each channel has one thread of the server for good. */
+static word tls_for(uint32_t number) {
+  struct thread *thread = served->threads[number] ?: provide_stack(served, number);
+  if (!thread) record_failure(served, PNACL_REFUSED, 0, no_stack, false), quit(NULL);
+  return tls_handle((word *)&thread->block.registers);
+}
+
+static void start_server_thread(thread_entry *entry, uint32_t argument, word tls) {
   long mapping = host_map(0, SERVER_STACK + PAGE, PROT_READ | PROT_WRITE, ANONYMOUS, -1, 0);
   if (failed(mapping)) quit("there is no memory for another thread");
   uint32_t *top = (uint32_t *)(mapping + SERVER_STACK);
   *top = argument;
-  if (pnacl_clone(CLONE_AS_THREAD, top, (int *)top + 1, tls_handle((word *)top + TLS_WORDS), entry) < 0) quit("cannot start another thread");
+  if (pnacl_clone(CLONE_AS_THREAD, top, (int *)top + 1, tls, entry) < 0) quit("cannot start another thread");
 }
 
 /* The end of the pipe means that the host has gone. */
@@ -46,7 +53,7 @@ static void read_requests(void *stack) {
     if (length == -EINTR) continue;
     if (length != sizeof request || request >= THREADS) quit(NULL);
     if (request != PNACL_SERVER_STOP) {
-      start_server_thread(run_channel, request);
+      start_server_thread(run_channel, request, tls_for(request));
       continue;
     }
     while (stop(served)) sys(clock_nanosleep, 1, 0, &(struct pnacl_time){.nanoseconds = 200000});
@@ -59,7 +66,7 @@ static void read_requests(void *stack) {
 static void confine_server(void) {
   confine_process();
   reads_requests = true;
-  start_server_thread(read_requests, 0);
+  start_server_thread(read_requests, 0, tls_for(0));
 }
 
 static void *map_shared(word offset, word size) {
@@ -69,10 +76,8 @@ static void *map_shared(word offset, word size) {
 }
 
 HIDDEN _Noreturn void pnacl_main(word *initial_stack) {
-  static word tls[2 * TLS_WORDS];
   word shared_size = round_up(sizeof(struct pnacl_shared), PAGE);
   pnacl_open(find_auxiliary_vector(initial_stack));
-  set_tls(tls_handle(tls + TLS_WORDS));
   set_resource_limits();
   host_block_signals(0);
 
@@ -91,5 +96,8 @@ HIDDEN _Noreturn void pnacl_main(word *initial_stack) {
   furnish(in, module, shared, rest + shared->module_size, shared->settings_size);
   in->memory_file = PNACL_SERVER_FILE;
   for (uint32_t number = THREADS; number < PNACL_CHANNELS; number++) shared->channels[number].claimed = 1;
+  word image_end = round_up((word)module->image.end, PAGE);
+  if (!IS_64_BIT) sys(munmap, image_end, FIXED_ADDRESS + LARGEST_IMAGE + PAGE - image_end); /* native stacks need the room */
+  set_tls(tls_for(0));
   serve_channel(0);
 }

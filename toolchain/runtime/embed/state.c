@@ -16,7 +16,7 @@ struct place {
   word pc, sp, fp;
 };
 
-static inline __attribute__((always_inline)) void switch_to(struct place *from, struct place *to) { SWITCH(from, to); }
+static inline __attribute__((always_inline)) void switch_to(struct place *from, struct place *to) { SWITCH(from, to, ""); }
 
 struct thread {
   struct pnacl_instance *instance;
@@ -31,16 +31,13 @@ struct thread {
   int own_id;            /* as the library knows it */
   address argument;
   volatile address inbox;
-  /* Translated code knows the rest, as the last 64 bytes of the stack. */
-  _Alignas(64) struct registers registers;
-  void *const *volatile services;
-  volatile uint8_t *pages;
-  void (*trap)(uint32_t reason, const void *return_address);
+  struct thread_block block; /* it ends the stack */
 };
 
-_Static_assert(sizeof(struct thread) - offsetof(struct thread, registers) == 64, "see docs/modules.md");
+_Static_assert(sizeof(struct thread) - offsetof(struct thread, block.registers) == 64, "see docs/modules.md");
+_Static_assert(NATIVE_GUARD >= STACK_GUARD(LARGEST_LIBRARY_FRAME), "");
 
-/* An ELF file in memory: a module, or the runtime itself. */
+/* Code in memory: a module's image, or the runtime itself. */
 struct image {
   const unsigned char *start, *end, *text_start, *text_end;
   const unsigned char *frame_index; /* .eh_frame_hdr */

@@ -8,23 +8,24 @@ static int service_thread_exit(address clear_word);
 
 static inline __attribute__((always_inline)) void yield(struct thread *thread, uint32_t event) {
   thread->channel->event = event;
-  thread->channel->stack_pointer = thread->registers.stack_pointer;
-  thread->channel->stack_limit = thread->registers.stack_limit;
+  thread->channel->stack_pointer = thread->block.registers.stack_pointer;
+  thread->channel->stack_limit = thread->block.registers.stack_limit;
   switch_to(&thread->guest, &thread->host);
 }
 
 /* The stack pointer is the library's to check, and any value of it is confined. */
 static inline __attribute__((always_inline)) void call_frame(struct thread *thread, address frame) {
-  address caller = thread->registers.stack_pointer;
-  thread->registers.stack_pointer = frame & -16;
-  thread->instance->core.program->call(frame);
-  thread->registers.stack_pointer = caller;
+  address caller = thread->block.registers.stack_pointer;
+  thread->block.registers.stack_pointer = frame & -16;
+  const struct program *program = thread->instance->core.program;
+  pnacl_enter((int32_t)frame, in_image(program, program->call));
+  thread->block.registers.stack_pointer = caller;
 }
 
 /* Calls one of the exports that every library has. They take no argument. */
 static uint64_t call_export(struct thread *thread, uint32_t index, uint64_t signature) {
   struct { uint32_t function, unused; uint64_t signature, result; } frame = {.signature = signature};
-  address at = (thread->registers.stack_pointer - sizeof frame) & -16;
+  address at = (thread->block.registers.stack_pointer - sizeof frame) & -16;
   if (copy_in(&frame.function, self->program->exports + 4 * index, 4) < 0 || copy_out(at, &frame, sizeof frame) < 0)
     trap(TRAP_STACK_OVERFLOW, NULL);
   call_frame(thread, at);
@@ -43,19 +44,19 @@ static int ask_host(uint32_t event, address at, uint32_t size, int value) {
   struct thread *thread = this_thread();
   struct pnacl_channel *channel = thread->channel;
   bool may_unwind = event == PNACL_HOST_CALL;
-  uint32_t unwinding = thread->registers.unwinding;
+  uint32_t unwinding = thread->block.registers.unwinding;
   channel->address = at, channel->size = size, channel->value = value;
   for (;;) {
     yield(thread, event);
     if (thread->instance->shared->failure) leave_failed();
     if (channel->command != PNACL_CALL) break;
-    thread->registers.unwinding = 0;
+    thread->block.registers.unwinding = 0;
     call_frame(thread, channel->address);
-    event = thread->registers.unwinding ? PNACL_UNWINDING : PNACL_RETURNED;
+    event = thread->block.registers.unwinding ? PNACL_UNWINDING : PNACL_RETURNED;
     if (event == PNACL_UNWINDING && !may_unwind) finish_unwinding(thread);
-    if (event == PNACL_UNWINDING) unwinding = thread->registers.unwinding;
+    if (event == PNACL_UNWINDING) unwinding = thread->block.registers.unwinding;
   }
-  thread->registers.unwinding = unwinding;
+  thread->block.registers.unwinding = unwinding;
   return channel->value;
 }
 
@@ -63,21 +64,21 @@ static int service_call_host(address frame) { return ask_host(PNACL_HOST_CALL, f
 
 static void add_caller(struct thread *thread) {
   HOLD(&thread->instance->bootstrap_mutex);
-  thread->registers = (struct registers){.stack_pointer = BOOTSTRAP_TOP, .stack_limit = BOOTSTRAP_STACK};
+  thread->block.registers = (struct registers){.stack_pointer = BOOTSTRAP_TOP, .stack_limit = BOOTSTRAP_STACK};
   uint64_t stack = call_export(thread, PNACL_EXPORT_ADD_CALLER, PNACL_I64);
-  thread->registers.stack_pointer = (address)stack & -16;
-  thread->registers.stack_limit = stack >> 32;
+  thread->block.registers.stack_pointer = (address)stack & -16;
+  thread->block.registers.stack_limit = stack >> 32;
 }
 
 static __attribute__((noinline)) void begin_thread(struct thread *thread, uint32_t command) {
   if (command == PNACL_START) {
     set_up_instance();
-    thread->registers = (struct registers){.stack_pointer = MEMORY_SIZE, .stack_limit = BOOTSTRAP_TOP};
-    self->program->start();
+    thread->block.registers = (struct registers){.stack_pointer = MEMORY_SIZE, .stack_limit = BOOTSTRAP_TOP};
+    pnacl_enter(0, in_image(self->program, self->program->start));
   } else if (command == PNACL_ADD_CALLER) {
     add_caller(thread);
   } else if (command == PNACL_RUN_THREAD) {
-    self->program->thread_main(thread->argument);
+    pnacl_enter((int32_t)thread->argument, in_image(self->program, self->program->thread_main));
     service_thread_exit(0);
   } else {
     REFUSE("the host gave a command out of turn");
@@ -91,7 +92,7 @@ static _Noreturn void obey_commands(void) {
       call_frame(thread, thread->channel->address);
     else
       begin_thread(thread, thread->channel->command);
-    if (thread->registers.unwinding) finish_unwinding(thread);
+    if (thread->block.registers.unwinding) finish_unwinding(thread);
   }
 }
 
@@ -104,7 +105,7 @@ static void reset_thread(struct thread *thread, struct pnacl_instance *in, uint3
   long mapping = thread->mapping;
   memset(thread, 0, sizeof *thread);
   thread->mapping = mapping, thread->instance = in, thread->channel = in->shared->channels + channel;
-  thread->pages = in->shared->pages, thread->trap = trap;
+  thread->block.pages = in->shared->pages, thread->block.trap = trap;
   thread->guest = fresh_place(thread, obey_commands);
 }
 
@@ -160,7 +161,7 @@ static int service_thread_create(address stack_top, address stack_limit, address
     self->memory_charged += THREAD_CHARGE;
   }
   struct thread *thread = in->threads[number];
-  thread->registers = (struct registers){stack_top, stack_limit, thread_pointer, 0};
+  thread->block.registers = (struct registers){stack_top, stack_limit, thread_pointer, 0};
   thread->argument = argument;
   thread->charged = true;
   if (ask_host(PNACL_NEW_THREAD, 0, 0, number) == 0) return 0;

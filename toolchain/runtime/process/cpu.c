@@ -3,9 +3,6 @@
  * CPU_FEATURES lists, by LLVM's names, the features whose instructions llc picks by itself, each with a test.
  * A test fails by being false, or by an illegal instruction. */
 
-/* LLVM's names, and then an empty one. A nexe for the baseline has no list. */
-extern const char pnacl_cpu_needs[] __attribute__((weak, visibility("default")));
-
 /* One bit of an entry in the auxiliary vector, which follows the host's variables. */
 __attribute__((unused)) static bool has_capability(word type, int bit) {
   char **end = self->variables;
@@ -30,9 +27,10 @@ static _Noreturn void refuse_cpu(void) {
 }
 
 static void check_cpu(void) {
-  if (!pnacl_cpu_needs) return;
+  const char *needs = in_image(&pnacl_image, pnacl_image.cpu_needs);
+  if (!*needs) return;
   host_on_signal(SIGILL, refuse_cpu, 0, PROGRAM_SIGNALS);
-  for (const char *need = pnacl_cpu_needs; *need; need += length_of(need) + 1) {
+  for (const char *need = needs; *need; need += length_of(need) + 1) {
     tested_feature = need;
 #define TEST(name, test) if (!compare(need, name) && !(test)) refuse_cpu();
     CPU_FEATURES(TEST)

@@ -1,7 +1,7 @@
 /* The runtime of a nexe, which is its trusted part. It reserves the sandbox, starts the
  * translated program and serves its requests. It is freestanding C on Linux's system calls.
  *
- * It is one translation unit, so that nothing but its interface to translated code has a symbol.
+ * It finds the program at the symbol pnacl_image, and the program finds it through the thread block.
  * The build defines PNACL_ARCH_HEADER and PNACL_RESERVE. */
 #define PNACL_RUNTIME
 #include "../services.h"
@@ -22,5 +22,6 @@
 #include "confine.c"
 #include "start.c"
 
-#define SLOT(name, parameters) (void *)service_##name,
-void *const pnacl_services[] = {PNACL_SERVICES(SLOT)};
+#include "../core/slots.h"
+
+static void *const services[SERVICE_SLOTS] = {PNACL_SERVICES(SLOT) UNUSED_SLOTS(service_unknown)};

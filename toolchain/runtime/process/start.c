@@ -12,10 +12,10 @@ static bool reserve_sandbox(void) {
 }
 
 HIDDEN _Noreturn void pnacl_main(word *initial_stack) {
-  self->program = &pnacl_program, self->pages = pnacl_pages;
+  self->program = &pnacl_image, self->pages = pages;
   self->arguments = (char **)initial_stack + 1, self->variables = self->arguments + initial_stack[0] + 1;
   read_auxiliary_vector(find_auxiliary_vector(initial_stack));
-  set_tls(tls_handle(threads->tls + TLS_WORDS));
+  set_tls(tls_handle((word *)&threads->block.registers));
   set_resource_limits();
   open_standard_streams();
   if (!reserve_sandbox()) REFUSE("cannot reserve the sandbox's addresses: lift the limit on virtual memory (ulimit -v)");

@@ -1,12 +1,11 @@
 /* The one instance of a nexe. Its sandbox has base 0. */
 
-extern const struct program pnacl_program;
-extern const char __start_pnacl_text[], __stop_pnacl_text[];
+extern const struct program pnacl_image;
 
-/* The only thread-local variable in a nexe. */
-_Thread_local struct registers pnacl_thread __attribute__((tls_model("local-exec")));
+static volatile uint8_t pages[1 << 16];
+static void *const services[SERVICE_SLOTS];
 
-volatile uint8_t pnacl_pages[1 << 16];
+static _Noreturn void trap(word reason, const void *return_address);
 
 static struct instance *this_instance(void) {
   static struct instance only;

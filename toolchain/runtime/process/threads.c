@@ -4,7 +4,6 @@
 enum {
   SIGNAL_STACK = 64 << 10,
   LARGEST_NATIVE_STACK = 64 << 20,
-  TLS_WORDS = 32, /* pnacl_thread lies just above the thread pointer or just below, by ISA */
 };
 
 static struct thread {
@@ -12,32 +11,19 @@ static struct thread {
   volatile bool ending; /* and so, to the program, gone already */
   char *mapping;
   word stack_size;
-  struct registers initial;
   address argument;
   volatile address inbox, alerts; /* see signals.c */
-  _Alignas(64) word tls[2 * TLS_WORDS];
+  struct thread_block block;      /* the thread pointer points at its registers */
 } threads[1 + PNACL_MAX_THREADS]; /* the main thread is the first */
 
-/* pnacl_thread lies in the running thread's own record. */
-static struct thread *this_thread(void) { return threads + ((word)&pnacl_thread - (word)threads) / sizeof *threads; }
+static struct thread *this_thread(void) { return (struct thread *)(get_tls() - offsetof(struct thread, block.registers)); }
 
 static long blocking_call(word a, word b, word c, word d, word e, word f, word number) {
   address inbox = this_thread()->inbox;
   return pnacl_syscall(a, b, c, d, e, f, number, inbox ? native(inbox + offsetof(struct pnacl_inbox, alert)) : &never);
 }
 
-/* Its address is the most that the program's stack pointer can move at once, which the translator measures. */
-extern const char pnacl_unprobed_size[];
-
-/* No frame may step over the guard. A 32-bit ISA has no room for a generous one. */
-static word guard_size(void) {
-#if IS_64_BIT
-  return 16 << 20;
-#else
-  enum { RUNTIME_FRAMES = 128 << 10 };
-  return round_up((word)pnacl_unprobed_size + RUNTIME_FRAMES, host.page_size);
-#endif
-}
+static word guard_size(void) { return round_up(STACK_GUARD(pnacl_image.frame_limit), host.page_size); }
 
 static char *stack_bottom(const struct thread *thread) { return thread->mapping + guard_size(); }
 
@@ -87,19 +73,19 @@ static int service_thread_exit(address clear_word) {
 static void run_thread(void *stack) {
   struct thread *thread = *(struct thread **)stack;
   sys(sigaltstack, &((struct signal_stack){stack_bottom(thread) + thread->stack_size, 0, SIGNAL_STACK}));
-  pnacl_thread = thread->initial;
+  thread->block.services = services, thread->block.pages = pages, thread->block.trap = trap;
   if (thread == threads) {
-    pnacl_program.start();
+    pnacl_enter(0, in_image(&pnacl_image, pnacl_image.start));
     leave(0);
   }
-  pnacl_program.thread_main(thread->argument);
+  pnacl_enter((int32_t)thread->argument, in_image(&pnacl_image, pnacl_image.thread_main));
   service_thread_exit(0);
 }
 
 static _Noreturn void run_main_thread(void) {
   if (!provide_stack(threads, LARGEST_NATIVE_STACK))
     REFUSE("cannot make the native stack: lift the limit on virtual memory (ulimit -v)");
-  threads->initial = (struct registers){.stack_pointer = MEMORY_SIZE, .stack_limit = MEMORY_SIZE - STACK_SIZE};
+  threads->block.registers = (struct registers){.stack_pointer = MEMORY_SIZE, .stack_limit = MEMORY_SIZE - STACK_SIZE};
   pnacl_switch_stack(first_frame(threads), run_thread);
 }
 
@@ -133,10 +119,10 @@ static int service_thread_create(address stack_top, address stack_limit, address
   if (!thread) release_idle_stacks(), thread = prepare_slot(stack_top - stack_limit);
   if (!thread) return -EAGAIN;
 
-  thread->initial = (struct registers){stack_top, stack_limit, thread_pointer, 0};
+  thread->block.registers = (struct registers){stack_top, stack_limit, thread_pointer, 0};
   thread->argument = argument;
   thread->ending = false;
-  word tls = tls_handle(thread->tls + TLS_WORDS);
+  word tls = tls_handle((word *)&thread->block.registers);
   return pnacl_clone(CLONE_AS_THREAD, first_frame(thread), &thread->id, tls, run_thread) < 0 ? -EAGAIN : 0;
 }
 

@@ -1,25 +1,21 @@
 /* Stopping a program that has gone wrong, or has run out of time. */
 
-static bool is_translated(word pc) { return pc >= (word)__start_pnacl_text && pc < (word)__stop_pnacl_text; }
+static bool is_translated(word pc) { return function_at(&pnacl_image, pc); }
 
 static _Noreturn void report(const char *cause, word pc) {
-  const struct function *all = pnacl_program.functions, *found = NULL;
-  for (const struct function *f = all; is_translated(pc) && f < all + pnacl_program.function_count; f++)
-    if ((word)f->code <= pc && (!found || f->code > found->code)) found = f;
-  if (found && found->name && *found->name) STOP(STATUS_TRAP, "trap: ", cause, ", in function ", found->name);
+  const char *name = function_at(&pnacl_image, pc);
+  if (name && *name) STOP(STATUS_TRAP, "trap: ", cause, ", in function ", name);
   STOP(STATUS_TRAP, "trap: ", cause);
 }
 
-_Noreturn void pnacl_trap_from(uint32_t reason, const void *return_address) {
-  report(cause_of(reason), (word)return_address - 1);
+static _Noreturn void trap(word reason, const void *return_address) {
+  report(cause_of(reason), (word)(return_address ?: __builtin_return_address(0)) - 1);
 }
-
-_Noreturn void pnacl_trap(uint32_t reason) { pnacl_trap_from(reason, __builtin_return_address(0)); }
 
 /* A program has no host. */
 static int service_call_host(address frame) {
   (void)frame;
-  pnacl_trap_from(TRAP_NOT_A_FUNCTION, __builtin_return_address(0));
+  trap(TRAP_NOT_A_FUNCTION, __builtin_return_address(0));
 }
 
 /* The innermost translated function on a stack that ran out inside the runtime. */

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/validate"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
 
@@ -69,11 +70,13 @@ func commands(target *isa.Target, image string) []llvm.Command {
 		"-fno-stack-protector", "-fno-strict-aliasing", "-ffp-contract=off", "-ffunction-sections", "-fno-ident",
 		"-fasynchronous-unwind-tables", fmt.Sprintf("-DPNACL_RESERVE=%#x", target.Reserve), fmt.Sprintf("-DPNACL_RESERVE_BELOW=%#x", target.Module.ReserveBelow),
 		fmt.Sprintf(`-DPNACL_ARCH_HEADER="../arch/%s.h"`, target.Name), fmt.Sprintf(`-DPNACL_EMBED_ARCH_HEADER="arch/%s.h"`, target.Name),
-		"-c", "embed/embed.c", "-o", image + ".o",
+		fmt.Sprintf("-DPNACL_ISA=%q", target.Name), "-c", "embed/embed.c", "-o", image + ".o",
 	})
 	link := []string{"-static", "-s", "--gc-sections", "--eh-frame-hdr", "--fatal-warnings", "-e", "pnacl_entry", "-z", "noexecstack", image + ".o", "-o", image}
 	if target.Bits == 64 {
 		link = append(link, "-pie", "--no-dynamic-linker", "-z", "text", "-z", "norelro", "-z", "max-page-size=65536")
+	} else {
+		link = append(link, fmt.Sprintf("--section-start=pnacl_anchor=%#x", validate.FixedAddress+validate.LargestImage+validate.PageSize))
 	}
 	return []llvm.Command{{Tool: "clang", Args: compile}, {Tool: "ld.lld", Args: append(link, target.LinkFlags...)}}
 }

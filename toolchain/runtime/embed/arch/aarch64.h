@@ -1,4 +1,4 @@
-enum { NR_gettid = 178, ELF_MACHINE = 183, RELATIVE_RELOCATION = 1027 };
+enum { NR_gettid = 178 };
 enum { CONTEXT_SP = 54, CONTEXT_FP = 52, CONTEXT_LINK = 53, DWARF_SP = 31, DWARF_FP = 29 };
 enum { RETURN_ADDRESS_SIZE = 0 };
 
@@ -7,9 +7,16 @@ enum { RETURN_ADDRESS_SIZE = 0 };
 
 register word stack_register __asm__("sp");
 
-#define SWITCH(from, to)                                                                           \
+#define CLEAR_REGISTERS                                                                            \
+  ".irp n,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,30\n"                     \
+  "mov x\\n, #0\n.endr\n"                                                                          \
+  ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31"   \
+  "\nmovi v\\n\\().2d, #0\n.endr\n"
+
+#define SWITCH(from, to, more)                                                                     \
   register void *from_ __asm__("x0") = from, *to_ __asm__("x1") = to;                              \
   __asm__ volatile("adr x2, 1f; mov x3, sp; stp x2, x3, [x0]; str x29, [x0, #16]\n"                \
+                   more                                                                            \
                    "ldp x2, x3, [x1]; ldr x29, [x1, #16]; mov sp, x3; br x2\n1:"                   \
                    : "+r"(from_), "+r"(to_) :                                                      \
                    : "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13",   \

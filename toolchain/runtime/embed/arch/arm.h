@@ -1,4 +1,4 @@
-enum { NR_gettid = 224, ELF_MACHINE = 40, RELATIVE_RELOCATION = 23 };
+enum { NR_gettid = 224 };
 enum { CONTEXT_SP = 21, CONTEXT_FP = 19, CONTEXT_LINK = 22, DWARF_SP = 13, DWARF_FP = 11 };
 enum { RETURN_ADDRESS_SIZE = 0 };
 
@@ -7,9 +7,10 @@ enum { RETURN_ADDRESS_SIZE = 0 };
 
 register word stack_register __asm__("sp");
 
-#define SWITCH(from, to)                                                                           \
+#define SWITCH(from, to, more)                                                                     \
   register void *from_ __asm__("r0") = from, *to_ __asm__("r1") = to;                              \
   __asm__ volatile("adr r2, 1f; str r2, [r0]; str sp, [r0, #4]; str r11, [r0, #8]\n"               \
+                   more                                                                            \
                    "ldr sp, [r1, #4]; ldr r11, [r1, #8]; ldr r2, [r1]; bx r2\n1:"                  \
                    : "+r"(from_), "+r"(to_) :                                                      \
                    : "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r12", "lr", "q0",     \

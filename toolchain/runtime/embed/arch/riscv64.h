@@ -1,4 +1,4 @@
-enum { NR_gettid = 178, ELF_MACHINE = 243, RELATIVE_RELOCATION = 3 };
+enum { NR_gettid = 178 };
 enum { CONTEXT_SP = 24, CONTEXT_FP = 30, CONTEXT_LINK = 23, DWARF_SP = 2, DWARF_FP = 8 };
 enum { RETURN_ADDRESS_SIZE = 0 };
 
@@ -7,9 +7,16 @@ enum { RETURN_ADDRESS_SIZE = 0 };
 
 register word stack_register __asm__("sp");
 
-#define SWITCH(from, to)                                                                           \
+#define CLEAR_REGISTERS                                                                            \
+  ".irp r,ra,a3,a4,a5,a6,a7,t0,t1,t2,t3,t4,t5,t6,s1,s2,s3,s4,s5,s6,s7,s8,s9\n"                     \
+  "li \\r, 0\n.endr\n"                                                                             \
+  ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31"   \
+  "\nfmv.d.x f\\n, zero\n.endr\n"
+
+#define SWITCH(from, to, more)                                                                     \
   register void *from_ __asm__("a0") = from, *to_ __asm__("a1") = to;                              \
   __asm__ volatile("lla a2, 1f; sd a2, (a0); sd sp, 8(a0); sd s0, 16(a0)\n"                        \
+                   more                                                                            \
                    "ld a2, (a1); ld sp, 8(a1); ld s0, 16(a1); jr a2\n1:"                           \
                    : "+r"(from_), "+r"(to_) :                                                      \
                    : "ra", "a2", "a3", "a4", "a5", "a6", "a7", "t0", "t1", "t2", "t3", "t4", "t5", \

@@ -1,4 +1,4 @@
-enum { NR_gettid = 224, ELF_MACHINE = 3, RELATIVE_RELOCATION = 8 };
+enum { NR_gettid = 224 };
 enum { CONTEXT_SP = 12, CONTEXT_FP = 11, CONTEXT_LINK = CONTEXT_PC, DWARF_SP = 4, DWARF_FP = 5 };
 enum { RETURN_ADDRESS_SIZE = 4 };
 
@@ -7,8 +7,9 @@ enum { RETURN_ADDRESS_SIZE = 4 };
 
 register word stack_register __asm__("esp");
 
-#define SWITCH(from, to)                                                                           \
+#define SWITCH(from, to, more)                                                                     \
   __asm__ volatile("movl $1f, (%0); mov %%esp, 4(%0); mov %%ebp, 8(%0)\n"                          \
+                   more                                                                            \
                    "mov 4(%1), %%esp; mov 8(%1), %%ebp; jmp *(%1)\n1:"                             \
                    : "+a"(from), "+d"(to) :                                                        \
                    : "ebx", "ecx", "esi", "edi", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5",   \

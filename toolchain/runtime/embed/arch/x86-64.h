@@ -1,4 +1,4 @@
-enum { NR_gettid = 186, ELF_MACHINE = 62, RELATIVE_RELOCATION = 8 };
+enum { NR_gettid = 186 };
 enum { CONTEXT_SP = 20, CONTEXT_FP = 15, CONTEXT_LINK = CONTEXT_PC, DWARF_SP = 7, DWARF_FP = 6 };
 enum { RETURN_ADDRESS_SIZE = 8 };
 
@@ -7,8 +7,13 @@ enum { RETURN_ADDRESS_SIZE = 8 };
 
 register word stack_register __asm__("rsp");
 
-#define SWITCH(from, to)                                                                           \
+#define CLEAR_REGISTERS                                                                            \
+  ".irp r,ebx,ecx,edx,r8d,r9d,r10d,r11d,r12d,r13d,r14d,r15d\nxor %%\\r, %%\\r\n.endr\n"            \
+  ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\nxorps %%xmm\\n, %%xmm\\n\n.endr\n"
+
+#define SWITCH(from, to, more)                                                                     \
   __asm__ volatile("lea 1f(%%rip), %%rax; mov %%rax, (%0); mov %%rsp, 8(%0); mov %%rbp, 16(%0)\n"  \
+                   more                                                                            \
                    "mov 8(%1), %%rsp; mov 16(%1), %%rbp; jmp *(%1)\n1:"                            \
                    : "+D"(from), "+S"(to) :                                                        \
                    : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14",    \
