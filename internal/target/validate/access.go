@@ -27,7 +27,8 @@ func (s *State) access(op *Op) *Error {
 			loaded = exactly(returnAddress, 0)
 		}
 	case at.origin == image && inside(0, m.ImageSize):
-		if size == 4 && (isWord || op.Kind == LoadSigned) && (at.step == 2 || at.low == at.high) {
+		// On arm a misaligned load of pc is unpredictable, so tables and return addresses must be aligned.
+		if size == 4 && (isWord || op.Kind == LoadSigned) && at.low%4 == 0 && (at.step == 2 || at.low == at.high) {
 			loaded = value{origin: tableEntry, step: 63, table: int32(at.low), entries: int32((at.high-at.low)/4 + 1)}
 		}
 	case isWord && at.is(thread, ThreadWordsSize):
@@ -54,7 +55,7 @@ func (s *State) access(op *Op) *Error {
 // storeInFrame keeps track of the one slot that holds the return address, and guards it.
 func (s *State) storeInFrame(at value, size int64, stored value) *Error {
 	slot := s.facts.slot
-	saves := stored.is(returnAddress, 0) && size == s.m.WordSize && at.low == at.high && at.within(s.facts.sp, -size)
+	saves := stored.is(returnAddress, 0) && size == s.m.WordSize && at.low == at.high && at.low%size == 0 && at.within(s.facts.sp, -size)
 	switch {
 	case saves && (slot == 0 || slot == at.low):
 		s.facts.slot = at.low

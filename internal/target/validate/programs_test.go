@@ -14,8 +14,6 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
-
-	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
 // testdata/programs/ISA.txtar holds small assembly programs. What comes before the first is assembled once, for macros and
@@ -165,9 +163,12 @@ func writeFile(t testing.TB, dir, name string, data []byte) {
 	}
 }
 
+// FindTool is set by tool_test.go.
+var FindTool func(t testing.TB, name string) string
+
 func runTool(t testing.TB, dir, tool string, args ...string) []byte {
 	var stderr bytes.Buffer
-	cmd := exec.Command(testenv.Tool(t, tool), args...)
+	cmd := exec.Command(FindTool(t, tool), args...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	out, err := cmd.Output()
 	if err != nil {
