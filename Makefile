@@ -89,7 +89,8 @@ mutants: setup-test ## Take out each rule of the IR checker and the ABI verifier
 	go run ./tests/mutate internal/target/abi
 
 validator: setup-test ## Give the validator its long tests
-	go test -count=1 -timeout=0 -run Objdump ./internal/target/validate -encodings=10000000 -seed=$(SEED)
+	go test -count=1 -timeout=0 -run 'Objdump|Unpredictable' ./internal/target/validate -encodings=10000000 -seed=$(SEED)
+	go test -run '^$$' -bench Growth -benchtime=3x ./internal/target/validate
 
 dist: ## Build the drivers and the Bazel module's archive into dist/
 	scripts/dist
