@@ -10,7 +10,7 @@ import (
 var x86_32 = &ISA{
 	WordSize: 4, SP: x86SP, Link: Unknown, Base: Unknown,
 	Reach: Range{0, MemorySize + PageSize - 1}, Confined: Range{0, MemorySize - 1},
-	StackAlign: 16, ServiceArguments: 28, decode: decodeX86,
+	StackAlign: 16, ServiceArguments: 32, decode: decodeX86,
 }
 
 var x86_64 = &ISA{
@@ -33,6 +33,7 @@ type x86Instruction struct {
 	segment                   Reg // its base
 	address32, prefix66, lock bool
 	repeat                    uint8 // F3 or F2
+	misplaced                 bool  // a prefix for the address follows one that can be part of the opcode
 
 	encoding           x86Flags // one of sse, vex and evex
 	rex, w             bool
@@ -117,7 +118,7 @@ func (i *x86Instruction) read() bool {
 	for digit := i.peek() >> 3 & 7; i.x86Form != nil && (i.flags&wanted == 0 || i.digits>>digit&1 == 0); {
 		i.x86Form = i.other
 	}
-	if i.x86Form == nil {
+	if i.x86Form == nil || i.misplaced && (space != 1 || opcode != 0xbc) { // "rep bsf" is assembled in that order
 		return false
 	}
 	i.chooseSizes()
@@ -143,7 +144,8 @@ func (i *x86Instruction) read() bool {
 // readPrefixes takes one prefix of each group. A second one is left to be read as an opcode, and so refused.
 func (i *x86Instruction) readPrefixes() {
 	for ; ; i.length++ {
-		switch p := i.peek(); {
+		p := i.peek()
+		switch {
 		case p < 0x64 || p > 0x67 && p < 0xf0:
 			return
 		case p == 0x65 && i.segment == Zero && i.long:
@@ -163,6 +165,7 @@ func (i *x86Instruction) readPrefixes() {
 		default:
 			return
 		}
+		i.misplaced = i.misplaced || p != 0x66 && p < 0xf0 && (i.prefix66 || i.repeat != 0)
 	}
 }
 
@@ -202,11 +205,11 @@ func (i *x86Instruction) readVEX() (prefix, space uint8, ok bool) {
 	i.w, i.vvvv, i.vectorLength = p1&0x80 != 0, Reg(^p1>>3&15), p1>>2&1
 	if first == 0x62 {
 		p2 := i.next()
-		i.encoding, space, ok = evex, p0&15, p1&4 != 0
+		i.encoding, space, ok = evex, p0&15, p1&4 != 0 && i.long
 		i.r, i.vvvv = i.r|Reg(^p0&16), i.vvvv|Reg(^p2&8<<1)
 		i.zeroes, i.vectorLength, i.broadcasts, i.mask = p2&0x80 != 0, p2>>5&3, p2&16 != 0, p2&7
 	}
-	// In 32-bit mode some of the bits for higher registers would make this les, lds or bound.
+	// In 32-bit mode some of the bits for higher registers would make this les or lds.
 	return p1 & 3, space, ok && space >= 1 && space <= 3 && !i.prefix66 && i.repeat == 0 && (i.long || i.r|i.x|i.b|i.vvvv < 8)
 }
 
