@@ -203,6 +203,8 @@ func (t *x86Table) withIntegers() *x86Table {
 	t.add(": 98", sseW|noModRM|general|toReg, 4, x86SignExtend) // cltq
 	add(": 98", sse|may16|noModRM|toAX, x86Other)               // cbtw, cwtl
 	add(": 99", sized|noModRM|toDX, x86Other)                   // cwtd, cltd, cqto
+	add(": 9e", sse|only32|noModRM, x86Other)                   // sahf
+	add(": 9f", sse|only32|noModRM|toAX, x86Other)              // lahf
 	add(": 8d", sized|toReg|inMemory, x86Address)
 	add("0f: 40-4f", sized|toReg, x86Select)
 	add("0f: 90-9f/0", sse|byteSized|stores, x86Other) // set on a condition

@@ -194,7 +194,7 @@ func readX86(e *effects, text string, long bool) {
 		return
 	}
 	switch name {
-	case "mfence", "vzeroupper":
+	case "mfence", "sahf", "vzeroupper":
 	case "ud2":
 		e.halts = true
 	case "push":
@@ -214,7 +214,7 @@ func readX86(e *effects, text string, long bool) {
 		e.call(a.value)
 	case "cdqe":
 		e.set(x86AX, extendSign(e.before[x86AX], 32))
-	case "cbw", "cwde":
+	case "cbw", "cwde", "lahf":
 		e.write(x86AX)
 	case "cwd", "cdq", "cqo":
 		e.write(x86DX)
