@@ -65,7 +65,7 @@ func (d *doctor) check(name, need, found string, err error) {
 
 func (d *doctor) checkToolchain(ctx context.Context, tc *toolchain.Toolchain) {
 	var broken error
-	for _, tool := range []string{"clang", "opt", "llc", "ld.lld"} {
+	for _, tool := range []string{"clang", "opt", "llc", "llvm-mc", "ld.lld"} {
 		broken = errors.Join(broken, llvm.At(tc.LLVM).Run(ctx, llvm.Command{Tool: tool, Args: []string{"--version"}}))
 	}
 	d.check("LLVM", required, tc.LLVM.Version+" in "+tc.LLVM.Dir, broken)

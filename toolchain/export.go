@@ -12,7 +12,7 @@ import (
 )
 
 // Export writes a sysroot for Options.Sysroot into dir: include, lib and share as in Sysroot,
-// and runtime/ARCH.o and runtime/ARCH-builtins.o for every ISA. It can be moved, and its bytes do not depend on dir.
+// and runtime/ARCH.o and runtime/ARCH-builtins.bc for every ISA. It can be moved, and its bytes do not depend on dir.
 func (t *Toolchain) Export(ctx context.Context, dir string) error {
 	return t.withCache(func(t *Toolchain) error {
 		sysroot, err := t.Sysroot(ctx)
@@ -26,11 +26,7 @@ func (t *Toolchain) Export(ctx context.Context, dir string) error {
 			}
 		}
 		for _, target := range slices.Concat(isa.All, isa.OnRequest) {
-			builds := []func(context.Context, string) (string, error){t.Runtime}
-			if slices.Contains(isa.All, target) {
-				builds = append(builds, t.Builtins)
-			}
-			for _, build := range builds {
+			for _, build := range []func(context.Context, string) (string, error){t.Runtime, t.Builtins} {
 				object, err := build(ctx, target.Name)
 				if err != nil {
 					return err

@@ -19,7 +19,7 @@ import (
 var (
 	major       = strconv.Itoa(llvm.Major)
 	debianLLVM  = "/usr/lib/llvm-" + major + "/bin"
-	neededTools = []string{"clang", "opt", "llc", "ld.lld"}
+	neededTools = []string{"clang", "opt", "llc", "llvm-mc", "ld.lld"}
 	versionText = regexp.MustCompile(`clang version (\d+\.\d+\.\d+)`)
 )
 

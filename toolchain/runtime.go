@@ -29,20 +29,17 @@ func (t *Toolchain) Runtime(ctx context.Context, arch string) (object string, er
 	return t.nativeObject(ctx, target, "runtime/process/process.c", target.Name+".o")
 }
 
-// Builtins returns the relocatable object that a library's module has in place of a runtime: the routines that llc calls.
-func (t *Toolchain) Builtins(ctx context.Context, arch string) (object string, err error) {
+// Builtins returns the bitcode of the routines that llc calls where an ISA has no instruction.
+func (t *Toolchain) Builtins(ctx context.Context, arch string) (bitcode string, err error) {
 	target, err := isa.Lookup(arch)
-	if err == nil {
-		target, err = target.ForModule()
-	}
 	if err != nil {
 		return "", err
 	}
-	return t.nativeObject(ctx, target, "runtime/core/module.c", target.Name+"-builtins.o")
+	return t.nativeObject(ctx, target, "runtime/core/helpers.c", target.Name+"-builtins.bc", "-O2", "-emit-llvm", "-fomit-frame-pointer")
 }
 
 // nativeObject finds the object of that name in a prebuilt sysroot, or else compiles its source.
-func (t *Toolchain) nativeObject(ctx context.Context, target *isa.Target, source, name string) (object string, err error) {
+func (t *Toolchain) nativeObject(ctx context.Context, target *isa.Target, source, name string, moreFlags ...string) (object string, err error) {
 	if t.prebuilt != "" {
 		object = filepath.Join(t.prebuilt, "runtime", name)
 		if _, err := os.Stat(object); err != nil {
@@ -53,7 +50,7 @@ func (t *Toolchain) nativeObject(ctx context.Context, target *isa.Target, source
 	if t.noCache != nil {
 		return "", t.noCache
 	}
-	flags := slices.Concat(target.ClangFlags(), runtimeFlags, []string{
+	flags := slices.Concat(target.ClangFlags(), runtimeFlags, moreFlags, []string{
 		fmt.Sprintf(`-DPNACL_ARCH_HEADER="../arch/%s.h"`, target.Name), fmt.Sprintf("-DPNACL_RESERVE=%#x", target.Reserve),
 	})
 	key := hashStrings(t.LLVM.Version, name, hashStrings(flags...), hashEmbedded(runtimeFS, "runtime"))

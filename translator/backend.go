@@ -6,16 +6,16 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/translator/internal/elf"
 )
 
-// A backEnd turns checked IR into one kind of file. Only it knows the file's format and the tools that write it.
+// A backEnd turns confined IR into one kind of file. Only it knows the file's format and the tools that write it.
 type backEnd interface {
-	// Support returns the object that is linked first: the runtime, or what stands in for it.
-	Support(ctx context.Context) ([]byte, error)
-	// Notes returns further shards, which describe the file and hold no code.
-	Notes() []*ir.Module
+	// Support returns the jobs that make the first objects, which come from no shard.
+	Support() []func(context.Context) ([]byte, error)
 	// Compile turns a shard into an object. Several calls may run at once.
 	Compile(ctx context.Context, shard *ir.Module) ([]byte, error)
 	// Link makes the finished file.
@@ -27,7 +27,7 @@ type backEnd interface {
 func (u *unit) newBackEnd() (backEnd, error) {
 	config := elf.Config{
 		Toolchain: u.Toolchain, Target: u.Target, OptLevel: u.OptLevel,
-		Features: u.features, Interface: u.libraryInterface, Annotations: u.annotations,
+		Image: u.image, CPUNeeds: u.features, Interface: u.libraryInterface, Annotations: u.annotations,
 	}
 	if !u.NoCache {
 		config.Cache = cache.Of(u.Toolchain)
@@ -43,8 +43,8 @@ func (u *unit) generateCode(ctx context.Context) (file []byte, err error) {
 	}
 	defer back.Close()
 
-	shards := append(split(u.module, shardSize(u.OptLevel)), back.Notes()...)
-	objects := make([][]byte, len(shards)+1)
+	support, shards := back.Support(), split(u.module, shardSize(u.OptLevel))
+	objects := make([][]byte, len(support)+len(shards))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(u.Jobs.limit) // so that jobs start in order
 	produce := func(i int, object func() ([]byte, error)) {
@@ -55,16 +55,35 @@ func (u *unit) generateCode(ctx context.Context) (file []byte, err error) {
 			})
 		})
 	}
-	produce(0, func() ([]byte, error) { return back.Support(groupCtx) })
 	for _, i := range largestFirst(shards) {
-		produce(i+1, func() ([]byte, error) { return back.Compile(groupCtx, shards[i]) })
+		produce(len(support)+i, func() ([]byte, error) { return back.Compile(groupCtx, shards[i]) })
+	}
+	for i, job := range support {
+		produce(i, func() ([]byte, error) { return job(groupCtx) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	err = u.Jobs.run(ctx, func() (err error) {
-		file, err = back.Link(ctx, objects)
-		return err
+		if file, err = back.Link(ctx, objects); err != nil {
+			return err
+		}
+		return u.validate(ctx, file)
 	})
-	return file, err
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+func (u *unit) validate(ctx context.Context, file []byte) error {
+	defer timing.Phase(ctx, "translate: validate")()
+	f, err := nexe.Open(file)
+	if err == nil {
+		_, err = f.ValidImage()
+	}
+	if err != nil {
+		return elf.Refusal(u.Target, err)
+	}
+	return nil
 }

@@ -12,7 +12,7 @@ import (
 
 // foldFeatures answers each pnacl_has_feature, and removes the side that is dead.
 // A name that this translator does not know is absent, so a newer pexe takes its plain path.
-func (u *unit) foldFeatures(ctx context.Context) error {
+func (u *unit) foldFeatures(context.Context) error {
 	present := map[string]bool{}
 	for _, g := range u.module.Globals {
 		name, isFeature := strings.CutPrefix(g.Name, abi.FeaturePrefix)
@@ -20,13 +20,7 @@ func (u *unit) foldFeatures(ctx context.Context) error {
 			continue
 		}
 		needs, known := u.Target.Features[name]
-		if present[name] = known; needs != "" {
-			all, err := u.cpuFeatures(ctx)
-			if err != nil {
-				return err
-			}
-			present[name] = slices.Contains(all, needs)
-		}
+		present[name] = known && (needs == "" || slices.Contains(u.features, needs))
 	}
 	if len(present) == 0 {
 		return nil

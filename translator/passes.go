@@ -6,14 +6,12 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/annotation/dwarf"
-	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/pass"
 	"github.com/rules-pnacl/pnacl/internal/secret"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
-	"github.com/rules-pnacl/pnacl/translator/internal/ircheck"
 	"github.com/rules-pnacl/pnacl/translator/internal/lower"
 	"github.com/rules-pnacl/pnacl/translator/internal/mimicry"
 	"github.com/rules-pnacl/pnacl/translator/internal/sfi"
@@ -27,15 +25,15 @@ type unit struct {
 	module *ir.Module // the pexe's, until the sandbox pass; then the native one
 	layout *lower.Layout
 
-	features         []string       // what the CPU has, once cpuFeatures has asked
+	image            *sfi.Image
+	features         []string       // what the code may use beyond the ISA's baseline
 	libraryInterface string         // "" in a program
 	annotations      *dwarf.Tracker // nil if there are none
 }
 
 func (u *unit) IR() *ir.Module { return u.module }
 
-// passes lead from a pexe to the IR that llc gets. No opt runs here: the pexe is optimized already, and
-// without it the checker sees exactly what the sandbox pass wrote.
+// passes lead from a pexe to the IR that llc gets. No opt runs here: the pexe is optimized already.
 var passes = []pass.Pass[*unit]{
 	{Name: "read and verify", Run: (*unit).read},
 	{Name: "lay out", Run: (*unit).layOut}, // before anything that depends on the ISA, so that addresses do not
@@ -45,8 +43,7 @@ var passes = []pass.Pass[*unit]{
 	{Name: "fold features", Run: (*unit).foldFeatures},
 	{Name: "track annotations", Run: (*unit).trackAnnotations}, // once the control flow is final
 	{Name: "sandbox", Run: (*unit).sandbox},
-	{Name: "form mimicry regions", Run: (*unit).formRegions},   // on confined addresses
-	{Name: "check confinement", Run: (*unit).checkConfinement}, // last: nothing may change the IR after it
+	{Name: "form mimicry regions", Run: (*unit).formRegions}, // on confined addresses
 }
 
 // Passes lists the names of the passes that have IR to show, as the driver's --print-after takes them.
@@ -59,7 +56,7 @@ func (u *unit) read(context.Context) (err error) {
 
 func (u *unit) layOut(context.Context) error {
 	u.layout = lower.LayOut(u.module)
-	// llc reads each byte into a word, of an array that grows by doubling.
+	// The assembler, the linker and the validator each hold several copies.
 	const memoryPerByte = 16
 	size := u.layout.ImageSize()
 	if err := llvm.CheckMemory(size * memoryPerByte); err != nil {
@@ -94,21 +91,13 @@ func (u *unit) trackAnnotations(context.Context) (err error) {
 }
 
 func (u *unit) sandbox(context.Context) error {
-	u.module = sfi.Apply(u.module, u.layout, u.Target)
+	u.module, u.image = sfi.Apply(u.module, u.layout, u.Target)
 	return nil
 }
 
 func (u *unit) formRegions(context.Context) error {
 	if u.Target.Mimicry {
 		mimicry.Apply(u.module)
-	}
-	return nil
-}
-
-func (u *unit) checkConfinement(context.Context) error {
-	if err := ircheck.Check(u.module, u.Target); err != nil {
-		return diag.Errorf(diag.Pos{}, "the translation for %s was refused: %v", u.Target.Name, err).
-			Note("this is a fault in the translator; please report it, with the pexe")
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ func shardSize(optLevel int) int {
 }
 
 // split cuts a module into parts that compile on their own. Whether a function ends a shard depends on its
-// own name and size alone, so an edit moves no other boundary. The data is a shard of its own.
+// own name and size alone, so an edit moves no other boundary.
 func split(m *ir.Module, shardSize int) []*ir.Module {
 	if len(m.NamedNodes("llvm.dbg.cu")) > 0 { // each shard would repeat the types and variables
 		return []*ir.Module{m}
@@ -25,13 +25,11 @@ func split(m *ir.Module, shardSize int) []*ir.Module {
 	part := func() *ir.Module {
 		return &ir.Module{Source: m.Source, Triple: m.Triple, DataLayout: m.DataLayout, Named: m.Named}
 	}
-	data, annotated := part(), part()
+	annotated := part()
 	shards, size := []*ir.Module{part()}, 0
 	for _, g := range m.Globals {
 		switch {
 		case g.IsDeclaration():
-		case g.Kind == ir.Variable:
-			data.Add(g)
 		case g.DebugNode() != nil: // it has lines only so that its regions can be found
 			annotated.Add(g)
 		default:
@@ -53,7 +51,7 @@ func split(m *ir.Module, shardSize int) []*ir.Module {
 		annotated.SetDebugUnits(annotated.Globals[0].DebugNode().Get(ir.FieldUnit))
 		shards = append(shards, annotated)
 	}
-	return append(shards, data)
+	return shards
 }
 
 func instructions(functions ...*ir.Global) (n int) {

@@ -2,8 +2,8 @@
 // A library becomes a module, which a host loads. The pexe need not be trusted, and the same pexe and Config always give
 // the same bytes.
 //
-// A translation has three steps. The passes in passes.go verify the pexe, lower it to the ABI's exact meaning, confine it,
-// and check the result. shard.go cuts that into parts. A back end compiles the parts in parallel, and links them.
+// The passes in passes.go verify the pexe, lower it to the ABI's exact meaning, and confine it. shard.go cuts that into parts.
+// A back end compiles the parts in parallel, and links them. Last, the validator checks the machine code.
 package translator
 
 import (

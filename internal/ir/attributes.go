@@ -14,6 +14,7 @@ const (
 	AttrInlineHint               AttrKind = 4
 	AttrMinSize                  AttrKind = 6
 	AttrNaked                    AttrKind = 7
+	AttrNest                     AttrKind = 8
 	AttrNoBuiltin                AttrKind = 10
 	AttrNoImplicitFloat          AttrKind = 13
 	AttrNoInline                 AttrKind = 14

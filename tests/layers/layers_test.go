@@ -74,15 +74,13 @@ linker: secrets toolchain
 	linker/internal/optimize
 	linker
 
-checker: abi
-	translator/internal/ircheck    trusted
-
 lowering: abi
+	translator/internal/repair
 	translator/internal/lower      trusted
 	translator/internal/sfi        trusted
 	translator/internal/mimicry    trusted
 
-translator: checker lowering secrets dwarf toolchain
+translator: lowering secrets dwarf toolchain
 	translator/internal/elf        trusted
 	translator                     trusted
 
@@ -131,7 +129,7 @@ var rules = ruleSet{
 	neverReaches: []separation{
 		{"host", "a host needs nothing of the compiler", "internal/ir/... internal/base/llvm internal/base/cache toolchain linker/... translator/..."},
 		{"internal/annotation/instrument", "the C front end knows no back end", "translator/... internal/target/nexe internal/annotation/dwarf"},
-		{"translator/internal/ircheck", "one mistake must not be in both a pass and its checker", "translator/internal/lower translator/internal/sfi"},
+		{"internal/target/validate", "the validator stands alone", "internal/base/... internal/target/isa internal/target/nexe internal/target/cdecl"},
 	},
 
 	onlyImportedBy: map[string]string{

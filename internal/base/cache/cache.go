@@ -11,6 +11,7 @@ package cache
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -19,6 +20,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 )
 
 const (
@@ -81,6 +83,15 @@ func (c *Cache) Root() string { return c.root }
 
 // Limit returns the size, in bytes, above which old entries are removed.
 func (c *Cache) Limit() int64 { return c.limit }
+
+// ThisProgram changes when the running executable is replaced. It belongs in the key of what our own code makes.
+var ThisProgram = sync.OnceValue(func() string {
+	self, err := os.Stat("/proc/self/exe")
+	if err != nil { // so nothing is found, and nothing stale
+		return rand.Text()
+	}
+	return fmt.Sprint(self.Size(), " ", self.ModTime().UnixNano())
+})
 
 // Key hashes parts, keeping their boundaries.
 func Key(parts ...[]byte) string {

@@ -12,11 +12,12 @@ var aarch64 = &Target{
 	Registers:  aarch64Registers,
 	CPU:        "generic",
 	Required:   []string{"+fp-armv8", "+neon", "-outline-atomics"},
+	Extensions: []string{"lse"},
 	CodeFlags:  []string{"-relocation-model=pic"},
 	clangFlags: []string{"-march=armv8-a", "-mno-outline-atomics", "-fPIE"},
 
-	Confinement: ZeroExtend, Reserve: 1<<32 + Guard, ImageBase: 2 << 32, ProbesStack: true, SelectsFloats: true,
-	Module:   ModuleForm{StackPointer: "sp", Base: "x27", BaseInDWARF: 27, ReserveBelow: 1<<31 + Guard, reserved: []string{"x27", "x28"}},
+	Confinement: ZeroExtend, Reserve: 1<<32 + Guard, ImageBase: 2 << 32, SelectsFloats: true,
+	Module:   ModuleForm{BaseInDWARF: 27, ReserveBelow: 1<<31 + Guard, reserved: []string{"x27", "x28"}},
 	Features: map[string]string{"simd128": "", "popcount": "", "clz": "", "divide": "", "unaligned": ""},
 }
 

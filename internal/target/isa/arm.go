@@ -11,12 +11,13 @@ var arm = &Target{
 	Attributes: []string{"-d32"}, // the triple implies 32 floating-point registers, which come only with NEON
 	// NEON flushes denormals to zero.
 	Required:   []string{"+vfp3d16", "-neon", "-neonfp", "-strict-align", "-thumb-mode", "+read-tp-tpidruro", "-soft-float"},
+	Extensions: []string{"hwdiv", "hwdiv-arm"},
 	CodeFlags:  []string{"-relocation-model=static", "-float-abi=hard"},
 	LinkFlags:  anchorSandbox,
 	clangFlags: []string{"-march=armv7-a", "-mfpu=vfpv3-d16", "-marm", "-mtp=cp15", "-fno-pic"},
 
 	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, AlignsFloats: true,
-	Module:   ModuleForm{StackPointer: "sp", codeFlags: []string{"-exception-model=dwarf"}, clangFlags: []string{"-fdwarf-exceptions"}},
+	Module:   ModuleForm{codeFlags: []string{"-exception-model=dwarf"}},
 	Features: map[string]string{"clz": "", "divide": "hwdiv-arm", "unaligned": ""},
 }
 

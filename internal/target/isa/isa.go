@@ -35,19 +35,21 @@ type Target struct {
 	Variant string      // the name of this CPU, if it is one of Variants
 	hostHas func() bool // whether this machine has what the variant adds
 
-	CPU         string
-	Attributes  []string // LLVM features that the CPU adds or lacks, as in +avx2
-	Required    []string // features on which identical behaviour rests; they override Attributes
-	CodeFlags   []string // for llc
-	SecretFlags []string // for llc, so that it makes no branch from what had none
-	LinkFlags   []string // for lld
-	clangFlags  []string
+	CPU            string
+	Tuning         string   // the CPU for which llc schedules, if it is another
+	Attributes     []string // LLVM features that the CPU adds or lacks, as in +avx2
+	Required       []string // features on which identical behaviour rests; they override Attributes
+	Extensions     []string // the other features that code may use, since the validator knows their instructions
+	CodeFlags      []string // for llc
+	SecretFlags    []string // for llc, so that it makes no branch from what had none
+	AssemblerFlags []string // for llvm-mc
+	LinkFlags      []string // for lld
+	clangFlags     []string
 
-	Confinement Confinement
-	MaxScale    uint64 // of an index that is added after confinement; 0 if none may be
-	Reserve     uint64 // native addresses below this are the sandbox and its guard
-	ImageBase   uint64
-	ProbesStack bool // whether llc can touch each page of a large native frame
+	Confinement   Confinement
+	CutsAddresses bool   // whether an access can cut its whole sum to 32 bits, so that any index and offset may be added
+	Reserve       uint64 // native addresses below this are the sandbox and its guard
+	ImageBase     uint64
 	// SelectsFloats says that choosing between two floats or vectors is one instruction.
 	SelectsFloats bool
 	// AlignsFloats says that only integers can be loaded from any address.
@@ -135,6 +137,9 @@ func (t *Target) With(cpu string, attributes []string) (*Target, error) {
 	return &variant, nil
 }
 
+// IsX86 reports whether the target is x86, of either width.
+func (t *Target) IsX86() bool { return t.Machine == elf.EM_386 || t.Machine == elf.EM_X86_64 }
+
 // IsRISCV reports whether the target is RISC-V, of either width.
 func (t *Target) IsRISCV() bool { return t.Machine == elf.EM_RISCV }
 
@@ -150,7 +155,7 @@ func (t *Target) ClangFlags() []string {
 
 // CPUFlags makes clang assume the target's CPU.
 func (t *Target) CPUFlags() []string {
-	if t.Machine == elf.EM_386 || t.Machine == elf.EM_X86_64 {
+	if t.IsX86() {
 		return []string{"--target=" + t.Triple, "-march=" + t.CPU}
 	}
 	return []string{"--target=" + t.Triple, "-mcpu=" + t.CPU}

@@ -11,18 +11,20 @@ const UnalignedScalars = "unaligned-scalar-mem"
 
 var riscv64 = &Target{
 	Name: "riscv64", GOARCH: "riscv64", Qemu: "qemu-riscv64", Machine: elf.EM_RISCV, Bits: 64,
-	Triple:     "riscv64-unknown-linux",
-	DataLayout: "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
-	Registers:  riscvRegisters,
-	CPU:        "generic-rv64",
-	Attributes: []string{"+c"},
-	Required:   []string{"+m", "+a", "+f", "+d"},
-	CodeFlags:  []string{"-relocation-model=pic", "-target-abi=lp64d"},
-	clangFlags: []string{"-march=rv64gc", "-mabi=lp64d", "-mno-relax", "-fPIE"},
+	Triple:         "riscv64-unknown-linux",
+	DataLayout:     "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
+	Registers:      riscvRegisters,
+	CPU:            "generic-rv64",
+	Attributes:     []string{"+c"},
+	Required:       []string{"+m", "+a", "+f", "+d"},
+	Extensions:     []string{"zba", "zbb", "zbs", UnalignedScalars},
+	CodeFlags:      []string{"-relocation-model=pic", "-target-abi=lp64d"},
+	AssemblerFlags: []string{"-target-abi=lp64d"},
+	clangFlags:     []string{"-march=rv64gc", "-mabi=lp64d", "-mno-relax", "-fPIE"},
 
 	// Its 32-bit arithmetic extends the sign for free.
-	Confinement: SignExtend, Reserve: 1<<31 + Guard, ImageBase: 2 << 32, ProbesStack: true, StrictAlign: true,
-	Module:   ModuleForm{StackPointer: "sp", Base: "x26", BaseInDWARF: 26, ReserveBelow: 1<<31 + Guard, reserved: []string{"x26", "x27"}}, // s10 and s11
+	Confinement: SignExtend, Reserve: 1<<31 + Guard, ImageBase: 2 << 32, StrictAlign: true,
+	Module:   ModuleForm{BaseInDWARF: 26, ReserveBelow: 1<<31 + Guard, reserved: []string{"x26", "x27"}}, // s10 and s11
 	Features: map[string]string{"simd128": "v", "popcount": "zbb", "clz": "zbb", "divide": "", "unaligned": UnalignedScalars},
 }
 

@@ -40,6 +40,27 @@ func (t *Target) IsBaseline() bool {
 	})
 }
 
+// Using returns the ISA's baseline with those of a CPU's features that are among its Extensions, tuned for this target's CPU.
+func (t *Target) Using(features []string) (fitted *Target, used []string) {
+	baseline, _ := Lookup(t.Name)
+	fitted = new(*t)
+	fitted.CPU, fitted.Attributes = baseline.CPU, slices.Clone(baseline.Attributes)
+	if t.CPU != baseline.CPU {
+		fitted.Tuning = t.CPU
+	}
+	for _, a := range t.Attributes[len(baseline.Attributes):] {
+		if a[0] == '-' && !slices.Contains(features, a[1:]) {
+			fitted.Attributes = append(fitted.Attributes, a)
+		}
+	}
+	for _, f := range t.Extensions {
+		if slices.Contains(features, f) {
+			fitted.Attributes, used = append(fitted.Attributes, "+"+f), append(used, f)
+		}
+	}
+	return fitted, used
+}
+
 // RunsHere reports whether this machine's CPU runs the target's code.
 func (t *Target) RunsHere() bool {
 	if t.GOARCH == "386" && runtime.GOARCH == "amd64" {

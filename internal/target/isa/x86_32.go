@@ -12,7 +12,8 @@ var x86_32 = &Target{
 	Registers:  x86_32Registers,
 	CPU:        "pentium4",
 	// The x87 unit rounds twice, and changes a NaN that merely passes through it.
-	Required: []string{"+sse", "+sse2", "+cmov", "+cx8", "-x87", "-soft-float"},
+	Required:   []string{"+sse", "+sse2", "+cmov", "+cx8", "-x87", "-soft-float"},
+	Extensions: x86Extensions,
 	// Without x87 a function takes a double in two integer registers, but the fast selector passes it in xmm0.
 	// The fast register allocator runs out of registers at a 64-bit atomic operation.
 	CodeFlags:   []string{"-relocation-model=static", "-fast-isel=false", "-optimize-regalloc"},
@@ -20,8 +21,7 @@ var x86_32 = &Target{
 	SecretFlags: x86SecretFlags,
 	clangFlags:  []string{"-march=pentium4", "-mno-x87", "-fno-pic"},
 
-	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, ProbesStack: true, ConvertsInRuntime: true,
-	Module:   ModuleForm{StackPointer: "esp"},
+	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, ConvertsInRuntime: true,
 	Features: x86Features,
 }
 

@@ -12,19 +12,22 @@ var x86_64 = &Target{
 	Registers:   x86_64Registers,
 	CPU:         "x86-64",
 	Required:    []string{"+sse", "+sse2", "+cmov", "-soft-float"},
+	Extensions:  x86Extensions,
 	CodeFlags:   []string{"-relocation-model=pic"},
 	SecretFlags: x86SecretFlags,
 	clangFlags:  []string{"-march=x86-64", "-fPIE"},
 
-	// The guard covers base + 8 * index, so that an array access is one instruction.
-	Confinement: ZeroExtend, MaxScale: 8, Reserve: 1<<32 + Guard, ImageBase: 16 << 32, ProbesStack: true,
-	Module:   ModuleForm{StackPointer: "rsp", Base: SegmentGS, BaseInDWARF: 59},
+	Confinement: ZeroExtend, CutsAddresses: true, Reserve: 1<<32 + Guard, ImageBase: 16 << 32,
+	Module:   ModuleForm{BaseInDWARF: 59},
 	Features: x86Features,
 }
 
 var x86Features = map[string]string{
 	"simd128": "", "simd256": "avx2", "simd512": "avx512f", "popcount": "popcnt", "clz": "lzcnt", "divide": "", "unaligned": "",
 }
+
+var x86Extensions = strings.Fields(`cx16 popcnt sse3 ssse3 sse4.1 sse4.2 avx avx2 bmi bmi2 lzcnt movbe
+	avx512f avx512bw avx512cd avx512dq avx512vl`)
 
 var x86SecretFlags = []string{"-x86-cmov-converter=false", "-disable-cgp-select2branch"}
 

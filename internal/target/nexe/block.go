@@ -7,9 +7,6 @@ import "github.com/rules-pnacl/pnacl/internal/target/validate"
 const (
 	NativeStackSize = validate.HostedStackSize
 	ThreadBlockSize = validate.ThreadBlockSize
-
-	// MaxUnprobedStep bounds a module's steps down the native stack. It is half of the guard at that stack's bottom.
-	MaxUnprobedStep = 512 << 10
 )
 
 // A BlockPointer is one of the native pointers in the thread block.

@@ -179,3 +179,15 @@ func (s *State) Skip(before *State, ops []Op) *Error {
 	}
 	return nil
 }
+
+// Number returns the range of a register that holds a mere number.
+func (s *State) Number(r Reg) (Range, bool) {
+	v := s.get(r)
+	return Range{v.low, v.high}, v.origin == number
+}
+
+// InFrame returns an operation's A + X, if that is one known place on the native stack.
+func (s *State) InFrame(op *Op) (offset int64, ok bool) {
+	v := s.place(op)
+	return v.low, v.isExact(stack)
+}

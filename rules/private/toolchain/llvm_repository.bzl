@@ -10,7 +10,7 @@ _RELEASE = struct(
     urls = ["https://github.com/llvm/llvm-project/releases/download/llvmorg-22.1.8/LLVM-22.1.8-Linux-X64.tar.xz"],
 )
 
-_TOOLS = ["clang", "opt", "llc", "ld.lld", "llvm-objcopy"]
+_TOOLS = ["clang", "opt", "llc", "llvm-mc", "ld.lld", "llvm-objcopy"]
 
 _BUILD = """load({bzl}, "source_tree")
 
@@ -25,7 +25,7 @@ HEADERS = glob(
 source_tree(
     name = "tree",
     parts = {{
-        "backend": ["bin/ld.lld", "bin/llc", "bin/llvm-objcopy"] + LIBLLVM,
+        "backend": ["bin/ld.lld", "bin/llc", "bin/llvm-mc", "bin/llvm-objcopy"] + LIBLLVM,
         "clang": ["bin/clang"] + glob(["lib/libclang-cpp.so.*"], allow_empty = True) + LIBLLVM,
         "headers": HEADERS,
         "opt": ["bin/opt"] + LIBLLVM,

@@ -47,11 +47,3 @@ static word tls_handle(word *pointer) { return (word)pointer; }
 static inline word get_tls(void) { return (word)__builtin_thread_pointer(); }
 
 static void set_tls(word handle) { __asm__ volatile("mv tp, %0" : : "r"(handle) : "memory"); }
-
-/* Defines a routine that llc calls, under a name that clang would not let C define. */
-#define ROUTINE(type, name, parameters)                                                            \
-  type routine##name parameters __asm__(#name);                                                    \
-  type routine##name parameters
-
-#include "plain_atomics.h"
-#include "soft_float.h"

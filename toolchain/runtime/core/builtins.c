@@ -1,5 +1,7 @@
-/* The routines that llc and clang call where an ISA has no instruction. */
+/* The routines that llc and clang call where an ISA has no instruction. Each image has a copy, which must validate: so
+ * none takes a pointer. */
 
+#ifdef PNACL_RUNTIME /* translated code copies memory itself */
 typedef unsigned char chunk __attribute__((vector_size(16), aligned(1), may_alias));
 
 void *memcpy(void *to, const void *from, size_t size) {
@@ -24,6 +26,7 @@ void *memset(void *to, int byte, size_t size) {
   while (size--) *t++ = byte;
   return to;
 }
+#endif
 
 #ifdef __arm__
 #define HELPER_NAME(generic, arm) __asm__(#arm) __attribute__((pcs("aapcs")))
@@ -104,8 +107,12 @@ static uint32_t divide_pair(uint32_t high, uint32_t low, uint32_t divisor) {
 #endif
 }
 
+/* ARM returns this in four registers, as its ABI's division must. */
+typedef uint64_t quotient_and_rest __attribute__((vector_size(16)));
+#define INLINE static inline __attribute__((always_inline))
+
 /* Translated code has already trapped a zero divisor. */
-uint64_t __udivmoddi4(uint64_t a, uint64_t b, uint64_t *remainder) {
+INLINE quotient_and_rest divide(uint64_t a, uint64_t b) {
   uint32_t high = a >> 32, divisor = b;
   uint64_t quotient;
   if ((a | b) >> 32 == 0) {
@@ -119,39 +126,24 @@ uint64_t __udivmoddi4(uint64_t a, uint64_t b, uint64_t *remainder) {
     quotient -= quotient != 0;
     quotient += a - quotient * b >= b;
   }
-  *remainder = a - quotient * b;
-  return quotient;
+  return (quotient_and_rest){quotient, a - quotient * b};
 }
 
 static uint64_t negated_if(bool negative, uint64_t x) { return negative ? -x : x; }
 
-int64_t __divmoddi4(int64_t a, int64_t b, int64_t *remainder) {
-  uint64_t rest, quotient = __udivmoddi4(negated_if(a < 0, a), negated_if(b < 0, b), &rest);
-  *remainder = negated_if(a < 0, rest);
-  return negated_if((a ^ b) < 0, quotient);
+INLINE quotient_and_rest divide_signed(int64_t a, int64_t b) {
+  quotient_and_rest sizes = divide(negated_if(a < 0, a), negated_if(b < 0, b));
+  return (quotient_and_rest){negated_if((a ^ b) < 0, sizes[0]), negated_if(a < 0, sizes[1])};
 }
 
-uint64_t __udivdi3(uint64_t a, uint64_t b) { return __udivmoddi4(a, b, &a); }
-uint64_t __umoddi3(uint64_t a, uint64_t b) { return __udivmoddi4(a, b, &a), a; }
-int64_t __divdi3(int64_t a, int64_t b) { return __divmoddi4(a, b, &a); }
-int64_t __moddi3(int64_t a, int64_t b) { return __divmoddi4(a, b, &a), a; }
-
 #ifdef __arm__
-#ifdef __ARM_DWARF_EH__
-#define CFI(directives) directives "\n"
+HELPER(quotient_and_rest, __udivmoddi4, __aeabi_uldivmod, (uint64_t a, uint64_t b)) { return divide(a, b); }
+HELPER(quotient_and_rest, __divmoddi4, __aeabi_ldivmod, (int64_t a, int64_t b)) { return divide_signed(a, b); }
 #else
-#define CFI(directives)
-#endif
-/* The ARM ABI's division returns the remainder too, in registers that C cannot name. */
-#define DIVISION(name, generic)                                                                    \
-  __asm__(".pushsection .text." #name ",\"ax\",%progbits; .p2align 2\n"                            \
-          ".globl " #name "; .hidden " #name "; .type " #name ",%function\n" #name ":\n"           \
-          CFI(".cfi_startproc") "push {r4, lr}; sub sp, #16\n"                                     \
-          CFI(".cfi_def_cfa_offset 24; .cfi_offset lr, -4")                                        \
-          "add r4, sp, #8; str r4, [sp]; bl " #generic "\n"                                        \
-          "ldrd r2, r3, [sp, #8]; add sp, #16; pop {r4, pc}\n" CFI(".cfi_endproc") ".popsection")
-DIVISION(__aeabi_uldivmod, __udivmoddi4);
-DIVISION(__aeabi_ldivmod, __divmoddi4);
+uint64_t __udivdi3(uint64_t a, uint64_t b) { return divide(a, b)[0]; }
+uint64_t __umoddi3(uint64_t a, uint64_t b) { return divide(a, b)[1]; }
+int64_t __divdi3(int64_t a, int64_t b) { return divide_signed(a, b)[0]; }
+int64_t __moddi3(int64_t a, int64_t b) { return divide_signed(a, b)[1]; }
 #endif
 
 /* Both halves convert exactly, so their sum is the only rounding. */

@@ -1,5 +1,6 @@
-// Package elf is the translator's back end for native code. llc compiles each shard of the confined IR, and lld links the
-// objects: with the runtime into a nexe, or with only the compiler's helper routines into a library's module.
+// Package elf is the translator's back end for native code. llc compiles each shard of the confined IR to assembly, package
+// repair edits that, and llvm-mc assembles it. lld links the objects into an image: with the runtime that is a nexe, and alone
+// a library's module.
 package elf
 
 import (
@@ -7,16 +8,19 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
+	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/annotation/dwarf"
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/toolchain"
+	"github.com/rules-pnacl/pnacl/translator/internal/repair"
+	"github.com/rules-pnacl/pnacl/translator/internal/sfi"
 )
 
 // Config says what to make.
@@ -26,7 +30,8 @@ type Config struct {
 	Target    *isa.Target
 	OptLevel  int
 
-	Features    []string       // what a CPU that is not the baseline has
+	Image       *sfi.Image
+	CPUNeeds    []string       // what the code uses of a CPU that is not the baseline
 	Interface   string         // a library's, as JSON
 	Annotations *dwarf.Tracker // nil if there are none
 }
@@ -47,48 +52,61 @@ func New(m *ir.Module, config Config) (*BackEnd, error) {
 // Close removes the back end's temporary files.
 func (e *BackEnd) Close() { _ = os.RemoveAll(e.scratch) }
 
-// Support returns the object that every file of this kind has.
-func (e *BackEnd) Support(ctx context.Context) ([]byte, error) {
-	defer timing.Phase(ctx, "translate: runtime")()
-	find := e.Toolchain.Runtime
-	if e.Target.IsModule {
-		find = e.Toolchain.Builtins
-	}
-	path, err := find(ctx, e.Target.Name)
-	if err != nil {
-		return nil, err
-	}
-	return os.ReadFile(path)
-}
-
 // Compile turns a shard into an object.
 func (e *BackEnd) Compile(ctx context.Context, shard *ir.Module) ([]byte, error) {
+	return e.compile(ctx, shard, e.OptLevel)
+}
+
+func (e *BackEnd) compile(ctx context.Context, shard *ir.Module, optLevel int) ([]byte, error) {
 	end := timing.Phase(ctx, "translate: write shard")
 	input, err := bitcode.Write(shard)
 	end()
 	if err != nil {
 		return nil, err
 	}
-	args := append([]string{
-		fmt.Sprint("-O", e.OptLevel), "-filetype=obj", "-mcpu=" + e.Target.CPU, "-mattr=" + e.Target.LLVMFeatures(),
-		"-global-isel=0", "-o", "-",
-	}, e.Target.CodeFlags...)
-	if !e.Target.ProbesStack {
-		args = append(args, "-stack-size-section")
+	args := slices.Concat([]string{fmt.Sprint("-O", optLevel), "-show-mc-encoding", "-stack-size-section", "-global-isel=0"}, e.cpuFlags(), e.Target.CodeFlags)
+	var names []byte
+	for _, f := range shard.Functions() {
+		names = append(append(names, e.Image.Names[f.Name]...), 0)
 	}
-	key := cache.Key([]byte(e.Toolchain.LLVM.Version), []byte(llvm.Quote(args)), input)
+	key := cache.Key([]byte(cache.ThisProgram()), []byte(e.Toolchain.LLVM.Version), []byte(llvm.Quote(args)), fmt.Append(nil, e.Target.IsHosted()), names, input)
 	return e.Cache.Bytes(ctx, "shard", key, func() ([]byte, error) {
-		defer timing.Phase(ctx, "translate: llc")()
-		var messages bytes.Buffer
-		object, err := llvm.At(e.Toolchain.LLVM).Filter(ctx, llvm.Command{Tool: "llc", Args: args, Dir: e.scratch, Stderr: &messages, Jail: true}, input)
-		// llc only warns of a CPU or an attribute that it does not know.
-		if first, _, _ := strings.Cut(messages.String(), "\n"); strings.Contains(first, "is not a recognized") {
-			first, _, _ = strings.Cut(first, " for this target")
-			return nil, fmt.Errorf("%s for %s\n  list them with: llc -mtriple=%s -mcpu=help", first, e.Target.Name, e.Target.Triple)
+		assembly, err := e.run(ctx, "llc", args, input)
+		if err != nil {
+			return nil, err
 		}
-		if ctx.Err() == nil && (err != nil || messages.Len() > 0) {
-			return nil, fmt.Errorf("llc failed for %s (%v)\n%s", e.Target.Name, err, bytes.TrimSpace(messages.Bytes()))
+		end := timing.Phase(ctx, "translate: repair")
+		assembly, err = repair.Assembly(assembly, e.Target, e.Image.Names)
+		end()
+		if err != nil {
+			return nil, Refusal(e.Target, err)
 		}
-		return object, err
+		return e.assemble(ctx, assembly)
 	})
+}
+
+// Refusal is the error for code that cannot be shown safe.
+func Refusal(target *isa.Target, cause error) error {
+	return diag.Errorf(diag.Pos{}, "the translation for %s was refused: %v", target.Name, cause).
+		Note("this is a fault in the translator; please report it, with the pexe")
+}
+
+func (e *BackEnd) cpuFlags() []string {
+	return []string{"-mcpu=" + e.Target.CPU, "-mattr=" + e.Target.LLVMFeatures()}
+}
+
+func (e *BackEnd) assemble(ctx context.Context, assembly []byte) ([]byte, error) {
+	return e.run(ctx, "llvm-mc", slices.Concat([]string{"-filetype=obj", "-triple=" + e.Target.Triple}, e.cpuFlags(), e.Target.AssemblerFlags), assembly)
+}
+
+// run takes even a warning for a failure.
+func (e *BackEnd) run(ctx context.Context, tool string, args []string, input []byte) ([]byte, error) {
+	defer timing.Phase(ctx, "translate: "+tool)()
+	var messages bytes.Buffer
+	command := llvm.Command{Tool: tool, Args: append(args, "-o", "-"), Dir: e.scratch, Stderr: &messages, Jail: true}
+	output, err := llvm.At(e.Toolchain.LLVM).Filter(ctx, command, input)
+	if ctx.Err() == nil && (err != nil || messages.Len() > 0) {
+		return nil, fmt.Errorf("%s failed for %s (%v)\n%s", tool, e.Target.Name, err, bytes.TrimSpace(messages.Bytes()))
+	}
+	return output, err
 }

@@ -1,16 +1,18 @@
 package elf
 
 import (
+	"fmt"
+
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/validate"
 )
 
-// On a 32-bit ISA a thousand threads cannot each have a large guard below their native stack.
-// The runtime makes it just larger than the program's longest step down the stack, which is measured here.
-// A module's guard has a fixed size, and a longer step is refused.
+// No frame is probed. An image states how large its frames may be, the validator holds it to that, and the runtime puts a
+// guard of more than twice that size below each native stack.
 
-// largestArguments bounds the bytes that a call puts on the native stack. No ISA probes those.
+// largestArguments bounds the bytes that a call puts on the native stack.
 func largestArguments(m *ir.Module) (largest uint64) {
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
@@ -28,11 +30,10 @@ func largestArguments(m *ir.Module) (largest uint64) {
 	return largest
 }
 
-// largestFrame is the size of the largest native frame that is not probed, as llc recorded it in the objects.
-func largestFrame(objects [][]byte, target *isa.Target) (largest uint64, err error) {
-	if target.ProbesStack {
-		return 0, nil
-	}
+// frameLimit takes the sizes of frames that llc recorded in the objects.
+func (e *BackEnd) frameLimit(objects [][]byte) (uint64, error) {
+	const forRepairs = 256
+	var largest uint64
 	for _, object := range objects {
 		file, err := nexe.OpenELF(object)
 		if err != nil {
@@ -40,9 +41,17 @@ func largestFrame(objects [][]byte, target *isa.Target) (largest uint64, err err
 		}
 		size, err := file.LargestFrame()
 		if err != nil {
-			return 0, err
+			return 0, fmt.Errorf("reading the sizes of frames: %w", err)
 		}
 		largest = max(largest, size)
 	}
-	return largest, nil
+	limit, allowed, kind := largest+e.argumentsSize+forRepairs, uint64(validate.LargestProgramFrame), "program"
+	if e.Target.IsModule {
+		allowed, kind = validate.LargestLibraryFrame, "library"
+	}
+	if limit > allowed {
+		return 0, diag.Errorf(diag.Pos{}, "a call may take %d KiB of the native stack at once on %s, and a %s's limit is %d KiB",
+			limit>>10, e.Target.Name, kind, allowed>>10).Note("split the largest function, or pass it fewer arguments")
+	}
+	return limit, nil
 }

@@ -5,16 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
-	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
-// Link joins the objects, in their order, and completes the file's debug information.
+// Link joins the objects, Support's first, and completes the file's debug information.
 func (e *BackEnd) Link(ctx context.Context, objects [][]byte) ([]byte, error) {
 	linked, err := e.runLinker(ctx, objects)
 	if err != nil {
@@ -30,47 +27,33 @@ func (e *BackEnd) Link(ctx context.Context, objects [][]byte) ([]byte, error) {
 
 func (e *BackEnd) runLinker(ctx context.Context, objects [][]byte) ([]byte, error) {
 	defer timing.Phase(ctx, "translate: lld")()
-	const output, list = "linked", "objects"
-	flags, err := e.linkFlags(objects)
+	const output, list, script = "linked", "objects", "image.ld"
+	frameLimit, err := e.frameLimit(objects[1:])
 	if err != nil {
 		return nil, err
 	}
-	names := make([]string, len(objects))
+	files := map[string][]byte{script: []byte(e.script(frameLimit))}
 	for i, object := range objects {
-		names[i] = fmt.Sprint(i, ".o")
-		if err := os.WriteFile(filepath.Join(e.scratch, names[i]), object, 0o600); err != nil {
+		name := fmt.Sprint(i, ".o")
+		if i == 0 {
+			name = runtimeObject
+		}
+		if object != nil {
+			files[name], files[list] = object, fmt.Appendln(files[list], name)
+		}
+	}
+	for name, contents := range files {
+		if err := os.WriteFile(filepath.Join(e.scratch, name), contents, 0o600); err != nil {
 			return nil, err
 		}
 	}
-	if err := os.WriteFile(filepath.Join(e.scratch, list), []byte(strings.Join(names, "\n")), 0o600); err != nil {
-		return nil, err
+	args := append([]string{fmt.Sprintf("--image-base=%#x", e.Target.ImageBase)}, e.Target.LinkFlags...)
+	if e.Target.IsModule {
+		args = []string{"--entry=" + nexe.ImageSymbol, "--eh-frame-hdr", "--nmagic"}
 	}
-	args := append(flags, "--gc-sections", "--build-id=sha1", "--threads=1", "-z", "noexecstack", "--fatal-warnings", "-o", output, "@"+list)
+	args = append(args, "-static", "-T", script, "--gc-sections", "--build-id=sha1", "--threads=1", "-z", "noexecstack", "--fatal-warnings", "-o", output, "@"+list)
 	if err := llvm.At(e.Toolchain.LLVM).Run(ctx, llvm.Command{Tool: "ld.lld", Args: args, Dir: e.scratch, Jail: true}); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(e.scratch, output))
-}
-
-// linkFlags are those that differ between a nexe and a module.
-func (e *BackEnd) linkFlags(objects [][]byte) ([]string, error) {
-	frameSize, err := largestFrame(objects, e.Target)
-	if err != nil {
-		return nil, fmt.Errorf("reading the sizes of frames: %w", err)
-	}
-	step := frameSize + e.argumentsSize
-	switch {
-	case !e.Target.IsModule:
-		return append([]string{
-			fmt.Sprint("--defsym=", nexe.UnprobedSizeSymbol, "=", min(step, 1<<30)), "-static", fmt.Sprintf("--image-base=%#x", e.Target.ImageBase),
-		}, e.Target.LinkFlags...), nil
-	case step >= nexe.MaxUnprobedStep:
-		return nil, diag.Errorf(diag.Pos{}, "a call may take %d KiB of the native stack at once on %s, and a library's limit is %d KiB",
-			step>>10, e.Target.Name, nexe.MaxUnprobedStep>>10).Note("split the largest function, or pass it fewer arguments")
-	}
-	// With pages of the largest size that Linux uses, no two segments share one.
-	return []string{
-		"-shared", "-Bsymbolic", "--no-undefined", "--entry=" + nexe.DescriptorSymbol, "--eh-frame-hdr", "--hash-style=gnu",
-		"-z", fmt.Sprint("max-page-size=", abi.PageSize), "-z", "norelro",
-	}, nil
 }

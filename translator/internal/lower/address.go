@@ -32,7 +32,7 @@ type indexKind uint8
 
 const (
 	smallIndex indexKind = iota // after confinement: it is known to be small
-	wideIndex                   // after confinement: the guard is large enough for any index
+	wideIndex                   // after confinement: the machine cuts the sum, so it may be any index
 	earlyIndex                  // before
 )
 
@@ -55,8 +55,7 @@ func (f *function) split(pointer *ir.Value, size int64) address {
 	a := address{base: pointer, extent: size}
 	for range deepest {
 		step := a.base
-		if _, inFrame := f.frame.offsets[step]; inFrame || step.Op != ir.OpGEP || step.Elem.Size() >= uint64(f.machine.Reach().Highest) ||
-			a.kind == earlyIndex || a.kind == wideIndex && step.Flags&ir.InBounds == 0 {
+		if _, inFrame := f.frame.offsets[step]; inFrame || step.Op != ir.OpGEP || step.Elem.Size() >= uint64(f.machine.Reach().Highest) || a.kind == earlyIndex {
 			break
 		}
 		if index := step.Args[1]; index.Op != ir.OpConst && a.index == nil {
@@ -83,9 +82,10 @@ func (f *function) takeIndex(a address, step *ir.Value) address {
 	if i := a.index; i.Op == ir.OpAdd && i.Args[1].Op == ir.OpConst && f.onlyIndexes(i) && f.fits(a, i.Args[1].Signed()*int64(a.scale)) {
 		a.index, a.offset = i.Args[0], a.offset+i.Args[1].Signed()*int64(a.scale) // as in an unrolled loop
 	}
+	const largestScale = 8
 	inOneInstruction := bits.OnesCount64(a.scale) == 1
 	switch reach := int64(largest(a.index, 3) * a.scale); {
-	case inOneInstruction && a.scale <= f.machine.Reach().MaxScale && step.Flags&ir.InBounds != 0:
+	case inOneInstruction && a.scale <= largestScale && f.machine.Reach().Wraps:
 		a.kind = wideIndex
 	case inOneInstruction && f.fits(a, reach):
 		a.extent += reach
@@ -134,11 +134,7 @@ func (f *function) nativeAddress(a address) *ir.Value {
 	}
 	native := f.machine.Address(&f.Builder, base)
 	if a.index != nil && a.kind != earlyIndex {
-		extend := ir.OpZExt
-		if a.kind == wideIndex {
-			extend = ir.OpSExt
-		}
-		native = f.GEP(ir.Array(a.scale, ir.I8), native, f.Cast(extend, f.value(a.index), f.word))
+		native = f.GEP(ir.Array(a.scale, ir.I8), native, f.Cast(ir.OpZExt, f.value(a.index), f.word))
 	}
 	if a.offset != 0 {
 		native = f.GEP(ir.I8, native, ir.Const(f.word, a.offset))

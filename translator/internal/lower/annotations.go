@@ -34,7 +34,7 @@ func (f *function) registers(x *ir.Value) []*ir.Value {
 
 func (f *function) barrier(x *ir.Value) *ir.Value {
 	parts := f.each(f.registers(x), func(part *ir.Value) *ir.Value {
-		return f.Cast(ir.OpZExt, f.assembly(part.Type, &ir.Asm{Constraints: "=r,0", SideEffect: true}, part), x.Type)
+		return f.Cast(ir.OpZExt, Assembly(&f.Builder, part.Type, &ir.Asm{Constraints: "=r,0", SideEffect: true}, part), x.Type)
 	})
 	if len(parts) == 1 {
 		return parts[0]
@@ -58,5 +58,5 @@ func (f *function) site(kind string, annotation, index, x *ir.Value) {
 	if kind == "p" { // without an instruction of its own, a point could share its address with a block that others jump to
 		text, constraints = text+"\nnop", append(constraints, "~{memory}")
 	}
-	f.assembly(ir.Void, &ir.Asm{Text: text, Constraints: strings.Join(constraints, ","), SideEffect: true}, operands...)
+	Assembly(&f.Builder, ir.Void, &ir.Asm{Text: text, Constraints: strings.Join(constraints, ","), SideEffect: true}, operands...)
 }

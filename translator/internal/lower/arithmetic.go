@@ -77,7 +77,7 @@ func (f *function) funnelShift(left bool, high, low, count *ir.Value) *ir.Value 
 		high, low, toward, away = low, high, away, toward
 	}
 	count = f.modulo(count, width)
-	rest := f.modulo(f.Binary(ir.OpSub, ir.ConstBits(high.Type, width-1), count), width) // the checker must see a bound
+	rest := f.Binary(ir.OpSub, ir.ConstBits(high.Type, width-1), count)
 	return f.Binary(ir.OpOr, f.Binary(toward, high, count), f.Binary(away, f.BinaryConst(away, low, 1), rest))
 }
 

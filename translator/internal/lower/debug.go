@@ -74,19 +74,21 @@ func (f *function) debugValue(v *ir.Value) *ir.Value {
 }
 
 // DescribeVariables carries over the debug information. LLVM locates a global only by a symbol, and the
-// program's variables have none: so each hangs on the descriptor, with an expression that ignores its address.
-func (p *Program) DescribeVariables(descriptor *ir.Global) {
+// program's variables have none: so all hang on one byte, with an expression that ignores its address.
+func (p *Program) DescribeVariables() {
 	units := p.pexe.NamedNodes("llvm.dbg.cu")
 	if len(units) == 0 {
 		return
 	}
 	p.out.SetDebugUnits(units...)
+	holder := p.out.Add(ir.NewGlobal(ir.Variable, "pnacl.variables", ir.I8))
+	holder.Init, holder.Constant, holder.Visibility, holder.DSOLocal = ir.Zero(ir.I8), true, ir.Hidden, true
 	for _, g := range p.layout.variables {
 		for _, a := range g.Meta {
 			if a.Kind == "dbg" {
 				variable, expression := a.MD.Get(ir.FieldVar), a.MD.Get(ir.FieldExpr)
 				where := slices.Concat([]uint64{ir.DWOpConstU, 0, ir.DWOpAnd, ir.DWOpPlusUConst, uint64(p.layout.address[g])}, p.machine.DebugBase(), expression.ExpressionOps())
-				descriptor.Meta = append(descriptor.Meta, ir.Attachment{Kind: "dbg", MD: ir.NewDI(ir.DIGlobalExpression, ir.DI{ir.FieldVar: variable, ir.FieldExpr: ir.NewExpression(where...)})})
+				holder.Meta = append(holder.Meta, ir.Attachment{Kind: "dbg", MD: ir.NewDI(ir.DIGlobalExpression, ir.DI{ir.FieldVar: variable, ir.FieldExpr: ir.NewExpression(where...)})})
 			}
 		}
 	}

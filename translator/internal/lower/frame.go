@@ -54,14 +54,13 @@ func (f *function) enterFrame() {
 	}
 	f.reserveDebugSlot()
 	fr.size, fr.moved = int64(ir.AlignUp(size, abi.StackAlign)), calls || dynamic
-	thread := f.machine.Thread(&f.Builder)
-	top := f.Load(ir.I32, thread(nexe.StackPointer), 4)
+	top := f.loadThread(nexe.StackPointer)
 	if align > abi.StackAlign {
 		fr.caller = top
 	}
-	base := f.allocate(thread, top, ir.Const32(fr.size), align, abi.StackAlign)
+	base := f.allocate(top, ir.Const32(fr.size), align, abi.StackAlign)
 	if fr.moved {
-		f.Store(base, thread(nexe.StackPointer), 4)
+		f.storeThread(nexe.StackPointer, base)
 	}
 	// The base is inside the sandbox, so confining it changes nothing, and it serves as both.
 	fr.base = f.machine.Confine(&f.Builder, f.widen(base))
@@ -70,12 +69,12 @@ func (f *function) enterFrame() {
 
 // allocate is the address of size bytes below top, if the stack has room. size is at most abi.MemorySize,
 // and a multiple of sizeAlign.
-func (f *function) allocate(thread func(nexe.ThreadWord) *ir.Value, top, size *ir.Value, align, sizeAlign uint64) *ir.Value {
+func (f *function) allocate(top, size *ir.Value, align, sizeAlign uint64) *ir.Value {
 	bottom := f.Binary(ir.OpSub, top, size)
 	if align = max(align, abi.StackAlign); align > sizeAlign {
 		bottom = f.BinaryConst(ir.OpAnd, bottom, -int64(min(align, abi.MemorySize)))
 	}
-	f.trapIf(f.Compare(ir.SLT, bottom, f.Load(ir.I32, thread(nexe.StackLimit), 4)), abi.TrapStackOverflow)
+	f.trapIf(f.Compare(ir.SLT, bottom, f.loadThread(nexe.StackLimit)), abi.TrapStackOverflow)
 	return bottom
 }
 
@@ -105,9 +104,8 @@ func (f *function) alloca(v *ir.Value) {
 	}
 	size := f.value(v.Args[0])
 	f.trapIf(f.Compare(ir.UGT, size, ir.Const32(abi.MemorySize)), abi.TrapStackOverflow)
-	thread := f.machine.Thread(&f.Builder)
-	bottom := f.allocate(thread, f.Load(ir.I32, thread(nexe.StackPointer), 4), size, v.Align(), 1)
-	f.Store(bottom, thread(nexe.StackPointer), 4)
+	bottom := f.allocate(f.loadThread(nexe.StackPointer), size, v.Align(), 1)
+	f.storeThread(nexe.StackPointer, bottom)
 	f.define(v, bottom)
 }
 
@@ -120,9 +118,9 @@ func (f *function) restoreStack(saved *ir.Value) {
 }
 
 func (f *function) loadThread(w nexe.ThreadWord) *ir.Value {
-	return f.Load(ir.I32, f.machine.Thread(&f.Builder)(w), 4)
+	return f.machine.ReadThread(&f.Builder, w)
 }
 
 func (f *function) storeThread(w nexe.ThreadWord, v *ir.Value) {
-	f.Store(v, f.machine.Thread(&f.Builder)(w), 4)
+	f.machine.WriteThread(&f.Builder, w, v)
 }

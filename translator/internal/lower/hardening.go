@@ -9,7 +9,7 @@ import (
 func (f *function) hardening(v *ir.Value) *ir.Value {
 	switch v.CalleeName() {
 	case abi.Opaque:
-		return f.assembly(v.Type, &ir.Asm{Constraints: "=r,0"}, f.value(v.Args[1]))
+		return Assembly(&f.Builder, v.Type, &ir.Asm{Constraints: "=r,0"}, f.value(v.Args[1]))
 	case abi.Choose + "i8", abi.Choose + "i16", abi.Choose + "i32":
 		chosen := f.Op(ir.OpSelect, v.Type, f.each(v.CallArgs(), f.value)...)
 		chosen.Meta = ir.SetMeta(nil, abi.SecretChoice, ir.Tuple())
@@ -20,9 +20,10 @@ func (f *function) hardening(v *ir.Value) *ir.Value {
 	return nil
 }
 
-func (f *function) assembly(result *ir.Type, text *ir.Asm, args ...*ir.Value) *ir.Value {
+// Assembly appends a statement of inline assembly.
+func Assembly(b *ir.Builder, result *ir.Type, text *ir.Asm, args ...*ir.Value) *ir.Value {
 	t := ir.Func(result, typesOf(args)...)
-	return f.CallPointer(t, &ir.Value{Op: ir.OpAsm, Type: ir.Ptr, Elem: t, Extra: &ir.Extra{Asm: text}}, args...)
+	return b.CallPointer(t, &ir.Value{Op: ir.OpAsm, Type: ir.Ptr, Elem: t, Extra: &ir.Extra{Asm: text}}, args...)
 }
 
 func typesOf(values []*ir.Value) []*ir.Type {

@@ -54,13 +54,13 @@ func locate(b *ir.Builder, series abi.Pointers, pointer *ir.Value) (index, outsi
 
 func (p *Program) callTable(b *ir.Builder, g *group, index *ir.Value, args []*ir.Value) *ir.Value {
 	if p.tables[g] == nil {
-		entries := make([]*ir.Value, len(g.Functions))
+		entries := make([]*ir.Global, len(g.Functions))
 		for i, f := range g.Functions {
-			entries[i] = p.Function(f).Ref()
+			entries[i] = p.Function(f)
 		}
-		p.tables[g] = p.machine.NewTable("pnacl.table."+nameOf(g.Signature), entries)
+		p.tables[g] = p.machine.NewTable(nameOf(g.Signature), entries)
 	}
-	return p.machine.Call(b, p.tables[g](b, index), g.Signature, args)
+	return p.tables[g](b, index, args)
 }
 
 // nameOf names a signature by its content, so that the name survives an edit elsewhere in the program.

@@ -38,8 +38,9 @@ type Machine interface {
 	// DebugBase is the DWARF operations that turn an address of the sandbox into a native one.
 	DebugBase() []uint64
 
-	// Thread finds the running thread's words. The result emits the address of one, wherever b then is.
-	Thread(b *ir.Builder) func(nexe.ThreadWord) *ir.Value
+	// ReadThread and WriteThread access one of the running thread's words.
+	ReadThread(b *ir.Builder, word nexe.ThreadWord) *ir.Value
+	WriteThread(b *ir.Builder, word nexe.ThreadWord, v *ir.Value)
 	// PageRights is an i32 that says what the page of an i32 pointer allows.
 	PageRights(b *ir.Builder, pointer *ir.Value) *ir.Value
 	// CallService calls the service with an index in abi.Services.
@@ -56,17 +57,17 @@ type Machine interface {
 	// Call calls such a function.
 	Call(b *ir.Builder, callee *ir.Value, t *ir.Type, args []*ir.Value) *ir.Value
 	// NewTable makes a table of functions that have one type.
-	NewTable(symbol string, functions []*ir.Value) Table
+	NewTable(name string, functions []*ir.Global) Table
 }
 
 // Reach bounds what an access may add to a confined address, and still be caught by a guard.
 type Reach struct {
-	Lowest, Highest int64  // of a constant offset; the access's size counts towards Highest
-	MaxScale        uint64 // of an index that may be any i32; 0 if there may be none
+	Lowest, Highest int64 // of a constant offset; the access's size counts towards Highest
+	Wraps           bool  // whether the sum is cut to 32 bits, so that an index may be any i32
 }
 
-// A Table emits the callee for an i32 index that is known to lie within it.
-type Table func(b *ir.Builder, index *ir.Value) *ir.Value
+// A Table emits a call of the function with an i32 index that is known to lie within it.
+type Table func(b *ir.Builder, index *ir.Value, args []*ir.Value) *ir.Value
 
 // Program is the translation of one pexe for one target.
 type Program struct {

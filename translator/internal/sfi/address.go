@@ -7,8 +7,9 @@ import (
 	"github.com/rules-pnacl/pnacl/translator/internal/lower"
 )
 
-// gsSegment is the address space in which LLVM's x86 accesses are relative to %gs.
-var gsSegment = ir.Intern(ir.Type{Kind: ir.PtrKind, AddrSpace: 256})
+// inSandbox is the type of an address of the program's. In another address space than llc's own constants and frames,
+// so that it never makes one load of a choice between the two.
+var inSandbox = ir.Intern(ir.Type{Kind: ir.PtrKind, AddrSpace: 1})
 
 func (m *machine) Widen(b *ir.Builder, pointer *ir.Value) *ir.Value {
 	signed := m.target.Confinement == isa.SignExtend
@@ -34,47 +35,24 @@ func (m *machine) Confine(b *ir.Builder, pointer *ir.Value) *ir.Value {
 	return b.BinaryConst(ir.OpAnd, pointer, abi.MemorySize-1)
 }
 
+// Address leaves out the base of hosted code, which the repair adds.
 func (m *machine) Address(b *ir.Builder, confined *ir.Value) *ir.Value {
-	switch {
-	case !m.hasBase():
-		return b.Op(ir.OpIntToPtr, ir.Ptr, confined)
-	case m.target.Module.Base == isa.SegmentGS:
-		return b.Op(ir.OpIntToPtr, gsSegment, confined)
-	}
-	return b.GEP(ir.I8, b.Op(ir.OpIntToPtr, ir.Ptr, m.base(b.Block.Func)), confined)
-}
-
-func (m *machine) hasBase() bool { return m.target.IsModule && m.target.Module.Base != "" }
-
-// base reads the base register once, at f's entry. A read for each access would keep llc from reordering accesses,
-// and from sharing their additions.
-func (m *machine) base(f *ir.Global) *ir.Value {
-	if m.bases[f] == nil {
-		entry := f.Blocks[0]
-		rest := entry.Values
-		entry.Values = nil
-		m.bases[f] = m.readRegister(&ir.Builder{Block: entry}, m.target.Module.Base)
-		entry.Values = append(entry.Values, rest...)
-	}
-	return m.bases[f]
-}
-
-func (m *machine) readRegister(b *ir.Builder, name string) *ir.Value {
-	read := m.symbols.Declare("llvm.read_register."+m.word.Suffix(), ir.Func(m.word, ir.Metadata))
-	return b.Call(read, &ir.Value{Op: ir.OpMetadata, Type: ir.Metadata, Extra: &ir.Extra{MD: []*ir.MD{ir.Tuple(ir.Text(name))}}})
+	return b.Op(ir.OpIntToPtr, inSandbox, confined)
 }
 
 func (m *machine) Reach() lower.Reach {
-	reach := lower.Reach{Lowest: -isa.Guard, Highest: isa.Guard, MaxScale: m.target.MaxScale}
-	if m.target.Confinement == isa.Mask { // below zero lies the top of a 32-bit process
-		reach.Lowest = 0
+	switch {
+	case m.target.CutsAddresses:
+		return lower.Reach{Lowest: -abi.MemorySize, Highest: abi.MemorySize, Wraps: true}
+	case m.target.Confinement == isa.Mask: // below zero lies the top of a 32-bit process
+		return lower.Reach{Highest: isa.Guard}
 	}
-	return reach
+	return lower.Reach{Lowest: -isa.Guard, Highest: isa.Guard}
 }
 
 func (m *machine) DebugBase() []uint64 {
 	const plus = 0x22
-	if !m.hasBase() {
+	if !m.target.IsHosted() {
 		return nil
 	}
 	return []uint64{ir.DWOpBRegX, m.target.Module.BaseInDWARF, 0, plus}

@@ -2,16 +2,14 @@ package sfi
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/translator/internal/lower"
+	"github.com/rules-pnacl/pnacl/translator/internal/repair"
 )
-
-// A native frame that is not probed must be smaller than the guard below the native stack.
-const largestUnprobedFrame = 8 << 20
 
 // asynchronous is the kind of unwind table that holds at every instruction.
 const asynchronous = 2
@@ -20,37 +18,15 @@ func (m *machine) NewFunction(name string, t *ir.Type, hints ir.AttrSet) *ir.Glo
 	f := ir.NewGlobal(ir.Function, name, t)
 	f.CallConv, f.Section, f.Visibility, f.DSOLocal = ir.CallFast, nexe.Section, ir.Hidden, true
 	hints = append(hints, ir.Attr{Kind: ir.AttrNoUnwind}, ir.Attr{Kind: ir.AttrNullPointerIsValid})
-	if m.target.ProbesStack {
-		hints = append(hints, ir.StringAttr("probe-stack", "inline-asm"))
-	} else { // llc's warning fails the translation
-		hints = append(hints, ir.StringAttr("warn-stack-size", fmt.Sprint(largestUnprobedFrame)))
+	hints = append(hints, ir.StringAttr("no-realign-stack", "")) // the validator must know the stack pointer
+	if m.target.Tuning != "" {
+		hints = append(hints, ir.StringAttr("tune-cpu", m.target.Tuning))
 	}
 	if m.target.IsModule {
 		hints = append(hints, ir.Attr{Form: ir.FormInt, Kind: ir.AttrUWTable, Int: asynchronous}) // for backtraces
 	}
-	if m.usesSegment() { // or llc may take the word at %gs:0 for the segment's own address
-		hints = append(hints, ir.StringAttr("indirect-tls-seg-refs", ""))
-	}
 	f.Attrs = m.passing(t).WithFunc(hints)
 	return f
-}
-
-// passing says how the values of a call travel: where 32-bit values live sign-extended, they travel so.
-func (m *machine) passing(t *ir.Type) *ir.AttrList {
-	if m.target.Confinement != isa.SignExtend {
-		return nil
-	}
-	extension := func(t *ir.Type) ir.AttrSet {
-		if t != ir.I32 {
-			return nil
-		}
-		return ir.AttrSet{{Kind: ir.AttrSExt}}
-	}
-	list := &ir.AttrList{Result: extension(t.Elem)}
-	for _, param := range t.Fields {
-		list.Params = append(list.Params, extension(param))
-	}
-	return list
 }
 
 // Symbol makes a unique symbol that means nothing to LLVM, the assembler or the linker.
@@ -78,9 +54,29 @@ func (m *machine) Call(b *ir.Builder, callee *ir.Value, t *ir.Type, args []*ir.V
 	return call
 }
 
-func (m *machine) NewTable(symbol string, functions []*ir.Value) lower.Table {
-	table := m.constant(symbol, ir.Aggregate(ir.Array(uint64(len(functions)), ir.Ptr), functions...))
-	return func(b *ir.Builder, index *ir.Value) *ir.Value {
-		return b.Load(ir.Ptr, b.GEP(ir.Ptr, table.Ref(), b.Cast(ir.OpZExt, index, m.word)), m.word.Size())
+// NewTable leaves the look-up to the repair, so that llc cannot move it away from its call.
+func (m *machine) NewTable(name string, functions []*ir.Global) lower.Table {
+	first := functions[0]
+	if len(functions) == 1 {
+		return func(b *ir.Builder, _ *ir.Value, args []*ir.Value) *ir.Value {
+			return m.Call(b, first.Ref(), first.Type, args)
+		}
 	}
+	table := &repair.Table{Name: name}
+	for _, f := range functions {
+		table.Functions = append(table.Functions, f.Name)
+	}
+	m.image.Tables = append(m.image.Tables, table)
+	stub := m.declare(table.Symbol(), ir.Func(first.Type.Elem, append(slices.Clip(first.Type.Fields), ir.Ptr)...))
+	stub.CallConv = ir.CallFast
+	return func(b *ir.Builder, index *ir.Value, args []*ir.Value) *ir.Value {
+		return m.Call(b, stub.Ref(), stub.Type, append(slices.Clip(args), b.Op(ir.OpIntToPtr, ir.Ptr, b.Cast(ir.OpZExt, index, m.word))))
+	}
+}
+
+// declare is for a function that package repair writes.
+func (m *machine) declare(symbol string, t *ir.Type) *ir.Global {
+	f := m.symbols.Declare(symbol, t)
+	f.DSOLocal, f.Attrs = true, m.passing(t)
+	return f
 }

@@ -1,119 +1,95 @@
 package sfi
 
 import (
-	"cmp"
+	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/translator/internal/lower"
+	"github.com/rules-pnacl/pnacl/translator/internal/repair"
 )
 
-// runtimeAccess is how code finds the parts of its runtime, which differs between a nexe and a module.
-type runtimeAccess interface {
-	Thread(b *ir.Builder) func(nexe.ThreadWord) *ir.Value
-	services(b *ir.Builder) *ir.Value
-	pages(b *ir.Builder) *ir.Value
-	// trap calls the runtime's trap. The return address may be nil.
-	trap(b *ir.Builder, reason, returnAddress *ir.Value)
+// Code reaches its runtime through the thread block alone. The validator must see each way there whole, so llc gets it as one
+// statement of assembly, or as the call of a stub.
+
+func (m *machine) ReadThread(b *ir.Builder, w nexe.ThreadWord) *ir.Value {
+	if at := m.threadAddress(w); at != nil {
+		read := b.Load(ir.I32, at, 4)
+		read.Flags = ir.Volatile // or llc may choose between its address and another
+		return read
+	}
+	read := lower.Assembly(b, m.word, m.statement(repair.ReadThread(m.target, int64(w)), "=&r"))
+	return b.Cast(ir.OpTrunc, read, ir.I32)
 }
 
-func (m *machine) CallService(b *ir.Builder, slot int, args []*ir.Value) *ir.Value {
-	entry := b.GEP(ir.Ptr, m.services(b), ir.Const32(int64(slot)))
-	return m.callRuntime(b, abi.Signature(abi.Services[slot].Type), b.Load(ir.Ptr, entry, m.word.Size()), args...)
+func (m *machine) WriteThread(b *ir.Builder, w nexe.ThreadWord, v *ir.Value) {
+	if at := m.threadAddress(w); at != nil {
+		b.Store(v, at, 4).Flags = ir.Volatile
+		return
+	}
+	lower.Assembly(b, m.word, m.statement(repair.WriteThread(m.target, int64(w)), "=&r,r"), v)
 }
 
-func (m *machine) callRuntime(b *ir.Builder, t *ir.Type, callee *ir.Value, args ...*ir.Value) *ir.Value {
-	call := b.CallPointer(t, callee, args...)
-	call.Attrs = m.passing(t)
-	return call
+// threadAddress is nil unless the block can stand in the IR as a variable.
+func (m *machine) threadAddress(w nexe.ThreadWord) *ir.Value {
+	if !repair.HasThreadSymbol(m.target) {
+		return nil
+	}
+	if m.thread == nil {
+		m.thread = m.out.Add(ir.NewGlobal(ir.Variable, repair.ThreadSymbol, ir.Array(0, ir.I32)))
+		m.thread.DSOLocal, m.thread.Align = true, 4
+	}
+	return ir.ConstOffset(m.thread.Ref(), int64(w))
+}
+
+func (m *machine) statement(text, constraints string) *ir.Asm {
+	if m.target.IsX86() {
+		constraints += ",~{flags}"
+	}
+	return &ir.Asm{Text: text, Constraints: constraints, SideEffect: true}
 }
 
 func (m *machine) PageRights(b *ir.Builder, pointer *ir.Value) *ir.Value {
-	page := b.Cast(ir.OpZExt, b.BinaryConst(ir.OpLShr, pointer, nexe.PageBits), m.word)
-	return b.Cast(ir.OpZExt, b.Load(ir.I8, b.GEP(ir.I8, m.pages(b), page), 1), ir.I32)
+	results := lower.Assembly(b, ir.Struct(m.word, ir.I32), m.statement(repair.ReadPages(m.target), "=&r,=r,1"), pointer)
+	return b.Cast(ir.OpTrunc, b.ExtractValue(results, 0), ir.I32)
+}
+
+func (m *machine) CallService(b *ir.Builder, slot int, args []*ir.Value) *ir.Value {
+	if !slices.Contains(m.image.Services, slot) {
+		m.image.Services = append(m.image.Services, slot)
+	}
+	// The validator wants room on the stack for the arguments of any service.
+	const wordsOfAnyService = 8
+	own := abi.Signature(abi.Services[slot].Type)
+	params, words := slices.Clone(own.Fields), uint64(0)
+	for _, param := range params {
+		words += param.Size() / 4
+	}
+	for args = slices.Clip(args); m.target.Bits == 32 && words < wordsOfAnyService; words++ {
+		params, args = append(params, ir.I32), append(args, ir.Poison(ir.I32))
+	}
+	return m.callStub(b, m.declare(repair.ServiceSymbol(slot), ir.Func(own.Elem, params...)), args...)
+}
+
+func (m *machine) callStub(b *ir.Builder, stub *ir.Global, args ...*ir.Value) *ir.Value {
+	call := b.Call(stub, args...)
+	call.Attrs = m.passing(stub.Type)
+	return call
 }
 
 func (m *machine) Trap(b *ir.Builder, reason *ir.Value) {
-	m.trap(b, reason, nil)
-	b.Unreachable()
+	m.trap(b, nexe.TrapSymbol, ir.Func(ir.Void, ir.I32), reason)
 }
 
 func (m *machine) TrapInCaller(b *ir.Builder, reason *ir.Value) {
-	m.trap(b, reason, b.Call(m.symbols.Declare("llvm.returnaddress", ir.Func(ir.Ptr, ir.I32)), ir.Const32(0)))
+	caller := b.Call(m.symbols.Declare("llvm.returnaddress", ir.Func(ir.Ptr, ir.I32)), ir.Const32(0))
+	m.trap(b, repair.TrapFromSymbol, ir.Func(ir.Void, ir.I32, m.word), reason, b.Op(ir.OpPtrToInt, m.word, caller))
+}
+
+func (m *machine) trap(b *ir.Builder, symbol string, t *ir.Type, args ...*ir.Value) {
+	stub := m.declare(symbol, t)
+	stub.Attrs = stub.Attrs.WithFunc(ir.AttrSet{{Kind: ir.AttrNoReturn}, {Kind: ir.AttrNoUnwind}, {Kind: ir.AttrCold}})
+	m.callStub(b, stub, args...)
 	b.Unreachable()
-}
-
-// linkedRuntime is a nexe's. It is in the same file as the code, and has symbols.
-type linkedRuntime struct {
-	m                               *machine
-	thread, serviceTable, pageTable *ir.Global
-}
-
-func linkRuntime(m *machine) *linkedRuntime {
-	r := &linkedRuntime{m: m}
-	r.thread = r.declare(nexe.ThreadSymbol, ir.Array(nexe.ThreadWordsSize/4, ir.I32))
-	r.thread.ThreadLocal, r.thread.Align = ir.LocalExec, 4
-	r.serviceTable = r.declare(nexe.ServicesSymbol, ir.Array(uint64(len(abi.Services)), ir.Ptr))
-	r.serviceTable.Constant = true
-	return r
-}
-
-func (r *linkedRuntime) declare(name string, t *ir.Type) *ir.Global {
-	g := r.m.out.Add(ir.NewGlobal(ir.Variable, name, t))
-	g.DSOLocal = true
-	return g
-}
-
-func (r *linkedRuntime) Thread(*ir.Builder) func(nexe.ThreadWord) *ir.Value {
-	return func(w nexe.ThreadWord) *ir.Value { return ir.ConstOffset(r.thread.Ref(), int64(w)) }
-}
-
-func (r *linkedRuntime) services(*ir.Builder) *ir.Value { return r.serviceTable.Ref() }
-
-func (r *linkedRuntime) pages(*ir.Builder) *ir.Value {
-	if r.pageTable == nil {
-		r.pageTable = r.declare(nexe.PagesSymbol, ir.Array(nexe.PageCount, ir.I8))
-	}
-	return r.pageTable.Ref()
-}
-
-func (r *linkedRuntime) trap(b *ir.Builder, reason, returnAddress *ir.Value) {
-	name, t, args := nexe.TrapSymbol, ir.Func(ir.Void, ir.I32), []*ir.Value{reason}
-	if returnAddress != nil {
-		name, t, args = nexe.TrapFromSymbol, ir.Func(ir.Void, ir.I32, ir.Ptr), append(args, returnAddress)
-	}
-	f := r.m.symbols.Declare(name, t)
-	f.DSOLocal = true
-	f.Attrs = r.m.passing(t).WithFunc(ir.AttrSet{{Kind: ir.AttrNoReturn}, {Kind: ir.AttrNoUnwind}, {Kind: ir.AttrCold}})
-	r.m.callRuntime(b, t, f.Ref(), args...)
-}
-
-// hostedRuntime is a module's. All that code needs of it is in the thread block, at the top of the native stack.
-// That stack is aligned to its size, so setting the stack pointer's low bits gives its last byte, and the block
-// costs neither a register nor the host's thread pointer.
-type hostedRuntime struct{ m *machine }
-
-// block finds the thread block. The result emits the address of an offset in it.
-func (r hostedRuntime) block(b *ir.Builder) func(offset int64) *ir.Value {
-	last := b.BinaryConst(ir.OpOr, r.m.readRegister(b, r.m.target.Module.StackPointer), nexe.NativeStackSize-1)
-	return func(offset int64) *ir.Value {
-		return b.GEP(ir.I8, b.Op(ir.OpIntToPtr, ir.Ptr, last), ir.Const(r.m.word, offset+1-nexe.ThreadBlockSize))
-	}
-}
-
-func (r hostedRuntime) Thread(b *ir.Builder) func(nexe.ThreadWord) *ir.Value {
-	at := r.block(b)
-	return func(w nexe.ThreadWord) *ir.Value { return at(int64(w)) }
-}
-
-func (r hostedRuntime) load(b *ir.Builder, p nexe.BlockPointer) *ir.Value {
-	return b.Load(ir.Ptr, r.block(b)(p.Offset(r.m.target.Bits)), r.m.word.Size())
-}
-
-func (r hostedRuntime) services(b *ir.Builder) *ir.Value { return r.load(b, nexe.BlockServices) }
-
-func (r hostedRuntime) pages(b *ir.Builder) *ir.Value { return r.load(b, nexe.BlockPages) }
-
-func (r hostedRuntime) trap(b *ir.Builder, reason, returnAddress *ir.Value) {
-	r.m.callRuntime(b, ir.Func(ir.Void, ir.I32, ir.Ptr), r.load(b, nexe.BlockTrap), reason, cmp.Or(returnAddress, ir.Zero(ir.Ptr)))
 }

@@ -1,14 +1,10 @@
 // Package sfi confines a pexe by software fault isolation. It is the Machine for which package lower makes native code.
 //
-// Every address is a 32-bit number that is extended or masked, and then added to the sandbox's base. Guards on both
-// sides catch what an addressing mode adds. Return addresses, tables of functions and the thread's words lie outside,
-// where no such address reaches. The load of an i32 through the pointer %p becomes:
+// Every address is a 32-bit number that is extended or masked. Guards on both sides of the sandbox catch what an addressing
+// mode adds. Return addresses, tables of functions and the thread's words lie outside, where no such address reaches.
 //
-//	in a nexe, and on a 32-bit ISA    load i32, ptr (inttoptr %confined)
-//	in a module for x86-64            load i32, ptr addrspace(256) (inttoptr %confined), which llc prefixes with %gs
-//	in any other module               load i32, ptr (gep i8, (the base register), %confined)
-//
-// Nothing here is trusted: package ircheck checks the result.
+// Nothing here is trusted. The IR is only written so that llc's code for it is easy to validate: package repair mends what is
+// left, and adds the sandbox's base in hosted code.
 package sfi
 
 import (
@@ -19,35 +15,27 @@ import (
 
 // machine implements lower.Machine.
 type machine struct {
-	runtimeAccess
 	target *isa.Target
 	word   *ir.Type
 	out    *ir.Module
+	image  *Image
+	thread *ir.Global // the thread block, once it is used as a variable
 
 	symbols *ir.Symbols
-	taken   map[string]int           // how often each symbol has been asked for
-	bases   map[*ir.Global]*ir.Value // the base register, in each function that has read it
+	taken   map[string]int // how often each symbol has been asked for
 }
 
-// Apply translates the functions of pexe that can run, into a module that holds a descriptor for the runtime.
-func Apply(pexe *ir.Module, layout *lower.Layout, target *isa.Target) *ir.Module {
+// Apply translates the functions of pexe that can run. It returns them, and what else their image must hold.
+func Apply(pexe *ir.Module, layout *lower.Layout, target *isa.Target) (*ir.Module, *Image) {
 	out := &ir.Module{Source: "pexe", Triple: target.Triple, DataLayout: target.DataLayout}
-	m := &machine{
-		target: target, word: ir.Int(target.Bits), out: out, symbols: out.Symbols(),
-		taken: map[string]int{}, bases: map[*ir.Global]*ir.Value{},
-	}
-	if target.IsModule {
-		m.runtimeAccess = hostedRuntime{m}
-	} else {
-		m.runtimeAccess = linkRuntime(m)
-	}
+	m := &machine{target: target, word: ir.Int(target.Bits), out: out, image: new(Image), symbols: out.Symbols(), taken: map[string]int{}}
 	program := lower.NewProgram(pexe, layout, target, m, out)
-	program.DescribeVariables(m.describe(pexe, layout, program))
-	if m.usesSegment() {
-		for _, f := range out.Functions() {
-			hideAtomicResults(f)
-			fenceStores(f)
-		}
+	m.describe(pexe, layout, program)
+	program.DescribeVariables()
+	for _, f := range out.Functions() {
+		m.steer(f)
 	}
-	return out
+	m.flattenSignatures()
+	joinDebugLines(out)
+	return out, m.image
 }
