@@ -2,6 +2,7 @@ package isa
 
 import (
 	"debug/elf"
+	"slices"
 	"strings"
 )
 
@@ -13,7 +14,7 @@ var x86_32 = &Target{
 	CPU:        "pentium4",
 	// The x87 unit rounds twice, and changes a NaN that merely passes through it.
 	Required:   []string{"+sse", "+sse2", "+cmov", "+cx8", "-x87", "-soft-float"},
-	Extensions: x86Extensions,
+	Extensions: x86Extensions[:slices.Index(x86Extensions, "avx512f")],
 	// Without x87 a function takes a double in two integer registers, but the fast selector passes it in xmm0.
 	// The fast register allocator runs out of registers at a 64-bit atomic operation.
 	CodeFlags:   []string{"-relocation-model=static", "-fast-isel=false", "-optimize-regalloc"},

@@ -1,0 +1,190 @@
+package repair
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/target/validate"
+)
+
+const eax, ecx, edx, ebx, esp, ebp, esi, edi validate.Reg = 0, 1, 2, 3, 4, 5, 6, 7
+
+// On x86-32 the IR has masked each address already. It needs the mask again after a spill or a call.
+func init() {
+	dialects["x86-32"] = &dialect{
+		comment: "#", halt: "ud2", fill: 0x90909090, preserved: 1<<ebx | 1<<ebp | 1<<esi | 1<<edi, indexesSymbols: true,
+		registersIn:   x86RegistersIn,
+		resolve:       func(e *edit) origin { return x86Resolve(e, "gs") },
+		symbolAddress: func(e *edit, r validate.Reg, expression string) { e.insert("movl $%s, %%%s", expression, x86Longs[r]) },
+		frameAddress:  func(e *edit, r validate.Reg, fromSP int64) { e.insert("leal %d(%%esp), %%%s", fromSP, x86Longs[r]) },
+		mask:          x86Mask,
+		confine:       func(e *edit, r validate.Reg) bool { x86_32Confine(e, r); return true },
+		redirect:      x86_32Redirect,
+
+		throughTable: func(table string, entries int, isCall bool) string {
+			transfer := "jmpl"
+			if isCall {
+				transfer = "calll"
+			}
+			return fmt.Sprintf("andl $%d, %%eax\n%s *%s(,%%eax,4)", entries-1, transfer, table)
+		},
+		throughThread: func(_ bool, offset, slot int64) string {
+			if slot < 0 {
+				return fmt.Sprint("jmpl *%gs:", offset)
+			}
+			return fmt.Sprintf("movl %%gs:%d, %%eax\njmpl *%d(%%eax)", offset, 4*slot)
+		},
+		clearSecond: "movl $0, 8(%esp)",
+
+		readThread:  func(_ bool, offset int64) string { return fmt.Sprintf("movl %%gs:%d, $0", offset) },
+		writeThread: func(_ bool, offset int64) string { return fmt.Sprint("movl $1, %gs:", offset) },
+		readPages: func(_ bool, offset int64) string {
+			return fmt.Sprintf("movl %%gs:%d, $0\nshrl $$16, $1\nmovzbl ($0,$1), $0", offset)
+		},
+	}
+}
+
+// x86_32Push and x86_32Pop lend a register. The validator knows nothing of what comes back.
+func x86_32Push(e *edit, r validate.Reg) string { return "pushl %" + x86Longs[r] + x86_32Unwinding(e, 4) }
+
+func x86_32Pop(e *edit, r validate.Reg) string {
+	_ = e.state.Step(&validate.Op{Dst: r, A: validate.Unknown, B: validate.Zero})
+	return "popl %" + x86Longs[r] + x86_32Unwinding(e, -4)
+}
+
+// x86_32Unwinding tells the function's unwind table, if it has one, that the frame has grown.
+func x86_32Unwinding(e *edit, bytes int) string {
+	for _, l := range slices.Backward(e.lines[:e.instructions[0].line]) {
+		if l.text == "\t.cfi_startproc" {
+			return fmt.Sprint("\n.cfi_adjust_cfa_offset ", bytes)
+		} else if strings.HasPrefix(l.text, "\t.type") {
+			break
+		}
+	}
+	return ""
+}
+
+// x86_32Confine masks r. If the flags are live they wait in ah, and the overflow flag in al.
+func x86_32Confine(e *edit, r validate.Reg) {
+	const mask = validate.MemorySize - 1
+	const keepingFlags = "seto %%al\nlahf\nandl $%d, %%%s\naddb $127, %%al\nsahf"
+	switch {
+	case x86FlagsAreDead(e):
+		e.insert("andl $%d, %%%s", mask, x86Longs[r])
+	case r == eax:
+		e.insert("%s\nmovl %%eax, %%ecx\n"+keepingFlags+"\nmovl %%ecx, %%eax\n%s", x86_32Push(e, ecx), mask, "ecx", x86_32Pop(e, ecx))
+	default:
+		e.insert("%s\n"+keepingFlags+"\n%s", x86_32Push(e, eax), mask, x86Longs[r], x86_32Pop(e, eax))
+	}
+}
+
+// x86_32Redirect serves an address that one mask of its only register does not confine.
+func x86_32Redirect(e *edit) error {
+	start, end, ok := x86MemoryOperand(e.text)
+	if !ok {
+		return errors.New("the access has no operand")
+	}
+	at := e.firstAccess()
+	address, others := e.text[start:end], x86RegistersIn(e.text[:start]+e.text[end:])
+	replace := func(operand string) { e.text = e.text[:start] + operand + e.text[end:] }
+	if e.sources(at) == 0 { // a wild constant may as well be null
+		replace("0")
+		return nil
+	}
+	// If all that is added to a register fits in the guard, a valid address leaves the register confined.
+	for rest := e.sources(at); rest != 0 && x86FlagsAreDead(e); rest &= rest - 1 {
+		confine := validate.Op{Kind: validate.And, Dst: lowest(rest), A: validate.Unknown, B: validate.Zero, Imm: e.machine.Confined.High}
+		if e.isAllowed(confine) {
+			x86_32Confine(e, confine.Dst)
+			_ = e.state.Step(&confine)
+			return nil
+		}
+	}
+
+	scratch, isFree := x86_32Scratch(e, others)
+	name, pushes := x86Longs[scratch], strings.HasPrefix(e.text, "push")
+	if !isFree && pushes { // make the new word first, and fill it in
+		e.insert("pushl %%%s\n%s", name, x86_32Push(e, scratch))
+	} else if !isFree {
+		e.insert("%s", x86_32Push(e, scratch))
+	}
+	e.insert("leal %s, %%%s", address, name)
+	x86_32Confine(e, scratch)
+	replace("(%" + name + ")")
+	if !isFree && pushes {
+		e.text = fmt.Sprintf("movl (%%%s), %%%[1]s\nmovl %%%[1]s, 4(%%esp)", name)
+	}
+	if !isFree {
+		e.after = append(e.after, x86_32Pop(e, scratch))
+	}
+	_ = e.state.Step(&validate.Op{Dst: scratch, A: validate.Unknown, B: validate.Zero})
+	return nil
+}
+
+// x86_32Scratch returns a register for an instruction's address, and whether its value may be lost.
+// others are the registers of the instruction's other operands.
+func x86_32Scratch(e *edit, others uint32) (r validate.Reg, isFree bool) {
+	if r, ok := x86_32Overwritten(e.instruction); ok {
+		return r, true
+	}
+	others |= x86_32Implicit(e.instruction)
+	unused := slices.DeleteFunc([]validate.Reg{esi, edi, ebp, ebx, edx, ecx, eax}, func(r validate.Reg) bool { return others>>r&1 != 0 })
+	for _, r := range unused {
+		if budget := 64; x86_32IsDead(e, r, e.number+1, &budget) {
+			return r, true
+		}
+	}
+	return unused[0], false
+}
+
+// x86_32Overwritten returns the register that an instruction replaces whole, and reads at most for an address.
+func x86_32Overwritten(in *instruction) (validate.Reg, bool) {
+	mnemonic, operands, _ := strings.Cut(in.source, "\t")
+	source, last, _ := strings.Cut(operands, ", %")
+	r, ok := x86Numbers[last]
+	switch mnemonic {
+	case "movl", "movzbl", "movzwl", "movsbl", "movswl", "leal":
+		return r, ok
+	case "xorl":
+		return r, ok && source == "%"+last
+	}
+	return 0, false
+}
+
+// x86_32Implicit returns the registers that an instruction may read without naming them.
+func x86_32Implicit(in *instruction) uint32 {
+	switch text := in.source; {
+	case strings.Contains(text, "cmpxchg"):
+		return 1<<eax | 1<<ecx | 1<<edx | 1<<ebx
+	case strings.Contains(text, "mul"), strings.Contains(text, "div"), text == "cltd", text == "cwtd", text == "cwtl", text == "cbtw":
+		return 1<<eax | 1<<edx
+	}
+	return 0
+}
+
+// x86_32IsDead reports whether r is sure to be overwritten before it is read, from an instruction on.
+func x86_32IsDead(e *edit, r validate.Reg, n int, budget *int) bool {
+	for ; n < len(e.instructions) && *budget > 0; n++ {
+		*budget--
+		in := &e.instructions[n]
+		reads, written, overwrites := x86RegistersIn(in.source)|x86_32Implicit(in), validate.Reg(0), false
+		if written, overwrites = x86_32Overwritten(in); overwrites && written == r {
+			source, _, _ := strings.Cut(in.source, ", %")
+			return strings.HasPrefix(source, "xorl") || x86RegistersIn(source)>>r&1 == 0
+		}
+		switch next, isLocal := e.places[in.symbol]; {
+		case reads>>r&1 != 0, in.has(validate.Call) && e.dialect.preserved>>r&1 == 0: // it may be an argument
+			return false
+		case !in.has(validate.Jump):
+		case !isLocal || next == 0:
+			return false
+		case !in.has(validate.Maybe):
+			n = next - 1
+		case !x86_32IsDead(e, r, next, budget):
+			return false
+		}
+	}
+	return false
+}
