@@ -6,6 +6,7 @@ package elf
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -71,18 +72,39 @@ func (e *BackEnd) compile(ctx context.Context, shard *ir.Module, optLevel int) (
 	}
 	key := cache.Key([]byte(cache.ThisProgram()), []byte(e.Toolchain.LLVM.Version), []byte(llvm.Quote(args)), fmt.Append(nil, e.Target.IsHosted()), names, input)
 	return e.Cache.Bytes(ctx, "shard", key, func() ([]byte, error) {
-		assembly, err := e.run(ctx, "llc", args, input)
-		if err != nil {
-			return nil, err
+		assembly, err := e.generate(ctx, args, input)
+		if errors.Is(err, repair.ErrLost) {
+			sfi.HideParams(shard)
+			if input, err = bitcode.Write(shard); err == nil {
+				assembly, err = e.generate(ctx, slices.Concat(args, cautiousFlags), input)
+			}
 		}
-		end := timing.Phase(ctx, "translate: repair")
-		assembly, err = repair.Assembly(assembly, e.Target, e.Image.Names)
-		end()
-		if err != nil {
+		if errors.Is(err, repair.ErrLost) {
 			return nil, Refusal(e.Target, err)
+		} else if err != nil {
+			return nil, err
 		}
 		return e.assemble(ctx, assembly)
 	})
+}
+
+// cautiousFlags keep llc from moving instructions between blocks, and from merging those that read alike.
+var cautiousFlags = []string{
+	"-enable-tail-merge=false", "-disable-branch-fold", "-disable-machine-licm", "-disable-postra-machine-licm", "-disable-machine-cse",
+	"-disable-machine-sink", "-disable-postra-machine-sink",
+}
+
+// generate returns repaired assembly.
+func (e *BackEnd) generate(ctx context.Context, args []string, input []byte) ([]byte, error) {
+	assembly, err := e.run(ctx, "llc", args, input)
+	if err != nil {
+		return nil, err
+	}
+	defer timing.Phase(ctx, "translate: repair")()
+	if assembly, err = repair.Assembly(assembly, e.Target, e.Image.Names); err != nil && !errors.Is(err, repair.ErrLost) {
+		return nil, Refusal(e.Target, err)
+	}
+	return assembly, err
 }
 
 // Refusal is the error for code that cannot be shown safe.

@@ -33,7 +33,8 @@ func (e *edit) newLabel() string {
 // symbolPlace stands for any symbol's offset in the image, which is not known yet.
 const symbolPlace = 1 << 20
 
-var errLost = errors.New("the validator cannot follow how llc made a native address")
+// ErrLost says that llc has moved or merged its own use of an address beyond repair. Less optimized code may do.
+var ErrLost = errors.New("the validator cannot follow how llc made a native address")
 
 // examine repairs the instruction and carries it out. It reports whether the next can follow it.
 func (e *edit) examine() (goesOn bool, err error) {
@@ -122,7 +123,7 @@ func (e *edit) confineAccess(at int) (repaired *validate.Op, err error) {
 	registers := e.sources(at)
 	for rest := registers; rest != 0; rest &= rest - 1 {
 		if r := lowest(rest); r == e.machine.SP || e.origins.of(r).kind != program {
-			return nil, errLost
+			return nil, ErrLost
 		}
 	}
 	confine := validate.Op{Kind: validate.And, Dst: lowest(registers), A: validate.Unknown, B: validate.Zero, Imm: e.machine.Confined.High}
@@ -181,7 +182,7 @@ func (e *edit) remake(r validate.Reg, o origin) {
 func (e *edit) maskIndices(table origin, op *validate.Op) error {
 	switch {
 	case op.A < validate.T0 && op.B < validate.T0:
-		return errLost
+		return ErrLost
 	case op.A < validate.T0 || op.B < validate.T0:
 		return e.maskIndex(table, min(op.A, op.B), op)
 	}
@@ -195,7 +196,7 @@ func (e *edit) maskIndex(table origin, index validate.Reg, op *validate.Op) erro
 		shift = 0
 	}
 	if d == nil || table.offset < 0 || op.Imm < 0 {
-		return errLost
+		return ErrLost
 	}
 	mask := (int64(1)<<bits.Len64(uint64(d.size-1)) - 1) >> shift
 	if known, ok := e.state.Number(index); ok && known.Low >= 0 && known.High <= mask && (d.entries == nil || shift > 0) {

@@ -149,6 +149,7 @@ func (f *function) follow(n int) error {
 	j := f.joins[n]
 	j.changed, f.origins = false, append(f.origins[:0], j.origins...)
 	f.state.Reset(&f.machine, j.facts)
+	f.origins.forgetEntries()
 	for ; n < len(f.instructions); n++ {
 		in := &f.instructions[n]
 		e := edit{function: f, instruction: in, number: n, text: in.source}
@@ -174,6 +175,8 @@ func (e *edit) leave(jump *validate.Op) error {
 	labels := []string{e.symbol}
 	if o := e.origins.of(jump.A); o.kind == entry {
 		labels = e.data[o.symbol].entries
+	} else if o.kind != program && e.symbol == "" {
+		return ErrLost
 	}
 	facts := e.state.Facts()
 	for _, label := range labels {

@@ -64,17 +64,29 @@ func (all *origins) drop(is func(holder) bool) {
 	*all = slices.DeleteFunc(*all, func(h held) bool { return is(h.holder) })
 }
 
-// meet keeps what also holds on another path, and reports whether anything was lost. A holder that has a native address on
-// only one path is dead.
+// meet adds another path, and reports whether anything was lost. A holder that has a native address on only one of them is
+// most often dead, but llc may also have merged two accesses that read alike.
 func (all *origins) meet(other origins) (lost bool) {
-	before := len(*all)
-	all.drop(func(h holder) bool { return other.in(h).kind == program })
 	for i, h := range *all {
 		if h.kind != inexact && other.in(h.holder) != h.origin {
 			(*all)[i].origin, lost = origin{kind: inexact}, true
 		}
 	}
-	return lost || len(*all) < before
+	for _, h := range other {
+		if all.in(h.holder).kind == program {
+			*all, lost = append(*all, held{h.holder, origin{kind: inexact}}), true
+		}
+	}
+	return lost
+}
+
+// forgetEntries is for a place where the validator forgets what was read from a jump table.
+func (all origins) forgetEntries() {
+	for i, h := range all {
+		if h.kind == entry {
+			all[i].origin = origin{kind: inexact}
+		}
+	}
 }
 
 // originOf is that of the address or sum A + X.
@@ -112,6 +124,7 @@ func (e *edit) track(op *validate.Op) {
 	case validate.Jump, validate.Halt, validate.Maybe:
 		return
 	case validate.Call:
+		e.origins.forgetEntries()
 		e.origins.drop(func(h holder) bool { return h >= 0 && e.dialect.preserved>>h&1 == 0 })
 		return
 	case validate.Store:
@@ -124,7 +137,9 @@ func (e *edit) track(op *validate.Op) {
 		if d := e.data[from.symbol]; d != nil && d.entries != nil {
 			result = origin{kind: entry, symbol: from.symbol}
 		} else if from.kind == inFrame && int64(op.Size) == word {
-			result = e.origins.in(slotAt(from.offset))
+			if result = e.origins.in(slotAt(from.offset)); result.kind == entry {
+				result = origin{kind: inexact}
+			}
 		}
 	default:
 		if result = from; op.Kind != validate.Add && from.kind != program || op.A == validate.Unknown && e.readsNativeAddress(op.Dst) {

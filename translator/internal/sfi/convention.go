@@ -77,7 +77,7 @@ func (m *machine) flattenSignatures() {
 			case v.Op == ir.OpCall && changed[v.Callee()]:
 				return m.flatCall(b, v)
 			case v.Op == ir.OpRet && len(v.Args) > 0 && f.Type.Elem == ir.Void:
-				for i, word := range m.split(b, v.Args[0]) {
+				for i, word := range split(b, v.Args[0]) {
 					m.WriteThread(b, transferWord(i), word)
 				}
 				v.Args = nil
@@ -96,7 +96,7 @@ func (m *machine) flatCall(b *ir.Builder, v *ir.Value) *ir.Value {
 	var args []*ir.Value
 	for _, a := range v.CallArgs() {
 		if m.wordsOf(a.Type) > 0 {
-			args = append(args, m.split(b, a)...)
+			args = append(args, split(b, a)...)
 		} else {
 			args = append(args, a)
 		}
@@ -132,8 +132,8 @@ func (m *machine) flattenParams(f *ir.Global) {
 	f.Replace(replaced)
 }
 
-func (m *machine) split(b *ir.Builder, v *ir.Value) []*ir.Value {
-	words := make([]*ir.Value, m.wordsOf(v.Type))
+func split(b *ir.Builder, v *ir.Value) []*ir.Value {
+	words := make([]*ir.Value, (v.Type.Width()+31)/32)
 	if width := int(v.Type.Width()); width%32 != 0 {
 		v = b.Cast(ir.OpZExt, b.Cast(ir.OpBitcast, v, ir.Int(width)), ir.Int(32*len(words)))
 	}

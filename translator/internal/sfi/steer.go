@@ -115,3 +115,28 @@ func (m *machine) hideOperand(b *ir.Builder, v *ir.Value) *ir.Value {
 	v.Args[1] = barrier(b, v.Args[1])
 	return v
 }
+
+// HideParams puts each parameter behind a barrier. llc may otherwise make a choice between two that lie on the native stack into
+// a choice between their addresses. That is rare and this is not free, so it is only for a second try.
+func HideParams(shard *ir.Module) {
+	for _, f := range shard.Functions() {
+		uses, entry := f.Uses(), f.Blocks[0]
+		body, b := entry.Values, &ir.Builder{Block: entry}
+		entry.Values = nil
+		for _, param := range f.Params {
+			words := split(b, param)
+			for i, word := range words {
+				words[i] = barrier(b, word)
+			}
+			hidden := join(b, words, param.Type)
+			for _, user := range uses[param.ID] {
+				for i, a := range user.Args {
+					if a == param {
+						user.Args[i] = hidden
+					}
+				}
+			}
+		}
+		entry.Values = append(entry.Values, body...)
+	}
+}
