@@ -47,7 +47,9 @@ func init() {
 }
 
 // x86_32Push and x86_32Pop lend a register. The validator knows nothing of what comes back.
-func x86_32Push(e *edit, r validate.Reg) string { return "pushl %" + x86Longs[r] + x86_32Unwinding(e, 4) }
+func x86_32Push(e *edit, r validate.Reg) string {
+	return "pushl %" + x86Longs[r] + x86_32Unwinding(e, 4)
+}
 
 func x86_32Pop(e *edit, r validate.Reg) string {
 	_ = e.state.Step(&validate.Op{Dst: r, A: validate.Unknown, B: validate.Zero})
