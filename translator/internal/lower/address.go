@@ -87,7 +87,7 @@ func (f *function) takeIndex(a address, step *ir.Value) address {
 	switch reach := int64(largest(a.index, 3) * a.scale); {
 	case inOneInstruction && a.scale <= largestScale && f.machine.Reach().Wraps:
 		a.kind = wideIndex
-	case inOneInstruction && f.fits(a, reach):
+	case inOneInstruction && f.fits(a, reach) && a.index.Block == f.ahead[0].Block: // the validator forgets its bound at a label
 		a.extent += reach
 	default:
 		a.kind = earlyIndex
