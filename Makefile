@@ -84,13 +84,13 @@ fuzz: setup-test ## Run each fuzz target for FUZZTIME
 		(set -x; go test -run '^$$' -fuzz "^$${func#func }\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s "./$$(dirname "$$file")"); \
 	done
 
-mutants: setup-test ## Take out each rule of the IR checker and the ABI verifier, and see that their tests fail
-	go run ./tests/mutate translator/internal/ircheck
+mutants: setup-test ## Take out each rule of the ABI verifier, and see that its tests fail
 	go run ./tests/mutate internal/target/abi
 
 validator: setup-test ## Give the validator its long tests
 	go test -count=1 -timeout=0 -run 'Objdump|Unpredictable' ./internal/target/validate -encodings=10000000 -seed=$(SEED)
 	go test -run '^$$' -bench Growth -benchtime=3x ./internal/target/validate
+	go test -count=1 -timeout=0 -run PlantedFaults ./translator -faults=all
 
 dist: ## Build the drivers and the Bazel module's archive into dist/
 	scripts/dist

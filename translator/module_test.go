@@ -4,30 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/host"
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
-	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
-	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/translator"
 )
-
-func libraryText(t *testing.T) string {
-	t.Helper()
-	text, err := os.ReadFile("testdata/library.ll")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
 
 func translateText(t *testing.T, text, arch string, level int) []byte {
 	t.Helper()
@@ -43,29 +30,15 @@ func TestModuleHasTheSpecifiedForm(t *testing.T) {
 	reserved := map[string]string{"aarch64": `\b[xw]28\b|\t[xw]27,|ldp.*[xw]27,.*\[`, "riscv64": `\bs11\b|\ts10,`}
 	for _, arch := range testenv.Arches(t) {
 		t.Run(arch, func(t *testing.T) {
-			module := translateText(t, withRegisterPressure(libraryText(t), 40), arch, 2)
+			module := translateText(t, withRegisterPressure(readText(t, "testdata/library.ll"), 40), arch, 2)
 			find := func(pattern, tool string, args ...string) [][]string {
 				return regexp.MustCompile(pattern).FindAllStringSubmatch(string(irtest.Filter(t, module, tool, append(args, "-")...)), -1)
 			}
-			relocations := find(`R_\w+`, "llvm-readelf", "--relocations")
-			if len(relocations) == 0 || slices.ContainsFunc(relocations, func(r []string) bool { return !strings.HasSuffix(r[0], "_RELATIVE") }) {
-				t.Errorf("the relocations are %v", relocations)
-			}
-			if needs := find(`NEEDED|TEXTREL|UND \w`, "llvm-readelf", "--dynamic", "--dyn-syms"); needs != nil {
+			if needs := find(`R_\w+|NEEDED|UND \w`, "llvm-readelf", "--relocations", "--dynamic", "--symbols"); needs != nil {
 				t.Errorf("it needs %v", needs)
 			}
-			var free uint64
-			var rights []string
-			for _, s := range find(`LOAD +\w+ (\w+) \w+ \w+ (\w+) (...)`, "llvm-readelf", "--segments") {
-				start, _ := strconv.ParseUint(s[1], 0, 64)
-				size, _ := strconv.ParseUint(s[2], 0, 64)
-				if start < free {
-					t.Errorf("the segment at %#x shares a page", start)
-				}
-				free, rights = ir.AlignUp(start+size, abi.PageSize), append(rights, s[3])
-			}
-			if !slices.Equal(rights, []string{"R  ", "R E", "RW "}) {
-				t.Errorf("the segments allow %q", rights)
+			if writable := find(`LOAD .* RW`, "llvm-readelf", "--segments"); writable != nil {
+				t.Errorf("it has %v", writable)
 			}
 			functions := find(` FUNC `, "llvm-readelf", "--symbols")
 			if frames := find(`FDE cie`, "llvm-dwarfdump", "--eh-frame"); len(frames) != len(functions) {
@@ -99,7 +72,7 @@ func TestModuleRunsInAHost(t *testing.T) {
 		return uint64(int32(args[0]) * int32(args[1])), nil
 	})
 	for _, level := range []int{0, 2} {
-		module, err := host.Load(translateText(t, libraryText(t), "host", level))
+		module, err := host.Load(translateText(t, readText(t, "testdata/library.ll"), "host", level))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -142,7 +115,7 @@ func TestModuleRunsInAHost(t *testing.T) {
 }
 
 func TestRefusedTranslations(t *testing.T) {
-	pexe := irtest.Assemble(t, libraryText(t))
+	pexe := irtest.Assemble(t, readText(t, "testdata/library.ll"))
 	for want, config := range map[string]translator.Config{
 		"runs only whole programs": {Arch: "riscv32-ami"},
 		"only for the baseline":    {Arch: "x86-64-v3"},
@@ -157,7 +130,7 @@ func TestRefusedTranslations(t *testing.T) {
 }
 
 func TestVerifyTellsALibrary(t *testing.T) {
-	pexe := irtest.Assemble(t, libraryText(t))
+	pexe := irtest.Assemble(t, readText(t, "testdata/library.ll"))
 	if info, err := translator.Verify(pexe); err != nil || info != (translator.Info{Version: 2, Library: true}) {
 		t.Errorf("got %+v, %v", info, err)
 	}

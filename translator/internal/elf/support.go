@@ -12,6 +12,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/translator/internal/repair"
+	"github.com/rules-pnacl/pnacl/translator/internal/sfi"
 )
 
 // Support returns the jobs that make the objects which come from no shard.
@@ -49,6 +50,9 @@ func (e *BackEnd) helpers(ctx context.Context) ([]byte, error) {
 	for _, f := range m.Functions() {
 		// Without clang's list of features, they get the translation's, which reserves registers.
 		hints := f.Attrs.OfFunc().Without(func(a ir.Attr) bool { return strings.HasPrefix(a.Key, "target-") })
+		if e.Target.IsModule {
+			hints = append(hints.Without(func(a ir.Attr) bool { return a.Kind == ir.AttrUWTable }), sfi.UnwindTables)
+		}
 		f.Name, f.Section, f.Attrs = strings.TrimPrefix(f.Name, "\x01")+repair.HelperSuffix, nexe.Section, f.Attrs.WithFunc(hints)
 	}
 	return e.compile(ctx, m, 2)

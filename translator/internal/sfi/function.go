@@ -11,8 +11,8 @@ import (
 	"github.com/rules-pnacl/pnacl/translator/internal/repair"
 )
 
-// asynchronous is the kind of unwind table that holds at every instruction.
-const asynchronous = 2
+// UnwindTables asks for call frame information that holds at every instruction, for backtraces.
+var UnwindTables = ir.Attr{Form: ir.FormInt, Kind: ir.AttrUWTable, Int: 2}
 
 func (m *machine) NewFunction(name string, t *ir.Type, hints ir.AttrSet) *ir.Global {
 	f := ir.NewGlobal(ir.Function, name, t)
@@ -23,7 +23,7 @@ func (m *machine) NewFunction(name string, t *ir.Type, hints ir.AttrSet) *ir.Glo
 		hints = append(hints, ir.StringAttr("tune-cpu", m.target.Tuning))
 	}
 	if m.target.IsModule {
-		hints = append(hints, ir.Attr{Form: ir.FormInt, Kind: ir.AttrUWTable, Int: asynchronous}) // for backtraces
+		hints = append(hints, UnwindTables)
 	}
 	f.Attrs = m.passing(t).WithFunc(hints)
 	return f

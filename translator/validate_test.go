@@ -1,0 +1,152 @@
+package translator_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/translator"
+)
+
+func readText(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestAwkwardCodeValidatesAndRuns(t *testing.T) {
+	text := readText(t, "testdata/awkward.ll")
+	for _, arch := range testenv.Arches(t) {
+		for _, level := range []int{0, 2} {
+			t.Run(fmt.Sprint(arch, "-O", level), func(t *testing.T) {
+				target, _ := isa.Lookup(arch)
+				path := filepath.Join(t.TempDir(), "nexe")
+				if err := os.WriteFile(path, translateText(t, text, arch, level), 0o755); err != nil {
+					t.Fatal(err)
+				}
+				run := exec.Command(testenv.Tool(t, target.Qemu), path)
+				if out, _ := run.CombinedOutput(); run.ProcessState.ExitCode() != 100 {
+					t.Errorf("case %d fails: %s", run.ProcessState.ExitCode(), out)
+				}
+			})
+		}
+	}
+}
+
+// Every operation of the ABI, and a library. TestPlantedFaults runs this with a faulty translator.
+func TestSamplesValidate(t *testing.T) {
+	for _, path := range []string{"testdata/awkward.ll", "testdata/library.ll", "internal/sfi/testdata/everything.ll", "../internal/target/abi/testdata/everything.ll"} {
+		for _, arch := range testenv.Arches(t) {
+			translateText(t, readText(t, path), arch, 2)
+		}
+	}
+}
+
+// llc copies names into the comments of its assembly.
+func TestDebugNamesStayText(t *testing.T) {
+	text := `
+define void @_start() !dbg !4 {
+  #dbg_value(i32 1, !6, !DIExpression(), !7)
+  %n = call i32 @__pnacl_exit(i32 0), !dbg !7
+  ret void, !dbg !7
+}
+declare i32 @__pnacl_exit(i32)
+!pnacl.abi = !{!0}
+!llvm.dbg.cu = !{!1}
+!llvm.module.flags = !{!3}
+!0 = !{i32 2}
+!1 = distinct !DICompileUnit(language: DW_LANG_C11, file: !2, emissionKind: FullDebug)
+!2 = !DIFile(filename: "NAME", directory: "NAME")
+!3 = !{i32 2, !"Debug Info Version", i32 3}
+!4 = distinct !DISubprogram(name: "NAME", file: !2, line: 1, type: !5, spFlags: DISPFlagDefinition, unit: !1)
+!5 = !DISubroutineType(types: !{})
+!6 = !DILocalVariable(name: "NAME", scope: !4, file: !2, line: 1, type: !DIBasicType(name: "NAME", size: 32, encoding: DW_ATE_signed))
+!7 = !DILocation(line: 1, scope: !4)
+`
+	for _, name := range []string{`a\0A.error \22injected\22\0A`, `a\0D.error \22injected\22\0D`, `é; .error \22injected\22 # encoding: [0x0f,0x05] /*`} {
+		for _, arch := range testenv.Arches(t) {
+			_, err := translator.Translate(t.Context(), irtest.Assemble(t, strings.ReplaceAll(text, "NAME", name)), translator.Config{Arch: arch, OptLevel: 2})
+			if err != nil {
+				t.Errorf("%s with the name %s: %v", arch, name, err)
+			}
+		}
+	}
+}
+
+var faults = flag.String("faults", "no prefix", "the planted fault to try, or all")
+
+// Each fault takes one step of confinement out of the translator, and the validator must then refuse its output.
+func TestPlantedFaults(t *testing.T) {
+	testenv.Long(t)
+	type change struct{ file, right, wrong string }
+	// A fault in the IR is mended by the repair, so it counts only together with this one.
+	noRepair := change{"repair/edit.go", "err == nil && at >= 0 && !e.isAllowed()", "err == nil && at >= 0 && e.machine.Hosted && !e.isAllowed()"}
+	tried := 0
+	for _, fault := range []struct {
+		name, arch, rule string
+		changes          []change
+	}{
+		{"no prefix", "x86-64", "memory", []change{noRepair}},
+		{"no segment", "x86-64", "memory", []change{{"repair/x86_64.go", `append(text, "%gs:"...)`, `append(text, ""...)`}}},
+		{"no mask", "x86-32", "memory", []change{noRepair, {"sfi/address.go", "return b.BinaryConst(ir.OpAnd, pointer, abi.MemorySize-1)", "return pointer"}}},
+		{"a wider mask", "arm", "memory", []change{noRepair, {"sfi/address.go", "pointer, abi.MemorySize-1)", "pointer, 2*abi.MemorySize-1)"}}},
+		{"the wrong extension", "aarch64", "memory", []change{noRepair, {"sfi/address.go", "signed := m.target.Confinement == isa.SignExtend", "signed := true"}}},
+		{"the other wrong extension", "riscv64", "memory", []change{noRepair, {"sfi/address.go", "signed := m.target.Confinement == isa.SignExtend", "signed := false"}}},
+		{"no base", "aarch64", "memory", []change{{"repair/repair.go", "Hosted: target.IsHosted()", "Hosted: false"}}},
+		{"no base on riscv64", "riscv64", "memory", []change{{"repair/repair.go", "Hosted: target.IsHosted()", "Hosted: false"}}},
+		{"a free index of a jump table", "x86-64", "memory", []change{{"repair/edit.go", "mask = e.dialect.mask(e, index, mask)", ""}}},
+		{"a short jump table", "x86-64", "indirect-jump", []change{{"repair/repair.go", "d.entries != nil && d.reach > d.size", "false"}}},
+		{"a free index of a function", "x86-64", "memory", []change{{"repair/x86_64.go", `"andl $%d, %%r10d`, `"testl $%d, %%r10d`}}},
+		{"a short table of functions", "x86-64", "indirect-jump", []change{{"repair/stubs.go", "range t.entries()", "range t.entries() - 1"}}},
+		{"the block of a smaller stack", "x86-64", "memory", []change{{"repair/x86_64.go", "validate.HostedStackSize-1", "validate.HostedStackSize/2-1"}}},
+		{"a word past the thread's own", "x86-64", "read-only", []change{{"lower/frame.go", "WriteThread(&f.Builder, w, v)", "WriteThread(&f.Builder, w+nexe.ThreadWordsSize, v)"}}},
+		{"no room for a service's arguments", "arm", "frame", []change{{"sfi/runtime.go", "wordsOfAnyService = 8", "wordsOfAnyService = 0"}}},
+		{"a free base register", "aarch64", "reserved-register", []change{{"../../internal/target/isa/module.go", "range t.Module.reserved", "range t.Module.reserved[:0]"}}},
+		{"too small a limit on frames", "riscv64", "stack-pointer", []change{{"elf/frames.go", "return limit, nil", "return 16, nil"}}},
+		{"a result through a pointer", "x86-32", "", []change{{"sfi/sfi.go", "m.flattenSignatures()", ""}}},
+	} {
+		if *faults != "all" && *faults != fault.name {
+			continue
+		}
+		tried++
+		t.Run(fault.name, func(t *testing.T) {
+			dir, replace := t.TempDir(), map[string]string{}
+			for i, c := range fault.changes {
+				file := filepath.Join("internal", c.file)
+				source := readText(t, file)
+				if strings.Count(source, c.right) != 1 {
+					t.Fatalf("%s does not hold %q once", file, c.right)
+				}
+				replace[file] = filepath.Join(dir, fmt.Sprint(i, ".go"))
+				if err := os.WriteFile(replace[file], []byte(strings.Replace(source, c.right, c.wrong, 1)), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			}
+			overlay, _ := json.Marshal(map[string]any{"Replace": replace})
+			if err := os.WriteFile(filepath.Join(dir, "overlay"), overlay, 0o644); err != nil {
+				t.Fatal(err)
+			}
+			test := exec.Command("go", "test", "-vet=off", "-count=1", "-overlay", filepath.Join(dir, "overlay"), "-run", "SamplesValidate|SpecifiedForm", ".")
+			test.Env = append(os.Environ(), "PNACL_TEST_ARCH="+fault.arch)
+			out, _ := test.CombinedOutput()
+			if !bytes.Contains(out, []byte("was refused")) || fault.rule != "" && !bytes.Contains(out, []byte("(rule "+fault.rule+")")) {
+				t.Errorf("want a refusal by the rule %s, got:\n%s", fault.rule, out)
+			}
+		})
+	}
+	if tried == 0 {
+		t.Errorf("no fault is named %q", *faults)
+	}
+}
