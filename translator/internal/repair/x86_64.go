@@ -55,7 +55,7 @@ func init() {
 // x86_64Thread returns code that may use a register, and then the operand for an offset from the thread block.
 func x86_64Thread(hosted bool, offset int64, register, dollar string) (find, operand string) {
 	if !hosted {
-		return "", fmt.Sprint("%fs:", offset)
+		return "", fmt.Sprintf("%%fs:%d", offset)
 	}
 	return fmt.Sprintf("movq %%rsp, %s\norq %s%d, %[1]s\n", register, dollar, validate.HostedStackSize-1),
 		fmt.Sprintf("%d(%s)", offset+1-validate.ThreadBlockSize, register)
