@@ -13,6 +13,7 @@ PROGRAMS ?= 1000
 SEED ?= 1
 BENCH ?= .
 ROUNDS ?= 9
+COMMIT ?= HEAD
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
 .PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports hosting roundtrip bazel-large differential bench fuzz mutants validator dist check-dist clean
@@ -77,7 +78,7 @@ differential: setup-test ## Compare PROGRAMS Csmith programs on five ISAs with a
 	go test -count=1 -timeout=0 -v -run Csmith ./tests/differential -programs=$(PROGRAMS) -seed=$(SEED)
 
 bench: setup-bench ## Compare speed and size with peers; BENCH=RunTime/lua picks some
-	cd tests/bench && go test -timeout=0 -run '^$$' -bench '$(BENCH)' -benchtime=1x -rounds=$(ROUNDS)
+	cd tests/bench && go test -timeout=0 -run '^$$' -bench '$(BENCH)' -benchtime=1x -rounds=$(ROUNDS) -commit=$(COMMIT)
 
 fuzz: setup-test ## Run each fuzz target for FUZZTIME
 	@set -e; git grep -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=: read -r file func; do \

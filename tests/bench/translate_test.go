@@ -6,8 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/translator"
 )
 
@@ -21,7 +23,8 @@ func BenchmarkTranslate(b *testing.B) {
 		pnacl.cold("-O2", pexe),
 		afterEdit("p->nSet>=BITVEC_MXHASH", "p->nSet+(i&7)>=BITVEC_MXHASH"),
 		afterEdit("h *= 0x9e3779b1;", "h = h * 0x9e3779b1 + (h >> 7);"),
-		afterEdit(`"ambiguous column name"`, `"the name of this column is ambiguous"`))
+		afterEdit(`"ambiguous column name"`, `"the name of this column is ambiguous"`),
+		validation(b, p.nexe(pexe, "x86-64")))
 	t := newTable("Translating SQLite for x86-64", "elapsed", "CPU")
 	for _, row := range []struct {
 		name         string
@@ -35,7 +38,21 @@ func BenchmarkTranslate(b *testing.B) {
 	} {
 		t.add(row.name, ratio(row.ours.wall, row.theirs.wall), ratio(row.ours.cpu, row.theirs.cpu))
 	}
+	t.add("validating the nexe, in per cent of -O2", 100*ratio(m[6].wall, m[2].wall), 100*ratio(m[6].cpu, m[2].cpu))
 	t.print(b)
+}
+
+// validation takes one core, so its elapsed time is also its CPU time.
+func validation(b testing.TB, path string) contender {
+	file, err := nexe.Open(read(b, path))
+	check(b, err)
+	return func() sample {
+		start := time.Now()
+		_, err := file.ValidImage()
+		check(b, err)
+		took := time.Since(start)
+		return sample{wall: took, cpu: took}
+	}
 }
 
 // edit returns the program with one place in one of its sources changed.
