@@ -19,7 +19,7 @@ func HostArches(t testing.TB, also ...string) []string {
 	})
 }
 
-// Arches names the ISAs to test on: those in PNACL_TEST_ARCH, with commas between them,
+// Arches names the ISAs to test on: those, or their variants, in PNACL_TEST_ARCH, with commas between them,
 // or else all five, or under -short the host's alone.
 func Arches(t testing.TB) []string {
 	t.Helper()
@@ -35,7 +35,7 @@ func Arches(t testing.TB) []string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		names = append(names, target.Name)
+		names = append(names, target.Label())
 	}
 	return names
 }
