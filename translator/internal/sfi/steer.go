@@ -11,9 +11,9 @@ import (
 
 func (m *machine) steer(f *ir.Global) {
 	for v := range f.Instructions() {
-		if m.ruleFor(v) != nil {
+		if m.ruleFor(v, v.Block) != nil {
 			f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
-				if rule := m.ruleFor(v); rule != nil {
+				if rule := m.ruleFor(v, b.Block); rule != nil {
 					return rule(m, b, v)
 				}
 				return v
@@ -23,10 +23,10 @@ func (m *machine) steer(f *ir.Global) {
 	}
 }
 
-func (m *machine) ruleFor(v *ir.Value) func(*machine, *ir.Builder, *ir.Value) *ir.Value {
+func (m *machine) ruleFor(v *ir.Value, in *ir.Block) func(*machine, *ir.Builder, *ir.Value) *ir.Value {
 	const fewestInJumpTable = 4
 	switch {
-	case v.Op == ir.OpSwitch && len(v.Args) > fewestInJumpTable:
+	case v.Op == ir.OpSwitch && len(v.Args) > fewestInJumpTable && (v.Args[0].Op == ir.OpParam || v.Args[0].Block != in):
 		return (*machine).pinSwitch
 	case v.Op == ir.OpExtractElement && v.Args[1].Op != ir.OpConst:
 		return (*machine).chooseLane
@@ -46,6 +46,7 @@ func barrier(b *ir.Builder, v *ir.Value) *ir.Value {
 }
 
 // pinSwitch keeps the read of a jump table beside its jump. llc would move it out of a loop in which the value does not change.
+// A value from the switch's own block most likely does.
 func (m *machine) pinSwitch(b *ir.Builder, v *ir.Value) *ir.Value {
 	on := v.Args[0]
 	switch width := on.Type.Bits; {
