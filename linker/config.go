@@ -46,6 +46,17 @@ type Config struct {
 	// AllowMultipleDefinition keeps the first of two strong definitions
 	// instead of failing (-z muldefs).
 	AllowMultipleDefinition bool
+	// Absent says what to do about calls of the C functions that cannot work in the sandbox, such as
+	// fork (--absent). By default a probe fails, and any other program links with a warning.
+	Absent Policy
+	// Unresolved says what to do about other undefined symbols (--unresolved-symbols). By default
+	// the link fails. One that is let through is null, and a call of it traps.
+	Unresolved Policy
+	// AllowUndefined lists symbols that are let through silently (--allow-undefined-file).
+	// A library imports the functions among them.
+	AllowUndefined []string
+	// ImportUndefined makes a library import every function that is undefined (--import-undefined).
+	ImportUndefined bool
 	// GCSections excuses undefined symbols that only unreachable functions and
 	// variables refer to (--gc-sections). What is unreachable is dropped anyway.
 	GCSections bool
@@ -85,6 +96,20 @@ type Input struct {
 	// library's exports their C types, and is left out of the result.
 	TypesOnly bool
 }
+
+// A Policy says what a link does about something that it may let through.
+type Policy int
+
+const (
+	// Default is as the field of Config says.
+	Default Policy = iota
+	// Fail makes it an error.
+	Fail
+	// Warn lets it through with a warning.
+	Warn
+	// Ignore lets it through silently.
+	Ignore
+)
 
 // Strip says what a link leaves out.
 type Strip int

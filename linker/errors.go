@@ -38,7 +38,7 @@ func (l *link) checkSymbols(context.Context) error {
 			problems = append(problems, d.error)
 		}
 	}
-	for _, s := range missing {
+	for _, s := range l.excuseMissing(missing, uses) {
 		problems = append(problems, func() error { return l.undefinedError(s, uses[s]) })
 	}
 	var errs []error
@@ -49,6 +49,7 @@ func (l *link) checkSymbols(context.Context) error {
 		errs = append(errs, fmt.Errorf("%d more symbols are undefined or defined twice", len(problems)-maxErrors))
 	}
 	if len(errs) == 0 {
+		l.warnOfStandIns()
 		return l.checkThreadLocals()
 	}
 	return errors.Join(errs...)
@@ -132,7 +133,9 @@ func (l *link) undefinedError(s *symbol, uses []use) error {
 	}
 	switch why := toolchain.WhyAbsent(s.name); {
 	case why != "":
-		err.Note("%s", why)
+		if err.Note("%s", why); s.probed && !l.Library {
+			err.Note("this program looks like a build's probe for the function; to link it, with calls that fail, add -Wl,--absent=warn")
+		}
 	case l.NoLibc && slices.Contains(l.entryPoints(), s.name):
 		err.Note("a program that is linked without libc must define it")
 	default:

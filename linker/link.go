@@ -94,6 +94,7 @@ type link struct {
 	members  []*member
 	symbols  *symbolTable
 	live     *liveness
+	standIns []*symbol // that libc lacks, and has a stand-in for
 	library  library
 	exported map[string]bool // the names that stay visible through optimization
 	// needsVerifier says that some IR has never been through LLVM, which alone knows the types of its intrinsics.
@@ -121,6 +122,13 @@ func Link(ctx context.Context, config Config) ([]byte, error) {
 	}
 	if err := config.checkLibraryOptions(); err != nil {
 		return nil, err
+	}
+	if config.Library && (config.ImportUndefined || len(config.AllowUndefined) > 0) {
+		more, err := undefinedFunctions(ctx, config)
+		if err != nil {
+			return nil, err
+		}
+		config.Imports = slices.Concat(config.Imports, more)
 	}
 	return run(ctx, config, phases)
 }

@@ -52,7 +52,10 @@ func (l *link) markLive(context.Context) error {
 		}
 		l.markRoots()
 		if v.scanned == len(v.globals) {
-			return nil
+			if bound, err := l.bindStandIns(); !bound {
+				return err
+			}
+			continue
 		}
 		if err := l.scanReached(); err != nil {
 			return err

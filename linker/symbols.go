@@ -36,6 +36,7 @@ type symbol struct {
 	first, inLibc *member    // the first that defines it among all archives, and in libc
 	requested     *member
 	needed        bool   // some reference to it is not weak
+	probed        bool   // it has a stand-in, which a probe must not find
 	align         uint64 // the largest among its commons
 	live          bool
 	liveFor       reason

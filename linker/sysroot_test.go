@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
@@ -54,6 +55,8 @@ func checkComplete(t *testing.T, sample string, archives ...string) {
 			t.Errorf("%s is defined %d times", name, c.strong)
 		case defined && toolchain.WhyAbsent(name) != "":
 			t.Errorf("%s is said to be absent, but is defined", name)
+		case strings.HasPrefix(name, toolchain.StandInPrefix) && toolchain.WhyAbsent(name[len(toolchain.StandInPrefix):]) == "":
+			t.Errorf("%s has no reason for the linker's warning", name)
 		case !defined && name != "main" && !legalize.Provides(name):
 			t.Errorf("%s is used, but not defined", name)
 		}

@@ -8,7 +8,7 @@ var muslLeftOut = strings.Fields(muslReplaced + muslUnusable)
 // muslReplaced is what the port does in its own way.
 const muslReplaced = `
 	env/__init_tls env/__libc_start_main env/__reset_tls env/__stack_chk_fail exit/abort exit/abort_lock exit/exit
-	dirent/seekdir dirent/telldir internal/vdso internal/version
+	locale/iconv_close dirent/seekdir dirent/telldir internal/vdso internal/version
 	malloc/* !malloc/memalign !malloc/posix_memalign !malloc/reallocarray
 	math/ceil math/ceilf math/copysign math/copysignf math/fabs math/fabsf math/floor math/floorf math/fmaf
 	math/rint math/rintf math/sqrt math/sqrtf math/sqrt_data math/trunc math/truncf
@@ -48,6 +48,9 @@ var linuxHeaders = strings.Fields(`
 	bits/hwcap.h bits/io.h bits/kd.h bits/link.h bits/ptrace.h bits/reg.h bits/soundcard.h bits/vt.h
 `)
 
+// StandInPrefix starts the name of what libc has in the place of a function that it lacks; see libc/src/absent.c.
+const StandInPrefix = "__absent_"
+
 var absentFunctions = []struct{ names, reason string }{
 	{`fork _Fork vfork clone daemon forkpty exec[lv] exec[lv][ep] execvpe fexecve posix_spawn* wordexp wordfree
 		wait wait[34] waitid waitpid`,
@@ -68,9 +71,11 @@ var absentFunctions = []struct{ names, reason string }{
 	{`epoll_* eventfd* signalfd timerfd_* inotify_* fanotify_*`, "it exists only on Linux; use poll and pipes"},
 	{`sendfile splice vmsplice tee copy_file_range preadv2 pwritev2`, "it exists only on Linux; use read and write"},
 	{`syscall prctl ptrace getauxval personality unshare setns sched_getcpu sched_rr_get_interval getloadavg
-		membarrier statx renameat2 prlimit fallocate readahead *etxattr *listxattr *removexattr [gs]etmntent`,
+		membarrier statx renameat2 prlimit fallocate readahead *etxattr *listxattr *removexattr
+		[gs]etmntent getmntent_r addmntent endmntent hasmntopt sync_file_range name_to_handle_at open_by_handle_at
+		process_vm_readv process_vm_writev`,
 		"a portable program cannot talk to the Linux kernel; use the POSIX functions"},
-	{`brk sbrk mremap`, "libc lays out the address space; use malloc, realloc or mmap"},
+	{`brk sbrk mremap remap_file_pages`, "libc lays out the address space; use malloc, realloc or mmap"},
 	{`mlock mlock2 munlock mlockall munlockall mincore`, "the sandbox cannot pin or inspect the host's memory"},
 	{`timer_create timer_delete timer_[gs]ettime timer_getoverrun sigqueue`,
 		"signals are not queued; use setitimer, raise or a thread"},
@@ -80,7 +85,7 @@ var absentFunctions = []struct{ names, reason string }{
 	{`backtrace backtrace_symbols*`, "return addresses lie outside the sandbox; use a debugger on a -g build"},
 	{`set[ug]id sete[ug]id setre[ug]id setres[ug]id setgroups initgroups getgrouplist setsid setpgid setpgrp killpg
 		tc[gs]etpgrp tcgetsid nice [gs]etpriority chroot mount umount sethostname setdomainname clock_settime
-		settimeofday adjtime acct sync syncfs`,
+		settimeofday stime adjtime acct vhangup sync syncfs`,
 		"a sandboxed program has no say over users, other processes or the machine"},
 	{`openpty posix_openpt grantpt unlockpt ptsname ptsname_r login_tty ttyname ttyname_r getpass`,
 		"the sandbox cannot open terminals; use the standard streams"},

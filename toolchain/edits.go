@@ -21,6 +21,8 @@ var muslEdits = []edit{
 	// The limits of wchar_t follow -fshort-wchar.
 	{"include/*.h", `\(0xffffffffu\+L'\\0'\)`, `__WCHAR_MAX__`},
 	{"include/*.h", `#if L'\\0'-1 > 0`, `#ifdef __WCHAR_UNSIGNED__`},
+	// There are no registers to count.
+	{"include/ucontext.h", `#define NGREG.*`, ``},
 	// Programs take these macros for the promise of Linux's renameat2, statx and pwritev2.
 	{"include/stdio.h", `(?s)#define RENAME_.*?renameat2.*?\n`, ``},
 	{"include/sys/stat.h", `(?s)#define STATX_.*?int statx.*?\n`, ``},
@@ -32,7 +34,7 @@ var muslEdits = []edit{
 	{"src/unistd/pwrite*.c", `(?s)\tif \(ofs == -1\).*\(-EOPNOTSUPP\);\n`, ``},
 	{"src/conf/sysconf.c", `__getauxval\(\w+\)`, `0`},
 	// sysconf agrees with <unistd.h> about what is absent, and knows the runtime's limit on threads.
-	{"src/conf/sysconf.c", `(_SC_(ASYNCHRONOUS_IO|IPV6|MEMLOCK\w*|MESSAGE_PASSING|RAW_SOCKETS|REALTIME_SIGNALS|SHARED_MEMORY_OBJECTS|SPAWN|SHELL|XOPEN_SHM)\] =) \w+`, `$1 -1`},
+	{"src/conf/sysconf.c", `(_SC_(ASYNCHRONOUS_IO|MEMLOCK\w*|MESSAGE_PASSING|RAW_SOCKETS|REALTIME_SIGNALS|SHARED_MEMORY_OBJECTS|SPAWN|SHELL|XOPEN_SHM)\] =) \w+`, `$1 -1`},
 	{"src/conf/sysconf.c", `(_SC_THREAD_THREADS_MAX\] =) -1`, `$1 RLIM(NPROC)`},
 	// musl accepts any name for a locale.
 	{"src/locale/locale_map.c", `\t/\* Limit name length`, `
@@ -85,6 +87,17 @@ var muslEdits = []edit{
 	{"src/time/__tz.c", `__map_file`, `__map_zone`},
 	{"src/time/__tz.c", `\*zonename = (.*);`, `*zonename = __keep_abbreviation($1);`},
 	{"src/time/__tz.c", `p != __utc`, `$0 && !__is_abbreviation(p)`},
+	// See iconv.c. musl would write an asterisk for a character that the target lacks, and report success.
+	{"src/locale/iconv.c", `iconv_t iconv_open\(`, `hidden int __iconv_close(iconv_t cd) { if (!((size_t)cd & 1)) free(cd); return 0; }
+		hidden iconv_t __iconv_open(`},
+	{"src/locale/iconv.c", `size_t iconv(\(.*)\)`, `hidden size_t __iconv$1, unsigned stop[2])`},
+	{"src/locale/iconv.c", `switch \(type\)`, `stop[0] = 0;
+		stop[1] = type == UTF_32BE || type == UTF_32LE || type == WCHAR_T ? 4 : type > UTF_32BE && type < WCHAR_T ? 2 : 1; $0`},
+	{"src/locale/iconv.c", `switch \(totype\)`, `stop[0] = c, stop[1] = l; $0`},
+	{"src/locale/iconv.c", `subst: x\+\+, c='\*';`, `subst: goto ilseq;`},
+	{"src/locale/iconv.c", `c = 0xFFFD;`, `goto subst;`},
+	{"src/locale/iconv.c", `(?s)tmpx = iconv(.*?sizeof tmp})\);`, `tmpx = __iconv$1, stop);
+		if (tmpx == (size_t)-1) { stop[1] = l; goto ilseq; }`},
 	// musl takes up to seconds for one character of GB18030, and gets many wrong (CVE-2026-6042).
 	{"src/locale/iconv.c", `(?s)c \+= 128;\s+for \(d=0; d<=c; \).*?c \+= k;\s+}`, `
 		extern hidden unsigned __gb18030_character(unsigned, const unsigned short *, size_t);

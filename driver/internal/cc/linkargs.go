@@ -31,6 +31,7 @@ type linkLine struct {
 	showVersion bool
 	onlyVersion bool
 
+	unresolved   unresolved
 	wholeArchive bool   // for the inputs that follow
 	savedStates  []bool // of --push-state
 }
@@ -42,7 +43,7 @@ var harmlessLinkOptions = strings.Fields(`
 	Bsymbolic Bsymbolic-functions pie no-pie pic-executable E export-dynamic no-export-dynamic export-dynamic-symbol=
 	dynamic-list= version-script= no-undefined-version undefined-version exclude-libs= rpath= rpath-link= R= soname= h=
 	dynamic-linker= no-dynamic-linker enable-new-dtags disable-new-dtags no-copy-dt-needed-entries no-add-needed
-	allow-shlib-undefined no-allow-shlib-undefined no-undefined no-print-gc-sections icf=
+	allow-shlib-undefined no-allow-shlib-undefined no-print-gc-sections icf=
 	sort-common sort-section= warn-common warn-once warn-execstack no-warn-execstack no-warn-rwx-segments
 	no-warn-mismatch stats build-id hash-style= eh-frame-hdr no-eh-frame-hdr
 	relax no-relax compress-debug-sections= pack-dyn-relocs= gdb-index x discard-all X discard-locals g
@@ -55,7 +56,7 @@ var linkOptions = strings.Fields(`
 	library export= import= export-header= import-header= fatal-warnings no-fatal-warnings init= fini= jobs= verbose time-report sysroot=`)
 
 var harmlessKeywords = strings.Fields(`
-	relro norelro now lazy noexecstack defs text notext origin nodelete nodlopen combreloc nocombreloc separate-code
+	relro norelro now lazy noexecstack text notext origin nodelete nodlopen combreloc nocombreloc separate-code
 	noseparate-code pack-relative-relocs nopack-relative-relocs start-stop-gc nostart-stop-gc max-page-size common-page-size`)
 
 // parseLink reads the linker's words. Options that it does not know are
@@ -94,7 +95,7 @@ func parseLink(s *cli.Session, args []string, optLevel int) (*linkLine, error) {
 // follows "=" or a space; the value of a letter may be joined to it.
 func splitLinkOption(word string, rest *cli.WordList) (name, value string, err error) {
 	known := func(name string) bool {
-		return slices.Contains(linkOptions, name) || slices.Contains(harmlessLinkOptions, name)
+		return slices.Contains(linkOptions, name) || slices.Contains(unresolvedOptions, name) || slices.Contains(harmlessLinkOptions, name)
 	}
 	body := strings.TrimPrefix(word[1:], "-")
 	name, value, joined := strings.Cut(body, "=")
@@ -112,7 +113,7 @@ func splitLinkOption(word string, rest *cli.WordList) (name, value string, err e
 	}
 	unknown := diag.Errorf(diag.Pos{}, "unknown linker option: %s", word)
 	var names []string
-	for _, option := range slices.Concat(linkOptions, harmlessLinkOptions) {
+	for _, option := range slices.Concat(linkOptions, unresolvedOptions, harmlessLinkOptions) {
 		if len(option) > 3 {
 			names = append(names, strings.TrimSuffix(option, "="))
 		}
@@ -124,6 +125,9 @@ func splitLinkOption(word string, rest *cli.WordList) (name, value string, err e
 }
 
 func (l *linkLine) apply(name, value string) error {
+	if isUnresolvedOption(name, value) {
+		return l.applyUnresolved(name, value)
+	}
 	config := &l.config
 	switch name {
 	case "o", "output":

@@ -1,7 +1,6 @@
 
 /* PNaCl: options that musl has on Linux, and this machine lacks. */
 #undef _POSIX_ASYNCHRONOUS_IO
-#undef _POSIX_IPV6
 #undef _POSIX_MEMLOCK
 #undef _POSIX_MEMLOCK_RANGE
 #undef _POSIX_MESSAGE_PASSING

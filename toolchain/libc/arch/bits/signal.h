@@ -12,9 +12,9 @@ struct sigaltstack {
 	size_t ss_size;
 };
 
-/* The portable machine has no registers to show. */
+/* The portable machine has no registers to show. This is what libc needs to resume a context. */
 typedef struct {
-	unsigned long __reserved;
+	unsigned long long __reserved[8];
 } mcontext_t;
 
 typedef struct __ucontext {
@@ -22,6 +22,7 @@ typedef struct __ucontext {
 	stack_t uc_stack;
 	sigset_t uc_sigmask;
 	mcontext_t uc_mcontext;
+	unsigned long uc_flags;
 } ucontext_t;
 
 #define SA_NOCLDSTOP 0x00000001
