@@ -58,6 +58,7 @@ front-end: annotations
 	internal/annotation/instrument
 
 secrets: annotations
+	internal/secret/leak
 	internal/secret/taint
 	internal/secret/linearize
 	internal/secret

@@ -27,6 +27,16 @@ type Error struct {
 	Pos   Pos
 	Msg   string
 	Notes []string
+
+	// For tools that read messages.
+	Rule    string    // the same in all messages of one kind
+	Related []Related // the notes that speak of a place
+}
+
+// Related is a note about another place.
+type Related struct {
+	Pos  Pos
+	Text string
 }
 
 // Errorf makes an error at pos.
@@ -38,6 +48,14 @@ func Errorf(pos Pos, format string, args ...any) *Error {
 func (e *Error) Note(format string, args ...any) *Error {
 	e.Notes = append(e.Notes, fmt.Sprintf(format, args...))
 	return e
+}
+
+// NoteAt is Note for a line that names another place.
+func (e *Error) NoteAt(pos Pos, format string, args ...any) *Error {
+	if pos.File != "" {
+		e.Related = append(e.Related, Related{pos, fmt.Sprintf(format, args...)})
+	}
+	return e.Note(format, args...)
 }
 
 func (e *Error) Error() string {

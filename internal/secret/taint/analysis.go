@@ -20,14 +20,15 @@
 // grows is widened to its limit at once, so this ends. It is done three times: to find where pointers lead, to let
 // those that still lead nowhere point to unknown memory, and to follow the secrets.
 //
-// control.go has the implicit flows, as a GPU compiler's divergence analysis finds them. summary.go and the budgets
-// below bound the work, at the price of precision. leaks.go lists the sinks. host.go stands in for the caller
+// Package leak has the sinks, and the implicit flows, as a GPU compiler's divergence analysis finds them. summary.go and the budgets
+// below bound the work, at the price of precision. host.go stands in for the caller
 // of a library.
 package taint
 
 import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
+	"github.com/rules-pnacl/pnacl/internal/secret/leak"
 	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 )
 
@@ -88,12 +89,12 @@ type instance struct {
 	analysis *Analysis
 	values   []abstractValue // by ID; that of a branch is its condition's
 	result   abstractValue
-	guarded  secrecy // whether it is called
+	guarded  leak.Secrecy // whether it is called
 	control  *Control
 	callers  []*instance
 	callees  map[callOf]*instance
-	firstUse *instance // the caller that made it, and the call, for messages
-	firstAt  *ir.Value
+	firstUse *instance  // the caller that made it
+	chain    *leak.Call // the calls that first led to it, for messages
 	queued   bool
 	current  *ir.Value // the instruction that is being evaluated
 }
@@ -152,7 +153,8 @@ func (a *Analysis) instance(c context) *instance {
 		if a.cfgs[f] == nil {
 			a.cfgs[f] = cfg.Of(f)
 		}
-		in := &instance{context: c, analysis: a, values: make([]abstractValue, f.NumValues), control: newControl(a.cfgs[f]), callees: map[callOf]*instance{}}
+		in := &instance{context: c, analysis: a, values: make([]abstractValue, f.NumValues), control: leak.NewControl(a.cfgs[f]), callees: map[callOf]*instance{}}
+		in.chain = &leak.Call{Function: f}
 		a.byContext[c], a.instances = in, append(a.instances, in)
 		a.spent[c.scope != nil] += int(f.NumValues)
 		a.spentOn[shared] += max(int(f.NumValues), functionBudget/mostContexts)
@@ -172,12 +174,12 @@ func (in *instance) run() {
 				}
 				in.current = v
 				next := in.evaluate(v)
-				if next.taint&^in.values[v.ID].taint != 0 {
-					next.secrecy = next.through(v)
+				if next.Taint&^in.values[v.ID].Taint != 0 {
+					next.Secrecy = next.Through(v)
 				}
 				if in.values[v.ID].join(next) {
 					if grew = true; cfg.IsBranch(v) {
-						in.control.addBranch(b, in.values[v.ID].secrecy)
+						in.control.AddBranch(b, in.values[v.ID].Secrecy)
 					}
 				}
 			}
@@ -186,14 +188,14 @@ func (in *instance) run() {
 }
 
 // live is the part of a mark's secrecy that holds here and now.
-func (in *instance) live(s secrecy) secrecy {
+func (in *instance) live(s leak.Secrecy) leak.Secrecy {
 	switch {
 	case in.analysis.phase < tainting:
-		return secrecy{}
+		return leak.Secrecy{}
 	case in.scope == nil:
-		return s.only(lasting | field)
+		return s.Only(leak.Lasting | leak.Field)
 	}
-	return s.only(lasting | field | scoped | passing)
+	return s.Only(leak.Lasting | leak.Field | leak.Scoped | leak.Passing)
 }
 
 // operand is what is known of operand i of v.
@@ -203,7 +205,7 @@ func (in *instance) operand(v *ir.Value, i int) abstractValue {
 		return in.analysis.global(a.Global)
 	case a.IsLocal():
 		f := in.values[a.ID]
-		f.secrecy = f.with(in.control.escapes(a, v.Block))
+		f.Secrecy = f.With(in.control.OfEscape(a, v.Block))
 		return f
 	}
 	return abstractValue{}
@@ -217,8 +219,8 @@ func (in *instance) operands(v *ir.Value, from int) (all abstractValue) {
 }
 
 // dependence says if it is a secret that v runs.
-func (in *instance) dependence(v *ir.Value) secrecy {
-	return in.control.blocks[v.Block.ID].with(in.guarded)
+func (in *instance) dependence(v *ir.Value) leak.Secrecy {
+	return in.control.OfBlock(v.Block).With(in.guarded)
 }
 
 func (in *instance) evaluate(v *ir.Value) abstractValue {
@@ -234,12 +236,12 @@ func (in *instance) evaluate(v *ir.Value) abstractValue {
 		if v.Args[0].Op == ir.OpZero {
 			return index
 		}
-		base.secrecy = base.with(index.secrecy)
+		base.Secrecy = base.With(index.Secrecy)
 		low, high := IndexRange(v.Args[1], v.Flags&ir.NUW != 0)
 		return base.moved(low*int64(v.Elem.Size()), high*int64(v.Elem.Size()))
 	case ir.OpRet:
 		result := in.operands(v, 0)
-		if result.secrecy = result.with(in.control.blocks[v.Block.ID]); in.result.join(result) {
+		if result.Secrecy = result.With(in.control.OfBlock(v.Block)); in.result.join(result) {
 			in.analysis.wake(in.callers...)
 		}
 		return abstractValue{}
@@ -247,25 +249,25 @@ func (in *instance) evaluate(v *ir.Value) abstractValue {
 
 	all := in.operands(v, 0)
 	if v.Op == ir.OpAdd || v.Op == ir.OpSub || v.Op == ir.OpMul || v.Op == ir.OpXor { // no copy of a struct does this
-		all.secrecy = all.turned(field, lasting)
+		all.Secrecy = all.Turned(leak.Field, leak.Lasting)
 	}
 	switch v.Op {
 	case ir.OpPhi:
-		all.secrecy = all.with(in.control.phis[v])
+		all.Secrecy = all.With(in.control.OfPhi(v))
 	case ir.OpIntToPtr:
 		if len(all.pointees) == 0 {
 			all.pointees = in.reach(all, 1)
 		}
 	case ir.OpAdd, ir.OpSub, ir.OpAnd, ir.OpOr, ir.OpXor:
 		if v.Op == ir.OpSub && v.Args[0].Op == ir.OpPtrToInt && v.Args[1].Op == ir.OpPtrToInt { // a length
-			return abstractValue{secrecy: all.secrecy}
+			return abstractValue{Secrecy: all.Secrecy}
 		}
 		if v.Op == ir.OpAdd && v.Args[1].Op == ir.OpConst && v.Type == ir.I32 {
 			return all.moved(v.Args[1].Signed(), v.Args[1].Signed())
 		}
 		return all.moved(-unbounded, unbounded)
 	case ir.OpICmp, ir.OpFCmp, ir.OpBr, ir.OpSwitch, ir.OpMul, ir.OpUDiv, ir.OpSDiv, ir.OpURem, ir.OpSRem:
-		return abstractValue{secrecy: all.secrecy}
+		return abstractValue{Secrecy: all.Secrecy}
 	}
 	return all
 }
@@ -290,18 +292,18 @@ func (in *instance) access(v *ir.Value) (loaded abstractValue) {
 	pointer := in.operand(v, at)
 	if v.Op != ir.OpStore {
 		loaded = in.load(pointer, size)
-		loaded.secrecy = loaded.with(pointer.secrecy)
+		loaded.Secrecy = loaded.With(pointer.Secrecy)
 	}
 	if v.Op != ir.OpLoad {
 		value := in.operand(v, 0)
 		if v.Op != ir.OpStore {
 			value = in.operands(v, 1)
 		}
-		value.secrecy = value.with(pointer.secrecy).with(in.control.blocks[v.Block.ID].asCondition())
+		value.Secrecy = value.With(pointer.Secrecy).With(in.control.OfBlock(v.Block).AsCondition())
 		if !InOwnFrame(v.Args[at]) {
-			value.secrecy = value.with(in.guarded.asCondition())
+			value.Secrecy = value.With(in.guarded.AsCondition())
 		}
-		value.secrecy = value.through(v)
+		value.Secrecy = value.Through(v)
 		in.store(pointer, size, value)
 	}
 	return loaded

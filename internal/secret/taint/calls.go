@@ -102,7 +102,7 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {
 		if callee = in.recursion(f); callee == nil {
 			known := len(in.analysis.instances)
 			if callee = in.analysis.instance(c); len(in.analysis.instances) > known {
-				callee.firstUse, callee.firstAt = in, call
+				callee.firstUse, callee.chain.At, callee.chain.Caller = in, call, in.chain
 			}
 		}
 		callee.callers = append(callee.callers, in)
@@ -110,16 +110,16 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {
 	}
 	for i, p := range f.Params {
 		argument := in.operand(call, 1+i)
-		if argument.secrecy = argument.through(call); callee.values[p.ID].join(argument) {
+		if argument.Secrecy = argument.Through(call); callee.values[p.ID].join(argument) {
 			in.analysis.wake(callee)
 		}
 	}
-	if dependence := in.dependence(call); dependence.taint&^callee.guarded.taint != 0 {
-		callee.guarded = callee.guarded.with(dependence.through(call))
+	if dependence := in.dependence(call); dependence.Taint&^callee.guarded.Taint != 0 {
+		callee.guarded = callee.guarded.With(dependence.Through(call))
 		in.analysis.wake(callee)
 	}
 	result := callee.result
-	if result.secrecy = in.live(result.secrecy); in.scope == nil && callee.scope != nil {
+	if result.Secrecy = in.live(result.Secrecy); in.scope == nil && callee.scope != nil {
 		result = result.asResult()
 	}
 	return result
@@ -140,8 +140,8 @@ func (in *instance) copier(call *ir.Value, name string) abstractValue {
 	if length := call.Args[3]; length.Op == ir.OpConst {
 		size = int64(min(length.Int, unbounded))
 	}
-	written := in.dependence(call).asCondition().with(in.operands(call, 1).secrecy)
-	in.store(to, size, abstractValue{secrecy: written.through(call)})
+	written := in.dependence(call).AsCondition().With(in.operands(call, 1).Secrecy)
+	in.store(to, size, abstractValue{Secrecy: written.Through(call)})
 	if name != "memset" {
 		in.copy(call, to, in.operand(call, 2), size)
 	}

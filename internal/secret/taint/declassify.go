@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/leak"
 )
 
 // A declassified pointer makes public what memory held when it was made. A secret that is stored later is one still.
@@ -30,10 +31,10 @@ func (a *Analysis) declassification(mark *ir.Value) *declassification {
 
 // declassifier is the mark that declassified the pointer, or nil.
 func (t pointee) declassifier() *ir.Value {
-	if t.view.taint != declassified || t.view.why == nil {
+	if t.view.Taint != leak.Declassified || t.view.Why == nil {
 		return nil
 	}
-	return t.view.why.At
+	return t.view.Why.At
 }
 
 // comesAfter reports whether the instruction that is being evaluated lies between a mark and a read.

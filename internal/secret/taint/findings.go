@@ -6,6 +6,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
+	"github.com/rules-pnacl/pnacl/internal/secret/leak"
 	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 )
 
@@ -14,7 +15,7 @@ type Findings struct {
 	IsSecret   map[*ir.Value]*Step        // for a branch, whether its condition is
 	IsPrivate  map[*ir.Value]bool         // the stores to memory that nothing but this thread's own code can reach
 	Callees    map[*ir.Value][]*ir.Global // of each indirect call
-	branchesIn *instance                  // for messages: the first context in which it has a secret branch
+	branchesIn *leak.Call                 // for messages: the first context in which it has a secret branch
 }
 
 // NewFindings says that nothing is secret.
@@ -40,11 +41,7 @@ func rekeyed[T any](original map[*ir.Value]T, values []*ir.Value) map[*ir.Value]
 
 // Report describes a hazard at one of the function's instructions, to which a secret came by the way why.
 func (p *Findings) Report(v *ir.Value, h *Hazard, why *Step) *diag.Error {
-	at := place{Pos: v.Pos()}
-	if p.branchesIn != nil {
-		at = p.branchesIn.placeOf(v, why)
-	}
-	return at.report(h, why)
+	return Leak{Hazard: h, At: v, Why: why, In: p.branchesIn}.Report()
 }
 
 // SharesMemory reports whether other threads or processes may see the program's memory.
@@ -59,9 +56,9 @@ func (a *Analysis) Findings() map[*ir.Global]*Findings {
 		}
 		p := all[in.function]
 		note := func(v *ir.Value) {
-			if f := in.values[v.ID]; f.taint != 0 && p.IsSecret[v] == nil {
-				if p.IsSecret[v] = f.why; cfg.IsBranch(v) && p.branchesIn == nil {
-					p.branchesIn = in
+			if f := in.values[v.ID]; f.Taint != 0 && p.IsSecret[v] == nil {
+				if p.IsSecret[v] = f.Why; cfg.IsBranch(v) && p.branchesIn == nil {
+					p.branchesIn = in.chain
 				}
 			}
 		}
@@ -137,7 +134,7 @@ func (a *Analysis) GuardedBlocks() map[*ir.Block]bool {
 	}
 	for _, in := range a.instances {
 		for v := range in.function.Instructions() {
-			if v.Op == ir.OpCall && in.dependence(v).taint != 0 {
+			if v.Op == ir.OpCall && in.dependence(v).Taint != 0 {
 				for _, callee := range in.calleesOf(v) {
 					if marks.IsCopier(callee.Name) {
 						addAll(callee)
@@ -148,7 +145,7 @@ func (a *Analysis) GuardedBlocks() map[*ir.Block]bool {
 	}
 	for _, in := range a.instances {
 		for _, b := range in.function.Blocks {
-			guarded[b] = guarded[b] || in.dependence(b.Terminator()).taint != 0
+			guarded[b] = guarded[b] || in.dependence(b.Terminator()).Taint != 0
 		}
 	}
 	return guarded

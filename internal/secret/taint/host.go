@@ -57,7 +57,7 @@ func (a *Analysis) giveToHost(v abstractValue) {
 			h.isGiven[o], h.given = true, append(h.given, o)
 		}
 		// Public constants are left out, or a few dozen messages would collapse all that the host has.
-		isTainted := t.view.taint != 0 || slices.ContainsFunc(o.cells, func(c cell) bool { return c.taint != 0 })
+		isTainted := t.view.Taint != 0 || slices.ContainsFunc(o.cells, func(c cell) bool { return c.Taint != 0 })
 		if !o.isBuffer && o.function == nil && (!o.isFixed || isTainted) {
 			t.isImprecise = true
 			h.data.join(abstractValue{pointees: []pointee{t}})

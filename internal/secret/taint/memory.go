@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/leak"
 )
 
 // object is a variable, a function, or all that one place in the program allocates.
@@ -11,8 +12,10 @@ import (
 type object struct {
 	number      int // in the order of discovery; 0 is the unknown one, or one of the summary node's
 	function    *ir.Global
+	global      *ir.Global
+	site        *ir.Value // what allocates it
 	cells       []cell
-	loadedView  secrecy // the view that a pointer read from here gets
+	loadedView  leak.Secrecy // the view that a pointer read from here gets
 	readers     []*instance
 	isReader    map[*instance]bool
 	summary     *summary
@@ -73,7 +76,7 @@ func (a *Analysis) global(g *ir.Global) abstractValue {
 	o := a.globals[g]
 	if o == nil {
 		o = a.newObject()
-		a.globals[g], o.isFixed = o, g.Constant || g.Kind == ir.Function
+		a.globals[g], o.global, o.isFixed = o, g, g.Constant || g.Kind == ir.Function
 		if g.Kind == ir.Function {
 			o.function = g
 		} else {
@@ -108,6 +111,7 @@ func (a *Analysis) initializeGlobals() {
 func (m *memory) objectAt(key site) *object {
 	if m.sites[key] == nil {
 		m.sites[key] = m.newObject()
+		m.sites[key].site = key.at
 	}
 	return m.sites[key]
 }
@@ -118,7 +122,7 @@ func (in *instance) allocate(v *ir.Value) abstractValue {
 
 func (a *Analysis) put(o *object, c cell) {
 	if o.number == 0 { // it stands for many, which a struct that is copied there must not all make secret
-		if c.taint &^= field; slices.ContainsFunc(c.pointees, func(t pointee) bool { return !t.isImprecise }) {
+		if c.Taint &^= leak.Field; slices.ContainsFunc(c.pointees, func(t pointee) bool { return !t.isImprecise }) {
 			c.abstractValue = c.eachPointee(func(t *pointee) { t.isImprecise = true })
 		}
 	}
@@ -144,7 +148,7 @@ func (in *instance) reach(pointer abstractValue, size int64) []pointee {
 }
 
 func (in *instance) store(pointer abstractValue, size int64, value abstractValue) {
-	if value.taint == 0 && len(value.pointees) == 0 && !value.anywhere {
+	if value.Taint == 0 && len(value.pointees) == 0 && !value.anywhere {
 		return
 	}
 	for _, t := range in.reach(pointer, size) {
@@ -153,8 +157,8 @@ func (in *instance) store(pointer abstractValue, size int64, value abstractValue
 		}
 		in.storeIn(t, nil, value)
 		for _, mark := range t.object.declassifications {
-			if value.taint != 0 && (mark == t.declassifier() || in.comesAfter(mark)) {
-				in.storeIn(t, mark, abstractValue{secrecy: value.secrecy})
+			if value.Taint != 0 && (mark == t.declassifier() || in.comesAfter(mark)) {
+				in.storeIn(t, mark, abstractValue{Secrecy: value.Secrecy})
 			}
 		}
 	}
@@ -164,19 +168,19 @@ func (in *instance) store(pointer abstractValue, size int64, value abstractValue
 }
 
 func (in *instance) storeIn(t pointee, declassifiedBy *ir.Value, value abstractValue) {
-	isResult := t.view.taint == returned
+	isResult := t.view.Taint == leak.Returned
 	if isResult {
 		value = value.asResult()
 	}
 	if t.isBeside {
-		value.secrecy = value.turned(field, lasting)
+		value.Secrecy = value.Turned(leak.Field, leak.Lasting)
 	} else if t.object.hasFields { // a struct is assigned, whose own marks say which bytes are secret
-		value.taint &^= field
+		value.Taint &^= leak.Field
 	}
-	if s := value.only(scoped | passing); s.taint != 0 {
-		in.analysis.put(t.object, cell{slot{low: t.low, high: t.high, declassifiedBy: declassifiedBy, scope: in.scope, ends: isResult}, abstractValue{secrecy: s}})
+	if s := value.Only(leak.Scoped | leak.Passing); s.Taint != 0 {
+		in.analysis.put(t.object, cell{slot{low: t.low, high: t.high, declassifiedBy: declassifiedBy, scope: in.scope, ends: isResult}, abstractValue{Secrecy: s}})
 	}
-	value.secrecy = value.only(lasting | field)
+	value.Secrecy = value.Only(leak.Lasting | leak.Field)
 	in.analysis.put(t.object, cell{slot{low: t.low, high: t.high, declassifiedBy: declassifiedBy}, value})
 }
 
@@ -194,10 +198,10 @@ func (in *instance) read(pointer abstractValue, size int64, visit func(from poin
 		o.watch(in)
 		view, declassification := t.view, t.declassifier()
 		if in.scope == nil { // the call has stored its pointer
-			view = view.turned(scoped, lasting)
+			view = view.Turned(leak.Scoped, leak.Lasting)
 		}
-		if view = in.live(view); view.taint != 0 {
-			visit(t, cell{slot{low: t.low, high: t.high}, abstractValue{secrecy: view}})
+		if view = in.live(view); view.Taint != 0 {
+			visit(t, cell{slot{low: t.low, high: t.high}, abstractValue{Secrecy: view}})
 		}
 		if declassification != nil {
 			in.analysis.declassification(declassification).reads[point{in, in.current}] = true
@@ -210,21 +214,21 @@ func (in *instance) read(pointer abstractValue, size int64, visit func(from poin
 				continue
 			}
 			if c.scope != nil && c.scope != in.scope {
-				if c.secrecy = c.only(scoped).turned(scoped, lasting); c.ends {
+				if c.Secrecy = c.Only(leak.Scoped).Turned(leak.Scoped, leak.Lasting); c.ends {
 					continue
 				}
 			}
-			if t.view.taint == declassified && c.declassifiedBy == nil {
-				c.secrecy = secrecy{}
+			if t.view.Taint == leak.Declassified && c.declassifiedBy == nil {
+				c.Secrecy = leak.Secrecy{}
 			} else if in.current.Op == ir.OpLoad && in.current.Type == ir.Ptr { // no one reads bytes as a pointer
-				c.taint &^= field
+				c.Taint &^= leak.Field
 			} else if t.isBeside {
-				c.taint &^= field
+				c.Taint &^= leak.Field
 				if in.current.Op == ir.OpLoad && in.current.Type == ir.I32 { // a number, which only seems to overlap a pointer
 					c.abstractValue = c.eachPointee(func(t *pointee) { t.isBeside = true })
 				}
 			}
-			if o.loadedView.taint != 0 {
+			if o.loadedView.Taint != 0 {
 				c.abstractValue = c.viewed(o.loadedView)
 			}
 			visit(t, c)
@@ -240,7 +244,7 @@ func (in *instance) load(pointer abstractValue, size int64) (value abstractValue
 // copy is memcpy. Between exact places it keeps the fields apart.
 func (in *instance) copy(v *ir.Value, to, from abstractValue, size int64) {
 	in.read(from, size, func(source pointee, c cell) {
-		c.secrecy = c.through(v)
+		c.Secrecy = c.Through(v)
 		if size == unbounded || int64(source.high-source.low) >= size {
 			in.store(to, size, c.abstractValue)
 			return

@@ -4,23 +4,24 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/leak"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // mark evaluates a mark: secrets start and end here.
 func (in *instance) mark(v *ir.Value, mark abi.Mark) abstractValue {
-	value, source := in.operand(v, 1), secrecy{lasting, &Step{At: v}}
+	value, source := in.operand(v, 1), leak.Secrecy{Taint: leak.Lasting, Why: leak.Source(v)}
 	inMemory := mark&abi.MarkMemory != 0
 	if mark&abi.MarkScoped != 0 {
-		if source.taint = passing; inMemory {
-			source.taint = scoped
+		if source.Taint = leak.Passing; inMemory {
+			source.Taint = leak.Scoped
 		}
 	}
 	switch mark.Kind() {
 	case abi.MarkPublic:
-		view := secrecy{taint: declassified}
-		if value.secrecy = (secrecy{}); inMemory && len(value.pointees) > 0 {
-			view.why, in.analysis.declassification(v).marks[point{in, v}] = source.why, true
+		view := leak.Secrecy{Taint: leak.Declassified}
+		if value.Secrecy = (leak.Secrecy{}); inMemory && len(value.pointees) > 0 {
+			view.Why, in.analysis.declassification(v).marks[point{in, v}] = source.Why, true
 			for _, t := range value.pointees {
 				if !slices.Contains(t.object.declassifications, v) {
 					t.object.declassifications = append(t.object.declassifications, v)
@@ -29,7 +30,7 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) abstractValue {
 		}
 		return value.viewed(view)
 	case abi.MarkValue:
-		value.secrecy = in.live(source).with(value.secrecy)
+		value.Secrecy = in.live(source).With(value.Secrecy)
 	case abi.MarkPointee:
 		if inMemory {
 			in.declare(value, mark.Size(), source)
@@ -45,7 +46,7 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) abstractValue {
 	case abi.MarkPointerObject:
 		in.store(value, 1, abstractValue{pointees: in.reach(abstractValue{}, 1)})
 		for _, t := range value.pointees {
-			if t.object.loadedView.taint == 0 {
+			if t.object.loadedView.Taint == 0 {
 				t.object.loadedView = source
 				in.analysis.wake(t.object.readers...)
 				in.analysis.share(t.object, t.object.cells...)
@@ -60,7 +61,7 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) abstractValue {
 		}
 		// At an unknown offset, as in the node of a tree, the mark would cover the links too.
 		exact := slices.DeleteFunc(slices.Clone(value.pointees), func(t pointee) bool { return t.low != t.high })
-		in.declare(abstractValue{pointees: exact}, mark.Size(), secrecy{field, source.why})
+		in.declare(abstractValue{pointees: exact}, mark.Size(), leak.Secrecy{Taint: leak.Field, Why: source.Why})
 	case abi.MarkBeside:
 		return value.eachPointee(func(t *pointee) { t.isBeside = true })
 	case abi.MarkPart:
@@ -71,8 +72,8 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) abstractValue {
 		})
 	case abi.MarkResult:
 		return value.eachPointee(func(t *pointee) {
-			if t.view.taint == 0 {
-				t.view.taint = returned
+			if t.view.Taint == 0 {
+				t.view.Taint = leak.Returned
 			}
 		})
 	}
@@ -80,9 +81,9 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) abstractValue {
 }
 
 // cellOf is a secret that a mark puts in memory. That of a parameter ends with the call.
-func (in *instance) cellOf(t pointee, source secrecy) cell {
-	c := cell{slot: slot{low: t.low, high: t.high}, abstractValue: abstractValue{secrecy: source}}
-	if source.taint&(scoped|passing) != 0 {
+func (in *instance) cellOf(t pointee, source leak.Secrecy) cell {
+	c := cell{slot: slot{low: t.low, high: t.high}, abstractValue: abstractValue{Secrecy: source}}
+	if source.Taint&(leak.Scoped|leak.Passing) != 0 {
 		c.scope, c.ends = in.scope, true
 	}
 	return c
@@ -90,7 +91,7 @@ func (in *instance) cellOf(t pointee, source secrecy) cell {
 
 // declare makes the bytes at a pointer secret for all other pointers. With no size, it goes on to the end of the
 // array or the object.
-func (in *instance) declare(pointer abstractValue, size int64, source secrecy) {
+func (in *instance) declare(pointer abstractValue, size int64, source leak.Secrecy) {
 	if size == 0 {
 		size = unbounded
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/leak"
 )
 
 // When a pointer has too many pointees, their objects are collapsed into one summary node. The pointer may from then
@@ -27,7 +28,7 @@ func (o *object) collapse() {
 
 // isSummarized reports whether a pointer into the summary node says all that t does.
 func (t pointee) isSummarized() bool {
-	return t.object.isCollapsed && t.view.taint&^(declassified|returned) == 0
+	return t.object.isCollapsed && t.view.Taint&^(leak.Declassified|leak.Returned) == 0
 }
 
 func (f *abstractValue) pointToSummary() {
@@ -57,7 +58,7 @@ func (a *Analysis) share(o *object, cells ...cell) {
 		if c.isDeclared || c.declassifiedBy != nil {
 			continue
 		}
-		if o.loadedView.taint != 0 {
+		if o.loadedView.Taint != 0 {
 			c.abstractValue = c.viewed(o.loadedView)
 		}
 		a.put(&a.held, cell{slot{high: unbounded, scope: c.scope, ends: c.ends}, c.abstractValue})

@@ -4,59 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/leak"
 )
-
-// kindSet is the kinds of secret that a value depends on.
-type kindSet uint8
-
-const (
-	scoped       kindSet = 1 << iota // a parameter's, which ends with its call but for what that has stored
-	passing                          // a parameter's, which ends with its call wherever it is
-	lasting                          // a variable's
-	field                            // a secret field's, in bytes that may also hold its neighbours
-	declassified                     // only as a view
-	returned                         // only as a view: it is the place of a function's result
-)
-
-// Step is one instruction on the way from a secret.
-type Step struct {
-	At   *ir.Value
-	from *Step
-}
-
-// secrecy is a taint, and the first way by which it was found to arrive.
-type secrecy struct {
-	taint kindSet
-	why   *Step
-}
-
-func (s secrecy) with(t secrecy) secrecy {
-	if s.taint == 0 {
-		return t
-	}
-	return secrecy{s.taint | t.taint, s.why}
-}
-
-func (s secrecy) only(kinds kindSet) secrecy { return secrecy{s.taint & kinds, s.why} }
-
-// turned replaces one kind by another.
-func (s secrecy) turned(from, to kindSet) secrecy {
-	if s.taint&from != 0 {
-		s.taint = s.taint&^from | to
-	}
-	return s
-}
-
-// asCondition is the secrecy of a store of which the secret decides only whether it happens.
-func (s secrecy) asCondition() secrecy { return s.turned(scoped, passing).turned(field, lasting) }
-
-func (s secrecy) through(v *ir.Value) secrecy {
-	if s.taint != 0 {
-		s.why = &Step{v, s.why}
-	}
-	return s
-}
 
 const unbounded = math.MaxInt32
 
@@ -64,10 +13,10 @@ const unbounded = math.MaxInt32
 type pointee struct {
 	object      *object
 	low, high   int32
-	view        secrecy // what a mark on the pointer says of all that is read through it
-	part        span    // the field in which an index stays; zero if none is known
-	isBeside    bool    // it points to a field that is not secret
-	isImprecise bool    // it was read from memory that is not told apart, and is likely another pointer's
+	view        leak.Secrecy // what a mark on the pointer says of all that is read through it
+	part        span         // the field in which an index stays; zero if none is known
+	isBeside    bool         // it points to a field that is not secret
+	isImprecise bool         // it was read from memory that is not told apart, and is likely another pointer's
 }
 
 // span is the bytes from start, up to end.
@@ -96,15 +45,15 @@ func (t *pointee) widen(u pointee) {
 
 // abstractValue is what is known of a value. Integers carry pointees too, since pointers are copied as integers.
 type abstractValue struct {
-	secrecy
+	leak.Secrecy
 	pointees []pointee // in the order of their objects; shared, so never changed in place
 	anywhere bool      // it may also point to any member of the summary node
 }
 
 // join adds g to f, and reports whether f grew. A range that grows goes to its limit at once, so joins end.
 func (f *abstractValue) join(g abstractValue) bool {
-	grew := g.taint&^f.taint != 0
-	if f.secrecy = f.with(g.secrecy); g.anywhere && !f.anywhere {
+	grew := g.Taint&^f.Taint != 0
+	if f.Secrecy = f.With(g.Secrecy); g.anywhere && !f.anywhere {
 		grew = true
 		f.pointToSummary()
 	}
@@ -122,7 +71,7 @@ func (f *abstractValue) join(g abstractValue) bool {
 		}
 		i := -1
 		for j := first; i < 0 && j < len(f.pointees) && f.pointees[j].object == t.object; j++ {
-			if f.pointees[j].view.taint == t.view.taint && f.pointees[j].declassifier() == t.declassifier() {
+			if f.pointees[j].view.Taint == t.view.Taint && f.pointees[j].declassifier() == t.declassifier() {
 				i = j
 			}
 		}
@@ -187,9 +136,9 @@ func (f abstractValue) accessed(size int64) []pointee {
 
 // asResult ends what a parameter's mark says of a pointer, when the call returns.
 func (f abstractValue) asResult() abstractValue {
-	return f.eachPointee(func(t *pointee) { t.view = t.view.turned(scoped, passing) })
+	return f.eachPointee(func(t *pointee) { t.view = t.view.Turned(leak.Scoped, leak.Passing) })
 }
 
-func (f abstractValue) viewed(view secrecy) abstractValue {
+func (f abstractValue) viewed(view leak.Secrecy) abstractValue {
 	return f.eachPointee(func(t *pointee) { t.view = view })
 }

@@ -1,4 +1,4 @@
-package taint
+package leak
 
 import (
 	"slices"
@@ -11,42 +11,38 @@ import (
 // so they agree on what is public.
 type Control struct {
 	*cfg.Info
-	blocks    []secrecy             // whether the block runs
-	phis      map[*ir.Value]secrecy // which input the phi takes
-	divergent map[*ir.Loop]secrecy  // after how many iterations the loop is left
+	blocks    []Secrecy             // whether the block runs
+	phis      map[*ir.Value]Secrecy // which input the phi takes
+	divergent map[*ir.Loop]Secrecy  // after how many iterations the loop is left
 }
 
-func newControl(s *cfg.Info) *Control {
-	return &Control{s, make([]secrecy, len(s.Rank)), map[*ir.Value]secrecy{}, map[*ir.Loop]secrecy{}}
+// NewControl says that no branch is secret.
+func NewControl(s *cfg.Info) *Control {
+	return &Control{s, make([]Secrecy, len(s.Rank)), map[*ir.Value]Secrecy{}, map[*ir.Loop]Secrecy{}}
 }
 
-// ControlOf works out what the secret branches of f decide, in all its contexts together.
-func ControlOf(f *ir.Global, found *Findings) *Control {
-	c := newControl(cfg.Of(f))
-	for _, b := range c.Order {
-		if branch := b.Terminator(); found.IsSecret[branch] != nil && cfg.IsBranch(branch) {
-			c.addBranch(b, secrecy{lasting, found.IsSecret[branch]})
-		}
-	}
-	return c
-}
+// OfBlock is the secrecy of whether b runs.
+func (c *Control) OfBlock(b *ir.Block) Secrecy { return c.blocks[b.ID] }
+
+// OfPhi is the secrecy of which input a phi takes.
+func (c *Control) OfPhi(phi *ir.Value) Secrecy { return c.phis[phi] }
 
 // Decides is the secret that decides whether b runs, or nil.
-func (c *Control) Decides(b *ir.Block) *Step { return c.blocks[b.ID].why }
+func (c *Control) Decides(b *ir.Block) *Step { return c.blocks[b.ID].Why }
 
 // Diverges is the secret that decides when l is left, or nil.
-func (c *Control) Diverges(l *ir.Loop) *Step { return c.divergent[l].why }
+func (c *Control) Diverges(l *ir.Loop) *Step { return c.divergent[l].Why }
 
 // Selects reports whether a secret decides which input a phi takes.
-func (c *Control) Selects(phi *ir.Value) bool { return c.phis[phi].taint != 0 }
+func (c *Control) Selects(phi *ir.Value) bool { return c.phis[phi].Taint != 0 }
 
 // Escapes reports whether v, seen from a block, is from an iteration that a secret chose.
 func (c *Control) Escapes(v *ir.Value, seenFrom *ir.Block) bool {
-	return c.escapes(v, seenFrom).taint != 0
+	return c.OfEscape(v, seenFrom).Taint != 0
 }
 
-// addBranch records that the terminator of from depends on a secret.
-func (c *Control) addBranch(from *ir.Block, why secrecy) {
+// AddBranch records that the terminator of from depends on a secret.
+func (c *Control) AddBranch(from *ir.Block, why Secrecy) {
 	end, starts := c.IPostDom[from.ID], from.Succs()
 	region := c.region(starts, end)
 	var left *ir.Loop // the outermost loop in which ways from the branch do not meet within one iteration
@@ -55,10 +51,10 @@ func (c *Control) addBranch(from *ir.Block, why secrecy) {
 			end = c.IPostDom[end.ID]
 		}
 		left, region = l, c.region([]*ir.Block{l.Header}, end)
-		c.divergent[l] = c.divergent[l].with(why)
+		c.divergent[l] = c.divergent[l].With(why)
 	}
 	for _, b := range region {
-		c.blocks[b.ID] = c.blocks[b.ID].with(why)
+		c.blocks[b.ID] = c.blocks[b.ID].With(why)
 	}
 	if end != nil {
 		region = append(region, end)
@@ -83,7 +79,7 @@ type edge struct{ from, to *ir.Block }
 
 // findJoins gives each way out of the branch a label, and follows the labels forward. Where two meet,
 // the secret chooses between a phi's inputs.
-func (c *Control) findJoins(from *ir.Block, left *ir.Loop, region []*ir.Block, end *ir.Block, why secrecy) {
+func (c *Control) findJoins(from *ir.Block, left *ir.Loop, region []*ir.Block, end *ir.Block, why Secrecy) {
 	labels := map[edge]edge{}
 	arriving := map[*ir.Block]edge{}
 	spread := func(b *ir.Block) {
@@ -113,7 +109,7 @@ func (c *Control) findJoins(from *ir.Block, left *ir.Loop, region []*ir.Block, e
 	for _, b := range region {
 		for _, phi := range b.Phis() {
 			if c.Irreducible || c.chooses(phi, labels) {
-				c.phis[phi] = c.phis[phi].with(why)
+				c.phis[phi] = c.phis[phi].With(why)
 			}
 		}
 	}
@@ -171,12 +167,13 @@ func Same(a, b *ir.Value) bool {
 	return alike(a, b, deepest)
 }
 
-func (c *Control) escapes(v *ir.Value, seenFrom *ir.Block) (why secrecy) {
+// OfEscape is the secrecy of which iteration v is from, seen from a block.
+func (c *Control) OfEscape(v *ir.Value, seenFrom *ir.Block) (why Secrecy) {
 	if len(c.divergent) == 0 || v.Block == nil || int(v.Block.ID) >= len(c.LoopOf) {
 		return why
 	}
 	for l := c.LoopOf[v.Block.ID]; l != nil && !c.Contains(l, seenFrom); l = l.Parent {
-		why = why.with(c.divergent[l])
+		why = why.With(c.divergent[l])
 	}
 	return why
 }
