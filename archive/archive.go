@@ -36,6 +36,11 @@ type Member struct {
 	Data []byte
 	// Symbols lists the names that the member defines for other objects.
 	Symbols []string
+	// Offset, if not 0, says that a thin archive's member lies in the ordinary
+	// archive Name, with its header at this byte. LoadThin sets InnerName to
+	// its name there.
+	Offset    uint64
+	InnerName string
 }
 
 // Is reports whether data starts like an archive.
@@ -57,31 +62,4 @@ func ReadFile(path string) (*Archive, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return a, nil
-}
-
-// LoadThin reads the members of a thin archive that lies in the folder dir. It
-// does nothing to other archives.
-func (a *Archive) LoadThin(dir string) error {
-	if !a.Thin {
-		return nil
-	}
-	for i := range a.Members {
-		m := &a.Members[i]
-		path := m.Name
-		if !filepath.IsAbs(path) {
-			// Not Join: it would resolve ".." without following links.
-			path = dir + string(filepath.Separator) + path
-		}
-		info, err := os.Stat(path)
-		if err == nil && !info.Mode().IsRegular() {
-			err = fmt.Errorf("%s is not a regular file", path)
-		}
-		if err == nil {
-			m.Data, err = os.ReadFile(path)
-		}
-		if err != nil {
-			return fmt.Errorf("cannot read a member of the thin archive: %w", err)
-		}
-	}
-	return nil
 }

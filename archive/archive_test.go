@@ -83,7 +83,7 @@ func TestReadsOtherTools(t *testing.T) {
 		}
 		for i, m := range a.Members {
 			if m.Name != names[i] || !bytes.Equal(m.Data, []byte(names[i])) {
-				t.Errorf("%v: member %d is %q", command, i, m)
+				t.Errorf("%v: member %d is %v", command, i, m)
 			}
 		}
 	}

@@ -16,8 +16,14 @@ const maxNameLength = 4096
 // Parse decodes an archive. The members' Data are slices of data; those of a
 // thin archive are nil until LoadThin.
 func Parse(data []byte) (*Archive, error) {
+	a, _, err := parse(data)
+	return a, err
+}
+
+// parse also gives the number of the member whose header is at each offset.
+func parse(data []byte) (*Archive, map[uint64]int, error) {
 	if !Is(data) {
-		return nil, errors.New("not an archive")
+		return nil, nil, errors.New("not an archive")
 	}
 	a := &Archive{Thin: bytes.HasPrefix(data, []byte(thinMagic))}
 	var longNames, index []byte
@@ -26,13 +32,13 @@ func Parse(data []byte) (*Archive, error) {
 	for offset := len(magic); offset < len(data); {
 		name, size, err := parseHeader(data[offset:])
 		if err != nil {
-			return nil, fmt.Errorf("damaged archive: at byte %d: %w", offset, err)
+			return nil, nil, fmt.Errorf("damaged archive: at byte %d: %w", offset, err)
 		}
 		start := offset + headerSize
 		var body []byte
 		if !a.Thin || name == "/" || name == "//" || name == "/SYM64/" {
 			if size > uint64(len(data)-start) {
-				return nil, fmt.Errorf("truncated archive: the member at byte %d has %d of its %d bytes", offset, len(data)-start, size)
+				return nil, nil, fmt.Errorf("truncated archive: the member at byte %d has %d of its %d bytes", offset, len(data)-start, size)
 			}
 			end := start + int(size)
 			body = data[start:end:end]
@@ -46,9 +52,9 @@ func Parse(data []byte) (*Archive, error) {
 		case "//":
 			longNames = body
 		default:
-			m, err := parseMember(name, body, longNames)
+			m, err := parseMember(name, body, longNames, a.Thin)
 			if err != nil {
-				return nil, fmt.Errorf("damaged archive: at byte %d: %w", offset, err)
+				return nil, nil, fmt.Errorf("damaged archive: at byte %d: %w", offset, err)
 			}
 			if !strings.HasPrefix(m.Name, "__.SYMDEF") { // BSD's index
 				memberAt[uint64(offset)] = len(a.Members)
@@ -59,10 +65,10 @@ func Parse(data []byte) (*Archive, error) {
 	}
 	if indexWidth != 0 {
 		if err := a.parseIndex(index, indexWidth, memberAt); err != nil {
-			return nil, fmt.Errorf("damaged or truncated archive: %w", err)
+			return nil, nil, fmt.Errorf("damaged or truncated archive: %w", err)
 		}
 	}
-	return a, nil
+	return a, memberAt, nil
 }
 
 func parseHeader(data []byte) (name string, size uint64, err error) {
@@ -77,7 +83,8 @@ func parseHeader(data []byte) (name string, size uint64, err error) {
 }
 
 // parseMember resolves the three ways in which a header names its member.
-func parseMember(name string, body, longNames []byte) (Member, error) {
+func parseMember(name string, body, longNames []byte, thin bool) (Member, error) {
+	var innerOffset uint64
 	if digits, ok := strings.CutPrefix(name, "#1/"); ok && digits != "" {
 		n, err := strconv.ParseUint(digits, 10, 31)
 		if err != nil || int(n) > len(body) {
@@ -86,8 +93,12 @@ func parseMember(name string, body, longNames []byte) (Member, error) {
 		name, body = string(bytes.TrimRight(body[:n], "\x00")), body[n:]
 	} else if digits, ok := strings.CutPrefix(name, "/"); ok {
 		// GNU ar leaves a stray slash in the last column of some thin headers.
-		n, err := strconv.ParseUint(strings.TrimRight(digits, " /"), 10, 31)
-		if err != nil || int(n) >= len(longNames) {
+		digits, inner, nested := strings.Cut(strings.TrimRight(digits, " /"), ":")
+		n, err := strconv.ParseUint(digits, 10, 31)
+		if nested && err == nil {
+			innerOffset, err = strconv.ParseUint(inner, 10, 63)
+		}
+		if err != nil || int(n) >= len(longNames) || nested && !thin {
 			return Member{}, fmt.Errorf("the name %q is not in the table of names", name)
 		}
 		rest := longNames[n:]
@@ -99,7 +110,7 @@ func parseMember(name string, body, longNames []byte) (Member, error) {
 	} else {
 		name = strings.TrimSuffix(name, "/")
 	}
-	return Member{Name: name, Data: body}, checkName(name)
+	return Member{Name: name, Data: body, Offset: innerOffset}, checkName(name)
 }
 
 func checkName(name string) error {

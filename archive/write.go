@@ -88,7 +88,14 @@ func (a *Archive) headerNames() (names []string, longNames []byte, err error) {
 			names = append(names, m.Name+"/")
 			continue
 		}
-		names = append(names, "/"+strconv.Itoa(len(longNames)))
+		name := "/" + strconv.Itoa(len(longNames))
+		if a.Thin && m.Offset != 0 {
+			name += ":" + strconv.FormatUint(m.Offset, 10)
+		}
+		if len(name) > 16 {
+			return nil, nil, fmt.Errorf("%s is too large to be part of a thin archive; add its objects instead", m.Name)
+		}
+		names = append(names, name)
 		longNames = append(append(longNames, m.Name...), "/\n"...)
 	}
 	if len(longNames)%2 == 1 {

@@ -1,6 +1,7 @@
 package binutils
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -95,6 +96,9 @@ func (a *archiver) positions() map[string][]int {
 // add appends files, or replaces their old members. An old member is replaced
 // only once, so that a/util.o and b/util.o both stay.
 func (a *archiver) add() error {
+	if a.operation == 'r' { // an inner archive is replaced whole, since its members have moved
+		a.dropInner(a.files)
+	}
 	old := a.positions()
 	var added []archive.Member
 	for _, file := range a.files {
@@ -115,6 +119,15 @@ func (a *archiver) add() error {
 	return a.insert(added)
 }
 
+// dropInner removes the members that lie in one of the files.
+func (a *archiver) dropInner(files []string) {
+	named := map[string]bool{}
+	for _, file := range files {
+		named[a.memberName(file)] = true
+	}
+	a.archive.Members = slices.DeleteFunc(a.archive.Members, func(m archive.Member) bool { return m.Offset != 0 && named[m.Name] })
+}
+
 // membersOf reads file as one member, or as several if it is an archive that is to be merged.
 func (a *archiver) membersOf(file string) ([]archive.Member, error) {
 	data, err := a.ReadInput(file)
@@ -127,19 +140,19 @@ func (a *archiver) membersOf(file string) ([]archive.Member, error) {
 	if !archive.Is(data) || !a.archive.Thin && !a.has("L") {
 		return []archive.Member{{Name: a.memberName(file), Data: data}}, nil
 	}
+	if a.archive.Thin {
+		members, err := archive.Nested(file, data)
+		for i, m := range members {
+			members[i].Name = a.memberName(m.Name)
+		}
+		return members, err
+	}
 	nested, err := archive.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	if a.archive.Thin && !nested.Thin {
-		return nil, fmt.Errorf("the members of %s are not files, so a thin archive cannot name them", file)
-	}
-	dir, _ := filepath.Split(file)
 	for i, m := range nested.Members {
-		if !filepath.IsAbs(m.Name) {
-			m.Name = dir + m.Name
-		}
-		nested.Members[i].Name = a.memberName(m.Name)
+		nested.Members[i] = archive.Member{Name: a.memberName(cmp.Or(m.InnerName, m.Name)), Data: m.Data}
 	}
 	return nested.Members, nil
 }
@@ -188,6 +201,7 @@ func (a *archiver) removeOrMove() error {
 	}
 	a.archive.Members = slices.DeleteFunc(a.archive.Members, func(m archive.Member) bool { return m.Name == "" })
 	if a.operation == 'd' {
+		a.dropInner(a.files)
 		return nil
 	}
 	return a.insert(taken)
@@ -197,7 +211,7 @@ func (a *archiver) read() error {
 	if a.operation == 'x' && a.archive.Thin {
 		return fmt.Errorf("%s is thin, so its members are files already", a.path)
 	}
-	if a.operation == 'p' || a.has("v") {
+	if a.operation == 'p' || a.has("v") || slices.ContainsFunc(a.archive.Members, func(m archive.Member) bool { return m.Offset != 0 }) {
 		if err := a.archive.LoadThin(filepath.Dir(a.path)); err != nil {
 			return fmt.Errorf("%s: %w", a.path, err)
 		}
@@ -234,7 +248,9 @@ func (a *archiver) readMember(m archive.Member) (err error) {
 		a.tell('x', m.Name)
 		err = a.WriteOutput(path, m.Data, cli.DataFile)
 	default:
-		if a.archive.Thin && !filepath.IsAbs(m.Name) {
+		if m.InnerName != "" {
+			m.Name = m.InnerName
+		} else if a.archive.Thin && !filepath.IsAbs(m.Name) {
 			m.Name = filepath.Join(filepath.Dir(a.path), m.Name)
 		}
 		if a.has("v") {
