@@ -3,40 +3,43 @@ package driver
 import (
 	"bytes"
 	"cmp"
-	_ "embed"
+	"embed"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"text/template"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
+	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/run/launch"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
-var (
-	//go:embed cmake/toolchain.cmake
-	cmakeToolchain string
-	//go:embed cmake/PNaCl.cmake
-	cmakePlatform string
-)
+// The files that build systems read, as templates for a buildSetting.
+//
+//go:embed env
+var envFiles embed.FS
 
 func newEnvCommand(s *session) *cobra.Command {
-	var arch string
+	var arch, prefix string
 	cmd := &cobra.Command{
-		Use:   "env [--arch ARCH] [NAME...]",
-		Short: "Print the variables that point make, autoconf and CMake at this toolchain",
-		Long: `Print the variables that point make, autoconf and CMake at this toolchain, for
-a POSIX shell to evaluate. With names, print only the values of those.
+		Use:   "env [--arch ARCH] [--prefix DIR] [NAME...]",
+		Short: "Print the variables that point make, autoconf, CMake and Meson at this toolchain",
+		Long: `Print the variables that point make, autoconf, CMake and Meson at this toolchain,
+for a POSIX shell to evaluate. With names, print only the values of those.
 
-With --arch, links write nexes. Those that run from this shell may then use the
-current folder and the temporary one, and read the environment.`,
-		Example: `  eval "$(pnacl env --arch host)" && ./configure && make check
-  cmake -B build --toolchain "$(pnacl env CMAKE_TOOLCHAIN_FILE)"`,
+Links then write pexes that start by their path, or with --arch nexes. Those that
+run from this shell may use the current folder and the temporary one, and read the
+environment. Ports are installed under the prefix, and found there.`,
+		Example: `  eval "$(pnacl env)" && ./configure && make check install
+  cmake -B build --toolchain "$(pnacl env CMAKE_TOOLCHAIN_FILE)"
+  meson setup build --cross-file "$(pnacl env MESON_CROSS_FILE)"`,
 		RunE: func(_ *cobra.Command, names []string) error {
-			variables, err := buildVariables(arch)
+			variables, err := buildVariables(arch, prefix)
 			if err != nil {
 				return err
 			}
@@ -58,68 +61,109 @@ current folder and the temporary one, and read the environment.`,
 		},
 	}
 	cmd.Flags().StringVar(&arch, "arch", "", "make links write nexes for `ARCH`")
+	cmd.Flags().StringVar(&prefix, "prefix", "", "install and find ports under `DIR` (default $PNACL_PREFIX, or ~/.local/share/pnacl/prefix)")
 	return cmd
 }
 
 type variable struct{ name, value string }
 
-func buildVariables(arch string) ([]variable, error) {
-	archFlag := ""
+// A buildSetting is what the files in env depend on.
+type buildSetting struct {
+	Arch      string // or "" for pexes
+	Prefix    string
+	Tools     string
+	Top, Temp string // the folders that programs may use
+}
+
+func buildVariables(arch, prefix string) ([]variable, error) {
+	b, err := newBuildSetting(arch, prefix)
+	if err != nil {
+		return nil, err
+	}
+	name := cmp.Or(b.Arch, "portable")
+	cmakeFile, mesonFile := name+".cmake", name+"-"+cache.Key([]byte(b.Top), []byte(b.Temp))[:12]+".ini"
+	for file, from := range map[string]string{
+		cmakeFile: "toolchain.cmake", "Platform/PNaCl.cmake": "PNaCl.cmake", mesonFile: "cross.ini", "config.site": "config.site", "prefix.mk": "prefix.mk",
+	} {
+		if err := b.install(file, from); err != nil {
+			return nil, err
+		}
+	}
+	var variables []variable
+	tool, archFlag := filepath.Join(b.Tools, cli.ToolPrefix), ""
+	if llvm.Quote([]string{tool}) != tool {
+		// Build systems split $CC at spaces.
+		tool = cli.ToolPrefix
+		variables = append(variables, variable{"PATH", b.Tools + ":" + os.Getenv("PATH")})
+	}
+	if b.Arch != "" {
+		archFlag = " --arch=" + b.Arch
+	}
+	return append(variables, []variable{
+		{"CC", tool + "clang" + archFlag}, {"CXX", tool + "clang++" + archFlag}, {"LD", tool + "ld"},
+		{"AR", tool + "ar"}, {"RANLIB", tool + "ranlib"}, {"NM", tool + "nm"}, {"STRIP", tool + "strip"},
+		{"STRIPPROG", tool + "strip"},
+		{"CMAKE_TOOLCHAIN_FILE", filepath.Join(b.Tools, cmakeFile)}, {"MESON_CROSS_FILE", filepath.Join(b.Tools, mesonFile)},
+		{"CONFIG_SITE", filepath.Join(b.Tools, "config.site")},
+		{"MAKEFILES", strings.ReplaceAll(filepath.Join(b.Tools, "prefix.mk"), " ", `\ `)},
+		// For generators that run during the build. Without it, config.guess would ask our compiler about this machine.
+		{"CC_FOR_BUILD", cmp.Or(os.Getenv("CC_FOR_BUILD"), "cc")},
+		// The second is for configure scripts that are not autoconf's.
+		{cli.PrefixVariable, b.Prefix}, {"prefix", b.Prefix},
+		// This hides the host's packages. Those in PKG_CONFIG_PATH are still found.
+		{"PKG_CONFIG_LIBDIR", b.Prefix + "/lib/pkgconfig:" + b.Prefix + "/share/pkgconfig"},
+		// libtool installs only static libraries, which do not say what they need.
+		{"PKG_CONFIG", "pkg-config --static"},
+		{cli.LauncherVariable, filepath.Join(b.Tools, "pnacl")},
+		{"PNACL_DIRS", launch.JoinDirs(b.Top, b.Temp)}, {"PNACL_ENV", "*"},
+	}...), nil
+}
+
+func newBuildSetting(arch, prefix string) (b buildSetting, err error) {
 	if arch != "" {
 		target, err := isa.Lookup(arch)
 		if err != nil {
-			return nil, err
+			return b, err
 		}
-		arch, archFlag = target.Name, " --arch="+target.Name
+		b.Arch = target.Name
 	}
-	dir, err := cli.InstallTools()
-	if err != nil {
-		return nil, err
+	if prefix = cmp.Or(prefix, os.Getenv(cli.PrefixVariable)); prefix == "" {
+		prefix = filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(os.Getenv("HOME"), ".local", "share")), "pnacl", "prefix")
 	}
-	cmakeFile, err := installCMakeFiles(dir, arch)
-	if err != nil {
-		return nil, err
+	if b.Prefix, err = filepath.Abs(prefix); err != nil {
+		return b, err
 	}
-	var variables []variable
-	prefix := filepath.Join(dir, cli.ToolPrefix)
-	if llvm.Quote([]string{prefix}) != prefix {
-		// Build systems split $CC at spaces.
-		prefix = cli.ToolPrefix
-		variables = append(variables, variable{"PATH", dir + ":" + os.Getenv("PATH")})
+	if strings.ContainsAny(b.Prefix, ":;\n") {
+		return b, fmt.Errorf("the prefix %q has a colon, a semicolon or a line break, which search paths cannot hold; name another with --prefix", b.Prefix)
 	}
-	variables = append(variables, []variable{
-		{"CC", prefix + "clang" + archFlag}, {"CXX", prefix + "clang++" + archFlag}, {"LD", prefix + "ld"},
-		{"AR", prefix + "ar"}, {"RANLIB", prefix + "ranlib"}, {"NM", prefix + "nm"}, {"STRIP", prefix + "strip"},
-		{"CMAKE_TOOLCHAIN_FILE", cmakeFile},
-		// For generators that run during the build. Without it, config.guess would ask our compiler about this machine.
-		{"CC_FOR_BUILD", cmp.Or(os.Getenv("CC_FOR_BUILD"), "cc")},
-		// This hides the host's packages. Those in PKG_CONFIG_PATH are still found.
-		{"PKG_CONFIG_LIBDIR", dir},
-	}...)
-	if arch == "" {
-		return variables, nil
+	if b.Top, err = os.Getwd(); err != nil {
+		return b, err
 	}
-	cwd, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	if strings.Contains(cwd, ":") {
-		return nil, fmt.Errorf("PNACL_DIRS cannot name %s, which has a colon; build in another folder", cwd)
-	}
-	return append(variables, variable{"PNACL_DIRS", cwd + ":" + os.TempDir()}, variable{"PNACL_ENV", "*"}), nil
+	b.Temp = os.TempDir()
+	b.Tools, err = cli.InstallTools(b.Prefix)
+	return b, err
 }
 
-// installCMakeFiles returns the path of the toolchain file for arch, or for pexes.
-func installCMakeFiles(dir, arch string) (string, error) {
-	path := filepath.Join(dir, cmp.Or(arch, "portable")+".cmake")
-	header := fmt.Sprintf("set(PNACL_TOOLS \"${CMAKE_CURRENT_LIST_DIR}\")\nset(PNACL_ARCH %q)\n\n", arch)
-	for file, text := range map[string]string{path: header + cmakeToolchain, filepath.Join(dir, "Platform", "PNaCl.cmake"): cmakePlatform} {
-		// A newer date would make CMake configure every project again.
-		if old, _ := os.ReadFile(file); !bytes.Equal(old, []byte(text)) {
-			if err := cli.ReplaceFile(file, []byte(text), cli.DataFile); err != nil {
-				return "", err
-			}
-		}
+// quoters write a user's path as a string in each file's language.
+var quoters = template.FuncMap{
+	"sh":   func(s string) string { return llvm.Quote([]string{s}) },
+	"make": strings.NewReplacer("$", "$$", "#", `\#`).Replace,
+	"cmake": func(s string) string {
+		return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`).Replace(s) + `"`
+	},
+	"meson": func(s string) string { return "'''" + s + "'''" }, // a cross file's strings have no escapes
+}
+
+// install writes one file among the tools.
+func (b buildSetting) install(file, from string) error {
+	var text bytes.Buffer
+	if err := template.Must(template.New(from).Funcs(quoters).ParseFS(envFiles, "env/"+from)).Execute(&text, b); err != nil {
+		return err
 	}
-	return path, nil
+	// A newer date would make every project configure itself again.
+	path := filepath.Join(b.Tools, file)
+	if old, _ := os.ReadFile(path); bytes.Equal(old, text.Bytes()) {
+		return nil
+	}
+	return cli.ReplaceFile(path, text.Bytes(), cli.DataFile)
 }

@@ -160,7 +160,7 @@ func newRoot(s *session) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	root.AddCommand(newBazelCommand(s))
+	root.AddCommand(newBazelCommand(s), newLaunchCommand(s), newScanDepsCommand(s))
 	return root
 }
 

@@ -95,6 +95,10 @@ type Input struct {
 	// TypesOnly says that an object's debug information is there only to give a
 	// library's exports their C types, and is left out of the result.
 	TypesOnly bool
+	// SharedRank, from 1 up, marks the code of a shared library. Its constructors run
+	// before the program's, by rising rank. Its weak definitions yield to those of objects
+	// and of earlier archives, and what is not reached in it may use undefined symbols.
+	SharedRank int
 }
 
 // A Policy says what a link does about something that it may let through.

@@ -68,7 +68,7 @@ func (l *link) findMissing() (missing []*symbol, uses map[*symbol][]use, err err
 	}
 	uses = map[*symbol][]use{}
 	for _, o := range l.objects {
-		all := !o.libc && !l.GCSections
+		all := !o.libc && !o.shared && !l.GCSections
 		if !slices.ContainsFunc(o.module.Globals, func(g *ir.Global) bool {
 			s := l.symbols.of[g]
 			return s.isMissing() && (all || s.live)

@@ -44,7 +44,7 @@ func (r request) isStillWanted() bool {
 	case r.member.libc:
 		return s.strength <= spare || s.strength == common
 	default:
-		return s.strength <= spare || s.object.libc
+		return s.strength <= spare || s.object.libc || s.object.shared && r.member.position < s.object.position
 	}
 }
 

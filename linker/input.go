@@ -32,6 +32,7 @@ type object struct {
 	name     string // as in main.o or libz.a(inflate.o)
 	position int    // of its input on the command line
 	libc     bool
+	shared   bool
 	imported bool // by llir
 	source   Input
 	module   *ir.Module
@@ -95,7 +96,7 @@ func (l *link) toolchain() (_ *toolchain.Toolchain, err error) {
 
 func (l *link) addInput(position int, in Input) error {
 	if in.Module != nil || !archive.Is(in.Data) {
-		l.objects = append(l.objects, &object{name: in.Name, position: position, source: in})
+		l.objects = append(l.objects, &object{name: in.Name, position: position, shared: in.SharedRank > 0, source: in})
 		return nil
 	}
 	a, err := archive.Parse(in.Data)
@@ -110,7 +111,7 @@ func (l *link) addInput(position int, in Input) error {
 	}
 	libc := filepath.Base(in.Name) == libcName
 	for _, m := range a.Members {
-		o := object{name: in.Name + "(" + m.Name + ")", position: position, libc: libc, source: Input{Data: m.Data}}
+		o := object{name: in.Name + "(" + m.Name + ")", position: position, libc: libc, shared: in.SharedRank > 0, source: Input{Data: m.Data}}
 		if in.WholeArchive {
 			l.objects = append(l.objects, &o)
 		} else {

@@ -3,6 +3,7 @@ package linker
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strconv"
 
@@ -13,7 +14,7 @@ import (
 
 // merge moves what is live into one module, and points every reference at the definition that prevailed.
 func (l *link) merge(context.Context) error {
-	slices.SortStableFunc(l.objects, func(a, b *object) int { return cmp.Compare(a.position, b.position) })
+	slices.SortStableFunc(l.objects, func(a, b *object) int { return cmp.Compare(l.startOrder(a), l.startOrder(b)) })
 	l.module = &ir.Module{Triple: objectTriple, DataLayout: objectLayout}
 	var lists, pinned, dead []*ir.Global
 	var contributors []*object
@@ -56,6 +57,14 @@ func (l *link) merge(context.Context) error {
 	}
 	l.objects, l.members, l.symbols, l.live, l.standIns = nil, nil, nil, nil, nil
 	return nil
+}
+
+// startOrder gives the order of constructors, in which shared libraries come first.
+func (l *link) startOrder(o *object) int {
+	if o.shared {
+		return math.MinInt + l.Inputs[o.position].SharedRank
+	}
+	return o.position
 }
 
 // adopt adds g to the output, with what all the objects together say about its symbol s, which is nil for a local.

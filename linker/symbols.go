@@ -184,6 +184,8 @@ func (t *symbolTable) addDefinition(o *object, g *ir.Global) {
 	switch {
 	case min(strength, s.strength) > spare && o.libc != s.object.libc:
 		wins = o.libc && yieldsToLibc(s.global, g) || !o.libc && !yieldsToLibc(g, s.global)
+	case strength == weak && s.strength == weak:
+		wins = s.object.shared && (!o.shared || o.position < s.object.position)
 	case strength == common && s.strength == common:
 		wins = g.Type.Size() > s.global.Type.Size()
 	case strength == strong && s.strength == strong:

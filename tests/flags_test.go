@@ -72,7 +72,9 @@ const harmless = `-fPIC -fPIE -pie -static -rdynamic -nostartfiles -flto -m32 -m
 	-gsplit-dwarf -fcf-protection -fstack-clash-protection -fstack-check -fno-omit-frame-pointer -funwind-tables -mstackrealign
 	-fno-jump-tables -fno-plt -femulated-tls -ftls-model=initial-exec -ffunction-sections -fdata-sections -Wframe-larger-than=1
 	-mthread-model posix -Wl,--as-needed,--build-id,--icf=all,--sort-section=name,--version-script=none,-rpath,/lib,-x
-	-Wl,-z,relro,-z,now,-z,noexecstack,-z,defs,--start-group,--end-group,--fatal-warnings,-e,_start`
+	-Wl,-z,relro,-z,now,-z,noexecstack,-z,defs,--start-group,--end-group,--fatal-warnings,-e,_start,-z,stack-size=65536
+	-flto=thin -fwhole-program-vtables -fno-semantic-interposition -Werror -Wl,--thinlto-cache-dir=cache,--thinlto-jobs=2,-plugin-opt=O2
+	-Wl,--error-limit=0,--no-rosegment,--build-id=sha1,-z,nocopyreloc,--threads,-mwasm32`
 
 // telling lists what is refused, or ignored with a warning. The message must hold says.
 var telling = []struct {
@@ -99,14 +101,17 @@ var telling = []struct {
 
 	{"-Wl,-e,f", "", "a pexe starts at _start", true},
 	{"-Wl,-T,script", "", "linker scripts are not supported", true},
-	{"-Wl,-Ttext=0", "", "linker scripts are not supported", true},
+	{"-Wl,-Ttext=0", "", "addresses cannot be chosen", true},
 	{"-Wl,-init=f", "", "mark the function as a constructor", true},
 	{"-Wl,-fini,f", "", "mark the function as a destructor", true},
 	{"-Wl,--defsym=f=0x100", "", "addresses and expressions are not supported", true},
-	{"-Wl,-z,stack-size=1", "", "the main stack always has 8 MiB", true},
-	{"-Wl,-z,execstack", "", "unknown linker option", true},
+	{"-Wl,-z,stack-size=0x40000000", "", "up to 805306368", true},
+	{"-Wl,-z,execstack", "", "no memory of a program can be executed", true},
+	{"-Wl,-m,elf_x86_64", "", "the target is always the portable machine", true},
+	{"-Wl,-plugin-opt=emit-asm", "", "writes it as bitcode", true},
+	{"-Wl,--cref", "", "--cref has no effect", false},
+	{"-Wl,--cref,--fatal-warnings", "", "--fatal-warnings", true},
 	{"-Wl,-R,a.c", "", "cannot be taken from another file", true},
-	{"-Wl,-unresolved-symbols=ignore-all", "", "unknown linker option", true},
 	{"-fshort-wchar -Wl,--fatal-warnings", "", "--fatal-warnings", true},
 
 	{"-c", `void f(void) A(error("no way")); void g(void) { f(); }`, "a.c:2:49: error: call to 'f' declared with 'error' attribute: no way", true},

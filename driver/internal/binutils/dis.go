@@ -43,6 +43,7 @@ func Disassemble(ctx context.Context, s *cli.Session, data []byte, function stri
 		}
 		return list(data)
 	}
+	_, data = bitcode.CutLauncher(data)
 	text, err := llvm.At(tc.LLVM).Filter(ctx, llvm.Command{Tool: "llvm-dis", Args: []string{"-o", "-"}}, data)
 	if err != nil || function == "" {
 		return text, err

@@ -42,7 +42,9 @@ func strip(ctx context.Context, s *cli.Session, data []byte, level linker.Strip,
 	case dropsAnnotations && !nexe.IsELF(data):
 		return nil, errors.New("only a nexe can lose its annotations, since in bitcode they are part of the code; translate it first")
 	case bitcode.Is(data):
-		return linker.StripBitcode(data, level)
+		launcher, _ := bitcode.CutLauncher(data)
+		stripped, err := linker.StripBitcode(data, level)
+		return append(launcher, stripped...), err
 	case archive.Is(data):
 		return stripArchive(data)
 	case !nexe.IsELF(data):

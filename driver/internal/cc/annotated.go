@@ -20,6 +20,9 @@ import (
 // annotations takes more than one run of clang.
 func (c *compiler) compileC(ctx context.Context, src source, output string, stdout *bytes.Buffer) error {
 	flags := c.outputFlags(src, output)
+	if !src.isText() {
+		return c.clang(ctx, src, stdout, flags...)
+	}
 	text, err := c.readSource(src)
 	if err != nil {
 		return err
@@ -117,6 +120,9 @@ func (c *compiler) compileAnnotated(ctx context.Context, src source, file *instr
 	defer timing.Phase(ctx, "compile: annotations")()
 	if !src.isCode() {
 		return errors.New(src.path + ": a header that has annotations cannot be precompiled; include it as it is")
+	}
+	if strings.HasPrefix(src.language, "c++-module") || c.line.precompile {
+		return errors.New(src.path + ": the interface of a module cannot have annotations; move them to a unit that implements it")
 	}
 	isCXX := strings.HasPrefix(src.language, "c++")
 	// filter runs clang on data, for which the flags of the preprocessor mean nothing.

@@ -94,7 +94,7 @@ func (c *compiler) planLink(ctx context.Context, g *jobs.Graph, inputs []string)
 	if line.arch != "" {
 		link.arch = line.arch
 	}
-	if err := c.refuseClashes(source{}, inputs, link.output, link.mapFile); err != nil {
+	if err := c.refuseClashes(source{}, inputs, link.outputs()...); err != nil {
 		return err
 	}
 	link.cxx = line.cxx && !line.noLibCXX
@@ -104,7 +104,14 @@ func (c *compiler) planLink(ctx context.Context, g *jobs.Graph, inputs []string)
 		if compiled[src.path] != nil {
 			continue
 		}
-		if err := c.refuseClashes(src, inputs, link.output, link.mapFile); err != nil {
+		if !src.isCode() {
+			link.inputs = slices.DeleteFunc(link.inputs, func(input linkInput) bool { return input.name == src.path })
+			if err := c.planHeader(ctx, g, src); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := c.refuseClashes(src, inputs, link.outputs()...); err != nil {
 			return err
 		}
 		object := new([]byte)
@@ -123,17 +130,35 @@ func (c *compiler) planLink(ctx context.Context, g *jobs.Graph, inputs []string)
 	return planLinkLine(c.Session, g, link, compiled)
 }
 
+// planHeader precompiles a header among the inputs of a link. With -o there is no name for that, so, as with gcc,
+// the header is only checked.
+func (c *compiler) planHeader(ctx context.Context, g *jobs.Graph, src source) error {
+	output := src.path + ".pch"
+	return c.addJob(ctx, g, src, output, func(ctx context.Context) error {
+		if c.line.output != "" {
+			return c.clang(ctx, src, c.Stdout, append(c.dependencyFlags(src), "-fsyntax-only", "-Wno-pragma-once-outside-header")...)
+		}
+		return c.compileTo(ctx, src, output)
+	}, *g...) // the sources before it must not see it half written
+}
+
 // needsJudging reports whether clang might refuse flag. A link that compiles
 // nothing must still fail on a flag that nobody knows.
 func needsJudging(flag string) bool {
 	return strings.HasPrefix(flag, "-") && flag != "-g" && !cli.HasAnyPrefix(flag, "-D", "-U", "-I", "-W", "-O", "-std=", "-isystem", "-iquote",
-		"-no-canonical-prefixes", "-ffile-compilation-dir=")
+		"-no-canonical-prefixes", "-ffile-compilation-dir=", "-ffile-prefix-map=")
 }
 
 func (l *ccLine) checkInputs() error {
+	for _, object := range l.objects {
+		// Without a link nothing would read it, and a probe would take "/W4" for a flag that works.
+		if _, err := os.Stat(object); err != nil && l.stage != stageLink {
+			return fmt.Errorf("cannot read %s: %w", object, cli.WithoutPath(err))
+		}
+	}
 	for i, src := range l.sources {
 		if src.path != cli.StandardStream {
-			if _, err := os.Stat(src.path); err != nil {
+			if _, err := os.Stat(src.path); err != nil && (src.isText() || src.language == compiledModule) {
 				return fmt.Errorf("cannot read %s: %w", src.path, cli.WithoutPath(err))
 			}
 		} else if src.language == "" {
@@ -157,6 +182,8 @@ func (l *ccLine) outputFor(src source) string {
 		return "a.out"
 	case l.stage == stageFrontEnd:
 		return cli.StandardStream
+	case l.precompile:
+		return cli.WithSuffix(filepath.Base(src.path), ".pcm")
 	case !src.isCode():
 		return src.path + ".pch"
 	}

@@ -2,6 +2,7 @@ package cc
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -29,29 +30,37 @@ type source struct {
 
 // A ccLine is clang's command line, sorted by who needs each word.
 type ccLine struct {
-	cxx      bool
-	stage    stage
-	output   string
-	sources  []source
-	objects  []string // inputs for the linker alone
-	compile  []string // flags for clang
-	link     []string // words for the linker, the paths of all inputs among them
-	queries  []string // -dumpmachine and its kind
-	optLevel int
-	arch     string
+	cxx       bool
+	stage     stage
+	output    string
+	sources   []source
+	objects   []string // inputs for the linker alone
+	compile   []string // flags for clang
+	link      []string // words for the linker, the paths of all inputs among them
+	assembler []string // flags for the assembler of data
+	queries   []string // -dumpmachine and its kind
+	optLevel  int
+	arch      string
 
 	language                                  string // the -x in force
 	depends, depFile, depTarget               bool   // -MD or -MMD; -MF; -MT or -MQ
 	emitLLVM, portability, debug, userDepends bool
 	portabilityError                          string // the last of -Werror=portability and -Wno-error=portability
 	noStdInc, noStdIncCXX, noLibCXX           bool
+	precompile                                bool   // --precompile, which makes a compiled module
+	prefix                                    string // where ports are installed, if a build has named one
 }
+
+// compiledModule is the language of a C++ module that --precompile has written.
+const compiledModule = "pcm"
 
 // languages gives the language of a file by its suffix, in the words of -x.
 var languages = map[string]string{
 	".c": "c", ".i": "cpp-output", ".h": "c-header",
 	".cc": "c++", ".cpp": "c++", ".cxx": "c++", ".c++": "c++", ".cp": "c++", ".C": "c++", ".CC": "c++", ".CPP": "c++",
 	".ii": "c++-cpp-output", ".hh": "c++-header", ".hpp": "c++-header", ".hxx": "c++-header", ".H": "c++-header",
+	".cppm": "c++-module", ".ccm": "c++-module", ".cxxm": "c++-module", ".c++m": "c++-module", ".iim": "c++-module-cpp-output",
+	".pcm": compiledModule, ".CXX": "c++", ".C++": "c++",
 	".ll": "ir", ".s": "assembler", ".S": "assembler-with-cpp", ".sx": "assembler-with-cpp",
 }
 
@@ -71,7 +80,7 @@ func parseCC(s *cli.Session, args []string, cxx bool) (*ccLine, error) {
 	if err != nil {
 		return nil, err
 	}
-	line := &ccLine{cxx: cxx, stage: stageLink, optLevel: -1}
+	line := &ccLine{cxx: cxx, stage: stageLink, optLevel: -1, prefix: cli.PortPrefix()}
 	for words := cli.WordList(args); len(words) > 0; {
 		flag := words.Next()
 		if flag == cli.StandardStream || !strings.HasPrefix(flag, "-") {
@@ -108,6 +117,9 @@ func parseCC(s *cli.Session, args []string, cxx bool) (*ccLine, error) {
 	if s.Verbose {
 		line.compile = append(line.compile, "-v") // CMake reads the include paths from it
 	}
+	if info, err := os.Stat(line.prefix + "/include"); line.prefix != "" && !line.noStdInc && err == nil && info.IsDir() {
+		line.compile = append(line.compile, "-isystem", line.prefix+"/include", "-ffile-prefix-map="+line.prefix+"=/pnacl/prefix")
+	}
 	warnOfIgnored(s, line)
 	return line, checkSanitizers(line.compile)
 }
@@ -120,7 +132,7 @@ func splitJoined(flag string) (name, value string) {
 	if flag == "-undef" || strings.HasPrefix(flag, "-unwindlib") {
 		return flag, ""
 	}
-	for _, name := range []string{"-fsecret=", "-MF", "-MT", "-MQ", "-Wl,", "-Wp,", "-o", "-x", "-l", "-L", "-u", "-O", "-j"} {
+	for _, name := range []string{"-fsecret=", "-MF", "-MT", "-MQ", "-Wl,", "-Wp,", "-Wa,", "-o", "-x", "-l", "-L", "-u", "-O", "-j"} {
 		if value, found := strings.CutPrefix(flag, name); found {
 			return name, value
 		}
@@ -206,6 +218,10 @@ func (l *ccLine) takeOwnFlag(name, value string) bool {
 		}
 	case "--arch":
 		l.arch = value
+	case "-Wa,":
+		l.assembler = append(l.assembler, strings.Split(value, ",")...)
+	case "-Xassembler":
+		l.assembler = append(l.assembler, value)
 	case "-emit-llvm":
 		l.emitLLVM = true
 	case "-pthread", "-pthreads":
@@ -244,6 +260,10 @@ func (l *ccLine) takeLinkFlag(name, value string) bool {
 		l.link = append(l.link, name)
 	case "-r", "-s":
 		l.link = append(l.link, name)
+	case "-shared", "--shared":
+		l.link = append(l.link, "-shared")
+	case "-static", "--static", "-static-pie":
+		l.link = slices.Insert(l.link, 0, "-static")
 	case "-nostdlib", "-nodefaultlibs", "-nolibc":
 		l.link = append(l.link, "-nostdlib")
 		l.noLibCXX = l.noLibCXX || name != "-nolibc"
@@ -260,6 +280,8 @@ func (l *ccLine) noteCompileFlag(name, value string) {
 	switch name {
 	case "-E", "--preprocess", "-M", "-MM", "-fsyntax-only", "--analyze":
 		l.stage = stageFrontEnd
+	case "--precompile":
+		l.stage, l.precompile = min(l.stage, stageObject), true
 	case "-O":
 		l.optLevel = optLevelOf(value)
 	case "-MD", "-MMD":
@@ -275,6 +297,9 @@ func (l *ccLine) noteCompileFlag(name, value string) {
 		l.depTarget = l.depTarget || strings.Contains(value, "-MT,")
 	case "-nostdinc", "-nostdlibinc":
 		l.noStdInc = true
+	}
+	if strings.HasPrefix(name, "-fmodule-header") {
+		l.stage, l.precompile = min(l.stage, stageObject), true
 	}
 	if debugLevel.MatchString(name) {
 		l.debug = !strings.HasSuffix(name, "0")

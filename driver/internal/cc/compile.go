@@ -2,6 +2,7 @@ package cc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,10 +74,15 @@ func (src source) isC() bool {
 	return src.language != "ir" && !strings.HasPrefix(src.language, "assembler")
 }
 
+// isText reports whether src is a file of source text. Clang finds a header unit on the include path.
+func (src source) isText() bool {
+	return !slices.Contains([]string{compiledModule, "c++-system-header", "c++-user-header"}, src.language)
+}
+
 // compile returns what it makes of src, and also leaves that in output, unless output is "-".
 func (c *compiler) compile(ctx context.Context, src source, output string) ([]byte, error) {
 	defer timing.Phase(ctx, "compile")()
-	if c.line.portability && src.isC() {
+	if c.line.portability && src.isC() && src.isText() {
 		if err := c.checkPortability(ctx, src); err != nil {
 			return nil, err
 		}
@@ -92,7 +98,8 @@ func (c *compiler) compile(ctx context.Context, src source, output string) ([]by
 		return nil, err
 	}
 	if output == cli.StandardStream {
-		return stdout.Bytes(), c.checkObject(ctx, src, stdout.Bytes())
+		object, _, err := c.finishObject(ctx, src, stdout.Bytes())
+		return object, err
 	}
 	if _, err := stdout.WriteTo(c.Stdout); err != nil { // as with -MF -
 		return nil, err
@@ -101,10 +108,25 @@ func (c *compiler) compile(ctx context.Context, src source, output string) ([]by
 	if err != nil {
 		return nil, err
 	}
-	if err := c.checkObject(ctx, src, object); err != nil {
+	object, changed, err := c.finishObject(ctx, src, object)
+	if err == nil && changed {
+		err = c.WriteOutput(output, object, cli.DataFile)
+	}
+	if err != nil {
 		return nil, errors.Join(err, os.Remove(output))
 	}
 	return object, nil
+}
+
+// finishObject deals with the asm in what clang has made.
+func (c *compiler) finishObject(ctx context.Context, src source, object []byte) (_ []byte, changed bool, err error) {
+	plain, err := c.withoutModuleAsm(ctx, src, object)
+	if err != nil {
+		return nil, false, err
+	} else if plain != nil {
+		object = plain
+	}
+	return object, plain != nil, c.checkObject(ctx, src, object)
 }
 
 // outputFlags says what clang is to make of src, and where.
@@ -120,11 +142,31 @@ func (c *compiler) outputFlags(src source, output string) []string {
 	if line.stage == stageText {
 		flags[0] = "-S"
 	}
-	if !src.isCode() {
+	if !src.isCode() || line.precompile {
 		flags = flags[2:]
+	} else if line.stage == stageLink {
+		flags = append(flags, c.sideOutputFlags(src)...)
 	}
 	if src.isC() {
 		flags = append(flags, c.dependencyFlags(src)...)
+	}
+	return flags
+}
+
+// sideOutputFlags names what clang would name after the object, in a link that keeps its objects in memory.
+func (c *compiler) sideOutputFlags(src source) (flags []string) {
+	stem := cli.WithSuffix(filepath.Base(src.path), "")
+	for _, flag := range c.line.compile {
+		switch flag {
+		case "-ftime-trace":
+			flags = append(flags, "-ftime-trace="+cmp.Or(c.line.output, "a")+"-"+stem+".json")
+		case "-fmodule-output":
+			flags = append(flags, "-fmodule-output="+cli.WithSuffix(src.path, ".pcm"))
+		case "-fsave-optimization-record":
+			if flagValues(c.line.compile, "-foptimization-record-file=") == nil {
+				flags = append(flags, "-foptimization-record-file="+stem+".opt.yaml")
+			}
+		}
 	}
 	return flags
 }
@@ -184,9 +226,6 @@ func (c *compiler) checkFlags(ctx context.Context) error {
 
 // clang runs clang on src with the user's flags and then extra, and shows its messages.
 func (c *compiler) clang(ctx context.Context, src source, stdout io.Writer, extra ...string) error {
-	if len(c.line.sources) == 1 {
-		return c.runClang(ctx, src, stdout, c.Stderr, extra)
-	}
 	// Held back, so that those of parallel jobs do not mix.
 	var messages bytes.Buffer
 	colourChosen := func(flag string) bool { return strings.Contains(flag, "color") }
@@ -204,8 +243,13 @@ func (c *compiler) clangArgs(ctx context.Context, src source, extra []string) (*
 		return nil, nil, err
 	}
 	headers, err := c.headerFlags(ctx, src)
-	return tc, slices.Concat(tc.CompileFlags(), []string{"-fdebug-compilation-dir=."}, c.line.compile, headers,
-		loopsLeftToLink, extra, []string{"-x", src.language, src.path}), err
+	language := src.language
+	if language == compiledModule { // which -x cannot name, and for which most flags mean nothing
+		language, extra = "none", append(extra, "-Qunused-arguments")
+	}
+	// For WebAssembly clang would hide every symbol, and a shared library would export none.
+	return tc, slices.Concat(tc.CompileFlags(), []string{"-fdebug-compilation-dir=.", "-fvisibility=default"}, c.line.compile, headers,
+		loopsLeftToLink, extra, []string{"-x", language, src.path}), err
 }
 
 // The link vectorizes loops, and cannot do it well once they are partly unrolled. These flags follow the user's,
@@ -214,7 +258,35 @@ var loopsLeftToLink = []string{
 	"-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-unroll-runtime=false", "-mllvm", "-unroll-allow-partial=false",
 }
 
+// runClang runs clang on src with the user's flags and then extra.
 func (c *compiler) runClang(ctx context.Context, src source, stdout, stderr io.Writer, extra []string) error {
+	mode, output := slices.Index(extra, "-c"), slices.Index(extra, "-o")+1
+	if mode < 0 || output == 0 {
+		return c.startClang(ctx, src, stdout, stderr, extra)
+	}
+	// To write bitcode, clang parses any asm outside functions as WebAssembly's. To write text, it does not.
+	var first, messages, text bytes.Buffer
+	if err := c.startClang(ctx, src, &first, &messages, extra); err == nil || !bytes.Contains(messages.Bytes(), []byte("<inline asm>:")) {
+		_, _ = messages.WriteTo(stderr)
+		_, writeErr := first.WriteTo(stdout)
+		return cmp.Or(err, writeErr)
+	}
+	asText := slices.Clone(extra)
+	asText[mode], asText[output] = "-S", cli.StandardStream
+	if err := c.startClang(ctx, src, &text, stderr, asText); err != nil {
+		return err
+	}
+	object, err := c.assembleIR(ctx, src, text.Bytes())
+	if err != nil {
+		return err
+	} else if extra[output] != cli.StandardStream {
+		return c.WriteOutput(extra[output], object, cli.DataFile)
+	}
+	_, err = stdout.Write(object)
+	return err
+}
+
+func (c *compiler) startClang(ctx context.Context, src source, stdout, stderr io.Writer, extra []string) error {
 	tc, args, err := c.clangArgs(ctx, src, extra)
 	if err != nil {
 		return err

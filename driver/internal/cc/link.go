@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/driver/internal/jobs"
-	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/linker"
@@ -22,19 +20,13 @@ import (
 // libtool builds only static libraries when the linker says that it is like GNU's.
 const ldVersion = "pnacl ld " + cli.Version + " (compatible with GNU linkers)"
 
-// The libraries that other toolchains need for what is built in here.
-var builtInLibraries = []string{"gcc", "gcc_s", "gcc_eh", "atomic", "ssp"}
-
-// The names under which builds ask for the C++ library.
-var cxxLibraries = []string{"c++", "c++abi", "stdc++", "supc++", "c++fs", "stdc++fs"}
-
 // Link runs a command line of GNU ld.
 func Link(ctx context.Context, s *cli.Session, args []string) error {
 	line, err := parseLink(s, slices.Concat([]string{"-o", "a.out"}, args), cli.DefaultOptLevel())
 	if err != nil {
 		return err
 	}
-	if err := cli.RefuseClashes([]string{line.output, line.mapFile}, cli.ResponseFiles(args)); err != nil {
+	if err := cli.RefuseClashes(line.outputs(), cli.ResponseFiles(args)); err != nil {
 		return err
 	}
 	var g jobs.Graph
@@ -64,20 +56,24 @@ func planLinkLine(s *cli.Session, g *jobs.Graph, line *linkLine, compiled map[st
 			paths, names = append(paths, input.name), append(names, input.name)
 		}
 	}
-	if err := cli.RefuseClashes([]string{line.output, line.mapFile}, slices.Concat(paths, line.config.ExportHeaders, line.config.ImportHeaders)); err != nil {
+	if err := cli.RefuseClashes(line.outputs(), slices.Concat(paths, line.config.ExportHeaders, line.config.ImportHeaders, line.shared.versionScripts)); err != nil {
+		return err
+	}
+	if err := line.check(s); err != nil {
 		return err
 	}
 	var target *isa.Target
-	if line.arch != "" && !line.config.Relocatable {
+	if line.arch != "" && !line.config.Relocatable && !line.isShared {
 		var err error
 		if target, err = isa.Lookup(line.arch); err != nil {
 			return err
 		}
 	}
 
-	var result, linkMap []byte
+	var result []byte
+	var reports linkReports
 	last := g.Add(fmt.Sprintf("link -O%d %s", line.config.OptLevel, llvm.Quote(names)), func(ctx context.Context) (err error) {
-		result, linkMap, err = runLinker(ctx, s, line, compiled)
+		result, err = runLinker(ctx, s, line, compiled, &reports)
 		return err
 	}, *g...)
 	perm := cli.DataFile
@@ -93,64 +89,77 @@ func planLinkLine(s *cli.Session, g *jobs.Graph, line *linkLine, compiled map[st
 	}
 	g.Add("write "+llvm.Quote([]string{line.output}), func(context.Context) error {
 		if line.mapFile != "" {
-			if err := s.WriteOutput(line.mapFile, linkMap, cli.DataFile); err != nil {
+			if err := s.WriteOutput(line.mapFile, reports.linkMap.Bytes(), cli.DataFile); err != nil {
 				return err
 			}
+		}
+		if line.depFile != "" {
+			if err := s.WriteOutput(line.depFile, dependencyRules(line.output, reports.files), cli.DataFile); err != nil {
+				return err
+			}
+		}
+		if line.wantsLauncher() {
+			result, perm = append([]byte(launcher), result...), cli.ExecutableFile
 		}
 		return s.WriteOutput(line.output, result, perm)
 	}, last)
 	return nil
 }
 
-func runLinker(ctx context.Context, s *cli.Session, line *linkLine, compiled map[string]*[]byte) (result, linkMap []byte, err error) {
+// linkReports is what a link has to tell besides its result.
+type linkReports struct {
+	linkMap bytes.Buffer
+	files   []string // that it read
+}
+
+func runLinker(ctx context.Context, s *cli.Session, line *linkLine, compiled map[string]*[]byte, reports *linkReports) ([]byte, error) {
+	in, err := loadInputs(ctx, s, line, compiled)
+	if err != nil {
+		return nil, err
+	}
+	reports.files = slices.Concat(in.files, line.config.ExportHeaders, line.config.ImportHeaders)
+	if line.trace {
+		_, _ = fmt.Fprintln(s.Stdout, strings.Join(in.files, "\n"))
+	}
 	config := line.config
-	config.Log = s.Stderr
-	var mapText bytes.Buffer
+	config.NoLibc = config.NoLibc && !in.libc
+	if !line.noWarnings {
+		config.Log = s.Stderr
+	}
 	if line.mapFile != "" {
-		config.Map = &mapText
+		config.Map = &reports.linkMap
 	}
 	if config.Toolchain, err = s.Toolchain(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	cxx := line.cxx && !config.Relocatable
-	for _, input := range line.inputs {
-		loaded := linker.Input{Name: input.name, WholeArchive: input.wholeArchive}
-		switch {
-		case input.library && slices.Contains(builtInLibraries, input.name):
-			continue
-		case input.library && slices.Contains(cxxLibraries, input.name):
-			cxx = true
-			continue
-		case input.library && input.name == "c":
-			config.NoLibc = false
-			continue
-		case input.library:
-			if loaded.Name, err = findLibrary(ctx, s, input.name, line.searchDirs); err == nil {
-				loaded.Data, err = s.ReadInput(loaded.Name)
-			}
-		case compiled[input.name] != nil:
-			loaded.Name, loaded.Data = cli.WithSuffix(input.name, ".o"), *compiled[input.name]
-			loaded.TypesOnly = line.typesOnly
-		default:
-			loaded.Data, err = s.ReadInput(input.name)
-		}
-		if err == nil && compiled[input.name] == nil {
-			err = cli.RefuseOverwritingMembers(loaded.Name, loaded.Data, line.output, line.mapFile)
-		}
+	matches, err := symbolsMatching(line.undefinedGlobs, in.static)
+	if err != nil {
+		return nil, err
+	}
+	config.Undefined = slices.Concat(config.Undefined, matches)
+	if line.isShared {
+		reports.files = append(reports.files, line.shared.versionScripts...)
+		config.Inputs, config.Relocatable = in.static, true
+		merged, err := linker.Link(ctx, config)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		config.Inputs = append(config.Inputs, loaded)
+		return packShared(line, in, merged)
 	}
-	if cxx {
+	if config.Inputs, err = in.forProgram(); err != nil {
+		return nil, err
+	}
+	if in.cxx {
 		library, err := libcxxInput(ctx, s)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		config.Inputs = append(config.Inputs, library)
 	}
-	result, err = linker.Link(ctx, config)
-	return result, mapText.Bytes(), err
+	if line.stackSize > usualStack && line.isProgram() {
+		config.Inputs, config.Undefined = append(config.Inputs, stackSizeInput(line.stackSize)), append(config.Undefined, largeStackHook)
+	}
+	return linker.Link(ctx, config)
 }
 
 func libcxxInput(ctx context.Context, s *cli.Session) (linker.Input, error) {
@@ -162,27 +171,12 @@ func libcxxInput(ctx context.Context, s *cli.Session) (linker.Input, error) {
 	return linker.Input{Name: "libc++.a", Data: data}, err
 }
 
-// findLibrary resolves -lNAME, or -l:FILE.
-func findLibrary(ctx context.Context, s *cli.Session, name string, dirs []string) (string, error) {
-	file, exact := strings.CutPrefix(name, ":")
-	if !exact {
-		file = "lib" + name + ".a"
-	}
-	sysroot, err := s.SysrootDir(ctx)
-	if err != nil {
-		return "", err
-	}
-	notFound := diag.Errorf(diag.Pos{}, "cannot find -l%s", name)
-	dirs = slices.Concat(dirs, []string{filepath.Join(sysroot, "lib")})
-	for _, dir := range dirs {
-		path := strings.TrimSuffix(dir, "/") + "/" + file
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			return path, nil
-		}
-		if _, err := os.Stat(cli.WithSuffix(path, ".so")); err == nil {
-			notFound = notFound.Note("%s is a native shared library, which cannot be linked", cli.WithSuffix(path, ".so"))
-		}
-	}
-	return "", notFound.Note("looked for %s in %s", file, strings.Join(dirs, ", ")).
-		Note("build the library with 'pnacl cc' and 'pnacl ar', and name its folder with -L")
+// The main stack of -z stack-size. libc moves to a larger one than usual, if the link takes largeStackHook from it.
+const (
+	usualStack, largestStack = 8 << 20, 768 << 20
+	largeStackHook           = "__move_to_large_stack"
+)
+
+func stackSizeInput(size uint64) linker.Input {
+	return linker.Input{Name: "stack-size.ll", Data: fmt.Appendf(nil, "@__pnacl_main_stack_size = constant i32 %d\n", size)}
 }

@@ -1,9 +1,11 @@
 package cc
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
@@ -13,9 +15,18 @@ import (
 
 // A linkInput is a path, or the NAME of -lNAME.
 type linkInput struct {
-	name         string
-	library      bool
+	name    string
+	library bool
+	inputMode
+}
+
+// An inputMode is what options have said about the inputs that follow them.
+type inputMode struct {
 	wholeArchive bool
+	static       bool // -l passes over shared libraries
+	asNeeded     bool // a shared library is left out unless something in it is needed
+	lazy         bool // an object is treated as a member of an archive
+	binary       bool // a file is data
 }
 
 // A linkLine is the command line of GNU ld.
@@ -31,33 +42,46 @@ type linkLine struct {
 	showVersion bool
 	onlyVersion bool
 
-	unresolved   unresolved
-	wholeArchive bool   // for the inputs that follow
-	savedStates  []bool // of --push-state
+	depFile        string
+	trace          bool
+	noWarnings     bool
+	launcher       bool
+	isShared       bool
+	shared         sharedOptions
+	stackSize      uint64
+	undefinedGlobs []string
+	warnings       []string // of options that are ignored
+
+	unresolved unresolved
+	mode       inputMode
+	savedModes []inputMode // of --push-state
 }
 
-// Options that shape an ELF file or dynamic linking, or that ask for what the
-// linker always does. Those that end in "=" take a value.
-var harmlessLinkOptions = strings.Fields(`
-	( ) start-group end-group as-needed no-as-needed Bstatic Bdynamic static dn dy non_shared call_shared
-	Bsymbolic Bsymbolic-functions pie no-pie pic-executable E export-dynamic no-export-dynamic export-dynamic-symbol=
-	dynamic-list= version-script= no-undefined-version undefined-version exclude-libs= rpath= rpath-link= R= soname= h=
-	dynamic-linker= no-dynamic-linker enable-new-dtags disable-new-dtags no-copy-dt-needed-entries no-add-needed
-	allow-shlib-undefined no-allow-shlib-undefined no-print-gc-sections icf=
-	sort-common sort-section= warn-common warn-once warn-execstack no-warn-execstack no-warn-rwx-segments
-	no-warn-mismatch stats build-id hash-style= eh-frame-hdr no-eh-frame-hdr
-	relax no-relax compress-debug-sections= pack-dyn-relocs= gdb-index x discard-all X discard-locals g
-	demangle color-diagnostics no-color-diagnostics no-keep-memory reduce-memory-overheads threads= O=`)
+func (l *linkLine) outputs() []string { return []string{l.output, l.mapFile, l.depFile} }
 
-var linkOptions = strings.Fields(`
-	o= output= l= library= L= library-path= u= undefined= z= e= entry= T= script= wrap= defsym= Map= why-live= arch= secret=
-	M print-map r i relocatable S strip-debug s strip-all whole-archive no-whole-archive push-state pop-state
-	stack-roots allow-multiple-definition gc-sections no-gc-sections nostdlib lto-O0 lto-O1 lto-O2 lto-O3 shared Bshareable v V version
-	library export= import= export-header= import-header= fatal-warnings no-fatal-warnings init= fini= jobs= verbose time-report sysroot=`)
+func (l *linkLine) isProgram() bool { return !l.isShared && !l.config.Relocatable && !l.config.Library }
 
-var harmlessKeywords = strings.Fields(`
-	relro norelro now lazy noexecstack text notext origin nodelete nodlopen combreloc nocombreloc separate-code
-	noseparate-code pack-relative-relocs nopack-relative-relocs start-stop-gc nostart-stop-gc max-page-size common-page-size`)
+// check refuses options that do not go together, and warns of those that are ignored.
+func (l *linkLine) check(s *cli.Session) error {
+	switch {
+	case l.isShared && (l.config.Relocatable || l.config.Library):
+		return errors.New("-shared, -r and --library each ask for another kind of output; give one of them")
+	case l.isShared && len(l.config.Defsym) > 0:
+		return errors.New("--defsym cannot be used with -shared; give it to the program's link, or use the attribute alias")
+	case l.config.Library && l.stackSize > usualStack:
+		return errors.New("-z stack-size: a library runs on the stacks that its host gives it; for more, start a thread with pthread_attr_setstacksize")
+	case l.noWarnings:
+		l.config.FatalWarnings = false
+		return nil
+	}
+	for _, warning := range l.warnings {
+		s.Logf("pnacl: warning: %s", warning)
+	}
+	if l.config.FatalWarnings && len(l.warnings) > 0 {
+		return errors.New("the link has warnings, which --fatal-warnings makes errors")
+	}
+	return nil
+}
 
 // parseLink reads the linker's words. Options that it does not know are
 // refused, since configure scripts probe for them.
@@ -70,7 +94,7 @@ func parseLink(s *cli.Session, args []string, optLevel int) (*linkLine, error) {
 	for words := cli.WordList(args); len(words) > 0; {
 		word := words.Next()
 		if word == cli.StandardStream || !strings.HasPrefix(word, "-") {
-			line.inputs = append(line.inputs, linkInput{name: word, wholeArchive: line.wholeArchive})
+			line.inputs = append(line.inputs, linkInput{name: word, inputMode: line.mode})
 			continue
 		}
 		if taken, err := s.TakePassFlag(word, &words); err != nil {
@@ -82,7 +106,7 @@ func parseLink(s *cli.Session, args []string, optLevel int) (*linkLine, error) {
 		if err == nil && slices.Contains([]string{"jobs", "verbose", "time-report", "sysroot"}, name) {
 			_, err = takeCommonFlag(s, "--"+name, value)
 		} else if err == nil {
-			err = line.apply(name, value)
+			err = line.apply(word, name, value)
 		}
 		if err != nil {
 			return nil, err
@@ -94,13 +118,12 @@ func parseLink(s *cli.Session, args []string, optLevel int) (*linkLine, error) {
 // splitLinkOption follows ld: a long option has one dash or two and its value
 // follows "=" or a space; the value of a letter may be joined to it.
 func splitLinkOption(word string, rest *cli.WordList) (name, value string, err error) {
-	known := func(name string) bool {
-		return slices.Contains(linkOptions, name) || slices.Contains(unresolvedOptions, name) || slices.Contains(harmlessLinkOptions, name)
-	}
+	options := allLinkOptions()
+	known := func(name string) bool { return slices.Contains(options, name) }
 	body := strings.TrimPrefix(word[1:], "-")
 	name, value, joined := strings.Cut(body, "=")
 	switch {
-	case !joined && known(name), name == "build-id", name == "sort-common", name == "color-diagnostics":
+	case !joined && (known(name) || isHarmless(harmlessLinkOptions, name, "no-")):
 		return name, "", nil
 	case !joined && known(name+"="):
 		value, err = rest.Value(word)
@@ -108,12 +131,13 @@ func splitLinkOption(word string, rest *cli.WordList) (name, value string, err e
 	case len(name) > 1 && known(name+"="):
 		return name, value, nil
 	case body != "" && body[0] == 'u' && strings.ContainsAny(body, "-="): // a long option, and no symbol
-	case word[1] != '-' && len(body) > 1 && strings.Contains("olLuzOT", body[:1]):
+	case word[1] != '-' && len(body) > 1 && strings.Contains("olLuzOTR", body[:1]),
+		word[1] != '-' && len(body) > 1 && cli.HasAnyPrefix(body, "hlib", "melf", "mwasm", "y_"):
 		return body[:1], body[1:], nil
 	}
 	unknown := diag.Errorf(diag.Pos{}, "unknown linker option: %s", word)
 	var names []string
-	for _, option := range slices.Concat(linkOptions, unresolvedOptions, harmlessLinkOptions) {
+	for _, option := range options {
 		if len(option) > 3 {
 			names = append(names, strings.TrimSuffix(option, "="))
 		}
@@ -124,7 +148,16 @@ func splitLinkOption(word string, rest *cli.WordList) (name, value string, err e
 	return "", "", unknown
 }
 
-func (l *linkLine) apply(name, value string) error {
+// apply acts on one option, which the user wrote as word.
+func (l *linkLine) apply(word, name, value string) error {
+	if why := findExcuse(refusedLinkOptions, name); why != "" {
+		return fmt.Errorf("%s: %s", word, why)
+	} else if why := findExcuse(ignoredLinkOptions, name); why != "" {
+		l.warnings = append(l.warnings, word+" has no effect: "+why)
+	}
+	if l.applyMode(name) || l.applyShared(name, value) {
+		return nil
+	}
 	if isUnresolvedOption(name, value) {
 		return l.applyUnresolved(name, value)
 	}
@@ -145,19 +178,35 @@ func (l *linkLine) apply(name, value string) error {
 			config.Library = true
 			break
 		}
-		l.inputs = append(l.inputs, linkInput{name: value, library: true, wholeArchive: l.wholeArchive})
+		l.inputs = append(l.inputs, linkInput{name: value, library: true, inputMode: l.mode})
 	case "L", "library-path":
 		l.searchDirs = append(l.searchDirs, value)
-	case "whole-archive", "no-whole-archive":
-		l.wholeArchive = name == "whole-archive"
 	case "push-state":
-		l.savedStates = append(l.savedStates, l.wholeArchive)
+		l.savedModes = append(l.savedModes, l.mode)
 	case "pop-state":
-		last := len(l.savedStates) - 1
+		last := len(l.savedModes) - 1
 		if last < 0 {
-			return fmt.Errorf("--pop-state without --push-state")
+			return errors.New("--pop-state without --push-state")
 		}
-		l.wholeArchive, l.savedStates = l.savedStates[last], l.savedStates[:last]
+		l.mode, l.savedModes = l.savedModes[last], l.savedModes[:last]
+	case "b", "format":
+		l.mode.binary = value == "binary"
+	case "undefined-glob":
+		l.undefinedGlobs = append(l.undefinedGlobs, value)
+	case "dependency-file":
+		l.depFile = value
+	case "t", "trace":
+		l.trace = true
+	case "w", "no-warnings":
+		l.noWarnings = true
+	case "launcher":
+		l.launcher = true
+	case "plugin-opt":
+		if level, found := strings.CutPrefix(value, "O"); found {
+			config.OptLevel = optLevelOf(level)
+		} else if cli.HasAnyPrefix(value, "emit-", "thinlto-index-only") {
+			return fmt.Errorf("-plugin-opt=%s: %s", value, wholeProgram)
+		}
 	case "u", "undefined":
 		config.Undefined = append(config.Undefined, value)
 	case "secret":
@@ -178,8 +227,8 @@ func (l *linkLine) apply(name, value string) error {
 		config.Strip = max(config.Strip, linker.StripDebug)
 	case "s", "strip-all":
 		config.Strip = linker.StripAll
-	case "allow-multiple-definition":
-		config.AllowMultipleDefinition = true
+	case "allow-multiple-definition", "no-allow-multiple-definition":
+		config.AllowMultipleDefinition = name == "allow-multiple-definition"
 	case "gc-sections", "no-gc-sections":
 		config.GCSections = name == "gc-sections"
 	case "stack-roots":
@@ -198,22 +247,64 @@ func (l *linkLine) apply(name, value string) error {
 		l.showVersion, l.onlyVersion = true, true
 	case "z":
 		return l.applyKeyword(value)
+	default:
+		return checkValue(name, value)
+	}
+	return nil
+}
+
+func (l *linkLine) applyMode(name string) (taken bool) {
+	switch name {
+	case "whole-archive", "no-whole-archive":
+		l.mode.wholeArchive = name == "whole-archive"
+	case "as-needed", "no-as-needed":
+		l.mode.asNeeded = name == "as-needed"
+	case "start-lib", "end-lib":
+		l.mode.lazy = name == "start-lib"
+	case "Bstatic", "static", "dn", "non_shared":
+		l.mode.static = true
+	case "Bdynamic", "dy", "call_shared":
+		l.mode.static = false
+	default:
+		return false
+	}
+	return true
+}
+
+// applyShared reads the options that mean something only to a shared library.
+func (l *linkLine) applyShared(name, value string) (taken bool) {
+	switch name {
 	case "shared", "Bshareable":
-		return fmt.Errorf("-%s: %s", name, noSharedLibraries)
-	case "e", "entry":
-		if value != "_start" {
-			return fmt.Errorf("-e %s: a pexe starts at _start, which calls main; try --defsym=main=%[1]s", value)
-		}
-	case "init":
-		return fmt.Errorf("-init %s: only a shared library has such a hook; mark the function as a constructor", value)
-	case "fini":
-		return fmt.Errorf("-fini %s: only a shared library has such a hook; mark the function as a destructor", value)
-	case "R": // of a folder, it is -rpath
+		l.isShared = true
+	case "soname", "h":
+		l.shared.soname = value
+	case "version-script":
+		l.shared.versionScripts = append(l.shared.versionScripts, value)
+	case "exclude-libs":
+		l.shared.excludedLibs = append(l.shared.excludedLibs, strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ':' })...)
+	case "Bsymbolic", "Bsymbolic-functions", "Bsymbolic-non-weak", "Bsymbolic-non-weak-functions", "Bno-symbolic":
+		l.shared.symbolic = name != "Bno-symbolic"
+	default:
+		return false
+	}
+	return true
+}
+
+// checkValue judges the options that are harmless with some values only.
+func checkValue(name, value string) error {
+	switch {
+	case (name == "e" || name == "entry") && value != "_start":
+		return fmt.Errorf("-e %s: a pexe starts at _start, which calls main; try --defsym=main=%[1]s", value)
+	case name == "m" && value != "wasm32":
+		return fmt.Errorf("-m %s: the target is always the portable machine; choose an ISA with --arch", value)
+	case name == "oformat" && !strings.HasPrefix(value, "elf"):
+		return fmt.Errorf("--oformat=%s: a link writes bitcode, or with --arch an ELF file", value)
+	case name == "rsp-quoting" && value != "posix":
+		return fmt.Errorf("--rsp-quoting=%s: response files are quoted as for GCC", value)
+	case name == "R": // of a folder, it is -rpath
 		if info, err := os.Stat(value); err == nil && !info.IsDir() {
-			return fmt.Errorf("-R %s: addresses cannot be taken from another file; link its objects", value)
+			return fmt.Errorf("-R %s: %s", value, addressesFromFile)
 		}
-	case "T", "script":
-		return fmt.Errorf("-T %s: linker scripts are not supported, since the portable machine has one memory layout", value)
 	}
 	return nil
 }
@@ -231,13 +322,21 @@ func (l *linkLine) defineSymbol(definition string) error {
 }
 
 func (l *linkLine) applyKeyword(keyword string) error {
-	name, _, _ := strings.Cut(keyword, "=")
+	name, value, _ := strings.Cut(keyword, "=")
 	switch {
 	case name == "muldefs":
 		l.config.AllowMultipleDefinition = true
 	case name == "stack-size":
-		return fmt.Errorf("-z %s: the main stack always has 8 MiB; for more, run on a thread with pthread_attr_setstacksize", keyword)
-	case !slices.Contains(harmlessKeywords, name):
+		size, err := strconv.ParseUint(value, 0, 64)
+		if err != nil || size > largestStack {
+			return fmt.Errorf("-z %s: give a number of bytes, up to %d (%d MiB of the machine's 1 GiB)", keyword, largestStack, largestStack>>20)
+		}
+		l.stackSize = size
+	case name == "execstack" || name == "wxneeded":
+		return fmt.Errorf("-z %s: no memory of a program can be executed", keyword)
+	case name == "retpolineplt":
+		l.warnings = append(l.warnings, "-z retpolineplt has no effect: no translation hardens calls against speculation")
+	case !isHarmless(harmlessKeywords, name, "no"):
 		return fmt.Errorf("unknown linker option: -z %s", keyword)
 	}
 	return nil

@@ -48,22 +48,26 @@ func answerOne(ctx context.Context, s *cli.Session, query string) (string, error
 		if cli.ToolNames[value] == "" {
 			return value, nil
 		}
-		dir, err := cli.InstallTools()
+		dir, err := cli.InstallTools(cli.PortPrefix())
 		return filepath.Join(dir, cli.ToolPrefix+value), err
 	case "print-sysroot", "print-search-dirs", "print-libgcc-file-name", "print-file-name":
 		sysroot, err := s.SysrootDir(ctx)
 		lib := filepath.Join(sysroot, "lib")
+		dirs := libraryDirs(sysroot)
 		switch name {
 		case "print-sysroot":
 			return sysroot, err
 		case "print-search-dirs":
-			return fmt.Sprintf("install: %s\nprograms: =\nlibraries: =%s", sysroot, lib), err
+			return fmt.Sprintf("install: %s\nprograms: =\nlibraries: =%s", sysroot, strings.Join(dirs, ":")), err
 		case "print-libgcc-file-name":
 			return filepath.Join(lib, "libc.a"), err
 		}
-		if _, missing := os.Stat(filepath.Join(lib, value)); missing == nil {
-			return filepath.Join(lib, value), err
-		} else if value != "include" { // which is clang's own
+		for _, dir := range dirs {
+			if _, missing := os.Stat(filepath.Join(dir, value)); missing == nil {
+				return filepath.Join(dir, value), err
+			}
+		}
+		if value != "include" { // which is clang's own
 			return value, err
 		}
 	}
@@ -75,12 +79,13 @@ func answerOne(ctx context.Context, s *cli.Session, query string) (string, error
 	return strings.TrimSpace(string(text)), err
 }
 
-// printCCVersion says "clang version", by which build systems know the dialect of flags.
+// printCCVersion says "clang version", by which build systems know the dialect of flags. They take the first
+// number for the compiler's.
 func printCCVersion(s *cli.Session, w io.Writer) error {
 	tc, err := s.Toolchain()
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(w, "pnacl %s, clang version %s\nTarget: %s\nThread model: posix\n", cli.Version, tc.LLVM.Version, machine)
+	_, err = fmt.Fprintf(w, "clang version %s (pnacl %s)\nTarget: %s\nThread model: posix\n", tc.LLVM.Version, cli.Version, machine)
 	return err
 }

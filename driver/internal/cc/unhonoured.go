@@ -14,17 +14,20 @@ import (
 // Flags that ask for what is always so here, or that steer a native code generator.
 var (
 	harmlessFlags = strings.Fields(`
-		-m32 -pipe -static -static-pie -pie -no-pie -nopie -rdynamic -nostartfiles -static-libgcc -static-libstdc++
+		-m32 -pipe -pie -no-pie -nopie -rdynamic -nostartfiles -static-libgcc -static-libstdc++
 		-shared-libgcc -fPIC -fpic -fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie -fplt -fno-plt -flto -fno-lto
 		-ffat-lto-objects -fno-fat-lto-objects -fuse-linker-plugin
 		-fstack-clash-protection -fcf-protection -fopenmp-simd -gsplit-dwarf -stdlib=libc++
-		-Xassembler --target=` + machine)
-	harmlessPrefixes = strings.Fields(`-mtune= -flto= -fuse-ld= --ld-path= -fcf-protection= -Wa, -rtlib= --rtlib= -unwindlib= --unwindlib=`)
+		-fwhole-program-vtables -fno-whole-program-vtables -fvirtual-function-elimination -fsplit-lto-unit -fno-split-lto-unit
+		-funified-lto -fno-unified-lto -fsemantic-interposition -fno-semantic-interposition -fno-use-linker-plugin
+		-fdirect-access-external-data -fno-direct-access-external-data
+		--target=` + machine)
+	harmlessPrefixes = strings.Fields(`-mtune= -flto= -flto-jobs= -flto-partition= -fuse-ld= --ld-path= -fcf-protection= -rtlib= --rtlib= -unwindlib= --unwindlib=`)
 )
 
 // refusals gives the reason for refusing each flag that clang would take, by prefix.
 var refusals = []struct{ prefixes, why string }{
-	{"-shared -dynamiclib -bundle", noSharedLibraries},
+	{"-dynamiclib -bundle", "this is not macOS; use -shared"},
 	{"-march= -mcpu= -mattr= -arch -msimd128 -mrelaxed-simd", "bitcode is for no particular CPU; choose one with 'pnacl translate --arch ARCH -mcpu=CPU'"},
 	{"-m64 -mx32 -m16", "pointers have 32 bits on every ISA; leave the flag out"},
 	{"--target= -target", "the target is always the portable machine; choose an ISA with --arch"},
@@ -44,9 +47,6 @@ var ignoredFlags = map[string]string{
 	"-fsplit-stack": "a stack does not grow; for more, run on a thread with pthread_attr_setstacksize",
 	"-fstack-usage": "frames are laid out by the link and the translation",
 }
-
-const noSharedLibraries = "shared libraries are not supported, since a pexe is a whole program; build a static library with 'pnacl ar', " +
-	"or use --library for one that a host calls"
 
 // checkSanitizers refuses checks that call a run-time library. A probe too simple to need one would link.
 func checkSanitizers(flags []string) error {

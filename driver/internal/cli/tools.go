@@ -2,7 +2,10 @@ package cli
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync"
 
 	"github.com/google/renameio/v2"
 
@@ -12,14 +15,34 @@ import (
 // ToolNames gives the command that the driver is when it is started as pnacl-NAME.
 var ToolNames = map[string]string{
 	"cc": "cc", "clang": "cc", "c++": "c++", "clang++": "c++", "ld": "ld", "ar": "ar",
-	"ranlib": "ranlib", "nm": "nm", "strip": "strip", "dis": "dis", "translate": "translate",
+	"ranlib": "ranlib", "nm": "nm", "strip": "strip", "dis": "dis", "translate": "translate", "clang-scan-deps": "scan-deps",
 }
 
 // ToolPrefix starts each of those names.
 const ToolPrefix = "pnacl-"
 
-// InstallTools returns a folder in which this driver has each of its names.
-func InstallTools() (string, error) {
+// Variables that "pnacl env" sets for the driver itself.
+const (
+	PrefixVariable   = "PNACL_PREFIX"   // where ports are installed
+	LauncherVariable = "PNACL_LAUNCHER" // the driver that starts pexes by their path
+)
+
+// prefixLink lies among the tools, and leads to their prefix.
+const prefixLink = "pnacl-prefix"
+
+// PortPrefix returns the folder of installed ports, or "". Tools remember theirs, so that a build finds the same
+// ports from any shell.
+var PortPrefix = sync.OnceValue(func() string {
+	if self, err := exec.LookPath(os.Args[0]); err == nil && strings.HasPrefix(filepath.Base(self), ToolPrefix) {
+		if prefix, err := os.Readlink(filepath.Join(filepath.Dir(self), prefixLink)); err == nil {
+			return prefix
+		}
+	}
+	return os.Getenv(PrefixVariable)
+})
+
+// InstallTools returns a folder in which this driver has each of its names. They find ports under prefix, if any.
+func InstallTools(prefix string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -29,18 +52,18 @@ func InstallTools() (string, error) {
 		return "", err
 	}
 	// Beside the cache's entries and not one of them: configured builds keep these paths.
-	dir := filepath.Join(store.Root(), "tools", cache.Key([]byte(self))[:12])
+	dir := filepath.Join(store.Root(), "tools", cache.Key([]byte(self), []byte(prefix))[:12])
 	if err := os.MkdirAll(filepath.Join(dir, "Platform"), ExecutableFile); err != nil {
 		return "", err
 	}
-	names := []string{"pnacl"}
+	links := map[string]string{"pnacl": self, prefixLink: prefix}
 	for name := range ToolNames {
-		names = append(names, ToolPrefix+name)
+		links[ToolPrefix+name] = self
 	}
-	for _, name := range names {
+	for name, want := range links {
 		link := filepath.Join(dir, name)
-		if target, _ := os.Readlink(link); target != self {
-			if err := renameio.Symlink(self, link); err != nil {
+		if target, _ := os.Readlink(link); target != want {
+			if err := renameio.Symlink(want, link); err != nil {
 				return "", err
 			}
 		}

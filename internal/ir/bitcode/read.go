@@ -30,7 +30,10 @@ const (
 const usualMetadataKinds = 56
 
 // Is reports whether data starts as a bitcode file does.
-func Is(data []byte) bool { return bytes.HasPrefix(data, []byte(magic)) }
+func Is(data []byte) bool {
+	_, data = CutLauncher(data)
+	return bytes.HasPrefix(data, []byte(magic))
+}
 
 // Read decodes a whole module.
 func Read(data []byte) (*ir.Module, error) {
@@ -59,6 +62,7 @@ func ReadLazy(data []byte) (m *ir.Module, err error) {
 
 // openModule returns a decoder that stands before the module block.
 func openModule(data []byte) *decoder {
+	_, data = CutLauncher(data)
 	f := &file{bodies: map[uint64]*body{}, metadataKinds: make(map[uint64]string, usualMetadataKinds)}
 	f.allowance.Store(baseAllowance + allowancePerByte*int64(len(data)))
 	d := newDecoder(f, cursor{

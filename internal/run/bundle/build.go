@@ -15,6 +15,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/annotation/dwarf"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
@@ -148,6 +149,7 @@ func (s stage) addPexe(c ProgramConfig) (p Entry, abiVersion int, err error) {
 	if nexe.IsELF(pexe) {
 		return p, 0, fmt.Errorf("%s is native code; a bundle is made from a pexe, which pnacl cc links without --arch", c.Pexe)
 	}
+	_, pexe = bitcode.CutLauncher(pexe) // it serves only the build
 	module, facts, err := readPexe(pexe)
 	if err != nil {
 		return p, 0, fmt.Errorf("%s: %w", c.Pexe, err)

@@ -48,6 +48,10 @@ func (p *Program) Exec(args []string, grants Grants) error {
 	if err := p.enterData(grants); err != nil {
 		return err
 	}
+	return p.execWith(args, env)
+}
+
+func (p *Program) execWith(args, env []string) error {
 	if p.Target.Simulated {
 		return p.simulate(args, env)
 	} else if p.TracePath != "" {
