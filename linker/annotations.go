@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/annotation"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/secret"
 	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
@@ -24,14 +25,20 @@ func (l *link) prepareSecrets(context.Context) error {
 	if l.Secret = cmp.Or(l.Secret, secret.Warn); !slices.Contains(abi.SecretModes, l.Secret) {
 		return fmt.Errorf("-fsecret=%s is not known; choose warn, error or linearize", l.Secret)
 	}
+	marks.HideConstants(l.module)
 	marks.BeforeOpt(l.module, l.Secret == secret.Linearize)
 	return nil
 }
 
 func (l *link) trackSecrets(context.Context) error {
 	warnings, err := secret.Check(l.module, l.Secret)
+	l.warnOfSecrets(warnings)
+	return err
+}
+
+func (l *link) warnOfSecrets(warnings []*diag.Error) {
 	for _, w := range warnings {
 		l.warn("%v", w)
 	}
-	return err
+	l.secretWarnings = append(l.secretWarnings, warnings...)
 }

@@ -161,4 +161,6 @@ func (l *link) dropTypesOnly() {
 	}
 }
 
-func isOfAnnotation(g *ir.Global) bool { return abi.IsMark(g.Name) || g.Name == abi.IntrinsicPoint }
+func isOfAnnotation(g *ir.Global) bool {
+	return abi.IsMark(g.Name) || g.Name == abi.SecretBytes || g.Name == abi.IntrinsicPoint
+}

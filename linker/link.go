@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/annotation"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir/pass"
@@ -34,6 +35,7 @@ var phases = []phase{
 	{Name: "check symbols", Run: (*link).checkSymbols},
 	{Name: "describe interface", When: isLibrary, Run: (*link).describeInterface},
 	{Name: "explain", Run: (*link).explain},
+	{Name: "check marked functions", When: executable, Run: (*link).checkMarkedFunctions},
 	{Name: "merge", Run: (*link).merge},
 	{Name: "point imports at host", When: isLibrary, Run: (*link).pointImportsAtHost},
 	{Name: "strip debug", When: stripping(StripDebug), Run: edit((*ir.Module).StripDebug)},
@@ -53,6 +55,7 @@ var phases = []phase{
 	{Name: "lower barriers", When: executable, Run: onModule(irimport.LowerBarriers)},
 	{Name: "remove optimization barriers", When: executable, Run: edit(annotation.RemoveOptimizationBarriers)},
 	{Name: "keep secrets apart", When: executable, Run: edit(marks.AfterOpt)},
+	{Name: "mark arrays", When: executable, Run: edit(marks.Arrays)},
 
 	// A pass that must see the final code, with LLVM's types and intrinsics still in it, goes here.
 	{Name: "simplify", When: executable, Run: (*link).legalize},
@@ -98,11 +101,12 @@ type link struct {
 	library  library
 	exported map[string]bool // the names that stay visible through optimization
 	// needsVerifier says that some IR has never been through LLVM, which alone knows the types of its intrinsics.
-	needsVerifier bool
-	clashes       []string // the module flags that were warned of
-	warned        bool
-	module        *ir.Module
-	output        []byte
+	needsVerifier  bool
+	clashes        []string // the module flags that were warned of
+	warned         bool
+	secretWarnings []*diag.Error
+	module         *ir.Module
+	output         []byte
 }
 
 // IR is the program, once the objects are merged.

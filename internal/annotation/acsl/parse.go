@@ -16,7 +16,7 @@ const (
 
 var (
 	keywords       = []string{Requires, Ensures, Invariant, Assert}
-	builtins       = []string{OpResult, OpOld, OpForAll, OpExists, OpCount, OpSecret, OpSensitive, `\true`, `\false`, `\null`}
+	builtins       = []string{OpResult, OpOld, OpForAll, OpExists, OpCount, OpSecret, OpSensitive, OpExempt, `\true`, `\false`, `\null`}
 	unaryOperators = strings.Fields("! ~ - + * &")
 	assignments    = strings.Fields("= ++ -- += -= *= /= %= &= |= ^= <<= >>=")
 	typeWords      = strings.Fields("void _Bool bool char short int long float double signed unsigned const volatile struct union enum class")
@@ -123,7 +123,7 @@ func (p *parser) clause() *Clause {
 	}
 	c := &Clause{Keyword: t.Text, At: t.At}
 	c.Test = c.withoutDeclarations(p.expression(loosest))
-	for _, op := range []string{OpSecret, OpSensitive} {
+	for _, op := range []string{OpSecret, OpSensitive, OpExempt} {
 		if e := c.Test.Find(op); e != nil {
 			p.fail(errorAt(e.At, "%s() has no value that a run could compute", op).hint("write it alone, or join it to the rest with &&"))
 		}
@@ -131,13 +131,15 @@ func (p *parser) clause() *Clause {
 	return c
 }
 
-// withoutDeclarations moves \secret() and \sensitive() from a conjunction into the clause.
+// withoutDeclarations moves \secret() and its like from a conjunction into the clause.
 func (c *Clause) withoutDeclarations(e *Expr) *Expr {
 	switch e.Op {
 	case OpSecret:
 		c.Secret = true
 	case OpSensitive:
 		c.Sensitive = true
+	case OpExempt:
+		c.Exempt = true
 	case "&&":
 		e.Args = []*Expr{c.withoutDeclarations(e.Args[0]), c.withoutDeclarations(e.Args[1])}
 		if e.Args[0] == nil {
@@ -315,6 +317,14 @@ func (p *parser) primary() *Expr {
 		p.expect("(")
 		defer p.expect(")")
 		return p.node(OpOld, t.At, p.expression(loosest))
+	case OpExempt:
+		p.expect("(")
+		if reason := p.peek(); reason.Kind != ctoken.String || strings.Trim(reason.Text, `" `) == "" {
+			return p.fail(errorAt(reason.At, "an exemption needs a reason").hint(`write \exempt("why the leak does no harm")`))
+		}
+		p.next()
+		p.expect(")")
+		return &Expr{Op: OpExempt, At: t.At}
 	case OpCount, OpSecret, OpSensitive:
 		p.expect("(")
 		p.expect(")")

@@ -32,6 +32,7 @@ const (
 	OpCount     = `\count`
 	OpSecret    = `\secret`
 	OpSensitive = `\sensitive`
+	OpExempt    = `\exempt`
 )
 
 // Contract is one annotation's text, parsed.
@@ -39,10 +40,10 @@ type Contract struct{ Clauses []*Clause }
 
 // Clause is one keyword and what follows it.
 type Clause struct {
-	Keyword           string
-	At                int
-	Test              *Expr // what a run can evaluate; nil if the clause only has \secret() or \sensitive()
-	Secret, Sensitive bool
+	Keyword                   string
+	At                        int
+	Test                      *Expr // what a run can evaluate; nil if the clause only has \secret(), \sensitive() or \exempt()
+	Secret, Sensitive, Exempt bool
 }
 
 // Expr is an expression. Op is a C operator or one of the constants above, and Args tell unary from binary.
@@ -126,7 +127,8 @@ func (e *Expr) clone() *Expr {
 // Has reports whether any clause uses the operation.
 func (c *Contract) Has(op string) bool {
 	return slices.ContainsFunc(c.Clauses, func(clause *Clause) bool {
-		return op == OpSecret && clause.Secret || op == OpSensitive && clause.Sensitive || clause.Test.Find(op) != nil
+		return op == OpSecret && clause.Secret || op == OpSensitive && clause.Sensitive || op == OpExempt && clause.Exempt ||
+			clause.Test.Find(op) != nil
 	})
 }
 
@@ -169,7 +171,7 @@ func (e *Expr) String() string {
 		return e.Name
 	case OpResult:
 		return e.Op
-	case OpCount, OpSecret, OpSensitive:
+	case OpCount, OpSecret, OpSensitive, OpExempt:
 		return e.Op + "()"
 	case OpOld, OpSizeOf:
 		if len(e.Args) == 0 {

@@ -24,6 +24,7 @@ type File struct {
 	sites   []*site
 
 	// In a file with secrets:
+	marksBytes   bool           // it calls pnacl_secret
 	fields       map[int]*field // by the token of the name
 	secretFields map[fieldName]bool
 	opensRecord  map[int]bool // by brace
@@ -53,7 +54,8 @@ func (s *site) isSecret() bool { return s.contract.Has(acsl.OpSecret) }
 
 // MayAnnotate is a quick test of a source or a header. It is false only if the file cannot bring in an annotation.
 func MayAnnotate(text []byte) bool {
-	return bytes.Contains(text, []byte("annotate")) || bytes.Contains(text, []byte("PNACL_ANNOT"))
+	words := []string{"annotate", "PNACL_ANNOT", "pnacl_secret", "ct_poison", "VALGRIND_MAKE_MEM_UNDEFINED"}
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 }
 
 // SeemsAnnotated also sees the usual annotation whose macro comes from a header.
@@ -82,6 +84,7 @@ func Find(preprocessed string) (*File, error) {
 	f.matchBrackets()
 	known, defined := macros{}, 0
 	for i := range f.tokens {
+		f.marksBytes = f.marksBytes || f.at(i) == "__pnacl_secret_bytes" && f.at(i-1) != "void" // not its declaration
 		s := f.siteAt(i)
 		if s == nil {
 			continue
@@ -94,7 +97,7 @@ func Find(preprocessed string) (*File, error) {
 		}
 		f.sites = append(f.sites, s)
 	}
-	if len(f.sites) == 0 {
+	if len(f.sites) == 0 && !f.marksBytes {
 		return nil, nil
 	}
 	return f, nil

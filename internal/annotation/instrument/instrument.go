@@ -29,9 +29,9 @@ type Options struct {
 // clangFlags make clang describe every type and scope, and report each error on one line.
 var clangFlags = []string{"-g", "-fstandalone-debug", "-Xclang", "-disable-llvm-passes", "-w", "-fno-color-diagnostics", "-fdiagnostics-format=clang"}
 
-// HasSecret reports whether any annotation of the file says \secret().
+// HasSecret reports whether any annotation of the file says \secret(), or its code calls pnacl_secret.
 func (f *File) HasSecret() bool {
-	return slices.ContainsFunc(f.sites, (*site).isSecret)
+	return f.marksBytes || slices.ContainsFunc(f.sites, (*site).isSecret)
 }
 
 // Compile returns the file's bitcode, ready for the optimizer.
@@ -57,6 +57,7 @@ func (f *File) Compile(o Options) ([]byte, error) {
 	}
 	annotation.Write(m, list)
 	if f.HasSecret() {
+		marks.HideConstants(m)
 		marks.Prepare(m)
 	}
 	switch {

@@ -140,6 +140,9 @@ func (b *body) bindResult(in *instance) func(*ir.Builder, *ir.Value) {
 
 func (b *body) planLeaving(in *instance, entry *hook, result func(*ir.Builder, *ir.Value)) error {
 	blocks := b.function.Blocks
+	if in.contract.Has(acsl.OpExempt) {
+		b.exempt = append(b.exempt, b.function)
+	}
 	if in.kind == annotation.Statement {
 		var err error
 		if blocks, err = b.planExits(in, entry); err != nil {

@@ -190,6 +190,8 @@ func (f *File) checkPlacement(s *site) error {
 			return refuse("", `a function has no \assert`, `did you mean \requires?`)
 		case c.Secret && s.kind != annotation.Variable:
 			return refuse("", "only a variable can be secret, and this is a "+s.kind, "annotate the parameter or variable that holds the secret")
+		case c.Exempt && s.kind != annotation.Function:
+			return refuse("", "only a function can be exempt, and this is a "+s.kind, "move the code into a function, and annotate that")
 		case s.isField && (c.Test != nil || c.Sensitive):
 			return refuse("", `a field can only be \secret()`, "say the rest of the variables that hold it")
 		case uses(acsl.OpResult) && (s.kind != annotation.Function || c.Keyword != acsl.Ensures):

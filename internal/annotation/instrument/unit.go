@@ -9,6 +9,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -24,6 +25,7 @@ type unit struct {
 	atStart  []func(*ir.Builder) // what a constructor does for the annotated globals
 	list     []*annotation.Annotation
 	hasCode  map[*site]bool
+	exempt   []*ir.Global
 }
 
 // An instance is a site in one function, or on one variable. A template has several.
@@ -73,6 +75,9 @@ func (u *unit) instrument() ([]*annotation.Annotation, error) {
 			}
 			u.list = append(u.list, a)
 		}
+	}
+	for _, function := range u.exempt {
+		marks.Exempt(u.symbols, function)
 	}
 	u.markVariables()
 	u.addConstructor()

@@ -41,15 +41,18 @@ func IsScoped(v *ir.Value) bool {
 }
 
 func declaresMarks(m *ir.Module) bool {
-	return slices.ContainsFunc(m.Globals, func(g *ir.Global) bool { return abi.IsMark(g.Name) })
+	return slices.ContainsFunc(m.Globals, func(g *ir.Global) bool { return abi.IsMark(g.Name) || abi.MarksBytes(g.Name) })
 }
 
-// Drop replaces the marks for which drop is true by their arguments.
+// Drop replaces the marks for which drop is true by their arguments. Those of bytes count as MarkObject.
 func Drop(m *ir.Module, drop func(abi.Mark) bool) {
 	if !declaresMarks(m) {
 		return
 	}
 	for _, f := range m.Functions() {
+		if drop(abi.MarkObject) {
+			f.RemoveValues(IsOfBytes)
+		}
 		same := map[*ir.Value]*ir.Value{}
 		for v := range f.Instructions() {
 			if kind, ok := Of(v); ok && drop(kind) {
@@ -70,6 +73,9 @@ func Present(m *ir.Module) bool {
 	}
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
+			if v.CalleeName() == abi.SecretBytes {
+				return true
+			}
 			if kind, ok := Of(v); ok && kind.Kind() != abi.MarkPublic && kind != abi.MarkCondition && kind != abi.MarkRead && !DescribesPlace(v) {
 				return true
 			}

@@ -58,7 +58,9 @@ type Analysis struct {
 	cfgs              map[*ir.Global]*cfg.Info
 	allocates         map[*ir.Global]bool
 	hasScope          map[*ir.Global]bool
+	isExempt          map[*ir.Global]bool
 	instances         []*instance
+	instancesOf       map[*ir.Global][]*instance
 	byContext         map[context]*instance
 	spent             map[bool]int
 	spentOn           map[context]int // by contexts without sites
@@ -76,6 +78,7 @@ type context struct {
 	scope    *ir.Global // the outermost function with a secret parameter, among the callers
 	sites    [contextDepth]*ir.Value
 	origin   *ir.Value // the call into the C++ library that may lead to an allocation here
+	isExempt bool      // the function is, or one among the callers
 }
 
 type callOf struct {
@@ -104,11 +107,12 @@ func Analyse(m *ir.Module) *Analysis {
 	a := &Analysis{
 		memory: memory{globals: map[*ir.Global]*object{}, sites: map[site]*object{}},
 		cfgs:   map[*ir.Global]*cfg.Info{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{},
-		spent: map[bool]int{}, spentOn: map[context]int{},
+		spent: map[bool]int{}, spentOn: map[context]int{}, isExempt: map[*ir.Global]bool{}, instancesOf: map[*ir.Global][]*instance{},
 		declassifications: map[*ir.Value]*declassification{}, between: map[*ir.Value]map[point]bool{},
 	}
 	a.unknown.summary, a.allocates = &a.summary, findAllocating(m)
 	for _, f := range m.Functions() {
+		a.isExempt[f] = marks.IsExempt(f)
 		for v := range f.Instructions() {
 			if marks.IsScoped(v) {
 				a.hasScope[f] = true
@@ -144,7 +148,8 @@ func (a *Analysis) instance(c context) *instance {
 	if c.scope == nil && a.hasScope[c.function] {
 		c.scope = c.function
 	}
-	shared := context{function: c.function, scope: c.scope}
+	c.isExempt = c.isExempt || a.isExempt[c.function]
+	shared := context{function: c.function, scope: c.scope, isExempt: c.isExempt}
 	if a.byContext[c] == nil && (a.spent[c.scope != nil] > contextBudget || a.spentOn[shared] > functionBudget) {
 		c = shared
 	}
@@ -156,6 +161,7 @@ func (a *Analysis) instance(c context) *instance {
 		in := &instance{context: c, analysis: a, values: make([]abstractValue, f.NumValues), control: leak.NewControl(a.cfgs[f]), callees: map[callOf]*instance{}}
 		in.chain = &leak.Call{Function: f}
 		a.byContext[c], a.instances = in, append(a.instances, in)
+		a.instancesOf[f] = append(a.instancesOf[f], in)
 		a.spent[c.scope != nil] += int(f.NumValues)
 		a.spentOn[shared] += max(int(f.NumValues), functionBudget/mostContexts)
 		a.wake(in)
@@ -217,6 +223,9 @@ func (in *instance) operands(v *ir.Value, from int) (all abstractValue) {
 	}
 	return all
 }
+
+// isExcused reports whether what leaks here is known. That a secret decides whether it runs at all is not.
+func (in *instance) isExcused() bool { return in.isExempt && in.guarded.Taint == 0 }
 
 // dependence says if it is a secret that v runs.
 func (in *instance) dependence(v *ir.Value) leak.Secrecy {

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/leak"
 	"github.com/rules-pnacl/pnacl/internal/secret/marks"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // findAllocating finds the functions from which direct calls lead to an allocator.
@@ -34,6 +36,9 @@ func findAllocating(m *ir.Module) map[*ir.Global]bool {
 func (in *instance) call(v *ir.Value) (result abstractValue) {
 	if kind, ok := marks.Of(v); ok {
 		return in.mark(v, kind)
+	}
+	if v.CalleeName() == abi.SecretBytes { // without a time, pnacl_public can say nothing
+		in.store(in.operand(v, 1), sizeOf(v.Args[2]), abstractValue{Secrecy: in.live(leak.Secrecy{Taint: leak.Lasting, Why: leak.Source(v)})})
 	}
 	if in.mayCallHost(v) {
 		result = in.callHost(v)
@@ -91,7 +96,7 @@ func Interchangeable(a, b *ir.Type) bool {
 func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {
 	callee := in.callees[callOf{call, f}]
 	if callee == nil {
-		c := context{function: f, scope: in.scope, sites: [contextDepth]*ir.Value{call}}
+		c := context{function: f, scope: in.scope, isExempt: in.isExempt, sites: [contextDepth]*ir.Value{call}}
 		copy(c.sites[1:], in.sites[:])
 		if in.analysis.allocates[f] && (in.origin != nil || marks.IsOfCXXLibrary(f.Name)) {
 			c.origin = cmp.Or(in.origin, call)
@@ -127,7 +132,7 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {
 
 // recursion finds f among the callers. A recursive call gets no context of its own.
 func (in *instance) recursion(f *ir.Global) *instance {
-	for outer := in; outer != nil && outer.scope == in.scope; outer = outer.firstUse {
+	for outer := in; outer != nil && outer.scope == in.scope && outer.isExempt == in.isExempt; outer = outer.firstUse {
 		if outer.function == f {
 			return outer
 		}
@@ -135,11 +140,15 @@ func (in *instance) recursion(f *ir.Global) *instance {
 	return nil
 }
 
-func (in *instance) copier(call *ir.Value, name string) abstractValue {
-	to, size := in.operand(call, 1), int64(unbounded)
-	if length := call.Args[3]; length.Op == ir.OpConst {
-		size = int64(min(length.Int, unbounded))
+func sizeOf(length *ir.Value) int64 {
+	if length.Op == ir.OpConst {
+		return int64(min(length.Int, unbounded))
 	}
+	return unbounded
+}
+
+func (in *instance) copier(call *ir.Value, name string) abstractValue {
+	to, size := in.operand(call, 1), sizeOf(call.Args[3])
 	written := in.dependence(call).AsCondition().With(in.operands(call, 1).Secrecy)
 	in.store(to, size, abstractValue{Secrecy: written.Through(call)})
 	if name != "memset" {

@@ -56,7 +56,7 @@ func (a *Analysis) Findings() map[*ir.Global]*Findings {
 		}
 		p := all[in.function]
 		note := func(v *ir.Value) {
-			if f := in.values[v.ID]; f.Taint != 0 && p.IsSecret[v] == nil {
+			if f := in.values[v.ID]; f.Taint != 0 && p.IsSecret[v] == nil && !in.isExcused() {
 				if p.IsSecret[v] = f.Why; cfg.IsBranch(v) && p.branchesIn == nil {
 					p.branchesIn = in.chain
 				}
@@ -145,7 +145,7 @@ func (a *Analysis) GuardedBlocks() map[*ir.Block]bool {
 	}
 	for _, in := range a.instances {
 		for _, b := range in.function.Blocks {
-			guarded[b] = guarded[b] || in.dependence(b.Terminator()).Taint != 0
+			guarded[b] = guarded[b] || in.dependence(b.Terminator()).Taint != 0 && !in.isExcused()
 		}
 	}
 	return guarded

@@ -17,7 +17,7 @@ func (a *Analysis) Leaks() []Leak {
 func (a *Analysis) LeaksAtLink() (found []Leak) {
 	for _, in := range a.instances {
 		for v := range in.function.Instructions() {
-			if h, why := in.hazardAt(v); why.Taint != 0 {
+			if h, why := in.hazardAt(v); why.Taint != 0 && !in.isExcused() {
 				found = append(found, Leak{Hazard: h, At: v, Why: why.Why, In: in.chain})
 			}
 		}

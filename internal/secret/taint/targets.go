@@ -15,15 +15,26 @@ type Target struct {
 
 // Targets lists what a load or a store may touch, in any context. It fails if that may be memory that has no name.
 func (a *Analysis) Targets(access *ir.Value) (targets []Target, ok bool) {
-	for _, in := range a.instances {
-		if in.function != access.Block.Func {
-			continue
+	return a.targets(access.Block.Func, access.Args[access.PointerIndex()], int64(access.AccessType().StoreSize()))
+}
+
+// TargetsOf does the same for any pointer that f uses. Low and High are then the offsets to which it may point.
+func (a *Analysis) TargetsOf(f *ir.Global, pointer *ir.Value) (targets []Target, ok bool) {
+	return a.targets(f, pointer, 1)
+}
+
+func (a *Analysis) targets(f *ir.Global, address *ir.Value, size int64) (targets []Target, ok bool) {
+	for _, in := range a.instancesOf[f] {
+		var pointer abstractValue
+		if address.Op == ir.OpGlobal {
+			pointer = a.global(address.Global)
+		} else if address.IsLocal() && int(address.ID) < len(in.values) {
+			pointer = in.values[address.ID]
 		}
-		pointer := in.operand(access, access.PointerIndex())
 		if pointer.anywhere {
 			return nil, false
 		}
-		for _, t := range in.reach(pointer, int64(access.AccessType().StoreSize())) {
+		for _, t := range in.reach(pointer, size) {
 			o := t.object
 			if o.global == nil && (o.site == nil || o.site.Op == ir.OpParam) {
 				return nil, false

@@ -41,6 +41,8 @@ var fixedImports = sync.OnceValue(func() map[string]*ir.Type {
 		IntrinsicSetUnwinding:     ir.Func(ir.Void, ir.I32),
 		IntrinsicTrap:             ir.Func(ir.Void, ir.I32),
 		IntrinsicPoint:            ir.Func(ir.Void, ir.I64, ir.I32, ir.I32),
+		SecretBytes:               ir.Func(ir.Void, ir.Ptr, ir.I32),
+		PublicBytes:               ir.Func(ir.Void, ir.Ptr, ir.I32),
 		"llvm.stacksave.p0":       ir.Func(ir.Ptr),
 		"llvm.stackrestore.p0":    ir.Func(ir.Void, ir.Ptr),
 		"llvm.trap":               ir.Func(ir.Void),

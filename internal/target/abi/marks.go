@@ -27,11 +27,29 @@ const (
 
 // The marks that describe memory.
 const (
-	MarkField  Mark = 32 + iota // the bytes at this address are a secret field
-	MarkBeside                  // the result points to a field that is not secret, in a struct that has one that is
-	MarkPart                    // the result points to the start of a field, in which an index stays
-	MarkResult                  // the function's result is stored through the result
+	MarkField      Mark = 32 + iota // the bytes at this address are a secret field
+	MarkBeside                      // the result points to a field that is not secret, in a struct that has one that is
+	MarkPart                        // the result points to the start of a field, in which an index stays
+	MarkResult                      // the function's result is stored through the result
+	MarkArray                       // an array that is a field of a struct starts at this address
+	MarkFirstArray                  // the same, where a struct starts too
+	MarkExempt                      // what leaks in the calls of this function is known
 )
+
+// The marks that bound loops.
+const (
+	MarkBound Mark = 64 + iota // until its MarkBoundEnd, no loop whose end a secret decides runs more rounds than this value
+	MarkBoundEnd
+)
+
+// The functions void(ptr, i32 size), after which some bytes are secret, or public.
+const (
+	SecretBytes = "pnacl.bytes.secret"
+	PublicBytes = "pnacl.bytes.public"
+)
+
+// MarksBytes reports whether a function's name is one of those two.
+func MarksBytes(name string) bool { return name == SecretBytes || name == PublicBytes }
 
 const markSizeShift, largestMarkSize = 8, 1<<23 - 1
 
@@ -50,7 +68,7 @@ func (m Mark) Sized(size uint64) Mark {
 }
 
 func (m Mark) isInPexes() bool {
-	return m.Kind() < MarkCondition || m.Kind() >= MarkField && m.Kind() <= MarkResult
+	return m.Kind() < MarkCondition || m.Kind() >= MarkField && m.Kind() <= MarkExempt || m == MarkBound || m == MarkBoundEnd
 }
 
 // OpaqueCall lets the optimizer do all but drop, merge or look through a call of the function that has it.

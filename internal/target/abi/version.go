@@ -46,7 +46,7 @@ func verifyVersion(m *ir.Module) error {
 
 // importTypeIn is ImportType for a pexe of some version. To an old pexe, a later service's name is like any other.
 func importTypeIn(version int, name string) *ir.Type {
-	if version == 1 && slices.ContainsFunc(Services[version1Services:], func(s Service) bool { return s.Name == name }) {
+	if version == 1 && MarksBytes(name) || version == 1 && slices.ContainsFunc(Services[version1Services:], func(s Service) bool { return s.Name == name }) {
 		return nil
 	}
 	return ImportType(name)
