@@ -85,6 +85,8 @@ LINUX(getrandom, void *, buffer, size_t, size, unsigned, flags)
 	return flags & ~(GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE) ? -EINVAL : __pnacl_random(buffer, size) ?: (long)size;
 }
 
+hidden extern size_t __large_stack_size; /* see large_stack.c */
+
 static rlim_t fixed_limit(int resource)
 {
 	switch (resource) {
@@ -92,7 +94,7 @@ static rlim_t fixed_limit(int resource)
 	case RLIMIT_MEMLOCK:
 		return 0;
 	case RLIMIT_STACK:
-		return MAIN_STACK_SIZE;
+		return __large_stack_size ?: MAIN_STACK_SIZE;
 	case RLIMIT_NOFILE:
 		return PNACL_MAX_FILES;
 	case RLIMIT_NPROC:

@@ -13,7 +13,10 @@ int main(int, char **, char **);
 void __pnacl_set_thread_pointer(void *);
 hidden void __schedule_destructors(void);
 
+hidden weak void __move_to_large_stack(void);
+
 uintptr_t __heap_start;
+hidden size_t __large_stack_size;
 volatile int __thread_list_lock;
 weak void *__dso_handle; /* C++ registers its destructors under this address */
 
@@ -92,9 +95,8 @@ static char **load_arguments(void)
 	return argv;
 }
 
-void _start(void)
+static always_inline void run_main(void)
 {
-	adopt_main_thread();
 	char **argv = load_arguments(), **envp = __environ;
 	__schedule_destructors();
 	/* As integers: C lets a compiler assume that two objects' addresses differ. */
@@ -103,6 +105,17 @@ void _start(void)
 		__init_array_start[i](envp - argv - 1, argv, envp);
 	exit(main(envp - argv - 1, argv, __environ));
 }
+
+void _start(void)
+{
+	adopt_main_thread();
+	if (__move_to_large_stack)
+		__move_to_large_stack();
+	run_main();
+}
+
+/* Where a program with a large stack goes on. */
+hidden void __run_main(void) { run_main(); }
 
 void __pnacl_thread_main(void *argument)
 {

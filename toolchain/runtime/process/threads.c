@@ -107,7 +107,7 @@ static _Noreturn void run_main_thread(void) {
  * But a 32-bit ISA may have only 2 GiB for all native stacks. */
 static word native_stack_size(const struct thread *thread, uint32_t portable) {
   enum { ROOMY_THREADS = 64 };
-  if (portable >= LARGEST_NATIVE_STACK) return LARGEST_NATIVE_STACK;
+  if (portable >= LARGEST_NATIVE_STACK) return round_up(portable, 1 << 20);
   if (!IS_64_BIT && thread > threads + ROOMY_THREADS) return round_up(portable + 1, 512 << 10);
   return portable < LARGEST_NATIVE_STACK / 8 ? round_up(4 * portable + 1, 1 << 20) : LARGEST_NATIVE_STACK;
 }
