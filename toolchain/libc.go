@@ -33,7 +33,7 @@ var libc = library{
 	source: download.Musl,
 	edits:  muslEdits,
 	recipe: func() string {
-		lists := slices.Concat(muslFlags, portFlags, partsOfLibc, muslLeftOut, linuxHeaders)
+		lists := slices.Concat(muslFlags, portFlags, partsOfLibc, muslLeftOut, clangHeaders, linuxHeaders)
 		return hashStrings(libcRevision, hashEmbedded(portFS, "*"), hashStrings(lists...))
 	},
 	install: installLibc,
@@ -86,7 +86,7 @@ func installLibc(ctx context.Context, w *workspace, dir string) error {
 	if installed["share/licenses/musl.txt"], err = fs.ReadFile(musl, "COPYRIGHT"); err != nil {
 		return err
 	}
-	if err := addFortify(installed); err != nil {
+	if err := errors.Join(addFortify(installed), addKnownLibraries(installed), addClangHeaders(ctx, w, installed)); err != nil {
 		return err
 	}
 	return installed.write(dir)

@@ -49,6 +49,7 @@ type Toolchain struct {
 	cache        *cache.Cache // nil with a prebuilt sysroot, or if noCache
 	noCache      error
 	libc, libcxx memo
+	simde        memo
 }
 
 // Find locates LLVM and checks its version. Only its first use with an installation starts a process.

@@ -40,6 +40,7 @@ type ccLine struct {
 	assembler []string // flags for the assembler of data
 	queries   []string // -dumpmachine and its kind
 	optLevel  int
+	simd      simdFlags
 	arch      string
 
 	language                                  string // the -x in force
@@ -114,6 +115,11 @@ func parseCC(s *cli.Session, args []string, cxx bool) (*ccLine, error) {
 			}
 		}
 	}
+	macros, err := line.simd.macros()
+	if err != nil {
+		return nil, err
+	}
+	line.compile = append(macros, line.compile...)
 	if s.Verbose {
 		line.compile = append(line.compile, "-v") // CMake reads the include paths from it
 	}
@@ -184,6 +190,9 @@ func (l *ccLine) addInput(path string) {
 func (l *ccLine) addFlag(name, value string, whole []string) error {
 	flag := whole[0]
 	if slices.Contains(harmlessFlags, flag) || cli.HasAnyPrefix(flag, harmlessPrefixes...) || name == "-target" && value == machine {
+		return nil
+	}
+	if strings.HasPrefix(flag, "-m") && l.simd.take(flag) {
 		return nil
 	}
 	for _, refusal := range refusals {

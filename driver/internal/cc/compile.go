@@ -253,9 +253,10 @@ func (c *compiler) clangArgs(ctx context.Context, src source, extra []string) (*
 }
 
 // The link vectorizes loops, and cannot do it well once they are partly unrolled. These flags follow the user's,
-// since an -O turns the vectorizers back on.
+// since an -O turns the vectorizers back on. Nor may clang warn that it left a loop that a pragma wants vectorized.
 var loopsLeftToLink = []string{
 	"-fno-vectorize", "-fno-slp-vectorize", "-mllvm", "-unroll-runtime=false", "-mllvm", "-unroll-allow-partial=false",
+	"-Wno-pass-failed",
 }
 
 // runClang runs clang on src with the user's flags and then extra.
@@ -329,7 +330,11 @@ func (c *compiler) headerFlags(ctx context.Context, src source) ([]string, error
 	if err != nil {
 		return nil, err
 	}
-	flags := append(toolchain.IncludeFlags(sysroot), "-ffile-prefix-map="+sysroot+"=/pnacl")
+	intrinsics, err := c.intrinsicsFlags(ctx)
+	if err != nil {
+		return nil, err
+	}
+	flags := slices.Concat(toolchain.PortableIncludeFlags(sysroot), intrinsics, []string{"-ffile-prefix-map=" + sysroot + "=/pnacl"})
 	if !strings.HasPrefix(src.language, "c++") || c.line.noStdIncCXX {
 		return flags, nil
 	}

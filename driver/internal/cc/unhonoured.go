@@ -28,7 +28,7 @@ var (
 // refusals gives the reason for refusing each flag that clang would take, by prefix.
 var refusals = []struct{ prefixes, why string }{
 	{"-dynamiclib -bundle", "this is not macOS; use -shared"},
-	{"-march= -mcpu= -mattr= -arch -msimd128 -mrelaxed-simd", "bitcode is for no particular CPU; choose one with 'pnacl translate --arch ARCH -mcpu=CPU'"},
+	{"-march= -mcpu= -mattr= -arch", "bitcode is for no particular CPU; choose one with 'pnacl translate --arch ARCH -mcpu=CPU'"},
 	{"-m64 -mx32 -m16", "pointers have 32 bits on every ISA; leave the flag out"},
 	{"--target= -target", "the target is always the portable machine; choose an ISA with --arch"},
 	{"-fopenmp", "there is no OpenMP library; use pthreads"},

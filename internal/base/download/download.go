@@ -46,10 +46,15 @@ var LLVM = Archive{
 	}},
 }
 
-// All lists every pinned archive. Only tests, ports and benchmarks use those after the first two.
-var All = []Archive{
+// SIMDe implements the intrinsics of x86 and Arm.
+var SIMDe = Archive{Name: "simde", Suite: "trixie", Debian: "simde=0.8.2-3", File: "simde_0.8.2.orig.tar.xz",
+	SHA256: "f2bae058deef71f59420def3e754e09c0b2b73adede3f23908823fe98a7b2641"}
+
+// All lists every pinned archive. Only tests, ports and benchmarks use those after the first three.
+var All = append([]Archive{
 	Musl,
 	LLVM,
+	SIMDe,
 	{Name: "zlib", Debian: "zlib=1:1.2.13.dfsg-1", File: "zlib_1.2.13.dfsg.orig.tar.bz2",
 		SHA256: "71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1"},
 	{Name: "lua", Debian: "lua5.4=5.4.4-3+deb12u1", File: "lua5.4_5.4.4.orig.tar.gz",
@@ -62,7 +67,7 @@ var All = []Archive{
 		SHA256: "aaa776260ab4dc976db34aa7891819484c8676b5b2783123ebc6301e2ca5d655"},
 	{Name: "fmt", Debian: "fmtlib=9.1.0+ds1-2", File: "fmtlib_9.1.0+ds1.orig.tar.gz",
 		SHA256: "84ce1c2d0be3a9863935137969dcec6970125caac032f82474640bfc81463583"},
-}
+}, ports...)
 
 // Lookup finds an archive by its name.
 func Lookup(name string) (Archive, error) {

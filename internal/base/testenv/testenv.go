@@ -34,7 +34,7 @@ func Tool(t testing.TB, name string) string {
 	}
 	for _, candidate := range []string{
 		filepath.Join(llvm, "bin", name), filepath.Join(llvm, name),
-		filepath.Join(devDir(t), "bin", name), name, filepath.Join("/usr/sbin", name),
+		filepath.Join(DevDir(t), "bin", name), name, filepath.Join("/usr/sbin", name),
 	} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
@@ -50,7 +50,7 @@ func DistDir(t testing.TB) string {
 	if dir := os.Getenv("PNACL_DISTDIR"); dir != "" {
 		return dir
 	}
-	return filepath.Join(devDir(t), "dist")
+	return filepath.Join(DevDir(t), "dist")
 }
 
 // Source unpacks a pinned archive into a temporary folder, which the test may change. The names
@@ -132,8 +132,8 @@ var driver = sync.OnceValues(func() (string, error) {
 	return path, nil
 })
 
-// devDir is where scripts/setup installs what Debian does not have.
-func devDir(t testing.TB) string {
+// DevDir is where scripts/setup installs what Debian does not have.
+func DevDir(t testing.TB) string {
 	t.Helper()
 	if dir := os.Getenv("PNACL_DEV"); dir != "" {
 		return dir
