@@ -43,7 +43,7 @@ func newRunCommand(s *session) *cobra.Command {
 
 A bundle is a folder, an archive, a manifest.yaml or an .nmf, here or on a server. Its nexe
 runs if a key that you trust signed it. Otherwise its pexe is verified and translated here.
-The program sees no file and no variable that you do not grant. Flags go before FILE.`,
+The program sees no file, network address or variable that you do not grant. Flags go before FILE.`,
 		Example: `  pnacl run app.pexe --its-flag
   pnacl run --arch riscv64 --dir . --env TZ app.pexe input.txt
   pnacl run --trust publisher.pub https://example.com/app/manifest.yaml`,
@@ -104,6 +104,8 @@ func addGrantFlags(cmd *cobra.Command, grants *launch.Grants, what string) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&grants.Dirs, "dir", nil, "let the "+what+" read and write under `DIR`; DIR=/PATH shows it as /PATH")
 	flags.StringArrayVar(&grants.ReadOnlyDirs, "read-only-dir", nil, "let the "+what+" only read under `DIR`")
+	flags.StringArrayVar(&grants.Connect, "connect", nil, "let the "+what+" reach `HOST:PORT` by TCP and UDP; either part may be '*'")
+	flags.StringArrayVar(&grants.Listen, "listen", nil, "let the "+what+" serve TCP and UDP at `ADDR:PORT`")
 	flags.StringArrayVar(&grants.Env, "env", nil, "pass the variable `NAME`, or set NAME=VALUE; '*' passes all")
 	flags.Var((*byteCount)(&grants.MaxMemory), "max-memory", "let the "+what+" have at most `SIZE` bytes, as in 64M")
 	flags.Var((*timeLimit)(&grants.Timeout), "timeout", "stop the "+what+", with status 124, after `TIME`, as in 1.5s")

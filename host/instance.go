@@ -67,6 +67,10 @@ func (m *Module) New(ctx context.Context, options ...Option) (_ *Instance, err e
 	if err = errors.Join(c.err, err); err != nil {
 		return nil, err
 	}
+	settings, err := c.settings(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if err := m.retain(!c.separateProcess); err != nil {
 		return nil, err
 	}
@@ -74,7 +78,7 @@ func (m *Module) New(ctx context.Context, options ...Option) (_ *Instance, err e
 	if c.separateProcess {
 		create = createInServer
 	}
-	if err := create(in, c.settings()); err != nil {
+	if err := create(in, settings); err != nil {
 		m.release()
 		return nil, err
 	}

@@ -1,20 +1,24 @@
 package host
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/base/endpoint"
 )
 
 // An Option gives an instance something of the outside, or limits it. Without any, it has an empty standard input,
-// its output is discarded, and it sees no file and no variable.
+// its output is discarded, and it sees no file, no network and no variable.
 type Option func(*config)
 
 type config struct {
 	stdin           io.Reader
 	writers         [3]io.Writer
 	dirs, readOnly  []string
+	connect, listen []string
 	variables       []string
 	memoryLimit     int64
 	separateProcess bool
@@ -54,6 +58,17 @@ func (c *config) grant(dir, at string) string {
 		c.err = errors.Join(c.err, fmt.Errorf("pnacl: cannot grant the directory %q", dir))
 	}
 	return escapeSeparators.Replace(dir) + "=" + escapeSeparators.Replace(at)
+}
+
+// WithConnect lets the library reach HOST:PORT by TCP and UDP. HOST is a name, an IP address or *, and PORT a number or *.
+// New looks a name up, and the library's getaddrinfo then gives those addresses.
+func WithConnect(address string) Option {
+	return func(c *config) { c.connect = append(c.connect, address) }
+}
+
+// WithListen lets the library serve TCP and UDP at ADDRESS:PORT, written as for WithConnect. Port 0 is one that the kernel chooses.
+func WithListen(address string) Option {
+	return func(c *config) { c.listen = append(c.listen, address) }
 }
 
 // WithEnv gives the library an environment variable.
@@ -97,7 +112,12 @@ func WithImport(name string, signature Signature, f Func) Option {
 }
 
 // settings are the variables that a nexe would be started with.
-func (c *config) settings() []byte {
+func (c *config) settings(ctx context.Context) ([]byte, error) {
+	connect, connectErr := endpoint.Resolve(ctx, c.connect)
+	listen, listenErr := endpoint.Resolve(ctx, c.listen)
+	if err := errors.Join(connectErr, listenErr); err != nil {
+		return nil, fmt.Errorf("pnacl: %w", err)
+	}
 	text := []byte("PNACL_ENV=*\x00")
 	add := func(name, value string) {
 		if value != "" {
@@ -106,11 +126,13 @@ func (c *config) settings() []byte {
 	}
 	add("PNACL_DIRS=", strings.Join(c.dirs, ":"))
 	add("PNACL_READONLY_DIRS=", strings.Join(c.readOnly, ":"))
+	add("PNACL_CONNECT=", connect)
+	add("PNACL_LISTEN=", listen)
 	if c.memoryLimit > 0 {
 		add("PNACL_MEMORY_LIMIT=", fmt.Sprint(c.memoryLimit))
 	}
 	for _, variable := range c.variables {
 		add("", variable)
 	}
-	return text
+	return text, nil
 }

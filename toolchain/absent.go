@@ -8,7 +8,7 @@ var muslLeftOut = strings.Fields(muslReplaced + muslUnusable)
 // muslReplaced is what the port does in its own way.
 const muslReplaced = `
 	env/__init_tls env/__libc_start_main env/__reset_tls env/__stack_chk_fail exit/abort exit/abort_lock exit/exit
-	locale/iconv_close dirent/seekdir dirent/telldir internal/vdso internal/version
+	locale/iconv_close network/resolvconf dirent/seekdir dirent/telldir internal/vdso internal/version
 	malloc/* !malloc/memalign !malloc/posix_memalign !malloc/reallocarray
 	math/ceil math/ceilf math/copysign math/copysignf math/fabs math/fabsf math/floor math/floorf math/fmaf
 	math/rint math/rintf math/sqrt math/sqrtf math/sqrt_data math/trunc math/truncf
@@ -30,7 +30,7 @@ const muslUnusable = `
 	linux/* !linux/flock !linux/getdents !linux/getrandom !linux/gettid !linux/sysinfo !linux/utimes
 	misc/forkpty misc/getauxval misc/initgroups misc/login_tty misc/mntent misc/openpty misc/ptsname misc/pty
 	misc/setdomainname misc/[gs]etpriority misc/syscall misc/syslog misc/wordexp
-	network/* !network/[hn]to[nh][ls] !network/inet_* !network/in6addr_* !network/gai_strerror
+	network/getifaddrs network/if_* network/netlink network/sockatmark
 	passwd/getgrouplist passwd/nscd_query sched/sched_getcpu sched/sched_rr_get_interval
 	signal/killpg signal/sigqueue stat/__xstat termios/tcgetsid
 	thread/sem_open thread/sem_unlink thread/synccall thread/pthread_getcpuclockid
@@ -57,11 +57,9 @@ var absentFunctions = []struct{ names, reason string }{
 		"a sandboxed program cannot start other processes; use threads"},
 	{`dlopen dlsym dlvsym dlclose dlerror dladdr dlinfo dl_iterate_phdr`,
 		"a pexe is one whole program and cannot load code; link the library statically"},
-	{`socket socketpair sockatmark bind listen accept accept4 connect shutdown send sendto sendmsg sendmmsg
-		recv recvfrom recvmsg recvmmsg [gs]etsockopt getsockname getpeername getaddrinfo freeaddrinfo getnameinfo
-		gethostby* getservby* getprotoby* getnetby* getifaddrs freeifaddrs if_nametoindex if_indextoname
-		if_nameindex __h_errno_location herror hstrerror res_init res_query res_search`,
-		"the sandbox has no network; use standard input and output, or files"},
+	{`getifaddrs freeifaddrs if_nametoindex if_indextoname if_nameindex if_freenameindex`,
+		"the host's network interfaces are hidden; use addresses"},
+	{`sockatmark`, "the place of urgent data is not known; send it in line"},
 	{`openlog syslog vsyslog closelog setlogmask`,
 		"the sandbox cannot reach the system log; write to stderr"},
 	{`shm_open shm_unlink sem_open sem_close sem_unlink shmget shmat shmdt shmctl semget semop semtimedop semctl
@@ -87,6 +85,7 @@ var absentFunctions = []struct{ names, reason string }{
 		tc[gs]etpgrp tcgetsid nice [gs]etpriority chroot mount umount sethostname setdomainname clock_settime
 		settimeofday stime adjtime acct vhangup sync syncfs`,
 		"a sandboxed program has no say over users, other processes or the machine"},
+	{`pthread_mutexattr_[gs]etprioceiling`, "threads have no priorities"},
 	{`openpty posix_openpt grantpt unlockpt ptsname ptsname_r login_tty ttyname ttyname_r getpass`,
 		"the sandbox cannot open terminals; use the standard streams"},
 }

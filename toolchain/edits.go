@@ -71,6 +71,19 @@ var muslEdits = []edit{
 		attr._a_stacksize = __stack_size(&attr);`},
 	{"src/thread/pthread_attr_setstacksize.c", `a->_a_stacksize = size;`, `$0 a->__u.__i[8] = 1;`},
 	{"src/thread/pthread_setattr_default_np.c", `tmp._a_stacksize = 0;`, `$0 tmp.__u.__i[8] = 0;`},
+	// See names.c. Sorting addresses and AI_ADDRCONFIG would try destinations that are not granted.
+	{"src/network/*.c", `#include "stdio_impl.h"`, `$0
+		hidden int __name_from_grants(void *, char *, const char *, int);
+		hidden void __name_of_granted(char *, const unsigned char *, unsigned, int);
+		hidden FILE *__open_services(FILE *);`},
+	{"src/network/*.c", `__fopen_rb_ca\("/etc/services".*\)`, `__open_services(&_f)`},
+	{"src/network/*.c", `if_(nametoindex|indextoname)\((p|scopeid, tmp\+1)\)`, `0`},
+	{"src/network/lookup_name.c", `= name_from_hosts`, `= __name_from_grants`},
+	{"src/network/lookup_name.c", `(sizeof search\) < 0\) return) -1`, `$1 0`},
+	{"src/network/lookup_name.c", `if \(cnt<2 \|\| family==AF_INET\) `, ``},
+	{"src/network/getaddrinfo.c", `if \(flags & AI_ADDRCONFIG\)`, `if (0)`},
+	{"src/network/getnameinfo.c", `\treverse_hosts`, `__name_of_granted`},
+	{"src/network/res_msend.c", `htons\(53\)`, `htons(iplit->sortkey)`},
 	// See robust.c.
 	{"src/thread/pthread_mutex_trylock.c", `old = m->_m_lock;`, `
 		extern hidden int __recover_mutex(pthread_mutex_t *);

@@ -42,7 +42,7 @@ func TestLibCXXNamesNoFolder(t *testing.T) {
 func TestWhyAbsent(t *testing.T) {
 	for name, want := range map[string]string{
 		"fork": "processes", "execvp": "processes", "posix_spawnp": "processes", "dlopen": "statically",
-		"getaddrinfo": "network", "epoll_create1": "poll", "sbrk": "malloc",
+		"getifaddrs": "network", "epoll_create1": "poll", "sbrk": "malloc",
 	} {
 		if got := WhyAbsent(name); !strings.Contains(got, want) {
 			t.Errorf("the reason for %s is %q", name, got)

@@ -18,6 +18,7 @@ const layers = `
 base:
 	internal/base/diag
 	internal/base/timing
+	internal/base/endpoint         trusted
 	internal/base/memexec          trusted
 
 native: base

@@ -72,3 +72,11 @@ int pthread_attr_init(pthread_attr_t *), pthread_attr_destroy(pthread_attr_t *),
 int pthread_getattr_np(pthread_t, pthread_attr_t *), pthread_attr_getstack(const pthread_attr_t *, void **, size_t *);
 int pthread_key_create(unsigned *, void (*)(void *)), pthread_setspecific(unsigned, const void *);
 int pthread_atfork(void (*)(void), void (*)(void), void (*)(void));
+
+enum { AF_INET = 2, AF_INET6 = 10, SOCK_STREAM = 1 };
+struct addrinfo { int flags, family, type, protocol; unsigned size; const char *address; char *name; struct addrinfo *next; };
+/* Weak, since glibc warns of any static program that brings in its name lookup. */
+__attribute__((weak)) int getaddrinfo(const char *, const char *, const struct addrinfo *, struct addrinfo **);
+__attribute__((weak)) void freeaddrinfo(struct addrinfo *);
+const char *inet_ntop(int, const void *, char *, unsigned);
+size_t strspn(const char *, const char *);

@@ -100,6 +100,9 @@ typedef struct pnacl_options {
   uint64_t memory_limit;        /* in bytes; 0 for 1 GiB */
   uint32_t time_limit_ms;       /* of each call, with its callbacks; 0 for none */
   int separate_process;         /* always so on a 32-bit host */
+  /* Where it may connect to and serve, by TCP and UDP: HOST:PORT strings, with a null after them. HOST is a
+   * name, an IP address or *, and PORT a number or *. Names are looked up when the instance is made. */
+  const char *const *connect, *const *listen;
 } pnacl_options;
 
 /* Runs the library's destructors, flushes its streams and frees all that it holds. A call that is

@@ -294,6 +294,7 @@ struct options {
   uint64_t memory_limit = 0;                // in bytes; 0 for 1 GiB
   std::chrono::milliseconds time_limit{0};  // of each call; 0 for none
   bool separate_process = false;            // always so on a 32-bit host
+  std::vector<std::string> connect, listen;  // HOST:PORT
 };
 
 namespace detail {
@@ -414,15 +415,20 @@ class sandbox {
     using detail::state;
     const options &given = shared_->given;
     std::vector<pnacl_dir> dirs;
-    std::vector<const char *> variables;
     for (const options::dir &d : given.dirs) dirs.push_back({detail::c_string(d.path), detail::c_string(d.at), d.writable});
-    for (const std::string &v : given.variables) variables.push_back(detail::c_string(v));
-    variables.push_back(nullptr);
+    auto list = [](const std::vector<std::string> &strings) {
+      std::vector<const char *> pointers;
+      for (const std::string &s : strings) pointers.push_back(detail::c_string(s));
+      pointers.push_back(nullptr);
+      return pointers;
+    };
+    std::vector<const char *> variables = list(given.variables), connect = list(given.connect), listen = list(given.listen);
     pnacl_options o = {
         {given.input ? state::read : nullptr, shared_.get(), given.input_descriptor >= 0, given.input_descriptor},
         {given.output ? state::write<&options::output> : nullptr, shared_.get(), given.output_descriptor >= 0, given.output_descriptor},
         {given.errors ? state::write<&options::errors> : nullptr, shared_.get(), given.errors_descriptor >= 0, given.errors_descriptor},
-        dirs.data(), dirs.size(), variables.data(), given.memory_limit, detail::milliseconds(given.time_limit), given.separate_process};
+        dirs.data(), dirs.size(), variables.data(), given.memory_limit, detail::milliseconds(given.time_limit), given.separate_process,
+        connect.data(), listen.data()};
     check(pnacl_new(library, &o, imports(shared_).data(), &handle_));
   }
 

@@ -1,14 +1,18 @@
 /* Options, as the variables that a nexe would be started with. */
 
-/* With no bytes, it only counts. */
 struct text {
   char *bytes;
-  size_t size;
+  size_t size, room;
+  bool is_cut; /* for want of memory */
 };
 
 static void append_byte(struct text *text, char c) {
-  if (text->bytes) text->bytes[text->size] = c;
-  text->size++;
+  if (text->size == text->room) {
+    char *larger = realloc(text->bytes, 2 * text->room + 256);
+    if (!larger) return (void)(text->is_cut = true);
+    text->bytes = larger, text->room = 2 * text->room + 256;
+  }
+  text->bytes[text->size++] = c;
 }
 
 static void append(struct text *text, const char *part, bool escapes) {
@@ -27,6 +31,39 @@ static void append_dirs(struct text *text, const pnacl_options *options, const c
     append(text, dir->at ? dir->at : "", true);
   }
   if (text->size != start) append_byte(text, 0);
+}
+
+/* The runtime checks and reads all but the names of hosts. */
+static error_t append_address(struct text *text, const char *grant) {
+  char name[256], number[64], entry[sizeof name + sizeof number + 16];
+  size_t named = strcspn(grant, "=");
+  const char *host = grant[named] ? grant + named + 1 : grant;
+  size_t length = strcspn(host, ":");
+  if (grant[strcspn(grant, ",")] || length >= sizeof name || !host[length] || strlen(grant) > 2 * sizeof name)
+    return error_of(PNACL_ERROR_MISUSE, "cannot grant the address \"%.100s\": write HOST:PORT", grant);
+  if (*host == '[' || strspn(host, "0123456789.*") == length || !strncmp(host, "localhost:", 10))
+    return append(text, grant, false), append_byte(text, ','), NULL;
+  struct addrinfo *found;
+  snprintf(name, sizeof name, "%.*s", (int)length, host);
+  if (!getaddrinfo || getaddrinfo(name, NULL, &(struct addrinfo){.type = SOCK_STREAM}, &found))
+    return error_of(PNACL_ERROR_MISUSE, "cannot grant the address \"%.100s\": %s", grant,
+                    getaddrinfo ? "the host was not found" : "this static program has no getaddrinfo; write NAME=ADDRESS:PORT");
+  for (const struct addrinfo *each = found; each; each = each->next) {
+    bool is_ipv6 = each->family == AF_INET6;
+    if (!inet_ntop(each->family, each->address + (is_ipv6 ? 8 : 4), number, sizeof number)) continue;
+    snprintf(entry, sizeof entry, is_ipv6 ? "%.*s=[%s]" : "%.*s=%s", (int)MIN(host == grant ? length : named, sizeof name), grant, number);
+    append(text, entry, false), append(text, host + length, false), append_byte(text, ',');
+  }
+  freeaddrinfo(found);
+  return NULL;
+}
+
+static error_t append_addresses(struct text *text, const char *name, const char *const *grants) {
+  error_t error = NULL;
+  if (!grants) return NULL;
+  append(text, name, false);
+  while (*grants && !error) error = append_address(text, *grants++);
+  return append_byte(text, 0), error;
 }
 
 static bool is_overridden(const char *const *variable) {
@@ -58,8 +95,11 @@ static error_t settings_of(const pnacl_options *options, struct text *text) {
     if (!length || !(*variable)[length] || !strncmp(*variable, "PNACL_", 6))
       return error_of(PNACL_ERROR_MISUSE, "cannot set the variable \"%.*s\": write NAME=VALUE, with a name that does not start with PNACL_", (int)MIN(length, 100), *variable);
   }
+  *text = (struct text){0};
   append_settings(text, options);
-  *text = (struct text){malloc(text->size), 0};
-  if (!text->bytes) return no_host_memory();
-  return append_settings(text, options), NULL;
+  error_t error = append_addresses(text, "PNACL_CONNECT=", options->connect);
+  if (!error) error = append_addresses(text, "PNACL_LISTEN=", options->listen);
+  if (!error && text->is_cut) error = no_host_memory();
+  if (error) free(text->bytes), text->bytes = NULL;
+  return error;
 }

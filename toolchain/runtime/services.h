@@ -15,6 +15,7 @@ enum {
   PNACL_MAX_FILES = 1024, /* descriptors are numbered below this, lowest free first */
   PNACL_MAX_THREADS = 1024, /* besides the main one */
   PNACL_MAX_PATH = 4096,  /* with the final NUL */
+  PNACL_MAX_HOST_NAME = 256, /* likewise */
   PNACL_USER = 1000,      /* stat's uid and gid for whoever runs the program */
   PNACL_OTHER_USER = 65534,
 };
@@ -90,6 +91,24 @@ struct pnacl_winsize {
 struct pnacl_termios {
   unsigned input, output, control, local;
   unsigned char line, characters[19];
+};
+
+/* A sockaddr_in, sockaddr_in6 or sockaddr_un; or nothing, of size 0. */
+struct pnacl_address {
+  unsigned size;
+  unsigned char bytes[112];
+};
+
+/* A socket option's int, its struct linger, or its seconds and microseconds. */
+struct pnacl_option {
+  int first, second;
+};
+
+/* IPv4 addresses are mapped into IPv6's. The name may be empty, and any port is 0. */
+struct pnacl_grant {
+  unsigned char ip[16];
+  unsigned port;
+  char name[PNACL_MAX_HOST_NAME];
 };
 
 /* X(name, parameters), in the order of the service table. */
@@ -210,7 +229,26 @@ struct pnacl_termios {
    * replaces them with bit 30, as Linux does, and returns 1. */                                   \
   X(futex_recover, (volatile int *word))                                                           \
   /* Calls a function of a library's host, as docs/modules.md says. In a program it traps. */      \
-  X(call_host, (void *frame))
+  X(call_host, (void *frame))                                                                      \
+  /* FIONREAD. */                                                                                  \
+  X(bytes_ready, (int fd))                                                                         \
+                                                                                                   \
+  /* Sockets: TCP, UDP and Unix. What is not granted gives EACCES. flags are O_CLOEXEC and         \
+   * O_NONBLOCK, or MSG_*. A result that is null is not stored. SIGPIPE never arrives. */          \
+  X(socket, (int family, int type, int flags))                                                     \
+  X(socket_pair, (int type, int flags, int *fds))                                                  \
+  X(bind, (int fd, const void *name, unsigned size))                                               \
+  X(listen, (int fd, int backlog))                                                                 \
+  X(accept, (int fd, int flags, struct pnacl_address *peer))                                       \
+  X(connect, (int fd, const void *name, unsigned size))                                            \
+  X(shutdown, (int fd, int how))                                                                   \
+  X(socket_name, (int fd, int of_peer, struct pnacl_address *name))                                \
+  X(send, (int fd, const struct pnacl_iovec *, int count, int flags, const void *to, int size))    \
+  X(receive, (int fd, const struct pnacl_iovec *, int, int flags, struct pnacl_address *, int *))  \
+  /* setsockopt; or getsockopt, if `value` is null. The timeouts are options 20 and 21. */         \
+  X(socket_option, (int fd, int level, int name, const struct pnacl_option *value, void *result))  \
+  /* The network grants, from 0; past the last, ENOENT. */                                         \
+  X(granted_address, (unsigned index, struct pnacl_grant *grant))
 
 #ifndef PNACL_RUNTIME
 #define PNACL_DECLARE_SERVICE(name, parameters) int __pnacl_##name parameters;

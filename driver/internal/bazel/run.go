@@ -20,7 +20,7 @@ const (
 )
 
 // Run runs the plan's program, and returns its exit status. The program sees its data, and
-// the folders that PNACL_DIRS and PNACL_READONLY_DIRS grant.
+// what PNACL_DIRS and its kin grant.
 func (p *Plan) Run(ctx context.Context, args []string, streams Streams) (status int, err error) {
 	scratch, err := os.MkdirTemp("", "pnacl-run-")
 	if err != nil {
@@ -49,6 +49,11 @@ func (p *Plan) Run(ctx context.Context, args []string, streams Streams) (status 
 				flags = slices.DeleteFunc(flags, func(flag string) bool { return flag == dataGrant(scratch) })
 			}
 			flags = append(flags, grant[1]+folder)
+		}
+	}
+	for _, grant := range [][2]string{{"PNACL_CONNECT", "--connect="}, {"PNACL_LISTEN", "--listen="}} {
+		for address := range strings.FieldsFuncSeq(os.Getenv(grant[0]), func(r rune) bool { return r == ',' }) {
+			flags = append(flags, grant[1]+address)
 		}
 	}
 	for _, name := range slices.Concat(p.Env, strings.FieldsFunc(os.Getenv("PNACL_ENV"), isListSeparator)) {

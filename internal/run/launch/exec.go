@@ -2,6 +2,7 @@
 package launch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/endpoint"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
@@ -33,6 +35,7 @@ type Program struct {
 // Grants is what a program may use. It gets nothing else, whatever PNACL_DIRS and its kin say.
 type Grants struct {
 	Dirs, ReadOnlyDirs []string // HOST, or HOST=GUEST
+	Connect, Listen    []string // HOST:PORT
 	Env                []string // NAME, NAME=VALUE, or * for all
 	MaxMemory          uint64   // in bytes; 0 for no limit
 	Timeout            time.Duration
@@ -110,6 +113,16 @@ func (p *Program) Environment(g Grants) ([]string, error) {
 	}
 	env = append(env, "PNACL_ARGV0="+p.Name, "PNACL_DIRS="+strings.Join(writable, ":"),
 		"PNACL_READONLY_DIRS="+strings.Join(readOnly, ":"), "PNACL_ENV=*")
+	for _, network := range []struct {
+		setting string
+		grants  []string
+	}{{"PNACL_CONNECT", g.Connect}, {"PNACL_LISTEN", g.Listen}} {
+		addresses, err := endpoint.Resolve(context.Background(), network.grants)
+		if err != nil {
+			return nil, err
+		}
+		set(network.setting, addresses)
+	}
 	set("PNACL_MEMORY_LIMIT", strconv.FormatUint(g.MaxMemory, 10))
 	set("PNACL_TIME_LIMIT", strconv.FormatFloat(g.Timeout.Seconds(), 'f', -1, 64))
 	return env, nil
@@ -118,7 +131,9 @@ func (p *Program) Environment(g Grants) ([]string, error) {
 var escape = strings.NewReplacer(`\`, `\\`, ":", `\:`, "=", `\=`).Replace
 
 // settings are the variables that the runtime reads for itself.
-var settings = []string{"PNACL_ARGV0", "PNACL_DIRS", "PNACL_READONLY_DIRS", "PNACL_ENV", "PNACL_MEMORY_LIMIT", "PNACL_TIME_LIMIT"}
+var settings = []string{
+	"PNACL_ARGV0", "PNACL_DIRS", "PNACL_READONLY_DIRS", "PNACL_CONNECT", "PNACL_LISTEN", "PNACL_ENV", "PNACL_MEMORY_LIMIT", "PNACL_TIME_LIMIT",
+}
 
 // passedVariables returns the requested variables, sorted.
 func passedVariables(requests []string) (env []string, err error) {

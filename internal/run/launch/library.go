@@ -58,6 +58,12 @@ func (g Grants) HostOptions() (options []host.Option, err error) {
 	for _, grant := range g.ReadOnlyDirs {
 		options = append(options, host.WithReadOnlyDirAt(splitGrant(grant)))
 	}
+	for _, grant := range g.Connect {
+		options = append(options, host.WithConnect(grant))
+	}
+	for _, grant := range g.Listen {
+		options = append(options, host.WithListen(grant))
+	}
 	if g.MaxMemory > 0 {
 		options = append(options, host.WithMemoryLimit(int64(g.MaxMemory)))
 	}

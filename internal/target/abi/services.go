@@ -87,6 +87,19 @@ var Services = []Service{
 	service("thread_id"),
 	service("futex_recover", ir.Ptr),
 	service("call_host", ir.Ptr),
+	service("bytes_ready", ir.I32),
+	service("socket", ir.I32, ir.I32, ir.I32),
+	service("socket_pair", ir.I32, ir.I32, ir.Ptr),
+	service("bind", ir.I32, ir.Ptr, ir.I32),
+	service("listen", ir.I32, ir.I32),
+	service("accept", ir.I32, ir.I32, ir.Ptr),
+	service("connect", ir.I32, ir.Ptr, ir.I32),
+	service("shutdown", ir.I32, ir.I32),
+	service("socket_name", ir.I32, ir.I32, ir.Ptr),
+	service("send", ir.I32, ir.Ptr, ir.I32, ir.I32, ir.Ptr, ir.I32),
+	service("receive", ir.I32, ir.Ptr, ir.I32, ir.I32, ir.Ptr, ir.Ptr),
+	service("socket_option", ir.I32, ir.I32, ir.I32, ir.Ptr, ir.Ptr),
+	service("granted_address", ir.I32, ir.Ptr),
 }
 
 // IsService reports whether name is the symbol of a service.

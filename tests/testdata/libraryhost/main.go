@@ -70,6 +70,11 @@ func options() []host.Option {
 			all = append(all, grant(entry[1], strings.ReplaceAll(entry[2], `\`, "")))
 		}
 	}
+	for name, grant := range map[string]func(string) host.Option{"PNACL_CONNECT": host.WithConnect, "PNACL_LISTEN": host.WithListen} {
+		for address := range strings.FieldsSeq(strings.ReplaceAll(os.Getenv(name), ",", " ")) {
+			all = append(all, grant(address))
+		}
+	}
 	wanted := strings.Split(os.Getenv("PNACL_ENV"), ":")
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); !strings.HasPrefix(name, "PNACL_") && (slices.Contains(wanted, name) || wanted[0] == "*") {

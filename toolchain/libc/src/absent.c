@@ -46,6 +46,10 @@ ABSENT(dlerror, void)
 	return failed ? (long)"a portable executable cannot load code" : 0;
 }
 
+/* The host's network interfaces. */
+FAILS(getifaddrs, ENOSYS) SUCCEEDS(freeifaddrs) GIVES_NULL(if_nametoindex, ENODEV) GIVES_NULL(if_indextoname, ENXIO)
+GIVES_NULL(if_nameindex, ENOSYS) SUCCEEDS(if_freenameindex) FAILS(sockatmark, ENOTTY)
+
 /* The system log. Only the copy that LOG_PERROR asks for is written. */
 static const char *log_name;
 static int log_options, log_mask = 0xff;
@@ -157,6 +161,8 @@ static int set_niceness(long long value, int refusal)
 ABSENT(getpriority, int which, id_t who) { return __syscall_ret(check_own(which, who)) ?: niceness; }
 ABSENT(setpriority, int which, id_t who, int value) { return __syscall_ret(check_own(which, who) ?: set_niceness(value, -EACCES)); }
 ABSENT(nice, int step) { return __syscall_ret(set_niceness((long long)niceness + step, -EPERM)) ?: niceness; }
+
+RETURNS(pthread_mutexattr_getprioceiling, ENOTSUP) RETURNS(pthread_mutexattr_setprioceiling, ENOTSUP)
 
 /* Terminals. */
 static int why_unnamed(int fd) { return isatty(fd) ? ENODEV : errno; }

@@ -7,8 +7,7 @@
 #include <sys/uio.h>
 #include <termios.h>
 
-/* The runtime leaves SIGPIPE to libc. */
-static int written(int result)
+int __after_write(int result)
 {
 	if (result == -EPIPE && __raise_now)
 		__raise_now(SIGPIPE);
@@ -30,12 +29,12 @@ LINUX(readv, int, fd, const struct pnacl_iovec *, parts, int, count)
 
 LINUX(write, int, fd, const void *, buffer, size_t, size)
 {
-	return written(RESTARTING(__pnacl_write(fd, buffer, size)));
+	return __after_write(RESTARTING(__pnacl_write(fd, buffer, size)));
 }
 
 LINUX(writev, int, fd, const struct pnacl_iovec *, parts, int, count)
 {
-	return written(RESTARTING(__pnacl_writev(fd, parts, count)));
+	return __after_write(RESTARTING(__pnacl_writev(fd, parts, count)));
 }
 
 LINUX(pread64, int, fd, void *, buffer, size_t, size, unsigned, low, unsigned, high)
@@ -155,6 +154,10 @@ LINUX(ioctl, int, fd, int, request, void *, argument)
 		return argument ? settle_terminal(fd, TCSADRAIN) : -EINVAL;
 	case TCFLSH:
 		return (long)argument == TCIFLUSH ? settle_terminal(fd, TCSAFLUSH) : -EINVAL;
+	case FIONREAD: {
+		int count = __pnacl_bytes_ready(fd);
+		return count < 0 ? count : (*(int *)argument = count, 0);
+	}
 	case FIONBIO:
 		return set_nonblocking(fd, *(int *)argument);
 	case FIOCLEX:

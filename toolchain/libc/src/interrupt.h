@@ -93,6 +93,9 @@ static inline int should_restart(int *result)
 		result_;                                                                \
 	})
 
+/* Passes on the result of a write, and raises SIGPIPE for it, which the runtime leaves to libc. */
+hidden int __after_write(int result);
+
 /* Like __change_mask, and returns what the signals that it unblocks did. */
 hidden enum outcome __enter_mask(signal_set blocked);
 

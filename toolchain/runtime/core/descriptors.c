@@ -7,12 +7,20 @@ static struct file *retain(struct file *file) {
   return file;
 }
 
+static int close_file(const struct file *file) {
+  if (file->directory >= 0) sys(close, file->directory);
+  return file->borrowed ? 0 : sys(close, file->host);
+}
+
 /* Gives close's result. */
 static int release(struct file *file) {
   if (!file) return 0;
-  int fd = file->host;
-  bool owned = !file->borrowed;
-  return __atomic_sub_fetch(&file->users, 1, __ATOMIC_ACQ_REL) == 0 && owned ? sys(close, fd) : 0;
+  int users = __atomic_load_n(&file->users, __ATOMIC_ACQUIRE);
+  while (users > 1)
+    if (__atomic_compare_exchange_n(&file->users, &users, users - 1, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) return 0;
+  struct file last = *file; /* the entry is free from the next line on */
+  __atomic_store_n(&file->users, 0, __ATOMIC_RELEASE);
+  return close_file(&last);
 }
 
 static void release_held(struct file **file) { release(*file); }
@@ -28,6 +36,7 @@ static struct file *new_file(int fd, const struct name *grant, bool borrowed) {
     if (__atomic_load_n(&file->users, __ATOMIC_RELAXED) == 0 &&
         __atomic_compare_exchange_n(&file->users, &unused, 1, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
       file->host = fd, file->grant = grant, file->borrowed = borrowed, file->stream = 0;
+      file->family = file->type = 0, file->serves = false, file->directory = -1, file->mutex = UNLOCKED;
       if (i >= self->file_count) __atomic_fetch_max(&self->file_count, i + 1, __ATOMIC_RELAXED);
       return file;
     }

@@ -10,6 +10,10 @@ struct file {
   const struct name *grant; /* that it was opened under; null for streams, pipes and devices */
   bool borrowed;            /* others use the host's descriptor too, so it is never closed */
   uint8_t stream;           /* 1 more than the number of a standard stream that the host serves, or 0 */
+  uint8_t family, type;     /* of a socket that the program made, or 0 */
+  volatile bool serves;     /* the socket is bound as a grant allows */
+  int directory;            /* the host's descriptor that a Unix socket's name goes through, or -1 */
+  mutex mutex;              /* for binding a socket, and for checking a datagram's sender */
 };
 
 struct descriptor {
@@ -36,6 +40,22 @@ struct name {
   int fd;                 /* of a stream */
 };
 
+/* An IPv4 address is mapped into IPv6's. Only a link-local one has a scope. */
+struct endpoint {
+  uint8_t ip[16];
+  uint32_t scope, port;
+};
+
+enum network_right { CONNECT = 1, LISTEN = 2 };
+
+struct network_grant {
+  struct endpoint at;
+  enum network_right right;
+  bool any_address, any_port;
+  const char *name; /* in the settings */
+  size_t name_length;
+};
+
 /* The large parts come last, since a page costs nothing until it is used. */
 struct instance {
   const struct program *program;
@@ -43,12 +63,14 @@ struct instance {
   char **variables; /* the settings among them; after choose_environment, the program's */
   /* The state of each page. Translated code may read this too, so it covers every 32-bit address. */
   volatile uint8_t *pages;
-  mutex memory_mutex, files_mutex;
+  mutex memory_mutex, files_mutex, network_mutex;
   uint64_t memory_limit, memory_charged;
   unsigned umask;    /* besides the process's own */
   int file_count;    /* no later entry of files has been used */
   int host_ceiling;  /* the process's descriptors from this one up are not for the program, unless it is 0 */
   size_t paths_used;
+  unsigned network_rights, network_count, sender_count;
+  uint64_t datagram_count;
   struct name names[257];
   struct file files[2 * PNACL_MAX_FILES];
   struct descriptor descriptors[PNACL_MAX_FILES];
@@ -56,7 +78,15 @@ struct instance {
     struct file *directory;
     char path[PNACL_MAX_PATH]; /* if there is no directory: the empty one that the program is in */
   } cwd;
-  char paths[32 * PNACL_MAX_PATH]; /* of the names */
+  char paths[32 * PNACL_MAX_PATH]; /* of the names. From here on, an entry is written before it is used. */
+  struct network_grant network[256];
+  struct sender {
+    struct endpoint at;
+    uint64_t heard; /* the datagram_count of its last */
+  } senders[4096];
+  struct local_name {
+    char host[108], given[108];
+  } local_names[2 * PNACL_MAX_FILES]; /* of the files that have a directory */
 };
 
 static struct instance *this_instance(void);

@@ -3,6 +3,8 @@
 static int service_read(int fd, address buffer, uint32_t size) {
   USE_FILE(file, fd);
   TRY(check(buffer, size, PROT_WRITE));
+  if (size && hears_strangers(file))
+    return receive_granted(file, &(struct message){.parts = &(struct iovec){native(buffer), size}, .count = 1}, 0);
   return file->stream ? transfer_stream(file, PROT_WRITE, buffer, size) : blocking_sys(read, file->host, native(buffer), size);
 }
 
@@ -24,11 +26,11 @@ static int service_pwrite(int fd, address buffer, uint32_t size, int64_t offset)
   return sys(pwrite64, file->host, native(buffer), size, ODD_WIDE(offset));
 }
 
-static int transfer_parts(word call, int access, int fd, address parts, uint32_t count) {
-  struct iovec checked[1024];
+enum { MAX_PARTS = 1024 };
+
+static int check_parts(struct iovec checked[MAX_PARTS], address parts, uint32_t count, int access) {
   uint32_t total = 0;
-  USE_FILE(file, fd);
-  if (count > COUNT(checked)) return -EINVAL;
+  if (count > MAX_PARTS) return -EINVAL;
   for (uint32_t i = 0; i < count; i++) {
     struct pnacl_iovec part;
     TRY(copy_in(&part, parts + i * sizeof part, sizeof part));
@@ -36,8 +38,16 @@ static int transfer_parts(word call, int access, int fd, address parts, uint32_t
     if ((total += part.length) > INT32_MAX) return -EINVAL;
     checked[i] = (struct iovec){native(part.base), part.length};
   }
+  return 0;
+}
+
+static int transfer_parts(word call, int access, int fd, address parts, uint32_t count) {
+  struct iovec checked[MAX_PARTS];
+  uint32_t total = 0;
+  USE_FILE(file, fd);
+  TRY(check_parts(checked, parts, count, access));
+  if (access == PROT_WRITE && hears_strangers(file)) return receive_granted(file, &(struct message){.parts = checked, .count = count}, 0);
   if (!file->stream) return BLOCKING_CALL(call, file->host, checked, count, 0, 0, 0);
-  total = 0;
   for (const struct iovec *part = checked; part < checked + count; part++) {
     int moved = transfer_stream(file, access, (char *)part->base - (char *)native(0), part->length);
     if (moved < 0) return total ? (int)total : moved;
@@ -78,20 +88,31 @@ static int service_sync(int fd, int data_only) {
   return data_only ? sys(fdatasync, file->host) : sys(fsync, file->host);
 }
 
+static int service_bytes_ready(int fd) {
+  int count = 0;
+  USE_FILE(file, fd);
+  return sys(ioctl, file->host, FIONREAD, &count) ?: count & INT32_MAX;
+}
+
+static int new_descriptor_pair(struct file *first, struct file *second, bool close_on_exec, address result) {
+  int fds[2];
+  if (!first || !second) return -ENFILE;
+  TRY(fds[0] = new_descriptor(first, 0, close_on_exec));
+  if ((fds[1] = new_descriptor(second, 0, close_on_exec)) >= 0) return copy_out(result, fds, sizeof fds);
+  service_close(fds[0]);
+  return -EMFILE;
+}
+
 static int service_pipe(address result, int flags) {
-  int ends[2], fds[2];
+  int ends[2];
   HELD struct file *reader = NULL;
   HELD struct file *writer = NULL;
   if (flags & ~(O_CLOEXEC | O_NONBLOCK)) return -EINVAL;
-  TRY(check(result, sizeof fds, PROT_WRITE));
+  TRY(check(result, sizeof ends, PROT_WRITE));
   TRY(sys(pipe2, ends, flags | O_CLOEXEC));
   adopt(ends[0], NULL, &reader);
   adopt(ends[1], NULL, &writer);
-  if (!reader || !writer) return -ENFILE;
-  TRY(fds[0] = new_descriptor(reader, 0, flags & O_CLOEXEC));
-  if ((fds[1] = new_descriptor(writer, 0, flags & O_CLOEXEC)) >= 0) return copy_out(result, fds, sizeof fds);
-  service_close(fds[0]);
-  return -EMFILE;
+  return new_descriptor_pair(reader, writer, flags & O_CLOEXEC, result);
 }
 
 static int service_poll(address fds, uint32_t count, address timeout) {

@@ -53,7 +53,8 @@ enum {
   EBUSY = 16, EEXIST = 17, ENODEV = 19, ENOTDIR = 20, EISDIR = 21, EINVAL = 22, ENFILE = 23,
   EMFILE = 24, ETXTBSY = 26, ESPIPE = 29, EROFS = 30, ERANGE = 34, ENAMETOOLONG = 36, ENOLCK = 37,
   ENOSYS = 38, ENOTEMPTY = 39,
-  ELOOP = 40, EOVERFLOW = 75, EOPNOTSUPP = 95,
+  ELOOP = 40, EOVERFLOW = 75, ENOTSOCK = 88, ENOPROTOOPT = 92, EPROTONOSUPPORT = 93, EOPNOTSUPP = 95,
+  EAFNOSUPPORT = 97, EADDRINUSE = 98, ECONNREFUSED = 111,
 };
 
 enum {
@@ -76,10 +77,17 @@ enum {
 enum {
   F_DUPFD = 0, F_GETFD = 1, F_SETFD = 2, F_GETFL = 3, F_SETFL = 4, F_GETLK = 5, F_SETLKW = 7,
   F_GETLK64 = 12, F_SETLKW64 = 14, F_OFD_GETLK = 36, F_OFD_SETLKW = 38, F_DUPFD_CLOEXEC = 1030,
-  TCGETS = 0x5401, TCSETS = 0x5402, TCSETSF = 0x5404, TIOCGWINSZ = 0x5413, POLLNVAL = 0x20,
+  TCGETS = 0x5401, TCSETS = 0x5402, TCSETSF = 0x5404, TIOCGWINSZ = 0x5413, FIONREAD = 0x541b, POLLNVAL = 0x20,
 };
 
-enum { S_IFMT = 0170000, S_IFIFO = 010000, S_IFDIR = 040000, S_IFREG = 0100000, S_IFLNK = 0120000 };
+enum { S_IFMT = 0170000, S_IFIFO = 010000, S_IFDIR = 040000, S_IFREG = 0100000, S_IFLNK = 0120000, S_IFSOCK = 0140000 };
+
+enum {
+  AF_UNIX = 1, AF_INET = 2, AF_INET6 = 10, SOCK_STREAM = 1, SOCK_DGRAM = 2, SOCK_SEQPACKET = 5,
+  SOL_IP = 0, SOL_SOCKET = 1, SOL_TCP = 6, SOL_IPV6 = 41, SO_TYPE = 3, SO_LINGER = 13, SO_RCVTIMEO = 20, SO_SNDTIMEO = 21,
+  MSG_OOB = 1, MSG_PEEK = 2, MSG_DONTROUTE = 4, MSG_TRUNC = 0x20, MSG_DONTWAIT = 0x40, MSG_EOR = 0x80,
+  MSG_WAITALL = 0x100, MSG_CONFIRM = 0x800, MSG_NOSIGNAL = 0x4000, MSG_MORE = 0x8000, MSG_FASTOPEN = 0x20000000,
+};
 
 enum {
   PROT_NONE = 0, PROT_READ = 1, PROT_WRITE = 2, PROT_EXEC = 4, MAP_SHARED = 1, MAP_PRIVATE = 2,
@@ -140,6 +148,25 @@ struct signal_stack {
 struct iovec {
   void *base;
   size_t length;
+};
+
+/* The storage comes first, so that an initializer of 0 clears it all. It is longer than any path, which so ends in a NUL. */
+union socket_address {
+  uint8_t storage[128];
+  uint16_t family;
+  struct { uint16_t family; uint8_t port[2], ip[4], zeros[8]; } ipv4;
+  struct { uint16_t family; uint8_t port[2]; uint32_t flow; uint8_t ip[16]; uint32_t scope; } ipv6;
+  struct { uint16_t family; char path[108]; } local;
+};
+
+struct message {
+  union socket_address *name;
+  uint32_t name_size;
+  struct iovec *parts;
+  size_t count;
+  void *control;
+  size_t control_size;
+  int flags;
 };
 
 struct flock {

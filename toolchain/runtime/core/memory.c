@@ -139,6 +139,7 @@ static int service_map(address at, uint32_t size, int protection, int flags, int
   if ((sharing != MAP_SHARED && sharing != MAP_PRIVATE) || offset < 0) return -EINVAL;
   HELD struct file *file = flags & MAP_ANONYMOUS ? NULL : file_of(fd);
   if (!file && !(flags & MAP_ANONYMOUS)) return -EBADF;
+  if (file && file->family) return -ENODEV;
 
   HOLD(&self->memory_mutex);
   if (protection && !within_limit(pages_without(CHARGED, at, size) * PAGE)) return -ENOMEM;

@@ -270,5 +270,7 @@ __attribute__((noinline)) static bool grants_show_zones(void) {
 static void open_grants(void) {
   memcpy(self->names, devices_and_streams, sizeof devices_and_streams);
   open_named_grants();
+  grant_network("PNACL_CONNECT", CONNECT);
+  grant_network("PNACL_LISTEN", LISTEN);
   if (!longest_name_above(ZONES_PATH) || !grants_show_zones()) grant_zones();
 }

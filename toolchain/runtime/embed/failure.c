@@ -58,8 +58,11 @@ static int service_die(int signal) {
 
 static void close_files(struct pnacl_instance *in) {
   struct file *end = in->core.files + __atomic_exchange_n(&in->core.file_count, 0, __ATOMIC_SEQ_CST);
-  for (struct file *file = in->core.files; file < end; file++)
-    if (file->users && !file->borrowed) sys(close, file->host);
+  for (struct file *file = in->core.files; file < end; file++) {
+    if (!file->users) continue;
+    if (file->family) sys(setsockopt, file->host, SOL_SOCKET, SO_LINGER, (int[2]){0}, sizeof(int[2])); /* or the host would wait */
+    close_file(file);
+  }
 }
 
 static void catch_signal(int signal);
