@@ -18,6 +18,7 @@ const layers = `
 base:
 	internal/base/diag
 	internal/base/timing
+	internal/base/endpoint         trusted
 	internal/base/memexec          trusted
 
 native: base
@@ -59,6 +60,7 @@ front-end: annotations
 	internal/annotation/instrument
 
 secrets: annotations
+	internal/secret/leak
 	internal/secret/taint
 	internal/secret/linearize
 	internal/secret

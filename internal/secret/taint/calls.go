@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/leak"
 	"github.com/rules-pnacl/pnacl/internal/secret/marks"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // findAllocating finds the functions from which direct calls lead to an allocator.
@@ -34,6 +36,9 @@ func findAllocating(m *ir.Module) map[*ir.Global]bool {
 func (in *instance) call(v *ir.Value) (result abstractValue) {
 	if kind, ok := marks.Of(v); ok {
 		return in.mark(v, kind)
+	}
+	if v.CalleeName() == abi.SecretBytes { // without a time, pnacl_public can say nothing
+		in.store(in.operand(v, 1), sizeOf(v.Args[2]), abstractValue{Secrecy: in.live(leak.Secrecy{Taint: leak.Lasting, Why: leak.Source(v)})})
 	}
 	if in.mayCallHost(v) {
 		result = in.callHost(v)
@@ -91,7 +96,7 @@ func Interchangeable(a, b *ir.Type) bool {
 func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {
 	callee := in.callees[callOf{call, f}]
 	if callee == nil {
-		c := context{function: f, scope: in.scope, sites: [contextDepth]*ir.Value{call}}
+		c := context{function: f, scope: in.scope, isExempt: in.isExempt, sites: [contextDepth]*ir.Value{call}}
 		copy(c.sites[1:], in.sites[:])
 		if in.analysis.allocates[f] && (in.origin != nil || marks.IsOfCXXLibrary(f.Name)) {
 			c.origin = cmp.Or(in.origin, call)
@@ -102,7 +107,7 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {
 		if callee = in.recursion(f); callee == nil {
 			known := len(in.analysis.instances)
 			if callee = in.analysis.instance(c); len(in.analysis.instances) > known {
-				callee.firstUse, callee.firstAt = in, call
+				callee.firstUse, callee.chain.At, callee.chain.Caller = in, call, in.chain
 			}
 		}
 		callee.callers = append(callee.callers, in)
@@ -110,16 +115,16 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {
 	}
 	for i, p := range f.Params {
 		argument := in.operand(call, 1+i)
-		if argument.secrecy = argument.through(call); callee.values[p.ID].join(argument) {
+		if argument.Secrecy = argument.Through(call); callee.values[p.ID].join(argument) {
 			in.analysis.wake(callee)
 		}
 	}
-	if dependence := in.dependence(call); dependence.taint&^callee.guarded.taint != 0 {
-		callee.guarded = callee.guarded.with(dependence.through(call))
+	if dependence := in.dependence(call); dependence.Taint&^callee.guarded.Taint != 0 {
+		callee.guarded = callee.guarded.With(dependence.Through(call))
 		in.analysis.wake(callee)
 	}
 	result := callee.result
-	if result.secrecy = in.live(result.secrecy); in.scope == nil && callee.scope != nil {
+	if result.Secrecy = in.live(result.Secrecy); in.scope == nil && callee.scope != nil {
 		result = result.asResult()
 	}
 	return result
@@ -127,7 +132,7 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {
 
 // recursion finds f among the callers. A recursive call gets no context of its own.
 func (in *instance) recursion(f *ir.Global) *instance {
-	for outer := in; outer != nil && outer.scope == in.scope; outer = outer.firstUse {
+	for outer := in; outer != nil && outer.scope == in.scope && outer.isExempt == in.isExempt; outer = outer.firstUse {
 		if outer.function == f {
 			return outer
 		}
@@ -135,13 +140,17 @@ func (in *instance) recursion(f *ir.Global) *instance {
 	return nil
 }
 
-func (in *instance) copier(call *ir.Value, name string) abstractValue {
-	to, size := in.operand(call, 1), int64(unbounded)
-	if length := call.Args[3]; length.Op == ir.OpConst {
-		size = int64(min(length.Int, unbounded))
+func sizeOf(length *ir.Value) int64 {
+	if length.Op == ir.OpConst {
+		return int64(min(length.Int, unbounded))
 	}
-	written := in.dependence(call).asCondition().with(in.operands(call, 1).secrecy)
-	in.store(to, size, abstractValue{secrecy: written.through(call)})
+	return unbounded
+}
+
+func (in *instance) copier(call *ir.Value, name string) abstractValue {
+	to, size := in.operand(call, 1), sizeOf(call.Args[3])
+	written := in.dependence(call).AsCondition().With(in.operands(call, 1).Secrecy)
+	in.store(to, size, abstractValue{Secrecy: written.Through(call)})
 	if name != "memset" {
 		in.copy(call, to, in.operand(call, 2), size)
 	}
