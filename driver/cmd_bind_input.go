@@ -98,7 +98,7 @@ func addModules(library *bind.Library, input string, targets []*isa.Target, modu
 	for i, target := range targets {
 		declared, err := nexe.ReadModule(modules[i])
 		if err != nil {
-			return fmt.Errorf("%s: %w", input, err)
+			return fmt.Errorf("%s: for %s: %w", input, target.Label(), err)
 		}
 		if library.Interface = cmp.Or(library.Interface, declared.Interface); !reflect.DeepEqual(library.Interface, declared.Interface) {
 			return fmt.Errorf("%s: the module for %s is of another library; translate the pexe again", input, target.Label())

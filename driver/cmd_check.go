@@ -17,7 +17,7 @@ import (
 )
 
 func newCheckCommand(s *session) *cobra.Command {
-	var o runOptions
+	o := runOptions{examining: true}
 	cmd := &cobra.Command{
 		Use:   "check [--arch ARCH] [--dir DIR]... FILE [ARG...]",
 		Short: "Run a program, and evaluate its annotations",

@@ -26,7 +26,7 @@ type leaksOptions struct {
 }
 
 func newLeaksCommand(s *session) *cobra.Command {
-	var o leaksOptions
+	o := leaksOptions{runOptions: runOptions{examining: true}}
 	cmd := &cobra.Command{
 		Use:   "leaks [--arch ARCH] [--function NAME] {--stdin FILE|--arg VALUE}... FILE [ARG...]",
 		Short: "Run a program on several secrets, and show where its traces differ",

@@ -29,6 +29,7 @@ type runOptions struct {
 	optLevel       int
 	trust          []string
 	forget         bool
+	examining      bool
 	networkTimeout time.Duration
 	grants         launch.Grants
 }
@@ -41,8 +42,8 @@ func newRunCommand(s *session) *cobra.Command {
 		Short: "Run a pexe, a nexe or a bundle in its sandbox",
 		Long: `Run a pexe, a nexe or a bundle in its sandbox, with this command's streams and exit status.
 
-A bundle is a folder, an archive, a manifest.yaml or an .nmf, here or on a server. Its nexe
-runs if a key that you trust signed it. Otherwise its pexe is verified and translated here.
+A bundle is a folder, an archive, a manifest.yaml or an .nmf, here or on a server. All machine code is
+validated, and runs under this pnacl's own runtime. Only a pexe, or a bundle with no nexe that fits, needs LLVM.
 The program sees no file, network address or variable that you do not grant. Flags go before FILE.`,
 		Example: `  pnacl run app.pexe --its-flag
   pnacl run --arch riscv64 --dir . --env TZ app.pexe input.txt
@@ -115,7 +116,7 @@ func addGrantFlags(cmd *cobra.Command, grants *launch.Grants, what string) {
 func (s *session) prepare(ctx context.Context, o *runOptions, name string) (program *launch.Program, err error) {
 	client := &launch.Client{
 		OptLevel: o.optLevel, Program: o.program, Timeout: o.networkTimeout,
-		HistoryDir: launch.HistoryDir(), Forget: o.forget,
+		HistoryDir: launch.HistoryDir(), Forget: o.forget, Examining: o.examining,
 		Toolchain: s.translatorIdentity, Translate: s.translateProgram,
 		Warnf: s.Logf, Tracef: func(string, ...any) {},
 	}
@@ -138,10 +139,11 @@ func (s *session) prepare(ctx context.Context, o *runOptions, name string) (prog
 }
 
 func (s *session) translateProgram(ctx context.Context, t bundle.Translation) ([]byte, error) {
-	if isLibraryPexe(t.Pexe) {
-		return nil, launch.LibraryError(t.Program)
+	result, err := s.TranslateProgram(ctx, t.Pexe, translateOptions(t))
+	if errors.Is(err, cli.ErrLibrary) {
+		err = launch.LibraryError(t.Program)
 	}
-	return s.translateForBundle(ctx, t)
+	return result, err
 }
 
 func (s *session) translateForBundle(ctx context.Context, t bundle.Translation) ([]byte, error) {

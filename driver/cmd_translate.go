@@ -12,8 +12,6 @@ import (
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/driver/internal/jobs"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
-	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
-	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/translator"
 )
@@ -41,7 +39,7 @@ func newTranslateCommand(s *session) *cobra.Command {
 			}
 			pexe, readErr := s.ReadInput(input) // a dry run needs no input
 			suffix, perm := ".nexe", cli.ExecutableFile
-			if isLibraryPexe(pexe) {
+			if cli.IsLibraryPexe(pexe) {
 				suffix, perm = ".module", cli.DataFile
 			}
 			if output == "" {
@@ -93,13 +91,4 @@ func respellTranslateFlags(args []string) []string {
 		}
 	}
 	return args
-}
-
-// isLibraryPexe decodes no function, and so is quick. Whatever is wrong with the file, translation says later.
-func isLibraryPexe(data []byte) bool {
-	if len(data) > abi.MaxFileSize {
-		return false
-	}
-	m, err := bitcode.ReadLazy(data)
-	return err == nil && abi.IsLibrary(m)
 }

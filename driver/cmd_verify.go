@@ -64,7 +64,7 @@ func (s *session) verifyPexe(path string) (abiVersion int, err error) {
 		return 0, err
 	}
 	if nexe.IsELF(pexe) {
-		return 0, fmt.Errorf("%s is native code, which cannot be verified on its own\n  verify its pexe, or its bundle with --retranslate", path)
+		return 0, fmt.Errorf("%s is native code, which has no ABI to check\n  'pnacl validate' checks that it stays in its sandbox", path)
 	}
 	module, err := abi.ReadPexe(pexe)
 	if err != nil {

@@ -30,7 +30,7 @@ var commands = []struct {
 }{
 	{"Compile and link:", []func(*session) *cobra.Command{newCCCommand, newCXXCommand, newLDCommand}},
 	{"Translate, run and release:", []func(*session) *cobra.Command{
-		newTranslateCommand, newRunCommand, newBundleCommand, newSignCommand, newVerifyCommand, newInspectCommand,
+		newTranslateCommand, newRunCommand, newBundleCommand, newSignCommand, newVerifyCommand, newValidateCommand, newInspectCommand,
 	}},
 	{"Call a library:", []func(*session) *cobra.Command{newBindCommand, newCallCommand}},
 	{"Check annotations and secrets:", []func(*session) *cobra.Command{newAnnotationsCommand, newCheckCommand, newLeaksCommand}},
@@ -68,6 +68,13 @@ func (i interruption) Error() string { return i.signal.String() }
 // Main runs the command line args, whose first word is the program's name, and
 // returns the exit status.
 func Main(args []string) int {
+	if len(args) == 2 && args[1] == cli.BoxWord {
+		if err := cli.RunBox(); err != nil {
+			report(os.Stderr, err)
+			return 1
+		}
+		return 0
+	}
 	ctx, stop := cancelOnSignal()
 	defer stop()
 	s := &session{cli.NewSession()}

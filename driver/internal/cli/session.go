@@ -9,11 +9,12 @@ import (
 	"runtime"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/rules-pnacl/pnacl/driver/internal/jobs"
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/ir/pass"
 	"github.com/rules-pnacl/pnacl/toolchain"
-	"github.com/rules-pnacl/pnacl/translator"
 )
 
 // A Session holds what the commands share: the standard streams, the common
@@ -31,15 +32,15 @@ type Session struct {
 	phases       *timing.Report
 	passes       passDebugging
 
-	Toolchain      func() (*toolchain.Toolchain, error)
-	translatorJobs func() *translator.Jobs // shared by all translations
+	Toolchain func() (*toolchain.Toolchain, error)
+	slots     func() *semaphore.Weighted // for the jobs of all translations
 }
 
 // NewSession uses the process's own streams.
 func NewSession() *Session {
 	s := &Session{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Jobs: runtime.GOMAXPROCS(0)}
 	s.Toolchain = sync.OnceValues(s.findToolchain)
-	s.translatorJobs = sync.OnceValue(func() *translator.Jobs { return translator.NewJobs(s.Jobs) })
+	s.slots = sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(int64(s.Jobs)) })
 	return s
 }
 

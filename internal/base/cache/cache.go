@@ -81,6 +81,9 @@ func Of(toolchain interface{ CacheDir() string }) *Cache {
 // Root returns the cache's folder.
 func (c *Cache) Root() string { return c.root }
 
+// Folder returns the folder of one kind of entry.
+func (c *Cache) Folder(kind string) string { return c.path(kind, "") }
+
 // Limit returns the size, in bytes, above which old entries are removed.
 func (c *Cache) Limit() int64 { return c.limit }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -122,6 +123,7 @@ func (c *Cache) grew(size int64) {
 	path := c.path("growth", "")
 	tally, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
+		uncounted.Add(size + blockSize)
 		return
 	}
 	defer func() { _ = tally.Close() }()
@@ -129,6 +131,18 @@ func (c *Cache) grew(size int64) {
 	if info, err := tally.Stat(); err == nil && info.Size()*blockSize >= c.limit/10 {
 		_ = tally.Truncate(0)
 		c.trim()
+	}
+}
+
+var uncounted atomic.Int64
+
+// Uncounted is how many bytes this process has stored without the right to note that. It should tell one that can Count.
+func Uncounted() int64 { return uncounted.Load() }
+
+// Count notes the bytes that another process has stored.
+func (c *Cache) Count(size int64) {
+	if c != nil && size > 0 {
+		c.grew(min(size, c.limit))
 	}
 }
 

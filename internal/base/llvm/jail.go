@@ -48,22 +48,22 @@ func needsMemory(megabytes uint64) error {
 	return fmt.Errorf("it needs more than %d MB of memory; set %s to allow more", megabytes, memoryVariable)
 }
 
-// runJailed runs cmd under limits on memory and time, able to change only its own folder.
-func runJailed(ctx context.Context, cmd *exec.Cmd, reads []string, messages fmt.Stringer) error {
+// runJailed runs cmd under limits on memory and time, with the rights given and those that it needs to start.
+func runJailed(ctx context.Context, cmd *exec.Cmd, rights []right, messages fmt.Stringer) error {
 	megabytes, badMemory := limitFrom(memoryVariable, defaultMegabytes)
 	seconds, badTime := limitFrom(timeVariable, defaultSeconds)
 	if err := errors.Join(badMemory, badTime); err != nil {
 		return err
 	}
 	libraryPath := os.Getenv("LD_LIBRARY_PATH")
-	cmd.Env = []string{"LD_LIBRARY_PATH=" + libraryPath, "TMPDIR=.", "LLVM_DISABLE_SYMBOLIZATION=1", "LLVM_DISABLE_CRASH_REPORT=1"}
-	reads = slices.Concat(reads, systemFiles, filepath.SplitList(libraryPath), installationOf(cmd.Path))
+	cmd.Env = append(cmd.Env, "LD_LIBRARY_PATH="+libraryPath, "LLVM_DISABLE_SYMBOLIZATION=1", "LLVM_DISABLE_CRASH_REPORT=1")
+	rights = slices.Concat(rights, reading(systemFiles), reading(filepath.SplitList(libraryPath)))
 
 	done := make(chan error)
 	go func() {
 		// Landlock binds a thread and its children for good. This one ends with the goroutine.
 		runtime.LockOSThread()
-		err := restrictThread(reads, cmd.Dir)
+		err := restrictThread(rights)
 		if err == nil {
 			err = runLimited(cmd, megabytes, seconds)
 		}
@@ -76,8 +76,12 @@ func runJailed(ctx context.Context, cmd *exec.Cmd, reads []string, messages fmt.
 	return err
 }
 
+// ranOutOfMemory knows the last words of LLVM, of C++ and of Go.
 func ranOutOfMemory(messages string) bool {
-	return strings.Contains(messages, "LLVM ERROR: out of memory") || strings.Contains(messages, "std::bad_alloc")
+	return slices.ContainsFunc([]string{
+		"LLVM ERROR: out of memory", "std::bad_alloc",
+		"fatal error: out of memory", "runtime: out of memory", "runtime: cannot allocate memory",
+	}, func(words string) bool { return strings.Contains(messages, words) })
 }
 
 // installationOf lists the folders of a program and of its libraries, before and after following links.

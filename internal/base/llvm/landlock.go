@@ -12,11 +12,25 @@ const (
 	mayReadFile   = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE
 	mayChangeFile = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	mayChangeDir  = mayChangeFile | unix.LANDLOCK_ACCESS_FS_READ_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE
+	mayChangeTree = mayChangeDir | unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR
+	mayList       = unix.LANDLOCK_ACCESS_FS_READ_DIR
 )
 
-// restrictThread lets this thread and its children read only reads, and change only the files of
-// scratch, if that is named. On a kernel without Landlock it does nothing.
-func restrictThread(reads []string, scratch string) error {
+// A right is what may be done at and under a path.
+type right struct {
+	path   string
+	access uint64
+}
+
+func reading(paths []string) (rights []right) {
+	for _, path := range paths {
+		rights = append(rights, right{path, mayReadFile})
+	}
+	return rights
+}
+
+// restrictThread leaves this thread and its children only these rights. On a kernel without Landlock it does nothing.
+func restrictThread(rights []right) error {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 {
 		return nil
@@ -47,11 +61,10 @@ func restrictThread(reads []string, scratch string) error {
 		_, _, _ = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 		_ = unix.Close(fd)
 	}
-	for _, path := range reads {
-		allow(path, mayReadFile)
+	for _, r := range rights {
+		allow(r.path, r.access)
 	}
 	allow(os.DevNull, mayChangeFile)
-	allow(scratch, mayChangeDir)
 
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("cannot confine it: %w", err)

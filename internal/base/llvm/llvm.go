@@ -67,7 +67,8 @@ func (t *Tools) Run(ctx context.Context, c Command) error {
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if c.Jail {
-		err = runJailed(ctx, cmd, c.Reads, &messages)
+		cmd.Env = []string{"TMPDIR=."}
+		err = runJailed(ctx, cmd, append(reading(append(installationOf(cmd.Path), c.Reads...)), right{c.Dir, mayChangeDir}), &messages)
 	} else {
 		// Unlike the default signal, this one lets clang remove its unfinished output.
 		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

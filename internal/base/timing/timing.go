@@ -58,6 +58,35 @@ func (r *Report) find(name string) *phase {
 	return r.phases[len(r.phases)-1]
 }
 
+// A Total is the sum of one phase's runs.
+type Total struct {
+	Name string
+	Runs int
+	Time time.Duration
+}
+
+// Totals lists the phases, for the report of another process.
+func (r *Report) Totals() (totals []Total) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, p := range r.phases {
+		totals = append(totals, Total{p.name, p.runs, p.total})
+	}
+	return totals
+}
+
+// Add records the phases of another process. Without a report it does nothing.
+func Add(ctx context.Context, totals []Total) {
+	const most = 1000 // that process need not be sound
+	r, ok := ctx.Value(contextKey{}).(*Report)
+	for i := 0; ok && i < min(len(totals), most); i++ {
+		p := r.find(totals[i].Name)
+		r.mu.Lock()
+		p.runs, p.total = p.runs+totals[i].Runs, p.total+totals[i].Time
+		r.mu.Unlock()
+	}
+}
+
 // Write prints the phases in the order in which they began.
 func (r *Report) Write(w io.Writer) error {
 	r.mu.Lock()

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,7 +85,8 @@ func (m *Manifest) find(name, what string, library bool) (Entry, error) {
 	return Entry{}, diag.Errorf(diag.Pos{}, "the bundle has no %s %q", what, name).Note("it has %s", strings.Join(names, ", "))
 }
 
-// checkKind refuses a module in the place of a nexe, and the reverse.
+// checkKind refuses a module in the place of a nexe, and the reverse, and code that is not valid. A nexe of version 1 passes:
+// a client runs one only if a trusted key signed it.
 func (e Entry) checkKind(file *nexe.File, data []byte) error {
 	if e.IsLibrary {
 		_, err := nexe.ReadModule(data)
@@ -92,5 +94,16 @@ func (e Entry) checkKind(file *nexe.File, data []byte) error {
 	} else if file.IsModule() {
 		return fmt.Errorf("it is a library's module, but %s is a program", e.Name)
 	}
+	if _, err := file.ValidImage(); !errors.Is(err, nexe.ErrNoImage) {
+		return err
+	}
 	return nil
+}
+
+// MachineCode lists the nexes and modules.
+func (m *Manifest) MachineCode() (files []Nexe) {
+	for _, e := range m.entries() {
+		files = append(files, e.Nexes...)
+	}
+	return files
 }

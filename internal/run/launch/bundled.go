@@ -10,6 +10,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // A LibraryRequest says what to take from a bundle.
@@ -32,12 +33,12 @@ type Library struct {
 // IsBundle reports whether name is a URL, or the path of a bundle.
 func IsBundle(name string) bool { return webScheme.MatchString(name) || bundle.Is(name) }
 
-// OpenLibrary takes a library from a bundle, here or on a server, by the rules of Prepare:
-// a module is used only if a trusted key vouches for it, and otherwise the pexe is translated.
+// OpenLibrary takes a library from a bundle, here or on a server, by the rules of Prepare. It checks only that a module is for
+// its target: whoever reads or loads one validates it.
 func (c *Client) OpenLibrary(ctx context.Context, name string, request LibraryRequest) (library *Library, err error) {
 	opener := c.forModules()
-	opener.takeLibrary = func(ctx context.Context, b *bundle.Bundle, trusted bool) (*Program, error) {
-		taken, err := opener.library(ctx, b, trusted, request)
+	opener.takeLibrary = func(ctx context.Context, b *bundle.Bundle) (*Program, error) {
+		taken, err := opener.library(ctx, b, request)
 		if err != nil {
 			return nil, err
 		}
@@ -48,7 +49,7 @@ func (c *Client) OpenLibrary(ctx context.Context, name string, request LibraryRe
 	return library, err
 }
 
-func (c *Client) library(ctx context.Context, b *bundle.Bundle, trusted bool, request LibraryRequest) (*Library, error) {
+func (c *Client) library(ctx context.Context, b *bundle.Bundle, request LibraryRequest) (*Library, error) {
 	entry, err := b.Library(request.Name)
 	if err != nil {
 		return nil, err
@@ -64,7 +65,13 @@ func (c *Client) library(ctx context.Context, b *bundle.Bundle, trusted bool, re
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i, target := range request.Targets {
 		group.Go(func() (err error) {
-			library.Modules[i], err = c.machineCode(groupCtx, b, entry, target, trusted)
+			library.Modules[i], err = c.machineCode(groupCtx, b, entry, target, func(module []byte) error {
+				found, err := nexe.TargetOf(module)
+				if err == nil && found.Name != target.Name {
+					return fmt.Errorf("it is a module for %s, not for %s", found.Name, target.Name)
+				}
+				return err
+			})
 			return err
 		})
 	}

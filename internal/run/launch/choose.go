@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,11 +16,12 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 const parallelDownloads = 6
 
-// fromBundle takes the nexe that fits if a trusted key vouches for it, and otherwise translates the pexe.
+// fromBundle takes the nexe that fits, and if there is none that can run, translates the pexe.
 // The files that the manifest lists come from content.
 func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundle.Source, name string, v *visit) (*Program, error) {
 	trusted := false
@@ -35,7 +37,7 @@ func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundl
 	}
 	b.Source = content
 	if c.takeLibrary != nil {
-		return c.takeLibrary(ctx, b, trusted)
+		return c.takeLibrary(ctx, b)
 	}
 	p, err := b.Program(name)
 	if err != nil {
@@ -46,25 +48,42 @@ func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundl
 		return nil, err
 	}
 	program := &Program{Name: p.Name, Target: target}
-	program.Nexe, err = c.machineCode(ctx, b, p, target, trusted)
+	program.Nexe, err = c.machineCode(ctx, b, p, target, func(code []byte) (err error) {
+		program.start, err = (&Program{Name: p.Name, Target: target, Nexe: code, vouchedFor: trusted}).validated()
+		return err
+	})
 	if err == nil && len(b.Data) > 0 {
 		program.DataDir, err = c.data(ctx, b)
 	}
 	return program, err
 }
 
-// machineCode returns p's nexe or module for target.
-func (c *Client) machineCode(ctx context.Context, b *bundle.Bundle, p bundle.Entry, target *isa.Target, trusted bool) ([]byte, error) {
+// machineCode returns p's nexe or module for target. One that the bundle holds must pass check, unless it is of version 1.
+func (c *Client) machineCode(ctx context.Context, b *bundle.Bundle, p bundle.Entry, target *isa.Target, check func([]byte) error) ([]byte, error) {
 	shipped := p.Nexe(target)
 	if _, local := b.Source.(bundle.Folder); local {
 		if err := checkLocal(ctx, b, p, shipped); err != nil {
 			return nil, err
 		}
 	}
-	if shipped != nil && trusted {
-		return c.shippedNexe(ctx, b, p, shipped)
+	if shipped == nil {
+		return c.ownNexe(ctx, b, p, target, "the bundle has no "+p.Kind()+" for "+target.Label())
 	}
-	return c.ownNexe(ctx, b, p, target)
+	code, err := c.fetch(ctx, b, shipped.File)
+	if err == nil {
+		err = b.Check(shipped.File, code) // a signature vouches for these bytes, and not for the cache
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch err := check(code); {
+	case errors.Is(err, nexe.ErrNoImage):
+		return c.ownNexe(ctx, b, p, target, "no key that you trust signed the bundle (see --trust), and its nexe is of version 1, which cannot be validated")
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", b.Source.Locate(shipped.Path), err)
+	}
+	c.Tracef("pnacl: running %s", b.Source.Locate(shipped.Path))
+	return code, nil
 }
 
 // choose returns the target that the user named, or else the best variant in p that this CPU runs.
@@ -108,23 +127,7 @@ func checkFiles(ctx context.Context, b *bundle.Bundle, files []bundle.File) erro
 	return nil
 }
 
-func (c *Client) shippedNexe(ctx context.Context, b *bundle.Bundle, p bundle.Entry, n *bundle.Nexe) ([]byte, error) {
-	c.Tracef("pnacl: running %s, for which a trusted key vouches", b.Source.Locate(n.Path))
-	nexe, err := c.fetch(ctx, b, n.File)
-	if err != nil {
-		return nil, err
-	}
-	if err := n.CheckContent(nexe, p); err != nil {
-		return nil, fmt.Errorf("%s: %w", b.Source.Locate(n.Path), err)
-	}
-	return nexe, nil
-}
-
-func (c *Client) ownNexe(ctx context.Context, b *bundle.Bundle, p bundle.Entry, target *isa.Target) ([]byte, error) {
-	reason := "no key that you trust signed the bundle (see --trust)"
-	if p.Nexe(target) == nil {
-		reason = "the bundle has no " + p.Kind() + " for " + target.Label()
-	}
+func (c *Client) ownNexe(ctx context.Context, b *bundle.Bundle, p bundle.Entry, target *isa.Target, reason string) ([]byte, error) {
 	pexe := p.Pexe
 	pexe.Path = b.Source.Locate(pexe.Path)
 	c.Tracef("pnacl: running %s, translated here for %s: %s", pexe.Path, target.Label(), reason)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,22 +18,26 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
-const buildID = "0123456789abcdef"
+// exiting is code that calls the service exit with 3.
+var exiting = map[string]string{
+	"x86-64":  "push %rax; mov $3, %edi; mov %fs:16, %rax; call *(%rax); ud2",
+	"aarch64": "str x30, [sp, -16]!; mov w0, 3; mrs x1, tpidr_el0; ldr x1, [x1, 16]; ldr x1, [x1]; blr x1; udf 0",
+}
 
-// tinyNexe links a file that passes for a nexe. It writes its last argument's first two bytes, and exits with
-// the number of its arguments.
-func tinyNexe(t *testing.T, arch string) string {
-	code := map[string]string{
-		"x86-64":  "mov (%rsp), %rbx; mov (%rsp,%rbx,8), %rsi; mov $1, %edi; mov $2, %edx; mov $1, %eax; syscall; mov %ebx, %edi; mov $60, %eax; syscall",
-		"aarch64": "ldr x19, [sp]; ldr x1, [sp, x19, lsl 3]; mov x0, 1; mov x2, 2; mov x8, 64; svc 0; mov x0, x19; mov x8, 93; svc 0",
-	}[arch]
+// nexeOf links a nexe that has no runtime.
+func nexeOf(t *testing.T, arch, code string) []byte {
+	target := must(isa.Lookup(arch))
+	return testenv.Link(t, target, testenv.ImageSource(target, code, ""))
+}
+
+// version1 links a file that passes for a nexe of version 1.
+func version1(t *testing.T) []byte {
+	return testenv.Link(t, must(isa.Lookup("x86-64")), fmt.Sprintf(".section %s, \"ax\"\n.globl _start\n_start: syscall\n", nexe.Section))
+}
+
+func saved(t *testing.T, content []byte) string {
 	path := filepath.Join(t.TempDir(), "app.nexe")
-	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "clang"), "--target="+must(isa.Lookup(arch)).Triple, "-nostdlib", "-static",
-		"--ld-path="+testenv.Tool(t, "ld.lld"), "-Wl,--build-id=0x"+buildID, "-x", "assembler", "-", "-o", path)
-	cmd.Stdin = strings.NewReader(fmt.Sprintf(".section %s, \"ax\"\n.globl _start\n_start: %s\n", nexe.Section, code))
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	must(0, os.WriteFile(path, content, 0o755))
 	return path
 }
 
@@ -43,7 +46,7 @@ func shipping(t *testing.T, content []byte) string {
 	files := app("1").files()
 	var m bundle.Manifest
 	must(0, yaml.Unmarshal([]byte(files[bundle.ManifestName]), &m))
-	m.Programs[0].Nexes = []bundle.Nexe{{Arch: "x86-64", File: bundle.Describe("app.nexe", content), NexeFacts: bundle.NexeFacts{BuildID: buildID}}}
+	m.Programs[0].Nexes = []bundle.Nexe{{Arch: "x86-64", File: bundle.Describe("app.nexe", content), NexeFacts: bundle.NexeFacts{BuildID: testenv.BuildID}}}
 	manifest := must(yaml.Marshal(m))
 	files["app.nexe"], files[bundle.ManifestName], files[bundle.SumsName] = string(content), string(manifest), ""
 	files[bundle.SignatureName] = string(minisign.Sign(keyA.secret, manifest))
@@ -57,23 +60,25 @@ func shipping(t *testing.T, content []byte) string {
 	return dir
 }
 
-func TestOnlyATrustedNexeRuns(t *testing.T) {
-	shipped := must(os.ReadFile(tinyNexe(t, "x86-64")))
-	dir := shipping(t, shipped)
+func TestWhichOfABundleRuns(t *testing.T) {
+	valid, old := nexeOf(t, "x86-64", exiting["x86-64"]), version1(t)
 	for _, c := range []struct {
+		shipped      []byte
 		arch         string
 		keys         []keyPair
 		runs, reason string
 	}{
-		{"x86-64", []keyPair{keyA}, string(shipped), "app.nexe, for which a trusted key vouches"},
-		{"x86-64", nil, "pexe 1", "translated here for x86-64: no key that you trust signed the bundle"},
-		{"x86-64", []keyPair{keyB}, "pexe 1", "translated here for x86-64: no key that you trust signed the bundle"},
-		{"x86-64-v2", []keyPair{keyA}, "pexe 1", "the bundle has no nexe for x86-64-v2"},
-		{"arm", []keyPair{keyA}, "pexe 1", "the bundle has no nexe for arm"},
+		{valid, "x86-64", nil, string(valid), "app.nexe"},
+		{valid, "x86-64", []keyPair{keyA}, string(valid), "app.nexe"},
+		{old, "x86-64", []keyPair{keyA}, string(old), "app.nexe"},
+		{old, "x86-64", nil, "pexe 1", "translated here for x86-64: no key that you trust signed the bundle"},
+		{old, "x86-64", []keyPair{keyB}, "pexe 1", "translated here for x86-64: no key that you trust signed the bundle"},
+		{valid, "x86-64-v2", []keyPair{keyA}, "pexe 1", "the bundle has no nexe for x86-64-v2"},
+		{valid, "arm", []keyPair{keyA}, "pexe 1", "the bundle has no nexe for arm"},
 	} {
 		v := newVisitor(t, c.keys...)
 		v.Target = must(isa.Lookup(c.arch))
-		p := must(v.Prepare(t.Context(), dir))
+		p := must(v.Prepare(t.Context(), shipping(t, c.shipped)))
 		if string(p.Nexe) != c.runs || p.Target != v.Target || !strings.Contains(v.traces, c.reason) {
 			t.Errorf("%s with %d keys runs %.8q and says %q, want %.8q and %q", c.arch, len(c.keys), p.Nexe, v.traces, c.runs, c.reason)
 		}
@@ -81,10 +86,24 @@ func TestOnlyATrustedNexeRuns(t *testing.T) {
 
 	v := newVisitor(t, keyA)
 	v.Target, v.Toolchain = must(isa.Lookup("x86-64")), func() (string, error) { return "", errors.New("no LLVM") }
-	must(v.Prepare(t.Context(), dir))
-	v.refuses(shipping(t, must(os.ReadFile(tinyNexe(t, "aarch64")))), "it is a nexe for aarch64, not for x86-64")
+	must(v.Prepare(t.Context(), shipping(t, old)))
+	v.refuses(shipping(t, nexeOf(t, "aarch64", exiting["aarch64"])), "it is a nexe for aarch64, not for x86-64")
+	v.refuses(shipping(t, nexeOf(t, "x86-64", "syscall")), "(rule instruction)") // whoever signed it
 	v.trust(false)
-	v.refuses(dir, "no LLVM\n  the pexe must be translated here, because no key that you trust signed the bundle")
+	must(v.Prepare(t.Context(), shipping(t, valid)))
+	v.refuses(shipping(t, old), "no LLVM\n  the pexe must be translated here, because no key that you trust signed the bundle")
+}
+
+// A translation may come from the cache, which anyone with the user's rights can write.
+func TestATranslationIsValidatedAsItStarts(t *testing.T) {
+	for want, translation := range map[string][]byte{"(rule instruction)": nexeOf(t, "x86-64", "syscall"), "version 1": version1(t)} {
+		v := newVisitor(t)
+		v.Target = must(isa.Lookup("x86-64"))
+		v.Translate = func(context.Context, bundle.Translation) ([]byte, error) { return translation, nil }
+		if _, _, err := must(v.Prepare(t.Context(), saved(t, []byte("a pexe")))).executable(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
 }
 
 func TestTheBestVariantThatRunsHere(t *testing.T) {
@@ -105,12 +124,16 @@ func TestTheBestVariantThatRunsHere(t *testing.T) {
 }
 
 func TestANamedNexeKeepsItsISA(t *testing.T) {
-	path, v := tinyNexe(t, "aarch64"), newVisitor(t)
+	path, v := saved(t, nexeOf(t, "aarch64", exiting["aarch64"])), newVisitor(t)
 	if p := must(v.Prepare(t.Context(), path)); p.Name != "app" || p.Target.Name != "aarch64" || p.Path != path {
 		t.Errorf("it is %s for %s at %s", p.Name, p.Target.Name, p.Path)
 	}
 	v.Target = must(isa.Lookup("arm"))
 	v.refuses(path, "is a nexe for aarch64, not for arm; run its pexe to choose the ISA")
+}
+
+func TestANamedNexeOfVersion1IsRefused(t *testing.T) {
+	newVisitor(t).refuses(saved(t, version1(t)), "version 1, whose code cannot be validated\n  run its pexe")
 }
 
 func TestWhatATranslationIsCachedBy(t *testing.T) {

@@ -28,6 +28,9 @@ type Client struct {
 	Trust    bundle.Trust
 	Timeout  time.Duration // after which a silent server has stalled
 
+	// Examining says that the user is examining a nexe of their own. One of version 1 that they name then runs, with a warning.
+	Examining bool
+
 	HistoryDir string // holds what last ran from each URL
 	Forget     bool   // run what a URL offers, whatever ran from it before
 
@@ -39,7 +42,7 @@ type Client struct {
 	Tracef    func(format string, args ...any) // explains each choice
 
 	// takeLibrary is set by OpenLibrary, and gets the bundle in place of the code that finds a program.
-	takeLibrary func(ctx context.Context, b *bundle.Bundle, trusted bool) (*Program, error)
+	takeLibrary func(ctx context.Context, b *bundle.Bundle) (*Program, error)
 }
 
 var (
@@ -163,7 +166,19 @@ func (c *Client) fromNexe(name string, data []byte) (*Program, error) {
 	if c.Target != nil && c.Target.Name != target.Name {
 		return nil, fmt.Errorf("%s is a nexe for %s, not for %s; run its pexe to choose the ISA", name, target.Name, c.Target.Name)
 	}
-	return &Program{Name: programName(name), Target: cmp.Or(c.Target, target), Nexe: data, Path: name}, c.refuseBundleOptions(name)
+	if err := c.refuseBundleOptions(name); err != nil {
+		return nil, err
+	}
+	p := &Program{Name: programName(name), Target: cmp.Or(c.Target, target), Nexe: data, Path: name, vouchedFor: c.Examining}
+	switch p.start, err = p.validated(); {
+	case errors.Is(err, nexe.ErrNoImage):
+		return nil, fmt.Errorf("%s: %w\n  run its pexe, or translate that again; if you trust whoever made the nexe, start it directly", name, err)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", name, err)
+	case p.start.header == nil:
+		c.Warnf("pnacl: warning: %s: %v, so it runs with all your rights", name, nexe.ErrNoImage)
+	}
+	return p, nil
 }
 
 // LibraryError says what to do with a library, which cannot be run.

@@ -30,6 +30,9 @@ type Program struct {
 	DataDir string
 
 	TracePath string // where the simulator writes the leakage trace, if anywhere
+
+	vouchedFor bool   // it may run even if it is of version 1, and so cannot be validated
+	start      *start // if Prepare has validated the nexe already
 }
 
 // Grants is what a program may use. It gets nothing else, whatever PNACL_DIRS and its kin say.

@@ -21,24 +21,22 @@ func TestExec(t *testing.T) {
 		t.Fatal(must(new(Client).Prepare(t.Context(), path)).Exec([]string{"-L", "ok"}, Grants{}))
 	}
 	for _, arch := range []string{"x86-64", "aarch64"} {
-		path, qemu := tinyNexe(t, arch), testenv.Tool(t, must(isa.Lookup(arch)).Qemu)
-		for _, mode := range []os.FileMode{0o755, 0o644} { // the second runs from a copy
-			must(0, os.Chmod(path, mode))
-			cmd := exec.CommandContext(t.Context(), must(os.Executable()), "-test.run=^TestExec$")
-			cmd.Env = []string{"NEXE_TO_EXEC=" + path, "PATH=" + filepath.Dir(qemu), "HOME=" + t.TempDir()}
-			if output, err := cmd.CombinedOutput(); string(output) != "ok" || cmd.ProcessState.ExitCode() != 3 {
-				t.Errorf("%s with mode %o writes %q and ends with %v", arch, mode, output, err)
-			}
+		path, qemu := saved(t, nexeOf(t, arch, exiting[arch])), testenv.Tool(t, must(isa.Lookup(arch)).Qemu)
+		cmd := exec.CommandContext(t.Context(), must(os.Executable()), "-test.run=^TestExec$")
+		cmd.Env = []string{"NEXE_TO_EXEC=" + path, "PATH=" + filepath.Dir(qemu), "HOME=" + t.TempDir()}
+		if output, err := cmd.CombinedOutput(); len(output) > 0 || cmd.ProcessState.ExitCode() != 3 {
+			t.Errorf("%s writes %q and ends with %v", arch, output, err)
 		}
 	}
 }
 
 func TestExecRefuses(t *testing.T) {
+	riscv := nexeOf(t, "riscv64", "ret")
 	t.Setenv("PATH", "")
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	t.Chdir(t.TempDir())
 	must(0, os.WriteFile("file", nil, 0o644))
-	p := Program{Name: "app", Target: must(isa.Lookup("riscv64")), Nexe: []byte("no program")}
+	p := Program{Name: "app", Target: must(isa.Lookup("riscv64")), Nexe: riscv}
 	traced := p
 	traced.TracePath = "trace"
 	for want, err := range map[string]error{

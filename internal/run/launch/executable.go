@@ -3,25 +3,66 @@ package launch
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/base/memexec"
+	"github.com/rules-pnacl/pnacl/internal/target/embedded"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/validate"
 )
 
-// executable returns a path from which the nexe can be started. A copy without a name
+// A start is all that runs of a nexe.
+type start struct {
+	executable []byte
+	header     *validate.Header // nil for a nexe of version 1, which is its own executable
+}
+
+// validated joins the nexe's image, if that is valid, with our own runtime. Every way to start a program goes through here.
+func (p *Program) validated() (*start, error) {
+	if p.start != nil {
+		return p.start, nil
+	}
+	file, err := nexe.Open(p.Nexe)
+	switch {
+	case err != nil:
+		return nil, err
+	case file.IsModule():
+		return nil, fmt.Errorf("it is a library's module, but %s is a program", p.Name)
+	case file.Target.Name != p.Target.Name:
+		return nil, fmt.Errorf("it is a nexe for %s, not for %s", file.Target.Name, p.Target.Name)
+	}
+	image, err := file.ValidImage()
+	if errors.Is(err, nexe.ErrNoImage) && p.vouchedFor {
+		return &start{executable: p.Nexe}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	runtime, err := embedded.ForPrograms(p.Target.Name)
+	if err != nil {
+		return nil, err
+	}
+	header, _ := validate.ReadHeader(image) // it is valid
+	executable, err := file.Join(runtime, image)
+	if err != nil {
+		return nil, err
+	}
+	return &start{executable, header}, nil
+}
+
+// executable returns a path from which the program can be started. A copy without a name
 // is the very bytes that were checked. The caller may close it once the path has served.
 func (p *Program) executable() (path string, closeCopy func(), err error) {
-	if info, err := os.Stat(p.Path); err == nil && info.Mode().IsRegular() && unix.Access(p.Path, unix.X_OK) == nil {
-		return p.Path, func() {}, nil
+	start, err := p.validated()
+	if err != nil {
+		return "", nil, fmt.Errorf("cannot start %s: %w", p.Name, err)
 	}
 	var spare []string
 	if store, err := cache.Open(); err == nil {
 		spare = append(spare, store.Root())
 	}
-	file, err := memexec.File("nexe", p.Nexe, spare...)
+	file, err := memexec.File("nexe", start.executable, spare...)
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot make a copy of %s to start: %w", p.Name, err)
 	}

@@ -26,7 +26,10 @@ func (p *Program) Follow(ctx context.Context, run Invocation, plugin trace.Plugi
 		if err != nil {
 			return 0, err
 		}
-		process := p.process(run.Args, env, run.Streams, observe)
+		process, err := p.process(run.Args, env, run.Streams, observe)
+		if err != nil {
+			return 0, err
+		}
 		process.Dir = p.startFolder(run.Grants)
 		exit, err := process.Run(ctx)
 		if exit.Signal != 0 {

@@ -13,10 +13,15 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/run/trace"
 )
 
-func (p *Program) process(args, env []string, streams [3]*os.File, observe trace.Observer) *rv32.Process {
-	return &rv32.Process{
-		Executable: p.Nexe, Path: p.Path, Args: slices.Concat([]string{p.Name}, args), Env: env, Streams: streams, Observe: observe,
+func (p *Program) process(args, env []string, streams [3]*os.File, observe trace.Observer) (*rv32.Process, error) {
+	start, err := p.validated()
+	if err != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", p.Name, err)
 	}
+	return &rv32.Process{
+		Executable: start.executable, Image: start.header, Path: p.Path, Args: slices.Concat([]string{p.Name}, args), Env: env,
+		Streams: streams, Observe: observe,
+	}, nil
 }
 
 // simulate is Exec on the simulator.
@@ -29,7 +34,10 @@ func (p *Program) simulate(args, env []string) error {
 		}
 		observe = trace.Printer(file)
 	}
-	process := p.process(args, env, [3]*os.File{os.Stdin, os.Stdout, os.Stderr}, observe)
+	process, err := p.process(args, env, [3]*os.File{os.Stdin, os.Stdout, os.Stderr}, observe)
+	if err != nil {
+		return err
+	}
 	signals := make(chan os.Signal, 16)
 	for _, s := range []syscall.Signal{
 		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTERM, syscall.SIGWINCH,

@@ -22,6 +22,7 @@ type registers struct {
 	pc uint32
 	x  [256]uint32 // so long that no index needs a check
 	activation
+	confined bool // the last instruction was an image's; see confine.go
 }
 
 // cpu executes one thread. Its code cannot change, so it is decoded once.
@@ -31,6 +32,7 @@ type cpu struct {
 	segments []segment
 	tracing  bool
 	events   []trace.Event
+	jail     jail
 }
 
 // segment is a range of code.
@@ -70,7 +72,7 @@ func (c *cpu) execute(steps int) stop {
 	for ; steps > 0; steps-- {
 		c.pc = pc
 		if here.index(pc) >= uint(len(here.code)) {
-			if here = c.segmentAt(pc); here.code == nil {
+			if here = c.segmentAt(pc); here.code == nil || !c.mayReach(pc) {
 				return badAddress
 			}
 		}
@@ -197,6 +199,9 @@ func (c *cpu) branch(in *instruction, pc uint32, taken bool) uint32 {
 
 func (c *cpu) access(kind trace.Kind, address uint32) []byte {
 	c.record(kind, address)
+	if address > sandboxEnd && c.confined && !c.mayAccess(kind, address) {
+		return c.memory[len(c.memory)/2:] // which faults
+	}
 	return c.memory[address:]
 }
 

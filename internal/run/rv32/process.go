@@ -1,6 +1,6 @@
 // Package rv32 simulates RV32IM with Architectural Mimicry, and as much of Linux as a nexe's runtime uses.
 //
-// Like qemu-user, it hands system calls to the host, and leaves it to the nexe's runtime to confine the program.
+// Like qemu-user, it hands system calls to the host, and leaves it to the nexe's runtime to check those.
 // It models what instructions do and which addresses they touch, and nothing of their timing.
 package rv32
 
@@ -15,12 +15,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/rules-pnacl/pnacl/internal/run/trace"
+	"github.com/rules-pnacl/pnacl/internal/target/validate"
 )
 
 // Process describes a run. Several may go on at once.
 type Process struct {
 	Executable []byte
-	Path       string // where the executable lies, if anywhere
+	Image      *validate.Header // of the image in it, whose code is to be confined; may be nil
+	Path       string           // where the executable lies, if anywhere
 	Args, Env  []string
 	Dir        string           // the working directory, if not the caller's
 	Streams    [3]*os.File      // a nil one is closed
@@ -53,6 +55,9 @@ func (p *Process) Run(ctx context.Context) (exit Exit, err error) {
 	defer func() { err = errors.Join(err, m.memory.release()) }()
 	if m.unmapped, err = m.load(p.Executable); err != nil {
 		return exit, err
+	}
+	if p.Image != nil {
+		m.confine(p.Image)
 	}
 	if err := m.pushArguments(p.Path, p.Args, p.Env); err != nil {
 		return exit, err

@@ -113,7 +113,7 @@ func (m *machine) deliver(signal syscall.Signal, byFault bool, address uint32) {
 		return
 	}
 	top := m.x[sp]
-	if m.stack.size != 0 && top-m.stack.base >= m.stack.size {
+	if m.confined || m.stack.size != 0 && top-m.stack.base >= m.stack.size {
 		top = m.stack.base + m.stack.size
 	}
 	info := (top - infoSize - contextSize) &^ 15
@@ -126,6 +126,7 @@ func (m *machine) deliver(signal syscall.Signal, byFault bool, address uint32) {
 	m.exit, m.interrupted = nil, append(m.interrupted, interruption{m.registers, m.blocked.Load(), info + infoSize + contextPC, byFault})
 	m.blocked.Or(m.actions[signal].blocked)
 	m.pc, m.x[ra], m.x[sp], m.activation = m.actions[signal].handler, handlerReturn, info, inactive
+	m.confined = false
 	copy(m.x[a0:], []uint32{uint32(signal), info, info + infoSize})
 }
 

@@ -1,4 +1,4 @@
-// Package embedded holds the embedded runtime, built for each ISA, so that a host needs no compiler.
+// Package embedded holds the runtimes, built for each ISA, so that neither a host nor `pnacl run` needs a compiler.
 // The files come from toolchain/runtime, by `make generate`. A test checks that they are current.
 package embedded
 

@@ -11,6 +11,9 @@ const (
 	TrapSymbol  = "pnacl_trap"  // void(uint32_t reason), which jumps to the runtime's; a place for a breakpoint
 )
 
+// MainStackSize is the size of the native stack of a program's first thread.
+const MainStackSize = 64 << 20
+
 // A ThreadWord is the offset of one of a thread's 32-bit registers. They lie outside the sandbox.
 type ThreadWord int64
 

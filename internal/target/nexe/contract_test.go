@@ -45,7 +45,8 @@ func contract(target *isa.Target) map[string]int64 {
 		"PNACL_PAGE_SIZE":                         abi.PageSize,
 		"PNACL_MEMORY_SIZE":                       abi.MemorySize,
 
-		"IMAGE_VERSION": validate.Version, "LARGEST_IMAGE": validate.LargestImage, "FIXED_ADDRESS": validate.FixedAddress,
+		"LARGEST_NATIVE_STACK": nexe.MainStackSize,
+		"IMAGE_VERSION":        validate.Version, "LARGEST_IMAGE": validate.LargestImage, "FIXED_ADDRESS": validate.FixedAddress,
 		"LARGEST_LIBRARY_FRAME": validate.LargestLibraryFrame, "ENTRY_ARGUMENTS": validate.EntryArguments, "SERVICE_SLOTS": validate.ServiceSlots,
 		"(int)PAGE": validate.PageSize, "(int)MEMORY_SIZE": validate.MemorySize, "(int)STACK_SIZE": validate.StackSize,
 		"sizeof(*(struct pnacl_shared *)0).pages": validate.PageTableSize,
@@ -88,6 +89,14 @@ func TestContractMatchesTheRuntime(t *testing.T) {
 	for _, target := range slices.Concat(isa.All, isa.OnRequest) {
 		if complaints := judge(t, target, contract(target)); complaints != "" {
 			t.Errorf("on %s: %s", target.Name, complaints)
+		}
+	}
+}
+
+func TestGuardsCoverWhatTheValidatorAllows(t *testing.T) {
+	for _, target := range isa.All {
+		if reach := validate.ISAs[target.Name].Reach; reach.High >= int64(target.Reserve) || reach.Low < -int64(target.Module.ReserveBelow) {
+			t.Errorf("on %s, code may reach %#x, and the runtime reserves from -%#x to %#x", target.Name, reach, target.Module.ReserveBelow, target.Reserve)
 		}
 	}
 }

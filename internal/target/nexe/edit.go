@@ -2,7 +2,6 @@ package nexe
 
 import (
 	"debug/elf"
-	"encoding/binary"
 	"fmt"
 	"slices"
 )
@@ -15,15 +14,9 @@ func (f *File) WithSection(name string, contents []byte) ([]byte, error) {
 	if index < 0 {
 		return nil, fmt.Errorf("the file has no section %s that can be replaced", name)
 	}
-	edited, le := slices.Concat(file, contents), binary.LittleEndian
-	if f.elf.Class == elf.ELFCLASS64 {
-		header := edited[le.Uint64(file[0x28:])+uint64(index)*uint64(le.Uint16(file[0x3a:])):]
-		le.PutUint64(header[24:], uint64(len(file)))
-		le.PutUint64(header[32:], uint64(len(contents)))
-	} else {
-		header := edited[le.Uint32(file[0x20:])+uint32(index)*uint32(le.Uint16(file[0x2e:])):]
-		le.PutUint32(header[16:], uint32(len(file)))
-		le.PutUint32(header[20:], uint32(len(contents)))
-	}
+	edited, e := slices.Concat(file, contents), f.layout()
+	offset := edited[e.sectionEntry(file, uint64(index))+e.sectionOffset:]
+	e.put(offset, uint64(len(file)))
+	e.put(offset[e.word:], uint64(len(contents)))
 	return edited, nil
 }

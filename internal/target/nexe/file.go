@@ -45,6 +45,9 @@ func Open(data []byte) (*File, error) { return open(data, "nexe") }
 
 // open calls the file by the kind that the caller hopes for.
 func open(data []byte, kind string) (*File, error) {
+	if err := checkSectionNames(data); err != nil {
+		return nil, err
+	}
 	f, err := OpenELF(data)
 	switch {
 	case err != nil:

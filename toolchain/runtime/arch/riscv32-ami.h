@@ -47,3 +47,10 @@ static word tls_handle(word *pointer) { return (word)pointer; }
 static inline word get_tls(void) { return (word)__builtin_thread_pointer(); }
 
 static void set_tls(word handle) { __asm__ volatile("mv tp, %0" : : "r"(handle) : "memory"); }
+
+/* The runtime has its own, since it may call nothing in the image but the entry points. */
+#define ROUTINE(type, name, parameters)                                                            \
+  type routine##name parameters __asm__(#name);                                                    \
+  type routine##name parameters
+
+#include "plain_atomics.h"

@@ -20,6 +20,8 @@ enum {
   TRAP_LONGJMP,
 };
 
+enum { LARGEST_NATIVE_STACK = 64 << 20 }; /* a program's first thread has that */
+
 enum { STATUS_TIME_LIMIT = 124, STATUS_RUNTIME = 125, STATUS_TRAP = 134 };
 
 /* A pointer from the program. It means nothing until memory.c has checked it. */

@@ -40,6 +40,7 @@ static void relocate(unsigned char *start, const word *dynamic) {
 static void relocate_runtime(void) {
   enum { LOADED = 1, DYNAMIC = 2, FRAME_INDEX = 0x6474e550, EXECUTABLE = 1 };
   unsigned char *bias = IS_64_BIT ? (unsigned char *)&__ehdr_start : NULL;
+  __asm__("" : "+r"(bias)); /* or the compiler would drop the stores, as ones to a constant */
   const struct elf_segment *first = (const void *)((const char *)&__ehdr_start + __ehdr_start.segments);
   own_image.start = bias, own_image.end = (const unsigned char *)_end;
   for (const struct elf_segment *s = first; s < first + __ehdr_start.segment_count; s++) {

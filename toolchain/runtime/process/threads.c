@@ -1,10 +1,7 @@
 /* Threads. Each has a native stack outside the sandbox, for return addresses and spills.
  * From low to high, its mapping holds a guard, that stack, and a stack for signals. */
 
-enum {
-  SIGNAL_STACK = 64 << 10,
-  LARGEST_NATIVE_STACK = 64 << 20,
-};
+enum { SIGNAL_STACK = 64 << 10 };
 
 static struct thread {
   volatile int id; /* not 0 while the stack is in use; the kernel clears it */

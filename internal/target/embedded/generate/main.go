@@ -1,4 +1,5 @@
-// Command generate builds the embedded runtime for each ISA. Run it from the top of the checkout, by `make generate`.
+// Command generate builds the embedded runtime, and the runtime for programs, for each ISA.
+// Run it from the top of the checkout, by `make generate`.
 package main
 
 import (
@@ -10,12 +11,14 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/internal/target/validate"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
@@ -28,7 +31,7 @@ func main() {
 	}
 }
 
-// generate writes ARCH.elf for each ISA, and built-from, which says what they came from.
+// generate writes ARCH.elf and programs/ARCH.elf for each ISA, and built-from, which says what they came from.
 func generate(ctx context.Context, root, dir string) error {
 	tc, err := toolchain.Find(toolchain.Options{})
 	if err != nil {
@@ -37,17 +40,21 @@ func generate(ctx context.Context, root, dir string) error {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
+	if err := os.MkdirAll(filepath.Join(dir, "programs"), 0o777); err != nil {
+		return err
+	}
 	var group errgroup.Group
-	for _, target := range isa.All {
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, b := range builds() {
 		group.Go(func() error {
-			image := filepath.Join(dir, target.Name+".elf")
-			for _, command := range commands(target, image) {
+			file := filepath.Join(dir, b.name)
+			for _, command := range b.commands(file) {
 				command.Dir = filepath.Join(root, sources)
 				if err := llvm.At(tc.LLVM).Run(ctx, command); err != nil {
 					return err
 				}
 			}
-			return errors.Join(os.Remove(image+".o"), os.Chmod(image, 0o644))
+			return errors.Join(os.Remove(file+".o"), os.Chmod(file, 0o644))
 		})
 	}
 	sum, err := hashInputs(root)
@@ -64,32 +71,62 @@ var extraFlags = map[string][]string{
 	"arm": {"-fdwarf-exceptions"},
 }
 
-func commands(target *isa.Target, image string) []llvm.Command {
-	compile := slices.Concat(target.ClangFlags(), extraFlags[target.Name], []string{
+// A build makes one file.
+type build struct {
+	name          string
+	target        *isa.Target
+	compile, link []string
+}
+
+func builds() (all []build) {
+	for _, target := range isa.All {
+		all = append(all, forLibraries(target))
+	}
+	for _, target := range slices.Concat(isa.All, isa.OnRequest) {
+		all = append(all, forPrograms(target))
+	}
+	return all
+}
+
+func forLibraries(target *isa.Target) build {
+	b := build{name: target.Name + ".elf", target: target, link: []string{"--eh-frame-hdr", "-e", "pnacl_entry"}}
+	b.compile = slices.Concat(extraFlags[target.Name], []string{
+		"-fasynchronous-unwind-tables", fmt.Sprintf("-DPNACL_RESERVE_BELOW=%#x", target.Module.ReserveBelow),
+		fmt.Sprintf(`-DPNACL_EMBED_ARCH_HEADER="arch/%s.h"`, target.Name), fmt.Sprintf("-DPNACL_ISA=%q", target.Name), "embed/embed.c",
+	})
+	if target.Bits == 64 {
+		b.link = append(b.link, "-pie", "--no-dynamic-linker", "-z", "text", "-z", "norelro", "-z", "max-page-size=65536")
+	} else {
+		b.link = append(b.link, fmt.Sprintf("--section-start=pnacl_anchor=%#x", validate.FixedAddress+validate.LargestImage+validate.PageSize))
+	}
+	return b
+}
+
+func forPrograms(target *isa.Target) build {
+	return build{"programs/" + target.Name + ".elf", target, []string{"process/process.c"}, []string{
+		fmt.Sprintf("--image-base=%#x", target.ImageBase), fmt.Sprintf("--defsym=%s=%#x", nexe.ImageSymbol, nexe.ImageAddress(target)),
+	}}
+}
+
+func (b build) commands(file string) []llvm.Command {
+	compile := slices.Concat(b.target.ClangFlags(), b.compile, []string{
 		"-std=gnu17", "-Os", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlibinc", "-fvisibility=hidden",
 		"-fno-stack-protector", "-fno-strict-aliasing", "-ffp-contract=off", "-ffunction-sections", "-fno-ident",
-		"-fasynchronous-unwind-tables", fmt.Sprintf("-DPNACL_RESERVE=%#x", target.Reserve), fmt.Sprintf("-DPNACL_RESERVE_BELOW=%#x", target.Module.ReserveBelow),
-		fmt.Sprintf(`-DPNACL_ARCH_HEADER="../arch/%s.h"`, target.Name), fmt.Sprintf(`-DPNACL_EMBED_ARCH_HEADER="arch/%s.h"`, target.Name),
-		fmt.Sprintf("-DPNACL_ISA=%q", target.Name), "-c", "embed/embed.c", "-o", image + ".o",
+		fmt.Sprintf("-DPNACL_RESERVE=%#x", b.target.Reserve), fmt.Sprintf(`-DPNACL_ARCH_HEADER="../arch/%s.h"`, b.target.Name), "-c", "-o", file + ".o",
 	})
-	link := []string{"-static", "-s", "--gc-sections", "--eh-frame-hdr", "--fatal-warnings", "-e", "pnacl_entry", "-z", "noexecstack", image + ".o", "-o", image}
-	if target.Bits == 64 {
-		link = append(link, "-pie", "--no-dynamic-linker", "-z", "text", "-z", "norelro", "-z", "max-page-size=65536")
-	} else {
-		link = append(link, fmt.Sprintf("--section-start=pnacl_anchor=%#x", validate.FixedAddress+validate.LargestImage+validate.PageSize))
-	}
-	return []llvm.Command{{Tool: "clang", Args: compile}, {Tool: "ld.lld", Args: append(link, target.LinkFlags...)}}
+	link := slices.Concat([]string{"-static", "-s", "--gc-sections", "--fatal-warnings", "-z", "noexecstack", file + ".o", "-o", file}, b.link, b.target.LinkFlags)
+	return []llvm.Command{{Tool: "clang", Args: compile}, {Tool: "ld.lld", Args: link}}
 }
 
 // hashInputs covers the runtime's sources, and the commands.
 func hashInputs(root string) (string, error) {
 	hash, tree := sha256.New(), os.DirFS(filepath.Join(root, sources))
-	for _, target := range isa.All {
-		for _, command := range commands(target, "") {
+	for _, b := range builds() {
+		for _, command := range b.commands("") {
 			fmt.Fprintf(hash, "%q\n", command.Args)
 		}
 	}
-	for _, pattern := range []string{"services.h", "arch/*.h", "core/*", "embed/*.[ch]", "embed/arch/*", "process/confine.c"} {
+	for _, pattern := range []string{"services.h", "arch/*.h", "core/*", "embed/*.[ch]", "embed/arch/*", "process/*"} {
 		names, _ := fs.Glob(tree, pattern)
 		for _, name := range names {
 			data, err := fs.ReadFile(tree, name)

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
-	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 func TestImagesAreCurrent(t *testing.T) {
@@ -33,9 +32,9 @@ func TestImagesAreCurrent(t *testing.T) {
 		t.Fatal("the runtime's sources have changed: run make generate")
 	}
 	// Another release of LLVM may make other bytes of the same sources.
-	for _, target := range isa.All {
-		if stored, built := read(target.Name + ".elf"); bytes.Equal(storedLLVM, builtLLVM) && !bytes.Equal(stored, built) {
-			t.Errorf("%s.elf is not what its sources give: run make generate", target.Name)
+	for _, b := range builds() {
+		if stored, built := read(b.name); bytes.Equal(storedLLVM, builtLLVM) && !bytes.Equal(stored, built) {
+			t.Errorf("%s is not what its sources give: run make generate", b.name)
 		}
 	}
 }
