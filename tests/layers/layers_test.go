@@ -11,8 +11,8 @@ import (
 // layers lists every package, from the bottom up. A package may import those above it in its own layer, those of the
 // layers that its layer uses, and whatever these may import.
 //
-// A package is trusted if a mistake in it could let a pexe out of its sandbox, or get a stranger's machine code run.
-// The others make a pexe, which the translator verifies; or they run before the IR checker; or they only report.
+// A package is trusted if a mistake in it could let code out of its sandbox, or get code run that was not validated.
+// The others make what the validator checks, or they only report.
 // docs/security.md has the whole model.
 const layers = `
 base:
@@ -33,21 +33,21 @@ host: native
 
 tools: base
 	internal/base/cache            trusted
-	internal/base/download         trusted
+	internal/base/download
 	internal/base/llvm             trusted
 
 ir: base
-	internal/ir                    trusted
-	internal/ir/bitcode            trusted
+	internal/ir
+	internal/ir/bitcode
 	internal/ir/fold
-	internal/ir/pass               trusted
+	internal/ir/pass
 	archive
 
 abi: ir native
-	internal/target/abi            trusted
+	internal/target/abi
 
 toolchain: ir native tools
-	toolchain                      trusted
+	toolchain
 
 annotations: abi
 	internal/annotation/ctoken
@@ -66,7 +66,7 @@ secrets: annotations
 	internal/secret
 
 dwarf: annotations tools
-	internal/annotation/dwarf      trusted
+	internal/annotation/dwarf
 
 linker: secrets toolchain
 	linker/internal/ctypes
@@ -78,13 +78,13 @@ linker: secrets toolchain
 
 lowering: abi
 	translator/internal/repair
-	translator/internal/lower      trusted
-	translator/internal/sfi        trusted
-	translator/internal/mimicry    trusted
+	translator/internal/lower
+	translator/internal/sfi
+	translator/internal/mimicry
 
 translator: lowering secrets dwarf toolchain
-	translator/internal/elf        trusted
-	translator                     trusted
+	translator/internal/elf
+	translator
 
 simulator: native
 	internal/run/trace

@@ -8,7 +8,7 @@ const (
 	PageRights = HardeningPrefix + "page_rights"
 
 	// Choose starts the names of T(i1, T, T), for T of 8, 16 or 32 bits. It becomes a select with the metadata
-	// SecretChoice, which a later pass must replace: the checker refuses it.
+	// SecretChoice, which a later pass replaces.
 	Choose       = HardeningPrefix + "choose."
 	SecretChoice = "pnacl.secret"
 )
