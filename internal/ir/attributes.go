@@ -31,6 +31,7 @@ const (
 	AttrZExt                     AttrKind = 34
 	AttrCold                     AttrKind = 36
 	AttrOptNone                  AttrKind = 37
+	AttrSwiftSelf                AttrKind = 46
 	AttrSpeculativeLoadHardening AttrKind = 59
 	AttrWillReturn               AttrKind = 61
 	AttrNoFree                   AttrKind = 62

@@ -235,7 +235,8 @@ const (
 
 // The calling conventions, numbered as in bitcode.
 const (
-	CallC    = 0
-	CallFast = 8
-	CallCold = 9
+	CallC     = 0
+	CallFast  = 8
+	CallCold  = 9
+	CallAAPCS = 67 // arm's, with floats in general registers
 )

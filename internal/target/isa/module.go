@@ -10,8 +10,7 @@ type ModuleForm struct {
 	BaseInDWARF  uint64 // the number of the register that holds the sandbox's base, on a 64-bit ISA
 	ReserveBelow uint64 // the size of the guard below the base
 
-	reserved  []string // registers that code must not change: the base, and the one in which Go keeps its goroutine
-	codeFlags []string // for llc
+	reserved []string // registers that code must not change: the base, and the one in which Go keeps its goroutine
 }
 
 // IsHosted reports whether the code runs in a host's process, where the sandbox has a base.
@@ -28,7 +27,6 @@ func (t *Target) ForModule() (*Target, error) {
 	}
 	m := *t
 	m.IsModule = true
-	m.CodeFlags = slices.Concat(t.CodeFlags, t.Module.codeFlags)
 	for _, register := range t.Module.reserved {
 		m.Required = append(slices.Clip(m.Required), "+reserve-"+register)
 	}

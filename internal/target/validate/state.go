@@ -191,3 +191,6 @@ func (s *State) InFrame(op *Op) (offset int64, ok bool) {
 	v := s.place(op)
 	return v.low, v.isExact(stack)
 }
+
+// HasSavedLink reports whether the return address lies in the frame.
+func (s *State) HasSavedLink() bool { return s.facts.slot != 0 }

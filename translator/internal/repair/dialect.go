@@ -12,6 +12,8 @@ type dialect struct {
 	// indexesSymbols says that an access can add registers to a symbol's whole address.
 	indexesSymbols bool
 
+	// prepare may edit the lines before any is decoded. It may be nil.
+	prepare func(s *shard)
 	// registersIn returns the general registers that an instruction's text names.
 	registersIn func(text string) uint32
 

@@ -51,7 +51,9 @@ type shard struct {
 func Assembly(text []byte, target *isa.Target, names map[string]string) ([]byte, error) {
 	s := &shard{target: target, dialect: dialects[target.Name], data: map[string]*datum{}}
 	s.machine = validate.Machine{ISA: validate.ISAs[target.Name], Hosted: target.IsHosted(), ImageSize: 1 << 28, FrameLimit: 1 << 30}
-	s.parse(string(text))
+	if s.parse(string(text)); s.dialect.prepare != nil {
+		s.dialect.prepare(s)
+	}
 	f := &function{shard: s}
 	for _, where := range s.functions {
 		if err := f.repair(where); err != nil {

@@ -47,25 +47,11 @@ func init() {
 }
 
 // x86_32Push and x86_32Pop lend a register. The validator knows nothing of what comes back.
-func x86_32Push(e *edit, r validate.Reg) string {
-	return "pushl %" + x86Longs[r] + x86_32Unwinding(e, 4)
-}
+func x86_32Push(e *edit, r validate.Reg) string { return "pushl %" + x86Longs[r] + e.frameGrows(4) }
 
 func x86_32Pop(e *edit, r validate.Reg) string {
 	_ = e.state.Step(&validate.Op{Dst: r, A: validate.Unknown, B: validate.Zero})
-	return "popl %" + x86Longs[r] + x86_32Unwinding(e, -4)
-}
-
-// x86_32Unwinding tells the function's unwind table, if it has one, that the frame has grown.
-func x86_32Unwinding(e *edit, bytes int) string {
-	for _, l := range slices.Backward(e.lines[:e.instructions[0].line]) {
-		if l.text == "\t.cfi_startproc" {
-			return fmt.Sprint("\n.cfi_adjust_cfa_offset ", bytes)
-		} else if strings.HasPrefix(l.text, "\t.type") {
-			break
-		}
-	}
-	return ""
+	return "popl %" + x86Longs[r] + e.frameGrows(-4)
 }
 
 // x86_32Confine masks r. If the flags are live they wait in ah, and the overflow flag in al.

@@ -18,10 +18,14 @@ func (m *machine) passing(t *ir.Type) *ir.AttrList {
 	if m.target.Confinement != isa.SignExtend && !slices.Contains(t.Fields, ir.Ptr) {
 		return nil
 	}
+	index := ir.AttrNest
+	if m.indexInR10(t) {
+		index = ir.AttrSwiftSelf
+	}
 	attributes := func(t *ir.Type) ir.AttrSet {
 		switch {
 		case t == ir.Ptr:
-			return ir.AttrSet{{Kind: ir.AttrNest}}
+			return ir.AttrSet{{Kind: index}}
 		case t == ir.I32 && m.target.Confinement == isa.SignExtend:
 			return ir.AttrSet{{Kind: ir.AttrSExt}}
 		}
@@ -32,6 +36,13 @@ func (m *machine) passing(t *ir.Type) *ir.AttrList {
 		list.Params = append(list.Params, attributes(param))
 	}
 	return list
+}
+
+// indexInR10 serves arm, where only the convention without floating-point registers has a "nest" parameter. That one will do
+// for a call without floats. Any other takes a register that callees keep, and so cannot be a tail call.
+func (m *machine) indexInR10(t *ir.Type) bool {
+	isFloat := func(t *ir.Type) bool { return t.Kind == ir.FloatKind }
+	return m.target.IsARM() && (isFloat(t.Elem) || slices.ContainsFunc(t.Fields, isFloat))
 }
 
 // wordsOf is how many i32 stand for a value, or 0 if it travels as it is.

@@ -51,6 +51,9 @@ func (m *machine) Symbol(name string) string {
 func (m *machine) Call(b *ir.Builder, callee *ir.Value, t *ir.Type, args []*ir.Value) *ir.Value {
 	call := b.CallPointer(t, callee, args...)
 	call.Int, call.Attrs = ir.CallFast, m.passing(t)
+	if m.target.IsARM() && slices.Contains(t.Fields, ir.Ptr) && !m.indexInR10(t) {
+		call.Int = ir.CallAAPCS
+	}
 	return call
 }
 
@@ -63,6 +66,9 @@ func (m *machine) NewTable(name string, functions []*ir.Global) lower.Table {
 		}
 	}
 	table := &repair.Table{Name: name}
+	if m.indexInR10(first.Type) {
+		table.Name += repair.IndexInR10
+	}
 	for _, f := range functions {
 		table.Functions = append(table.Functions, f.Name)
 	}

@@ -36,6 +36,8 @@ func (m *machine) ruleFor(v *ir.Value, in *ir.Block) func(*machine, *ir.Builder,
 		return (*machine).shiftByStages
 	case v.Op == ir.OpAtomicRMW && m.target.IsX86() && v.Args[1].Op != ir.OpConst && v.Type.Bits > 8 && v.Type.Bits <= m.target.Bits:
 		return (*machine).hideOperand
+	case v.Op != ir.OpFence && v.Order != ir.NotAtomic && m.target.IsARM() && v.AccessType() == ir.I64:
+		return (*machine).usePlainPointer
 	}
 	return nil
 }
@@ -140,4 +142,11 @@ func HideParams(shard *ir.Module) {
 		}
 		entry.Values = append(entry.Values, body...)
 	}
+}
+
+// usePlainPointer is for ldrexd and strexd, which llc knows in no other address space.
+func (m *machine) usePlainPointer(b *ir.Builder, v *ir.Value) *ir.Value {
+	at := v.PointerIndex()
+	v.Args[at] = b.Op(ir.OpIntToPtr, ir.Ptr, b.Op(ir.OpPtrToInt, m.word, v.Args[at]))
+	return v
 }
