@@ -62,11 +62,12 @@ var a64Patterns = compilePatterns(func(i encoding) uint8 { return uint8(i>>24&0x
 	{"1101011 00.0 11111 000000 nnnnn 00000", func(d *Decoder, i encoding) bool { d.jump(offsetFrom(i.x(5), 0)); return true }}, // br, ret
 	{"1101011 0001 11111 000000 nnnnn 00000", func(d *Decoder, i encoding) bool { d.call(offsetFrom(i.x(5), 0)); return true }}, // blr
 
-	{"0000000000000000 iiiiiiiiiiiiiiii", alwaysFaults}, // udf
-	{"1101010100 000011 0010 0000 000 11111", noEffect}, // nop
-	{"1101010100 000011 0011 1111 010 11111", noEffect}, // clrex
-	{"1101010100 000011 0011 10.1 101 11111", noEffect}, // dmb ishld, dmb ish
-	{"1101010100 000011 0011 1010 101 11111", noEffect}, // dmb ishst
+	{"0000000000000000 iiiiiiiiiiiiiiii", alwaysFaults},                                                         // udf
+	{"1101010100 000011 0010 0000 000 11111", noEffect},                                                         // nop
+	{"1101010100 000011 0010 0000 111 11111", func(d *Decoder, _ encoding) bool { d.clobber(30); return true }}, // xpaclri
+	{"1101010100 000011 0011 1111 010 11111", noEffect},                                                         // clrex
+	{"1101010100 000011 0011 10.1 101 11111", noEffect},                                                         // dmb ishld, dmb ish
+	{"1101010100 000011 0011 1010 101 11111", noEffect},                                                         // dmb ishst
 	{"1101010100 111011 1101 0000 010 ddddd", func(d *Decoder, i encoding) bool { d.add(i.x(0), ThreadPointer, 0); return !d.Hosted }},
 
 	{"ss 111.01 .. iiiiiiiiiiii nnnnn ttttt", a64Single},        // ldr, str

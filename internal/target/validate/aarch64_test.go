@@ -99,6 +99,8 @@ func readAArch64(e *effects, text string) {
 	case "udf":
 		e.halts = true
 	case "nop", "dmb", "clrex", "cmp", "cmn", "tst", "ccmp", "ccmn":
+	case "hint", "xpaclri":
+		e.write(map[string]Reg{"hint #0x7": 30, "xpaclri": 30}[text])
 	case "ret":
 		e.jump(t.operand(append(t.args, "x30")[:1]))
 	case "b", "br", "cbz", "cbnz", "tbz", "tbnz":

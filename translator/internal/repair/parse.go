@@ -44,7 +44,7 @@ func (s *shard) parse(text string) {
 		case trimmed == "":
 		case strings.HasPrefix(trimmed, comment):
 			// Another comment may have pushed an instruction's encoding to a line of its own.
-			if rest, ok := strings.CutPrefix(trimmed[len(comment):], " encoding: ["); ok && raw[0] == ' ' {
+			if _, rest, ok := strings.Cut(trimmed, " encoding: ["); ok && raw[0] == ' ' {
 				s.lines[len(s.lines)-1].encoding = strings.TrimSuffix(rest, "]")
 			} else if rest, ok := strings.CutPrefix(trimmed[len(comment):], "   fixup A - "); ok && raw[0] == ' ' {
 				s.lines[len(s.lines)-1].fixup = between(rest, "value: ", ", kind: ")
@@ -53,7 +53,7 @@ func (s *shard) parse(text string) {
 			label, _, _ := strings.Cut(raw, ":")
 			if current = nil; label == function {
 				s.functions = append(s.functions, span{symbol: function, first: len(s.lines)})
-			} else if strings.HasPrefix(label, ".LJTI") || strings.HasPrefix(label, ".LCP") {
+			} else if strings.HasPrefix(label, ".LJTI") || strings.HasPrefix(label, ".LCP") || strings.HasPrefix(label, ".promoted_") {
 				current = new(datum)
 				s.data[label] = current
 			}
