@@ -10,8 +10,8 @@ var riscv32AMi = &Target{
 	DataLayout: "e-m:e-p:32:32-i64:64-n32-S128",
 	Registers:  riscvRegisters,
 	CPU:        "generic-rv32",
-	Required:   []string{"+m", "+unaligned-scalar-mem"},
-	CodeFlags:  []string{"-relocation-model=static", "-target-abi=ilp32"},
+	Required:   []string{"+m", "+unaligned-scalar-mem", "+reserve-x7"}, // t2, for the index of a table
+	CodeFlags:  []string{"-relocation-model=static", "-target-abi=ilp32", "-enable-machine-outliner=never"},
 	LinkFlags:  anchorSandbox,
 	clangFlags: []string{"-march=rv32im", "-mabi=ilp32", "-mno-relax", "-mno-strict-align", "-fno-pic", "-Wno-atomic-alignment"},
 

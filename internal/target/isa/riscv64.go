@@ -16,15 +16,15 @@ var riscv64 = &Target{
 	Registers:      riscvRegisters,
 	CPU:            "generic-rv64",
 	Attributes:     []string{"+c"},
-	Required:       []string{"+m", "+a", "+f", "+d"},
+	Required:       []string{"+m", "+a", "+f", "+d", "+reserve-x6", "+reserve-x7"}, // t1 for repairs, and t2 for the index of a table
 	Extensions:     []string{"zba", "zbb", "zbs", UnalignedScalars},
-	CodeFlags:      []string{"-relocation-model=pic", "-target-abi=lp64d"},
+	CodeFlags:      []string{"-relocation-model=pic", "-target-abi=lp64d", "-enable-machine-outliner=never"},
 	AssemblerFlags: []string{"-target-abi=lp64d"},
 	clangFlags:     []string{"-march=rv64gc", "-mabi=lp64d", "-mno-relax", "-fPIE"},
 
 	// Its 32-bit arithmetic extends the sign for free.
 	Confinement: SignExtend, Reserve: 1<<31 + Guard, ImageBase: 2 << 32, StrictAlign: true,
-	Module:   ModuleForm{BaseInDWARF: 26, ReserveBelow: 1<<31 + Guard, reserved: []string{"x26", "x27"}}, // s10 and s11
+	Module:   ModuleForm{BaseInDWARF: 26, ReserveBelow: 1<<31 + Guard, reserved: []string{"x5", "x26", "x27"}}, // t0 for repairs; s10 and s11
 	Features: map[string]string{"simd128": "v", "popcount": "zbb", "clz": "zbb", "divide": "", "unaligned": UnalignedScalars},
 }
 

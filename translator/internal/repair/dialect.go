@@ -17,6 +17,8 @@ type dialect struct {
 	// registersIn returns the general registers that an instruction's text names.
 	registersIn func(text string) uint32
 
+	// rewrite sees each instruction first, and may replace it by one that the validator follows better. It may be nil.
+	rewrite func(e *edit) error
 	// resolve serves an instruction that names a symbol and is no jump or call of it. It edits it so that the validator sees
 	// the whole address, and returns that address if the instruction loads from it or puts it in a register.
 	resolve func(e *edit) origin

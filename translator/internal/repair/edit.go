@@ -25,6 +25,16 @@ func (e *edit) insert(format string, args ...any) {
 	e.before = append(e.before, fmt.Sprintf(format, args...))
 }
 
+// replace puts another instruction in the place of llc's.
+func (e *edit) replace(text string, ops ...validate.Op) {
+	e.text, e.instruction = text, &instruction{line: e.line, source: text, ops: ops}
+}
+
+// knowsAddressIn reports whether the validator still knows the native address that a register holds.
+func (e *edit) knowsAddressIn(r validate.Reg) bool {
+	return allows(&e.state, validate.Op{A: r, B: validate.Zero, Size: 1})
+}
+
 func (e *edit) newLabel() string {
 	e.labels++
 	return fmt.Sprint(".Lrepair", e.labels)
@@ -38,6 +48,11 @@ var ErrLost = errors.New("the validator cannot follow how llc made a native addr
 
 // examine repairs the instruction and carries it out. It reports whether the next can follow it.
 func (e *edit) examine() (goesOn bool, err error) {
+	if e.dialect.rewrite != nil {
+		if err := e.dialect.rewrite(e); err != nil {
+			return false, err
+		}
+	}
 	// Once an access is repaired, it is carried out at this address.
 	var repaired *validate.Op
 	var defines origin
@@ -57,11 +72,15 @@ func (e *edit) examine() (goesOn bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if goesOn, err = e.carryOut(repaired, defines); e.symbol == nexe.TrapSymbol || e.symbol == TrapFromSymbol {
+	if goesOn, err = e.carryOut(repaired, defines); e.isTrap() {
 		e.after = append(e.after, e.dialect.halt)
 		return e.has(validate.Maybe), err
 	}
 	return goesOn, err
+}
+
+func (in *instruction) isTrap() bool {
+	return in.symbol == nexe.TrapSymbol || in.symbol == TrapFromSymbol
 }
 
 func isAccess(op validate.Op) bool {
@@ -153,7 +172,7 @@ func (e *edit) showNativeAddresses() error {
 		for rest := registers; rest != 0; rest &= rest - 1 {
 			r := lowest(rest)
 			o := e.origins.of(r)
-			if o.isExact() && !allows(&e.state, validate.Op{A: r, B: validate.Zero, Size: 1}) {
+			if o.isExact() && !e.knowsAddressIn(r) {
 				e.remake(r, o)
 			}
 			if index := registers &^ (1 << r); o.kind == atSymbol && index != 0 && e.origins.of(lowest(index)).kind == program {

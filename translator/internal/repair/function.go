@@ -21,6 +21,7 @@ type function struct {
 
 	state, trial validate.State
 	origins      origins
+	based        basedPointers
 }
 
 // An instruction is one line of code.

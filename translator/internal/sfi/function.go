@@ -73,10 +73,24 @@ func (m *machine) NewTable(name string, functions []*ir.Global) lower.Table {
 		table.Functions = append(table.Functions, f.Name)
 	}
 	m.image.Tables = append(m.image.Tables, table)
+	if m.target.IsRISCV() {
+		return m.riscvTable(m.declare(table.Symbol(), first.Type))
+	}
 	stub := m.declare(table.Symbol(), ir.Func(first.Type.Elem, append(slices.Clip(first.Type.Fields), ir.Ptr)...))
 	stub.CallConv = ir.CallFast
 	return func(b *ir.Builder, index *ir.Value, args []*ir.Value) *ir.Value {
 		return m.Call(b, stub.Ref(), stub.Type, append(slices.Clip(args), b.Op(ir.OpIntToPtr, ir.Ptr, b.Cast(ir.OpZExt, index, m.word))))
+	}
+}
+
+// riscvTable passes the index in a reserved register, since RISC-V's fast convention ignores "nest".
+func (m *machine) riscvTable(stub *ir.Global) lower.Table {
+	stub.CallConv = ir.CallFast
+	write := m.symbols.Declare("llvm.write_register."+m.word.Suffix(), ir.Func(ir.Void, ir.Metadata, m.word))
+	return func(b *ir.Builder, index *ir.Value, args []*ir.Value) *ir.Value {
+		register := &ir.Value{Op: ir.OpMetadata, Type: ir.Metadata, Extra: &ir.Extra{MD: []*ir.MD{ir.Tuple(ir.Text(repair.RISCVIndex))}}}
+		b.Call(write, register, b.Cast(ir.OpSExt, index, m.word))
+		return m.Call(b, stub.Ref(), stub.Type, args)
 	}
 }
 
