@@ -20,6 +20,8 @@ func (f *function) convert(op ir.Op, x *ir.Value, to *ir.Type) *ir.Value {
 		return f.Op(op, to, x)
 	case !viaRuntime:
 		return f.Call(f.intrinsic("llvm."+op.String()+".sat", ir.Func(to, x.Type), to, x.Type), x)
+	case op == ir.OpUIToFP && f.target.IsX86(): // without x87 the float is in eax, and llc crashes if it is one that nothing uses
+		return f.Cast(ir.OpBitcast, f.callHelper("__floatundisf", ir.I32, f.Cast(ir.OpZExt, x, ir.I64)), to)
 	case op == ir.OpUIToFP:
 		return f.callHelper("__floatundisf", to, f.Cast(ir.OpZExt, x, ir.I64))
 	}
