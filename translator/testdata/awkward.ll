@@ -128,6 +128,17 @@ define internal i32 @set_bit(ptr %p, i32 %n) noinline {
   ret i32 %was
 }
 
+; x86-32 makes a fence of this, by a locked access at the stack pointer.
+define internal void @changes_nothing(ptr %p) noinline {
+  %old = atomicrmw or ptr %p, i8 0 seq_cst, align 1
+  ret void
+}
+
+define internal void @unused_conversion(i64 %n) noinline {
+  %unused = uitofp i64 %n to float
+  ret void
+}
+
 define void @_start() {
   %none = load volatile i32, ptr @zero
   %one = add i32 %none, 1
@@ -193,6 +204,8 @@ define void @_start() {
   %c13 = icmp eq i32 %r13, 8
   %w13 = zext i1 %c13 to i32
   call void @expect(i32 %w13, i32 13)
+  call void @changes_nothing(ptr @cell)
+  call void @unused_conversion(i64 1)
   call void @expect(i32 0, i32 100)
   unreachable
 }

@@ -16,11 +16,12 @@ func init() {
 	dialects["x86-32"] = &dialect{
 		comment: "#", halt: "ud2", fill: 0x90909090, preserved: 1<<ebx | 1<<ebp | 1<<esi | 1<<edi, indexesSymbols: true,
 		registersIn:   x86RegistersIn,
+		rewrite:       x86_32Fence,
 		resolve:       func(e *edit) origin { return x86Resolve(e, "gs") },
 		symbolAddress: func(e *edit, r validate.Reg, expression string) { e.insert("movl $%s, %%%s", expression, x86Longs[r]) },
 		frameAddress:  func(e *edit, r validate.Reg, fromSP int64) { e.insert("leal %d(%%esp), %%%s", fromSP, x86Longs[r]) },
 		mask:          x86Mask,
-		confine:       func(e *edit, r validate.Reg) bool { x86_32Confine(e, r); return true },
+		confine:       x86_32Confine,
 		redirect:      x86_32Redirect,
 
 		throughTable: func(table string, entries int, isCall bool) string {
@@ -32,14 +33,14 @@ func init() {
 		},
 		throughThread: func(_ bool, offset, slot int64) string {
 			if slot < 0 {
-				return fmt.Sprint("jmpl *%gs:", offset)
+				return fmt.Sprintf("jmpl *%%gs:%d", offset)
 			}
 			return fmt.Sprintf("movl %%gs:%d, %%eax\njmpl *%d(%%eax)", offset, 4*slot)
 		},
 		clearSecond: "movl $0, 8(%esp)",
 
 		readThread:  func(_ bool, offset int64) string { return fmt.Sprintf("movl %%gs:%d, $0", offset) },
-		writeThread: func(_ bool, offset int64) string { return fmt.Sprint("movl $1, %gs:", offset) },
+		writeThread: func(_ bool, offset int64) string { return fmt.Sprintf("movl $1, %%gs:%d", offset) },
 		readPages: func(_ bool, offset int64) string {
 			return fmt.Sprintf("movl %%gs:%d, $0\nshrl $$16, $1\nmovzbl ($0,$1), $0", offset)
 		},
@@ -54,8 +55,39 @@ func x86_32Pop(e *edit, r validate.Reg) string {
 	return "popl %" + x86Longs[r] + e.frameGrows(-4)
 }
 
-// x86_32Confine masks r. If the flags are live they wait in ah, and the overflow flag in al.
-func x86_32Confine(e *edit, r validate.Reg) {
+// x86_32Fence replaces llc's cheaper fence, which may write the return address since there is no red zone.
+func x86_32Fence(e *edit) error {
+	if e.text == "lock\t\torl\t$0, (%esp)" {
+		e.text = "mfence"
+	}
+	return nil
+}
+
+// x86_32Confine masks r, if it can before the instruction that sets the flags.
+func x86_32Confine(e *edit, r validate.Reg) bool {
+	const farthest = 8
+	isInTheWay := func(op validate.Op) bool {
+		return op.Kind >= validate.Jump && op.Kind <= validate.Halt || op.Dst == r && op.Kind != validate.Store
+	}
+	earlier := *e
+	for !x86FlagsAreDead(&earlier) && e.joins[earlier.number] == nil && e.number-earlier.number < farthest {
+		earlier.number--
+		in := &e.instructions[earlier.number]
+		l := &e.lines[in.line]
+		if slices.ContainsFunc(in.ops, isInTheWay) || l.text != in.source {
+			break
+		}
+		if x86FlagsAreDead(&earlier) {
+			l.text = fmt.Sprintf("andl $%d, %%%s\n%s", e.machine.Confined.High, x86Longs[r], l.text)
+			return true
+		}
+	}
+	x86_32Mask(e, r)
+	return true
+}
+
+// x86_32Mask masks r here. If the flags are live they wait in ah, and the overflow flag in al.
+func x86_32Mask(e *edit, r validate.Reg) {
 	const mask = validate.MemorySize - 1
 	const keepingFlags = "seto %%al\nlahf\nandl $%d, %%%s\naddb $127, %%al\nsahf"
 	switch {
@@ -85,13 +117,13 @@ func x86_32Redirect(e *edit) error {
 	for rest := e.sources(at); rest != 0 && x86FlagsAreDead(e); rest &= rest - 1 {
 		confine := validate.Op{Kind: validate.And, Dst: lowest(rest), A: validate.Unknown, B: validate.Zero, Imm: e.machine.Confined.High}
 		if e.isAllowed(confine) {
-			x86_32Confine(e, confine.Dst)
+			x86_32Mask(e, confine.Dst)
 			_ = e.state.Step(&confine)
 			return nil
 		}
 	}
 
-	scratch, isFree := x86_32Scratch(e, others)
+	scratch, isFree := x86_32Scratch(e.text, others)
 	name, pushes := x86Longs[scratch], strings.HasPrefix(e.text, "push")
 	if !isFree && pushes { // make the new word first, and fill it in
 		e.insert("pushl %%%s\n%s", name, x86_32Push(e, scratch))
@@ -99,7 +131,7 @@ func x86_32Redirect(e *edit) error {
 		e.insert("%s", x86_32Push(e, scratch))
 	}
 	e.insert("leal %s, %%%s", address, name)
-	x86_32Confine(e, scratch)
+	x86_32Mask(e, scratch)
 	replace("(%" + name + ")")
 	if !isFree && pushes {
 		e.text = fmt.Sprintf("movl (%%%s), %%%[1]s\nmovl %%%[1]s, 4(%%esp)", name)
@@ -111,68 +143,13 @@ func x86_32Redirect(e *edit) error {
 	return nil
 }
 
-// x86_32Scratch returns a register for an instruction's address, and whether its value may be lost.
-// others are the registers of the instruction's other operands.
-func x86_32Scratch(e *edit, others uint32) (r validate.Reg, isFree bool) {
-	if r, ok := x86_32Overwritten(e.instruction); ok {
-		return r, true
+// x86_32Scratch returns a register for an instruction's address, and whether the instruction overwrites it anyway. Another
+// that seems dead may hold a variable for the debugger. others are the registers of the instruction's other operands.
+func x86_32Scratch(text string, others uint32) (r validate.Reg, isFree bool) {
+	mnemonic, _, _ := strings.Cut(text, "\t")
+	if slices.Contains([]string{"movl", "movzbl", "movzwl", "movsbl", "movswl"}, mnemonic) && strings.Contains(text, ", %") {
+		return lowest(others), true
 	}
-	others |= x86_32Implicit(e.instruction)
-	unused := slices.DeleteFunc([]validate.Reg{esi, edi, ebp, ebx, edx, ecx, eax}, func(r validate.Reg) bool { return others>>r&1 != 0 })
-	for _, r := range unused {
-		if budget := 64; x86_32IsDead(e, r, e.number+1, &budget) {
-			return r, true
-		}
-	}
-	return unused[0], false
-}
-
-// x86_32Overwritten returns the register that an instruction replaces whole, and reads at most for an address.
-func x86_32Overwritten(in *instruction) (validate.Reg, bool) {
-	mnemonic, operands, _ := strings.Cut(in.source, "\t")
-	source, last, _ := strings.Cut(operands, ", %")
-	r, ok := x86Numbers[last]
-	switch mnemonic {
-	case "movl", "movzbl", "movzwl", "movsbl", "movswl", "leal":
-		return r, ok
-	case "xorl":
-		return r, ok && source == "%"+last
-	}
-	return 0, false
-}
-
-// x86_32Implicit returns the registers that an instruction may read without naming them.
-func x86_32Implicit(in *instruction) uint32 {
-	switch text := in.source; {
-	case strings.Contains(text, "cmpxchg"):
-		return 1<<eax | 1<<ecx | 1<<edx | 1<<ebx
-	case strings.Contains(text, "mul"), strings.Contains(text, "div"), text == "cltd", text == "cwtd", text == "cwtl", text == "cbtw":
-		return 1<<eax | 1<<edx
-	}
-	return 0
-}
-
-// x86_32IsDead reports whether r is sure to be overwritten before it is read, from an instruction on.
-func x86_32IsDead(e *edit, r validate.Reg, n int, budget *int) bool {
-	for ; n < len(e.instructions) && *budget > 0; n++ {
-		*budget--
-		in := &e.instructions[n]
-		reads, written, overwrites := x86RegistersIn(in.source)|x86_32Implicit(in), validate.Reg(0), false
-		if written, overwrites = x86_32Overwritten(in); overwrites && written == r {
-			source, _, _ := strings.Cut(in.source, ", %")
-			return strings.HasPrefix(source, "xorl") || x86RegistersIn(source)>>r&1 == 0
-		}
-		switch next, isLocal := e.places[in.symbol]; {
-		case reads>>r&1 != 0, in.has(validate.Call) && e.dialect.preserved>>r&1 == 0: // it may be an argument
-			return false
-		case !in.has(validate.Jump):
-		case !isLocal || next == 0:
-			return false
-		case !in.has(validate.Maybe):
-			n = next - 1
-		case !x86_32IsDead(e, r, next, budget):
-			return false
-		}
-	}
-	return false
+	// No instruction uses one of these without naming it, or names all three.
+	return lowest((1<<ebp | 1<<esi | 1<<edi) &^ others), false
 }
