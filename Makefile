@@ -15,7 +15,7 @@ BENCH ?= .
 ROUNDS ?= 9
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports hosting roundtrip bazel-large differential bench fuzz mutants dist check-dist clean
+.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports hosting repairs roundtrip bazel-large differential bench fuzz mutants dist check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -66,6 +66,9 @@ hosting: setup-test ## Test the Go host on five GOARCH values, under the race de
 	go test -count=1 -timeout=0 -tags=large ./host -cycles=100000; \
 	go test -count=1 -timeout=0 -run 'AsLibrary|SuitesInLibrary|EveryKindOfType' ./tests ./tests/security ./tests/bind; \
 	go test -count=1 -timeout=0 -v -run RealLibraries ./tests/hosting -all
+
+repairs: setup-test ## Repair real ciphers and bignums, and compare their traces over 100 keys on six targets
+	go test -count=1 -timeout=0 -v -run 'Repair' ./tests/secrets -all -seed=$(SEED)
 
 roundtrip: setup-test ## Read and write back every object of musl, zlib and Lua
 	go test -count=1 -timeout=0 -run RealLibraries ./internal/ir/bitcode -stride=1

@@ -31,8 +31,13 @@ func (l *link) prepareSecrets(context.Context) error {
 }
 
 func (l *link) trackSecrets(context.Context) error {
-	warnings, err := secret.Check(l.module, l.Secret)
+	warnings, costs, err := secret.Check(l.module, l.Secret)
 	l.warnOfSecrets(warnings)
+	for _, cost := range costs {
+		if l.Log != nil {
+			_, _ = fmt.Fprintf(l.Log, "pnacl: note: %v\n", cost)
+		}
+	}
 	return err
 }
 

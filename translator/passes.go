@@ -80,6 +80,7 @@ func (u *unit) harden(context.Context) error {
 		hardened.CodeFlags = slices.Concat(hardened.CodeFlags, hardened.SecretFlags)
 		u.Target = &hardened
 	}
+	defer u.layout.Extend(u.module) // by the same variables on every ISA
 	return secret.Harden(u.module, u.Target)
 }
 

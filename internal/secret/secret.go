@@ -5,7 +5,8 @@
 //   - cfg has the loops and post-dominators on which the others must agree.
 //   - marks puts calls where the source says \secret(), and carries them through the optimizer. The compiler needs no more.
 //   - taint follows the marks through the whole program, and finds where a secret shows.
-//   - linearize replaces secret branches by selects, and those by masks.
+//   - ranges bounds values and loops.
+//   - linearize replaces secret branches by selects, and those by masks. It also repairs secret addresses and divisions.
 //
 // The link runs the analysis to report. The translator runs it again on the pexe, and only then changes the code.
 package secret
@@ -31,36 +32,42 @@ const (
 )
 
 // Check finds where the secrets of a finished pexe show, and records mode in it. What mode forbids, or cannot mend,
-// is an error; in the mode Warn, it is returned.
-func Check(pexe *ir.Module, mode string) (warnings []*diag.Error, err error) {
+// is an error; in the mode Warn, it is returned. costs says what each repair of data flow takes.
+func Check(pexe *ir.Module, mode string) (warnings, costs []*diag.Error, err error) {
 	defer marks.Drop(pexe, marks.IsCondition)
 	if !marks.Present(pexe) {
-		return nil, nil
+		return nil, nil, nil
 	}
 	pexe.SetNamed(abi.SecretMetadata, ir.Tuple(ir.Text(mode)))
 	for _, f := range pexe.Functions() {
 		f.ForwardLocals() // at -O0 a counter is in memory, where any store under a secret condition would make it secret
 	}
+	if mode == Linearize {
+		if err := trapAtSecretFailures(pexe); err != nil {
+			return nil, nil, err
+		}
+	}
 	checked := pexe
 	if mode == Warn && pexe.Find(abi.AlertsVariable) != nil { // its branches stay, so no handler need wait
 		if checked, err = duplicate(pexe); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	if err := holdSignals(checked); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if mode == Linearize { // try it on a copy, so that the link fails and not the translation
 		if checked, err = duplicate(pexe); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		return nil, linearize.Try(checked)
+		costs, err = linearize.Try(checked)
+		return nil, costs, err
 	}
 	found := taint.Reports(taint.Analyse(checked).LeaksAtLink())
 	if mode == Error {
-		return nil, taint.Join(found)
+		return nil, nil, taint.Join(found)
 	}
-	return found, nil
+	return found, nil, nil
 }
 
 func duplicate(m *ir.Module) (*ir.Module, error) {

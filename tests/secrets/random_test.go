@@ -25,6 +25,7 @@ type generator struct {
 	labels  []string // that lie ahead, at the ends of the blocks around it
 	named   int
 	callees int
+	repairs bool // secrets may also decide addresses, divisors and the ends of loops
 }
 
 func (g *generator) printf(format string, args ...any) { fmt.Fprintf(&g.text, format+"\n", args...) }
@@ -38,10 +39,18 @@ func (g *generator) public() string {
 	return fmt.Sprintf("known[%d]", g.IntN(6))
 }
 
-func (g *generator) variable() string { return g.pick("a", "b", "c", "out[("+g.public()+") % 16]") }
+func (g *generator) variable() string {
+	if g.repairs && g.IntN(4) == 0 {
+		return g.element()
+	}
+	return g.pick("a", "b", "c", "out[("+g.public()+") % 16]")
+}
 
 func (g *generator) value() string {
 	secret := fmt.Sprintf("s[(%s + %d) %% 64]", g.public(), g.IntN(64))
+	if g.repairs && g.IntN(3) == 0 {
+		secret = g.leakyValue()
+	}
 	return fmt.Sprintf("(%s %s %s)", g.pick(g.variable(), secret), g.pick("+", "^", "-", "* 3u +"), g.pick(g.variable(), secret, g.public()))
 }
 
@@ -73,7 +82,11 @@ func (g *generator) statement(depth int) {
 			g.block(depth - 1)
 		}
 	case kind < 7:
-		g.printf("for (unsigned i%[1]d = 0; i%[1]d < known[%d] %% 4u; i%[1]d++)", g.loops, g.IntN(6))
+		if g.repairs && g.IntN(2) == 0 {
+			g.secretLoop()
+		} else {
+			g.printf("for (unsigned i%[1]d = 0; i%[1]d < known[%d] %% 4u; i%[1]d++)", g.loops, g.IntN(6))
+		}
 		g.loops++
 		g.block(depth - 1)
 		g.loops--
@@ -103,9 +116,12 @@ func (g *generator) function(head string, depth int) {
 	g.printf("return a + b * 3 + c * 5;\n}")
 }
 
-func randomProgram(seed uint64, count int) string {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+func randomProgram(seed uint64, count int, repairs bool) string {
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), repairs: repairs}
 	g.printf("#pragma clang diagnostic ignored \"-Wall\"\n#pragma clang diagnostic ignored \"-Wextra\"\n#include \"harness.h\"")
+	if repairs {
+		g.tables()
+	}
 	for ; g.callees < 3; g.callees++ {
 		g.function(fmt.Sprintf("__attribute__((noinline)) static uint32_t helper%d(const uint8_t *s, const uint8_t *known, uint32_t *out)", g.callees), 1)
 	}
@@ -121,7 +137,7 @@ func randomProgram(seed uint64, count int) string {
 func TestRandomControlFlow(t *testing.T) {
 	testenv.Long(t)
 	source := filepath.Join(t.TempDir(), "random.c")
-	if err := os.WriteFile(source, []byte(randomProgram(*seed, *functions)), 0o644); err != nil {
+	if err := os.WriteFile(source, []byte(randomProgram(*seed, *functions, false)), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	for _, level := range []string{"-O0", "-O2"} {

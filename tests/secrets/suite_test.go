@@ -17,13 +17,15 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
+var cost = regexp.MustCompile(`(?m)^pnacl: note: .*\n`)
+
 func run(t *testing.T, stdin []byte, words ...string) string {
 	t.Helper()
 	cmd := exec.Command(words[0], words[1:]...)
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
 	out, err := cmd.Output()
-	if err != nil || stderr.Len() > 0 {
+	if err != nil || len(cost.ReplaceAll(stderr.Bytes(), nil)) > 0 {
 		t.Fatalf("%s: %v\n%.3000s", cmd, err, &stderr)
 	}
 	return string(out)

@@ -33,5 +33,6 @@ func (p *predicator) storeAtomically(store, counts *ir.Value) {
 
 // mayRace reports whether something else may write where a store does.
 func (p *predicator) mayRace(store *ir.Value) bool {
-	return p.hardener.hasAtomics && (store.Flags&ir.Volatile != 0 || p.hardener.sharesMemory) && !p.plan.IsPrivate[store]
+	isPrivate := p.plan.IsPrivate[store] && (!p.hardener.overruns || p.plan.isMapped[store.ID])
+	return p.hardener.hasAtomics && (store.Flags&ir.Volatile != 0 || p.hardener.sharesMemory) && !isPrivate
 }

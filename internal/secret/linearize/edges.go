@@ -72,38 +72,12 @@ func (l *linearizer) isPublic(v *ir.Value, at *ir.Block) bool {
 // The optimizer likes to merge a loop's public bound with a secret test.
 func (l *linearizer) mayBe(condition *ir.Value, outcome bool, at *ir.Block) *ir.Value {
 	some := always
-	for _, part := range impliedParts(condition, outcome, func(v *ir.Value) bool { return l.isPublic(v, at) }) {
-		if part.outcome {
-			some = l.and(some, part.value)
+	for _, part := range cfg.Implied(condition, outcome, func(v *ir.Value) bool { return l.isPublic(v, at) }) {
+		if part.Outcome {
+			some = l.and(some, part.Value)
 		} else {
-			some = l.and(some, l.not(part.value))
+			some = l.and(some, l.not(part.Value))
 		}
 	}
 	return some
-}
-
-type literal struct {
-	value   *ir.Value
-	outcome bool
-}
-
-// impliedParts lists the wanted conditions that must all have their outcome for this one to have its own.
-func impliedParts(condition *ir.Value, outcome bool, isWanted func(*ir.Value) bool) []literal {
-	const mostParts = 16
-	var parts []literal
-	work := []literal{{condition, outcome}}
-	for i := 0; i < len(work) && i < mostParts; i++ {
-		v, want := work[i].value, work[i].outcome
-		switch {
-		case isWanted(v):
-			parts = append(parts, work[i])
-		case v.Op == ir.OpXor && isTrue(v.Args[1]):
-			work = append(work, literal{v.Args[0], !want})
-		case v.Op == ir.OpAnd && want, v.Op == ir.OpOr && !want, v.Op == ir.OpSelect && want && v.Args[2].IsZero():
-			work = append(work, literal{v.Args[0], want}, literal{v.Args[1], want})
-		case v.Op == ir.OpSelect && !want && isTrue(v.Args[1]):
-			work = append(work, literal{v.Args[0], want}, literal{v.Args[2], want})
-		}
-	}
-	return slices.DeleteFunc(parts, func(p literal) bool { return !p.value.IsLocal() })
 }

@@ -30,12 +30,12 @@ func restoreIn(f *ir.Global, p *plan) (changed bool) {
 		if branch.Op != ir.OpBr || !cfg.IsBranch(branch) || branch.Targets[0] == branch.Targets[1] {
 			continue
 		}
-		for _, part := range impliedParts(branch.Args[0], b == branch.Targets[0], isEquality) {
-			hidden, known := part.value.Args[0], part.value.Args[1]
+		for _, part := range cfg.Implied(branch.Args[0], b == branch.Targets[0], isEquality) {
+			hidden, known := part.Value.Args[0], part.Value.Args[1]
 			if p.IsSecret[hidden] == nil {
 				hidden, known = known, hidden
 			}
-			if part.outcome != (part.value.Pred == ir.EQ) || p.IsSecret[hidden] == nil || p.IsSecret[known] != nil || hidden.Type == ir.Ptr {
+			if part.Outcome != (part.Value.Pred == ir.EQ) || p.IsSecret[hidden] == nil || p.IsSecret[known] != nil || hidden.Type == ir.Ptr {
 				continue
 			}
 			for _, user := range uses[hidden.ID] {

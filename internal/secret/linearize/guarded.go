@@ -8,6 +8,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/secret/taint"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // plan is what the analysis found in a function, and what linearization has added to that.
@@ -15,10 +16,14 @@ type plan struct {
 	*taint.Findings
 	made     map[*ir.Value]bool        // the new instructions that work on a secret condition
 	branches map[*ir.Block]*taint.Step // for messages: the secret that decides whether a block runs
+	isMapped map[int32]bool            // by ID: the accesses that need no test of their page
+
+	isRepaired bool // it holds operations that the predicator must replace
+	isHelper   bool
 }
 
 func newPlan(found *taint.Findings) *plan {
-	return &plan{found, map[*ir.Value]bool{}, map[*ir.Block]*taint.Step{}}
+	return &plan{Findings: found, made: map[*ir.Value]bool{}, branches: map[*ir.Block]*taint.Step{}, isMapped: map[int32]bool{}}
 }
 
 func plansOf(a *taint.Analysis) map[*ir.Global]*plan {
@@ -33,15 +38,19 @@ func plansOf(a *taint.Analysis) map[*ir.Global]*plan {
 type hardener struct {
 	module             *ir.Module
 	symbols            *ir.Symbols
+	target             *isa.Target
+	helpers            map[string]*ir.Global
+	records            map[*ir.Value]*record
 	plans              map[*ir.Global]*plan
 	pristine           map[*ir.Global]*ir.Global // bodies as they were before linearization
 	versions           map[*ir.Global]*ir.Global
 	inProgress         map[*ir.Global]bool
 	opaque, pageRights *ir.Global
-	errors             []*diag.Error
+	errors, costs      []*diag.Error
 	touched            map[*ir.Global]bool
 	hasAtomics         bool // the target has them, and threads
 	sharesMemory       bool // the program does, with other threads or processes
+	overruns           bool // a loop may run on past the end of an array
 }
 
 // callChain is an instruction, and the calls by which a secret condition reached it.
@@ -51,10 +60,11 @@ type callChain struct {
 	caller *callChain
 }
 
-func newHardener(m *ir.Module, plans map[*ir.Global]*plan) *hardener {
+func newHardener(m *ir.Module, plans map[*ir.Global]*plan, target *isa.Target) *hardener {
 	symbols := m.Symbols()
 	return &hardener{
 		module: m, symbols: symbols, plans: plans, pristine: map[*ir.Global]*ir.Global{}, versions: map[*ir.Global]*ir.Global{},
+		target: target, helpers: map[string]*ir.Global{}, records: map[*ir.Value]*record{},
 		inProgress: map[*ir.Global]bool{}, touched: map[*ir.Global]bool{},
 		opaque:     symbols.Declare(abi.Opaque, ir.Func(ir.I32, ir.I32)),
 		pageRights: symbols.Declare(abi.PageRights, ir.Func(ir.I32, ir.Ptr)),
@@ -64,7 +74,7 @@ func newHardener(m *ir.Module, plans map[*ir.Global]*plan) *hardener {
 func (h *hardener) linearizeAll() {
 	var branching []*ir.Global
 	for _, f := range h.module.Functions() {
-		if p := h.plans[f]; p != nil && p.BranchesOnSecrets() {
+		if p := h.plans[f]; p != nil && (p.BranchesOnSecrets() || p.isRepaired) {
 			branching, h.pristine[f] = append(branching, f), h.clone(f, f.Type)
 		}
 	}
@@ -78,11 +88,10 @@ func (h *hardener) linearizeAll() {
 // clone copies a function and its plan.
 func (h *hardener) clone(f *ir.Global, t *ir.Type) *ir.Global {
 	made, values := f.Clone(t)
-	found := taint.NewFindings()
+	h.plans[made] = newPlan(taint.NewFindings())
 	if original := h.plans[f]; original != nil {
-		found = original.Clone(values)
+		h.plans[made].Findings, h.plans[made].isMapped = original.Clone(values), original.isMapped
 	}
-	h.plans[made] = newPlan(found)
 	return made
 }
 
@@ -173,26 +182,10 @@ func (h *hardener) canLinearize(c *taint.Control, p *plan, caller *callChain) bo
 	for _, l := range c.Loops {
 		if why := c.Diverges(l); why != nil && !hasPublicEnd(c, p, l) {
 			p.branches[why.At.Block] = why
-			refuse(why, taint.LoopHazard.What, "give the loop a public bound that every round tests"+taint.OrDeclassify)
+			refuse(why, taint.LoopHazard.What, "the link finds no bound; put pnacl_loop_bound(n) before the loop, or before a call that leads to it"+taint.OrDeclassify)
 		}
 	}
 	return len(h.errors) == before
-}
-
-// hasPublicEnd looks for a test that every iteration makes, and that can end the loop whatever the secrets are.
-func hasPublicEnd(c *taint.Control, p *plan, l *ir.Loop) bool {
-	return slices.ContainsFunc(l.Blocks, func(b *ir.Block) bool {
-		branch := b.Terminator()
-		isPublic := func(v *ir.Value) bool { return p.IsSecret[v] == nil && !c.Escapes(v, b) }
-		leaves := func(to *ir.Block) bool { return c.Ends(l, to) }
-		switch {
-		case !slices.ContainsFunc(branch.Targets, leaves), slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool { return !c.Dom.Dominates(b, latch) }):
-			return false
-		case branch.Op == ir.OpSwitch:
-			return isPublic(branch.Args[0])
-		}
-		return len(impliedParts(branch.Args[0], leaves(branch.Targets[1]), isPublic)) > 0
-	})
 }
 
 // refuse reports at the innermost place that has a line, and names the branch that made it depend on a secret.

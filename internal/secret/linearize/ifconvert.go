@@ -13,7 +13,7 @@ import (
 
 var always, never = ir.Bool(true), ir.Bool(false)
 
-func isTrue(v *ir.Value) bool { return v.Op == ir.OpConst && v.Type == ir.I1 && v.Int == 1 }
+func isTrue(v *ir.Value) bool { return cfg.IsTrue(v) }
 
 // predicator emits instructions so that, when they are not active, they touch the same addresses and have no effect.
 type predicator struct {
@@ -69,6 +69,15 @@ func (p *predicator) predicate(v, isActive *ir.Value) *ir.Value {
 	if v.CalleeName() == abi.IntrinsicPoint && !abi.Point(v.Args[2].Int).IsQuiet() { // a decoy's point does not count
 		v.Args[3] = p.Cast(ir.OpZExt, p.and(isActive, p.guard), ir.I32)
 	}
+	switch v.CalleeName() {
+	case countsOp:
+		return p.and(isActive, p.guard)
+	case trapOp:
+		p.trapIf(p.and(isActive, v.Args[1]), p.trap(abi.Trap(v.Args[2].Int)))
+		return nil
+	case limitOp:
+		return nil
+	}
 	if v.Op == ir.OpCall && v.Callee() != nil && isHarmless(v.Callee()) {
 		return p.Keep(v)
 	}
@@ -93,7 +102,7 @@ func (p *predicator) predicate(v, isActive *ir.Value) *ir.Value {
 }
 
 func isHarmless(f *ir.Global) bool {
-	return f.IsDeclaration() && f.Name != "llvm.trap" &&
+	return strings.HasPrefix(f.Name, abi.HardeningPrefix) || f.IsDeclaration() && f.Name != "llvm.trap" &&
 		(!strings.HasPrefix(f.Name, "__pnacl_") || f.Name == abi.IntrinsicThreadPointer || f.Name == abi.IntrinsicUnwinding)
 }
 
@@ -117,7 +126,7 @@ func (p *predicator) opaque(condition *ir.Value) *ir.Value {
 }
 
 func (p *predicator) trap(reason abi.Trap) *ir.Value {
-	f := p.hardener.symbols.Declare(abi.IntrinsicTrap, ir.Func(ir.Void, ir.I32))
+	f := trapFunction(p.hardener.symbols)
 	return &ir.Value{Op: ir.OpCall, Args: []*ir.Value{f.Ref(), ir.Const32(int64(reason))}}
 }
 
@@ -171,7 +180,7 @@ func (p *predicator) access(v, isActive *ir.Value) *ir.Value {
 		}
 		return p.Emit(&copied)
 	}
-	if isInside(pointer, t.StoreSize(), v.Op == ir.OpStore) {
+	if p.plan.isMapped[v.ID] || isInside(pointer, t.StoreSize(), v.Op == ir.OpStore) {
 		return emit()
 	}
 	need := int64(nexe.PageRead)
@@ -212,47 +221,16 @@ func isInside(pointer *ir.Value, size uint64, writes bool) bool {
 func (p *predicator) call(v, counts *ir.Value) *ir.Value {
 	flag := p.Cast(ir.OpZExt, counts, ir.I32)
 	direct := func(callee *ir.Global) *ir.Value {
-		guarded := p.hardener.guarded(callee, &callChain{v, p.plan, p.caller})
-		args := slices.Clone(v.CallArgs()[:len(callee.Type.Fields)])
-		for i, a := range args {
-			args[i] = p.reinterpret(a, callee.Type.Fields[i])
-		}
-		made := p.Call(guarded, append(args, flag)...)
-		if v.Type == ir.Void {
-			return made
-		}
-		return p.reinterpret(made, v.Type)
+		return callAs(&p.Builder, v, callee, p.hardener.guarded(callee, &callChain{v, p.plan, p.caller}), flag)
 	}
 	if callee := v.Callee(); callee != nil {
 		return direct(callee)
 	}
 	// The pointer is public, and the analysis knows where it may lead.
-	join, phi := p.NewBlock(), &ir.Value{Op: ir.OpPhi, Type: v.Type}
-	for _, callee := range p.plan.Callees[v] {
-		this, next := p.NewBlock(), p.NewBlock()
-		p.Branch(p.Compare(ir.EQ, v.Args[0], callee.Ref()), this, next)
-		p.Block = this
-		phi.AddIncoming(direct(callee), this)
-		p.Jump(join)
-		p.Block = next
-	}
-	p.trapIf(counts, p.trap(abi.TrapNotAFunction))
-	phi.AddIncoming(ir.Zero(v.Type), p.Jump(join).Block)
-	if p.Block = join; v.Type == ir.Void {
-		return nil
-	}
-	return p.Emit(phi)
-}
-
-// reinterpret passes a value between functions whose types fit. An ignored result may be of any type.
-func (p *predicator) reinterpret(v *ir.Value, t *ir.Type) *ir.Value {
-	switch {
-	case !taint.Interchangeable(v.Type, t):
-		return ir.Zero(t)
-	case t == ir.Ptr:
-		return p.Cast(ir.OpIntToPtr, v, t)
-	}
-	return p.Cast(ir.OpPtrToInt, v, t)
+	return dispatch(&p.Builder, v, p.plan.Callees[v], direct, func() bool {
+		p.trapIf(counts, p.trap(abi.TrapNotAFunction))
+		return true
+	})
 }
 
 func (p *predicator) refuse(v *ir.Value, what, wayOut string) {

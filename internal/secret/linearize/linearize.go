@@ -11,11 +11,13 @@
 // stays a real branch. It is active if the actual secrets do: that only selects between values. A secret branch visits
 // all its targets. The steps are:
 //
-//  1. The optimizer may have made a secret address out of a branch. split.go and equal.go undo that, and the taint
-//     analysis runs again. Any leak that is then left, other than a branch, refuses the program.
+//  1. The optimizer may have made a secret address out of a branch. split.go and equal.go undo that, unfold.go spells
+//     out what leaks in several ways at once, and the taint analysis runs again. repair.go then replaces each access
+//     at a secret address and each secret division, and limits the loops that only a secret ends. Any leak that is
+//     left, other than a branch, refuses the program.
 //  2. This file rebuilds the function as nested ifs and loops that follow its dominator tree. An edge becomes
 //     assignments to the two conditions and the phis of its target (edges.go). A loop that a secret may leave goes on,
-//     inactive, until a public test ends it; one without such a test is refused.
+//     inactive, until a public test or its limit ends it; one with neither is refused.
 //  3. ifconvert.go predicates each instruction, so that it has no effect when it is inactive: a store writes back what
 //     was there, and a trap is put under the condition. A call goes to a copy of its callee that takes the condition
 //     as one more argument (guarded.go).
@@ -29,6 +31,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
 	"github.com/rules-pnacl/pnacl/internal/secret/taint"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // variable is something that the edges into a block add up, or that outlives a loop.
@@ -251,6 +254,12 @@ func (l *linearizer) loop(around *ir.Loop, isActive *ir.Value) {
 		phi.AddIncoming(l.valueOrZero(v, phi.Type), before)
 		l.set(v, phi)
 	}
+	limit := limitIn(header)
+	var round *ir.Value
+	if limit != nil {
+		round = l.Phi(ir.I32)
+		round.AddIncoming(ir.Const32(1), before)
+	}
 	if diverges {
 		isActive = l.take(isActiveHere, ir.I1)
 	}
@@ -258,9 +267,15 @@ func (l *linearizer) loop(around *ir.Loop, isActive *ir.Value) {
 	for i, v := range carried {
 		top.Values[i].AddIncoming(l.valueOrZero(v, types[v]), l.Block)
 	}
-	done := l.NewBlock()
-	l.Branch(l.take(variable{kind: visited, block: header}, ir.I1), top, done)
-	l.Block = done
+	done, again := l.NewBlock(), l.take(variable{kind: visited, block: header}, ir.I1)
+	if limit != nil {
+		round.AddIncoming(l.BinaryConst(ir.OpAdd, round, 1), l.Block)
+		again = l.and(again, l.Compare(ir.SLT, round, limit))
+	}
+	l.Branch(again, top, done)
+	if l.Block = done; limit != nil {
+		l.trapIf(l.valueOrZero(isActiveHere, ir.I1), l.trap(abi.TrapExplicit))
+	}
 	l.set(isActiveHere, nil)
 	for _, phi := range header.Phis() {
 		l.set(variable{kind: input, value: phi}, nil)

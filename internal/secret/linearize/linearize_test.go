@@ -10,7 +10,12 @@ import (
 )
 
 // TestBranches shows the selects, before they become masks. tests/secrets runs such code, and compares its traces.
-func TestBranches(t *testing.T) { irtest.Golden(t, "testdata/branches", Try) }
+func TestBranches(t *testing.T) {
+	irtest.Golden(t, "testdata/branches", func(m *ir.Module) error {
+		_, err := Try(m)
+		return err
+	})
+}
 
 func TestLower(t *testing.T) {
 	target, err := isa.Lookup("x86-64")

@@ -10,11 +10,10 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
-// withoutRemovable drops the leaks that linearization removes.
-func withoutRemovable(leaks []taint.Leak) []taint.Leak {
-	return slices.DeleteFunc(leaks, func(l taint.Leak) bool {
-		return l.Hazard == taint.BranchHazard || l.Hazard == taint.LoopHazard || l.Hazard == taint.ConstantHazard
-	})
+// withoutRepairable drops the leaks that may have a repair.
+func withoutRepairable(leaks []taint.Leak) []taint.Leak {
+	repairable := []*taint.Hazard{taint.BranchHazard, taint.LoopHazard, taint.ConstantHazard, taint.DivisionHazard, taint.AddressHazard}
+	return slices.DeleteFunc(leaks, func(l taint.Leak) bool { return slices.Contains(repairable, l.Hazard) })
 }
 
 // isHopeless reports whether a secret has spread through a whole library. Splitting its accesses would only
@@ -25,37 +24,44 @@ func isHopeless(leaks []taint.Leak) bool {
 }
 
 // Try linearizes m for no ISA in particular, to learn at link time whether a translator could. m is then of no use.
-func Try(m *ir.Module) error {
-	_, err := linearizeProgram(m, (*taint.Analysis).LeaksAtLink, false)
-	return err
+// It returns what each repair of data flow costs.
+func Try(m *ir.Module) (costs []*diag.Error, err error) {
+	h, err := linearizeProgram(m, (*taint.Analysis).LeaksAtLink, &isa.Target{Bits: 32, IntegerOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	return h.costs, nil
 }
 
 // Run removes the secret branches of m, and lowers the result as Lower does. It fails if a secret would still show.
 func Run(m *ir.Module, target *isa.Target) error {
-	h, err := linearizeProgram(m, (*taint.Analysis).Leaks, !target.IntegerOnly)
+	h, err := linearizeProgram(m, (*taint.Analysis).Leaks, target)
 	if err == nil {
 		h.lowerAll(target)
 	}
 	return err
 }
 
-func linearizeProgram(m *ir.Module, refused func(*taint.Analysis) []taint.Leak, hasAtomics bool) (*hardener, error) {
-	const mostRepairs = 6
+func linearizeProgram(m *ir.Module, refused func(*taint.Analysis) []taint.Leak, target *isa.Target) (*hardener, error) {
+	const mostRewrites = 10
 	a := taint.Analyse(m)
-	for range mostRepairs {
-		leaks, plans := a.Leaks(), plansOf(a)
+	plans := plansOf(a)
+	for range mostRewrites {
+		leaks := a.Leaks()
 		if isHopeless(leaks) {
-			return nil, taint.Join(taint.Reports(withoutRemovable(leaks)))
+			return nil, taint.Join(taint.Reports(withoutRepairable(leaks)))
 		}
-		if !restorePublicValues(leaks, plans) && !splitAddresses(leaks, plans) {
+		if !separateNests(leaks) && !restorePublicValues(leaks, plans) && !unfold(m, leaks, plans) && !splitAddresses(leaks, plans) {
 			break
 		}
 		a = taint.Analyse(m)
+		plans = plansOf(a)
 	}
-	found := taint.Reports(withoutRemovable(refused(a)))
-	h := newHardener(m, plansOf(a))
-	h.hasAtomics, h.sharesMemory = hasAtomics, a.SharesMemory()
+	h := newHardener(m, plans, target)
+	h.hasAtomics, h.sharesMemory = !target.IntegerOnly, a.SharesMemory()
+	found := h.repairAll(a, refused(a))
 	h.linearizeAll()
+	h.keepRecords()
 	for _, f := range m.Functions() {
 		forgetSplits(f)
 	}
@@ -69,7 +75,7 @@ func linearizeProgram(m *ir.Module, refused func(*taint.Analysis) []taint.Leak, 
 
 // Lower makes what is branch-free in the IR stay so on target. It leaves secret branches as they are.
 func Lower(m *ir.Module, a *taint.Analysis, target *isa.Target) {
-	newHardener(m, plansOf(a)).lowerAll(target)
+	newHardener(m, plansOf(a), target).lowerAll(target)
 }
 
 func (h *hardener) lowerAll(target *isa.Target) {

@@ -35,7 +35,12 @@ func splitAddresses(leaks []taint.Leak, plans map[*ir.Global]*plan) bool {
 		choices := map[*ir.Value]*choice{}
 		for v := range f.Instructions() {
 			if accesses[f][v] {
-				choices[v] = findChoice(v.Args[v.PointerIndex()], plans[f], s, deepestAddress)
+				pointer := v.Args[v.PointerIndex()]
+				c := findChoice(pointer, plans[f], s, deepestAddress)
+				// Otherwise each option would still need a scan.
+				if c != nil && (c.at.Type == ir.Ptr || countChoices(pointer, plans[f], s, 2*deepestAddress) <= mostChoices) {
+					choices[v] = c
+				}
 				found = found || choices[v] != nil
 			}
 		}
@@ -115,6 +120,32 @@ func findChoice(v *ir.Value, p *plan, s *cfg.Info, depth int) *choice {
 		}
 	}
 	return nil
+}
+
+// countChoices is how many values v has for given public ones. It stops counting above mostChoices.
+func countChoices(v *ir.Value, p *plan, s *cfg.Info, depth int) (n int) {
+	const many = mostChoices + 1
+	if p.IsSecret[v] == nil {
+		return 1
+	}
+	c := findChoice(v, p, s, 1)
+	switch {
+	case depth == 0 || c == nil && (v.Op == ir.OpPhi || !v.Op.IsPure() && !marks.DescribesPlace(v)):
+		return many
+	case c != nil:
+		for i := 0; i < len(c.options) && n < many; i++ {
+			n += countChoices(c.options[i], p, s, depth-1)
+		}
+		return min(n, many)
+	}
+	n = 1
+	for i := 0; i < len(v.Args) && n < many; i++ {
+		n *= countChoices(v.Args[i], p, s, depth-1)
+	}
+	if n == 1 { // it is from a round that a secret chose
+		return many
+	}
+	return min(n, many)
 }
 
 // numberEdges makes a phi's selector: the index of the edge that it came by.

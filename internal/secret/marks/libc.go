@@ -32,6 +32,11 @@ func mustStayCall(name string) bool {
 // IsAllocator reports whether a function gives out or takes back a block of the heap.
 func IsAllocator(name string) bool { return slices.Contains(allocators, name) }
 
+// IsFailure reports whether a function only says that the program has gone wrong, and ends it.
+func IsFailure(name string) bool {
+	return name == "__assert_fail" || name == "abort" || name == "_ZSt9terminatev" || strings.Contains(name, "__libcpp_verbose_abort")
+}
+
 // IsCopier reports whether a function copies or fills memory.
 func IsCopier(name string) bool { return slices.Contains(copiers, name) }
 

@@ -63,7 +63,10 @@ func BeforeOpt(m *ir.Module, linearizing bool) {
 		switch {
 		case abi.IsMark(f.Name):
 			f.Attrs = abi.OpaqueCall
-		case f.Kind == ir.Function && mustStayCall(f.Name):
+		case f.Kind == ir.Function && (mustStayCall(f.Name) || linearizing && IsFailure(f.Name)):
+			if linearizing && IsAllocator(f.Name) && !f.IsDeclaration() { // a scan needs the size, even if it is always the same
+				f.Linkage = ir.External
+			}
 			hints := f.Attrs.OfFunc().Without(func(a ir.Attr) bool { return a.Kind == ir.AttrAlwaysInline || a.Kind == ir.AttrNoInline })
 			f.Attrs = f.Attrs.WithFunc(append(hints, ir.Attr{Kind: ir.AttrNoInline}))
 		}

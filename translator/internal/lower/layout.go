@@ -46,6 +46,12 @@ func LayOut(pexe *ir.Module) *Layout {
 	return l
 }
 
+// Extend places the variables that were added to the pexe since it was laid out. They must start as zeros.
+func (l *Layout) Extend(pexe *ir.Module) {
+	added := slices.DeleteFunc(slices.Clone(pexe.Globals), func(g *ir.Global) bool { return g.Kind != ir.Variable || l.address[g] != 0 })
+	l.DataEnd = ir.AlignUp(l.place(added, l.DataEnd), abi.PageSize)
+}
+
 func (l *Layout) place(variables []*ir.Global, next uint64) (end uint64) {
 	for _, g := range variables {
 		next = ir.AlignUp(next, max(g.Align, 1))
