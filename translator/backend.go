@@ -2,6 +2,7 @@ package translator
 
 import (
 	"context"
+	"errors"
 
 	"golang.org/x/sync/errgroup"
 
@@ -36,14 +37,27 @@ func (u *unit) newBackEnd() (backEnd, error) {
 }
 
 // generateCode compiles the shards in parallel, and links them.
-func (u *unit) generateCode(ctx context.Context) (file []byte, err error) {
+func (u *unit) generateCode(ctx context.Context) ([]byte, error) {
+	shards := split(u.module, shardSize(u.OptLevel))
+	file, err := u.compileAndLink(ctx, shards)
+	if errors.Is(err, errTooFar) {
+		far := *u.Target
+		far.CallReach, far.FarCalls, u.Target = 0, true, &far
+		return u.compileAndLink(ctx, shards)
+	}
+	return file, err
+}
+
+var errTooFar = errors.New("the code is larger than a call reaches")
+
+func (u *unit) compileAndLink(ctx context.Context, shards []*ir.Module) (file []byte, err error) {
 	back, err := u.newBackEnd()
 	if err != nil {
 		return nil, err
 	}
 	defer back.Close()
 
-	support, shards := back.Support(), split(u.module, shardSize(u.OptLevel))
+	support := back.Support()
 	objects := make([][]byte, len(support)+len(shards))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(u.Jobs.limit) // so that jobs start in order
@@ -80,6 +94,9 @@ func (u *unit) validate(ctx context.Context, file []byte) error {
 	defer timing.Phase(ctx, "translate: validate")()
 	f, err := nexe.Open(file)
 	if err == nil {
+		if _, size := f.Code(); u.Target.CallReach != 0 && size > u.Target.CallReach {
+			return errTooFar
+		}
 		_, err = f.ValidImage()
 	}
 	if err != nil {

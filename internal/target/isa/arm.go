@@ -20,7 +20,7 @@ var arm = &Target{
 	LinkFlags:  anchorSandbox,
 	clangFlags: []string{"-march=armv7-a", "-mfpu=vfpv3-d16", "-marm", "-mtp=cp15", "-fno-pic"},
 
-	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, AlignsFloats: true,
+	Confinement: Mask, Reserve: 1<<30 + Guard, ImageBase: lowImageBase, CallReach: 32<<20 - 8, AlignsFloats: true,
 	Features: map[string]string{"clz": "", "divide": "hwdiv-arm", "unaligned": ""},
 }
 

@@ -50,6 +50,10 @@ type Target struct {
 	CutsAddresses bool   // whether an access can cut its whole sum to 32 bits, so that any index and offset may be added
 	Reserve       uint64 // native addresses below this are the sandbox and its guard
 	ImageBase     uint64
+	// CallReach is how far a call reaches, or 0 if across any image. Larger code is compiled again with FarCalls, since
+	// the linker's thunks are not among an image's functions.
+	CallReach uint64
+	FarCalls  bool
 	// SelectsFloats says that choosing between two floats or vectors is one instruction.
 	SelectsFloats bool
 	// AlignsFloats says that only integers can be loaded from any address.

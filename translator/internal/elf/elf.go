@@ -70,7 +70,7 @@ func (e *BackEnd) compile(ctx context.Context, shard *ir.Module, optLevel int) (
 	for _, f := range shard.Functions() {
 		names = append(append(names, e.Image.Names[f.Name]...), 0)
 	}
-	key := cache.Key([]byte(cache.ThisProgram()), []byte(e.Toolchain.LLVM.Version), []byte(llvm.Quote(args)), fmt.Append(nil, e.Target.IsHosted()), names, input)
+	key := cache.Key([]byte(cache.ThisProgram()), []byte(e.Toolchain.LLVM.Version), []byte(llvm.Quote(args)), fmt.Append(nil, e.Target.IsHosted(), e.Target.FarCalls), names, input)
 	return e.Cache.Bytes(ctx, "shard", key, func() ([]byte, error) {
 		assembly, err := e.generate(ctx, args, input)
 		if errors.Is(err, repair.ErrLost) {

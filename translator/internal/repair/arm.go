@@ -17,6 +17,7 @@ func init() {
 		comment: "@", halt: "udf #65006", fill: 0xfedeffe7, preserved: 0xff << 4,
 		prepare:     armPrepare,
 		registersIn: armRegistersRead,
+		rewrite:     armRewrite,
 		resolve:     armResolve,
 		symbolAddress: func(e *edit, r validate.Reg, expression string) {
 			e.insert("%s", armAddress("", armNames[r], expression))
@@ -111,6 +112,24 @@ func armThroughTable(table string, entries int, isCall bool) string {
 	return "push {lr}\n" + look("r12", "lr", "r12") + "\npop {lr}\nbx r12" // every other register may be in use
 }
 
+// armRewrite serves calls, and jumps to other functions.
+func armRewrite(e *edit) error {
+	isCall := e.has(validate.Call)
+	if isCall && e.isTrap() && !e.state.HasSavedLink() {
+		armSaveLink(e)
+	}
+	if e.target.FarCalls && (isCall || e.has(validate.Jump)) && e.symbol != "" && !strings.HasPrefix(e.symbol, ".L") {
+		_, operands := armSplit(e.text)
+		transfer := "bx"
+		if isCall {
+			transfer = "blx"
+		}
+		e.text = fmt.Sprintf("%s\n%s r12", armAddress("", "r12", operands[0]), transfer)
+	}
+	return nil
+}
+
+// armSaveLink is for a function whose only calls never return, where llc sees no need.
 func armSaveLink(e *edit) {
 	push, size := "push {r11, lr}", 8
 	if sp, _ := e.state.InFrame(&validate.Op{A: e.machine.SP, B: validate.Zero}); sp%8 != 0 {
@@ -227,9 +246,8 @@ func armRedirect(e *edit) error {
 	}
 	armConfine(e, r)
 	if e.text = access + "[" + r + "]" + undo; updates { // the base ends up confined, which serves later accesses
-		in := *e.instruction
-		in.ops = slices.DeleteFunc(slices.Clone(in.ops), func(op validate.Op) bool { return !isAccess(op) })
-		in.ops, e.instruction = append(in.ops, armConfined(armRegister(r))), &in
+		accesses := slices.DeleteFunc(slices.Clone(e.ops), func(op validate.Op) bool { return !isAccess(op) })
+		e.replace(e.text, append(accesses, armConfined(armRegister(r)))...)
 	}
 	return nil
 }

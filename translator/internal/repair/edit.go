@@ -241,9 +241,10 @@ func (e *edit) carryOut(repaired *validate.Op, symbol origin) (goesOn bool, err 
 		case validate.Maybe:
 			if maybe = i; len(e.ops) > i+2 || !e.has(validate.Jump) {
 				e.trial, originsBefore = e.state, slices.Clone(e.origins)
-			} else { // a plain branch. The assembler may turn it into two, with a label after them.
-				err = e.leave(&e.ops[i+1])
-				e.state.Reset(&e.machine, e.state.Facts())
+			} else { // a plain branch. Except on arm, the assembler may turn it into two, with a label after them.
+				if err = e.leave(&e.ops[i+1]); !e.target.IsARM() || e.precedesLookUp() {
+					e.state.Reset(&e.machine, e.state.Facts())
+				}
 				return true, err
 			}
 		case validate.Halt, validate.Jump:
@@ -261,6 +262,16 @@ func (e *edit) carryOut(repaired *validate.Op, symbol origin) (goesOn bool, err 
 		_ = e.state.Skip(&e.trial, e.ops[maybe+1:])
 	}
 	return true, nil
+}
+
+// precedesLookUp reports whether the next jump goes through a table. The validator must see all of that after this branch.
+func (e *edit) precedesLookUp() bool {
+	for i := e.number + 1; i < len(e.instructions) && e.joins[i] == nil; i++ {
+		if in := &e.instructions[i]; in.has(validate.Jump) || in.has(validate.Call) {
+			return in.symbol == "" && in.sources(len(in.ops)-1)&(1<<e.machine.SP) == 0
+		}
+	}
+	return false
 }
 
 func (e *edit) step(op validate.Op, repaired *validate.Op, symbol origin) {
