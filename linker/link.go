@@ -48,6 +48,7 @@ var phases = []phase{
 	{Name: "forget wrapped effects", When: wrapping, Run: (*link).forgetWrappedEffects},
 	{Name: "stack roots", When: keepingRoots, Run: edit(legalize.KeepStackRoots)},
 	{Name: "optimize", When: executable, Run: (*link).optimize},
+	{Name: "check signatures", When: executable, Run: (*link).checkSignatures},
 	{Name: "prepare", When: executable, Run: (*link).prepare}, // with aliases gone, it sees every direct call
 	{Name: "prepare secrets", When: executable, Run: (*link).prepareSecrets},
 	{Name: "trap at canaries", When: linearizing, Run: edit(legalize.TrapAtCanaries)},

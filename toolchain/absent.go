@@ -40,11 +40,11 @@ const muslUnusable = `
 
 // linuxHeaders are not installed, as probes take a header for the promise of its functions.
 var linuxHeaders = strings.Fields(`
-	aio.h link.h mqueue.h pty.h ucontext.h scsi/* netpacket/*
+	aio.h link.h mqueue.h pty.h scsi/* netpacket/*
 	sys/acct.h sys/auxv.h sys/cachectl.h sys/epoll.h sys/eventfd.h sys/fanotify.h sys/fsuid.h sys/inotify.h
 	sys/io.h sys/kd.h sys/klog.h sys/membarrier.h sys/mount.h sys/mtio.h sys/personality.h sys/prctl.h
 	sys/procfs.h sys/ptrace.h sys/quota.h sys/reboot.h sys/reg.h sys/sendfile.h sys/signalfd.h sys/soundcard.h
-	sys/swap.h sys/timerfd.h sys/timex.h sys/ucontext.h sys/user.h sys/vt.h sys/xattr.h
+	sys/swap.h sys/timerfd.h sys/timex.h sys/user.h sys/vt.h sys/xattr.h
 	bits/hwcap.h bits/io.h bits/kd.h bits/link.h bits/ptrace.h bits/reg.h bits/soundcard.h bits/vt.h
 `)
 
@@ -79,7 +79,6 @@ var absentFunctions = []struct{ names, reason string }{
 		"signals are not queued; use setitimer, raise or a thread"},
 	{`clock_getcpuclockid pthread_getcpuclockid`,
 		"only the caller's own CPU time can be read; use CLOCK_PROCESS_CPUTIME_ID or CLOCK_THREAD_CPUTIME_ID"},
-	{`[gs]etcontext makecontext swapcontext`, "a thread cannot switch stacks; use threads, or C++ coroutines"},
 	{`backtrace backtrace_symbols*`, "return addresses lie outside the sandbox; use a debugger on a -g build"},
 	{`set[ug]id sete[ug]id setre[ug]id setres[ug]id setgroups initgroups getgrouplist setsid setpgid setpgrp killpg
 		tc[gs]etpgrp tcgetsid nice [gs]etpriority chroot mount umount sethostname setdomainname clock_settime

@@ -96,11 +96,18 @@ var abiFlags = []string{
 		`__attribute__((__noreturn__));__pnacl_builtin_longjmp(b,v);})`,
 }
 
+// halfFlags give _Float16, which clang refuses for its WebAssembly target, as __fp16. Without the feature, clang would
+// add vectors of those as integers.
+var halfFlags = []string{
+	"-D_Float16=__fp16", "-Xclang", "-fnative-half-arguments-and-returns",
+	"-Xclang", "-target-feature", "-Xclang", "+fp16", "-U__wasm_fp16__", "-U__wasm_simd128__",
+}
+
 // CompileFlags returns the flags that make clang compile for the portable machine.
 // They name no headers and no kind of output: add IncludeFlags and -emit-llvm.
 func (t *Toolchain) CompileFlags() []string {
 	// With tail calls, clang marks where one coroutine hands over to another.
-	return slices.Concat(abiFlags, []string{"-mtail-call", "-U__wasm_tail_call__"})
+	return slices.Concat(abiFlags, []string{"-mtail-call", "-U__wasm_tail_call__"}, halfFlags)
 }
 
 // IncludeFlags returns the flags that give clang a sysroot's C headers.

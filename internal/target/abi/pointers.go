@@ -24,11 +24,15 @@ type Group struct {
 	Pointers
 	Signature *ir.Type
 	Functions []*ir.Global
+	// Read has ParametersRead for each function. It is nil where a call may leave out nothing: in version 1, and in a
+	// pexe with secrets, since the analysis of those follows no other calls.
+	Read []int
 }
 
 // NumberFunctions gives functions their pointers. It returns the groups, and all pointers as one series for each spacing.
 func NumberFunctions(pexe *ir.Module, version int) (groups []*Group, all []Pointers) {
 	taken, bySignature := pexe.AddressTaken(), map[*ir.Type]*Group{}
+	lenient := version > 1 && len(pexe.NamedNodes(SecretMetadata)) == 0
 	for _, f := range pexe.Functions() {
 		if !taken[f] {
 			continue
@@ -42,6 +46,9 @@ func NumberFunctions(pexe *ir.Module, version int) (groups []*Group, all []Point
 		g.Functions, g.Count = append(g.Functions, f), g.Count+1
 		if version > 1 {
 			g.Shift = max(g.Shift, bits.Len64(f.Align)-1)
+		}
+		if lenient {
+			g.Read = append(g.Read, ParametersRead(f))
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *Group) int { return cmp.Compare(a.Shift, b.Shift) })

@@ -24,7 +24,7 @@ func lowerAtomics(p *program) {
 		bits := t.Width()
 		if bits != 8 && bits != 16 && bits != 32 && bits != 64 {
 			return p.refuseHere(b, v, fmt.Sprintf("the portable machine has no atomic operations on %d bits", bits),
-				"use <stdatomic.h> or the __atomic builtins, which take a lock for such sizes")
+				"use 8, 16, 32, 64 or 128 bits")
 		}
 		v.Flags &^= ir.Weak | ir.SingleThread
 		v.Order = max(v.Order, ir.Monotonic)
@@ -85,6 +85,12 @@ func (p *program) compareAndSwapLoop(b *ir.Builder, v *ir.Value, word *ir.Type) 
 func (p *program) modify(b *ir.Builder, operation uint64, old, x *ir.Value) *ir.Value {
 	zero := ir.Zero(x.Type)
 	switch operation {
+	case ir.RMWXchg:
+		return x
+	case ir.RMWAdd, ir.RMWSub, ir.RMWAnd, ir.RMWOr, ir.RMWXor:
+		return b.Binary(map[uint64]ir.Op{ir.RMWAdd: ir.OpAdd, ir.RMWSub: ir.OpSub, ir.RMWAnd: ir.OpAnd, ir.RMWOr: ir.OpOr, ir.RMWXor: ir.OpXor}[operation], old, x)
+	case ir.RMWNand:
+		return b.BinaryConst(ir.OpXor, b.Binary(ir.OpAnd, old, x), -1)
 	case ir.RMWFAdd:
 		return b.Binary(ir.OpFAdd, old, x)
 	case ir.RMWFSub:
@@ -97,6 +103,7 @@ func (p *program) modify(b *ir.Builder, operation uint64, old, x *ir.Value) *ir.
 		return b.Binary(ir.OpSub, old, b.Select(b.Compare(ir.UGE, old, x), x, zero))
 	}
 	return p.callIntrinsic(b, map[uint64]string{
+		ir.RMWMax: "smax", ir.RMWMin: "smin", ir.RMWUMax: "umax", ir.RMWUMin: "umin",
 		ir.RMWFMax: "maxnum", ir.RMWFMin: "minnum", rmwFMaximum: "maximum", rmwFMinimum: "minimum", rmwSubtractSaturating: "usub.sat",
 	}[operation], old, x)
 }

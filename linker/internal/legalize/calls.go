@@ -8,22 +8,20 @@ import (
 )
 
 // adaptCalls gives each direct call its callee's type. Extra arguments and an ignored result are dropped, and
-// pointers and integers of up to 32 bits stand for each other. Any other mismatch becomes a trap.
+// pointers and integers of up to 32 bits stand for each other. A missing result, and missing arguments that the callee
+// never reads, are 0. Any other mismatch becomes a trap.
 func adaptCalls(p *program) {
 	for f := range p.EachFunction() {
 		if !contains(f, isMismatched) {
 			continue
 		}
-		used := map[*ir.Value]bool{}
-		uses := f.Uses()
-		for v := range f.Instructions() {
-			if isMismatched(v) {
-				used[v] = len(uses[v.ID]) > 0
-			}
-		}
+		used, fitting := map[*ir.Value]bool{}, map[*ir.Value]bool{}
+		eachMismatch(f, func(v *ir.Value, resultUsed bool) {
+			used[v], fitting[v] = resultUsed, fits(v, directCallee(v), resultUsed)
+		})
 		rewriteFunction(f, isMismatched, func(b *ir.Builder, v *ir.Value) *ir.Value {
 			callee := directCallee(v)
-			if fits(v, callee.Type, used[v]) {
+			if fitting[v] {
 				return adaptCall(b, v, callee, used[v])
 			}
 			p.trap(b, abi.TrapSignature)
@@ -34,6 +32,39 @@ func adaptCalls(p *program) {
 		})
 		f.Prune()
 	}
+}
+
+func eachMismatch(f *ir.Global, visit func(call *ir.Value, resultUsed bool)) {
+	uses := f.Uses()
+	for v := range f.Instructions() {
+		if isMismatched(v) {
+			visit(v, len(uses[v.ID]) > 0)
+		}
+	}
+}
+
+// A Mismatch is a direct call that traps, or that makes up an argument or a result.
+type Mismatch struct {
+	Call   *ir.Value
+	Callee *ir.Global
+	Traps  bool
+}
+
+// Mismatches lists those of m, before Prepare adapts them.
+func Mismatches(m *ir.Module) (found []Mismatch) {
+	for f := range m.EachFunction() {
+		if !contains(f, isMismatched) {
+			continue
+		}
+		eachMismatch(f, func(v *ir.Value, resultUsed bool) {
+			callee := directCallee(v)
+			traps, lacksResult := !fits(v, callee, resultUsed), resultUsed && callee.Type.Elem == ir.Void
+			if traps || lacksResult || len(v.CallArgs()) < len(callee.Params) {
+				found = append(found, Mismatch{v, callee, traps})
+			}
+		})
+	}
+	return found
 }
 
 func directCallee(v *ir.Value) *ir.Global {
@@ -52,12 +83,18 @@ func isMismatched(v *ir.Value) bool {
 	return callee != nil && callee.Type != v.Elem && !callee.IsDeclaration()
 }
 
-func fits(call *ir.Value, t *ir.Type, resultUsed bool) bool {
-	args := call.CallArgs()
-	if len(args) < len(t.Fields) || resultUsed && passedAs(call.Type) != passedAs(t.Elem) {
+func fits(call *ir.Value, callee *ir.Global, resultUsed bool) bool {
+	args, t := call.CallArgs(), callee.Type
+	given := min(len(args), len(t.Fields))
+	if given < len(t.Fields) && (t.Variadic || given < abi.ParametersRead(callee)) || resultUsed && !abi.ResultFits(passedAs(call.Type), passedAs(t.Elem)) {
 		return false
 	}
-	return slices.EqualFunc(args[:len(t.Fields)], t.Fields, func(a *ir.Value, param *ir.Type) bool { return passedAs(a.Type) == passedAs(param) })
+	for i := given; i < len(t.Fields); i++ {
+		if callee.Attrs.OfParam(i).Has(ir.AttrByVal) { // the caller would copy it
+			return false
+		}
+	}
+	return slices.EqualFunc(args[:given], t.Fields[:given], func(a *ir.Value, param *ir.Type) bool { return passedAs(a.Type) == passedAs(param) })
 }
 
 // passedAs is the same type for all that a translator cannot tell apart in a signature.
@@ -70,6 +107,10 @@ func passedAs(t *ir.Type) *ir.Type {
 
 func adaptCall(b *ir.Builder, v *ir.Value, callee *ir.Global, resultUsed bool) *ir.Value {
 	t, args := callee.Type, slices.Clone(v.CallArgs())
+	given := len(args)
+	for _, param := range t.Fields[min(given, len(t.Fields)):] {
+		args = append(args, ir.Zero(param))
+	}
 	if !t.Variadic {
 		args = args[:len(t.Fields)]
 	}
@@ -92,8 +133,13 @@ func adaptCall(b *ir.Builder, v *ir.Value, callee *ir.Global, resultUsed bool) *
 		b = &ir.Builder{Block: edge, Loc: b.Loc}
 		defer b.Jump(v.Targets[0])
 	}
-	if !resultUsed {
+	switch {
+	case !resultUsed:
 		return nil
+	case t.Elem == ir.Void:
+		return ir.Zero(v.Type)
+	case t.Elem == ir.I64 && v.Type != ir.I64:
+		return convertWord(b, b.Cast(ir.OpTrunc, call, ir.I32), v.Type, attrs.Result)
 	}
 	return convertWord(b, call, v.Type, attrs.Result)
 }

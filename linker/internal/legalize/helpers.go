@@ -12,14 +12,17 @@ import (
 // It looks at loaded bodies only.
 func Helpers(m *ir.Module) []string {
 	names := []string{"memcpy", "memmove", "memset"}
-	var jumps, marks, masks, remainders, wide bool
+	var marks []string
+	var jumps, remainders, wide, atomics bool
 	for _, g := range m.Globals {
 		names = append(names, canaryHelpers(g)...)
 		if g.IsDeclaration() {
 			name := intrinsicName(g.Name)
 			names = append(names, mathsHelpers(name)...)
-			savesMask, isSetjmp := setjmpNames[g.Name]
-			jumps, marks, masks = jumps || g.Name == jumpPrimitive, marks || isSetjmp, masks || savesMask
+			if helper, isSetjmp := setjmpNames[g.Name]; isSetjmp {
+				marks = append(marks, helper)
+			}
+			jumps = jumps || g.Name == jumpPrimitive
 			wide = wide || strings.HasPrefix(name, "fpto") && g.Type.Elem.Scalar().Bits > 64
 			if g.Name == throwPrimitive {
 				names = append(names, selectHelper, uncaughtHelper)
@@ -29,14 +32,14 @@ func Helpers(m *ir.Module) []string {
 			names = append(names, safepointHelpers...)
 		}
 		for v := range g.Instructions() {
-			remainders, wide = remainders || v.Op == ir.OpFRem, wide || isWideArithmetic(v)
+			remainders, wide, atomics = remainders || v.Op == ir.OpFRem, wide || isWideArithmetic(v), atomics || isWideAtomic(v)
 		}
 	}
-	if jumps && marks {
-		names = append(names, activationHelper, markHelper, siteHelper, valueHelper)
+	if jumps && marks != nil {
+		names = append(append(names, marks...), activationHelper, markHelper, siteHelper, valueHelper)
 	}
-	if jumps && masks {
-		names = append(names, markMaskHelper)
+	if atomics {
+		names = append(names, atomicLoadHelper, atomicStoreHelper, atomicExchangeHelper)
 	}
 	if remainders {
 		names = append(names, "fmod", "fmodf")

@@ -1,13 +1,14 @@
 package legalize
 
 // This file finds the calls that may unwind. Unwinding starts at the two primitives and spreads from each function
-// to the calls that can reach it: the direct ones and, if its address is taken, the indirect ones that pass its
-// parameters, with perhaps more after them. It spreads from a call to its function unless a landing pad stops it.
+// to the calls that can reach it: the direct ones and, if its address is taken, the indirect ones that pass the
+// parameters that it reads, with perhaps more after them. It spreads from a call to its function unless a landing pad stops it.
 
 import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // unwinding is a value of the machine's unwinding word, or a set of them.
@@ -45,6 +46,9 @@ func mayUnwind(p *program) map[*ir.Value]unwinding {
 		functions[f] |= kinds
 		work = append(work, event{direct[f], kinds})
 		params := parameterClasses(f.Type)
+		if taken[f] && len(params) == len(f.Params) {
+			params = params[:abi.ParametersRead(f)]
+		}
 		if p.library { // any pointer may be the host's, and the host may call f from there
 			params = nil
 		}

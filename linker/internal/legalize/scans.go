@@ -1,7 +1,7 @@
 package legalize
 
 // This file finds the signs that a program scans its stack for pointers, as a conservative collector does.
-// Such a program first has the registers saved, by __builtin_unwind_init or by a setjmp that nothing jumps to.
+// Such a program first has the registers saved, by __builtin_unwind_init or by a setjmp or getcontext that nothing jumps to.
 
 import (
 	"slices"
@@ -22,6 +22,9 @@ func findStackScans(p *program) {
 	flow := &bufferFlow{program: p, uses: map[*ir.Global][][]*ir.Value{}}
 	for f := range p.EachFunction() {
 		if contains(f, func(v *ir.Value) bool {
+			if isSetjmp(v) && setjmpNames[v.CalleeName()] == markContextHelper {
+				return p.symbols["setcontext"] == nil && p.symbols["swapcontext"] == nil
+			}
 			return calledIntrinsic(v) == saveRegisters || isSetjmp(v) && len(v.Args) > 1 && !flow.isJumpedTo(v)
 		}) {
 			KeepStackRoots(p.Module)

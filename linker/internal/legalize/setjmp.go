@@ -28,17 +28,18 @@ const (
 	jumpPrimitive    = "__pnacl_jump"
 	badJumpPrimitive = "__pnacl_bad_jump"
 
-	activationHelper = "__pnacl_new_activation"
-	markHelper       = "__pnacl_mark_jump"
-	markMaskHelper   = "__pnacl_mark_sigjump"
-	siteHelper       = "__pnacl_jump_site"
-	valueHelper      = "__pnacl_jump_value"
+	activationHelper  = "__pnacl_new_activation"
+	markHelper        = "__pnacl_mark_jump"
+	markMaskHelper    = "__pnacl_mark_sigjump"
+	markContextHelper = "__pnacl_mark_context"
+	siteHelper        = "__pnacl_jump_site"
+	valueHelper       = "__pnacl_jump_value"
 )
 
-// setjmpNames holds every spelling, and whether it has an argument that asks to save the signal mask.
-var setjmpNames = map[string]bool{
-	"setjmp": false, "_setjmp": false, "__setjmp": false, "__pnacl_setjmp": false, "__builtin_setjmp": false,
-	"sigsetjmp": true, "__sigsetjmp": true,
+// setjmpNames holds every spelling, and the helper that fills its buffer.
+var setjmpNames = map[string]string{
+	"setjmp": markHelper, "_setjmp": markHelper, "__setjmp": markHelper, "__pnacl_setjmp": markHelper, "__builtin_setjmp": markHelper,
+	"sigsetjmp": markMaskHelper, "__sigsetjmp": markMaskHelper, "getcontext": markContextHelper,
 }
 
 func isSetjmp(v *ir.Value) bool {
@@ -88,9 +89,9 @@ func lowerSetjmp(p *program) {
 }
 
 func (s *setjmps) mark(p *program, b *ir.Builder, call *ir.Value, dynamicStack bool) *ir.Value {
-	helper, t := markHelper, ir.Func(ir.I32, ir.Ptr)
-	if setjmpNames[call.CalleeName()] {
-		helper, t = markMaskHelper, ir.Func(ir.I32, ir.Ptr, ir.I32)
+	helper, t := setjmpNames[call.CalleeName()], ir.Func(ir.I32, ir.Ptr)
+	if helper == markMaskHelper {
+		t = ir.Func(ir.I32, ir.Ptr, ir.I32)
 	}
 	if call.Elem != t {
 		p.trap(b, abi.TrapSignature)

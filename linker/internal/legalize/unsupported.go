@@ -56,8 +56,6 @@ func lacksType(t *ir.Type) (cause, wayOut string) {
 	switch {
 	case countParts(t) > mostParts:
 		return fmt.Sprintf("a value of type %s has more than %d parts", t, mostParts), "keep it in memory, or use smaller vectors"
-	case t.Kind == ir.FloatKind && t.Bits == 16:
-		return "the portable machine has no 16-bit floating point (__fp16)", "use float, or keep the bits in a uint16_t"
 	case t.Kind == ir.FloatKind && t.Bits > 64:
 		return "the portable machine has no 128-bit floating point (__float128)", "use double or long double"
 	case t.Kind == ir.IntKind && t.Bits > abi.MaxIntBits:

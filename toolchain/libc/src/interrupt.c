@@ -15,10 +15,15 @@ static signal_set known_actions; /* the others are still as the process inherite
 #define STOPPING (SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
 #define IGNORED_BY_DEFAULT (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
 
+void __move_inbox(void)
+{
+	runtime_number = __pnacl_signal_inbox(&inbox, &__pnacl_alerts);
+}
+
 void __open_inbox(void)
 {
 	if (runtime_number < 0)
-		runtime_number = __pnacl_signal_inbox(&inbox, &__pnacl_alerts);
+		__move_inbox();
 }
 
 int __is_alerted(void)

@@ -42,6 +42,7 @@ enum outcome { UNDISTURBED, HANDLED_WITH_RESTART, HANDLED, CANCELLED };
 /* In interrupt.c, which is linked only into programs that use signals or cancellation.
    In all others these are null. */
 hidden weak void __open_inbox(void);
+hidden weak void __move_inbox(void); /* to the calling thread of the runtime; see ucontext.c */
 hidden weak enum outcome __take_interrupts(void);
 hidden weak int __is_alerted(void);
 hidden weak void __raise_now(int signal);

@@ -5,26 +5,19 @@
    that is never used again, and one setjmp in that function. longjmp makes every
    function return until that activation is found, so the worst that a stale or
    forged buffer can do is to run out of functions, which traps. */
-#define _GNU_SOURCE
+#include "jump.h"
+
 #include <setjmp.h>
 #include <signal.h>
-#include <stdint.h>
 
 /* Lowered by linker/internal/legalize. */
 _Noreturn void __pnacl_jump(void);
 _Noreturn void __pnacl_bad_jump(void);
 
-/* The start of a jmp_buf. It also fits the five words of __builtin_setjmp. */
-struct __attribute__((may_alias)) target {
-	uint32_t epoch, count; /* the activation */
-	uint32_t site;
-	uint32_t check;
-};
-
 #define MASK_SAVED 0x80000000u /* in site */
 
 static uint32_t epochs;
-static _Thread_local uint32_t epoch, count;
+_Thread_local struct activations __activations;
 static _Thread_local struct {
 	uint64_t activation;
 	uint32_t site;
@@ -39,9 +32,9 @@ static uint32_t checksum(const struct target *t)
 /* Threads take numbers in blocks, to keep the atomic operation off the usual path. */
 uint64_t __pnacl_new_activation(void)
 {
-	if (count == 0)
-		epoch = __atomic_add_fetch(&epochs, 1, __ATOMIC_SEQ_CST);
-	return (uint64_t)epoch << 32 | count++;
+	if (__activations.count == 0)
+		__activations.epoch = __atomic_add_fetch(&epochs, 1, __ATOMIC_SEQ_CST);
+	return (uint64_t)__activations.epoch << 32 | __activations.count++;
 }
 
 void __pnacl_mark_jump(struct target *t, uint64_t activation, uint32_t site)
@@ -59,6 +52,14 @@ void __pnacl_mark_sigjump(sigjmp_buf env, uint64_t activation, uint32_t site, in
 		site |= MASK_SAVED;
 	}
 	__pnacl_mark_jump((struct target *)env, activation, site);
+}
+
+void __pnacl_mark_context(ucontext_t *u, uint64_t activation, uint32_t site)
+{
+	struct context *context = (struct context *)&u->uc_mcontext;
+	pthread_sigmask(SIG_SETMASK, 0, &u->uc_sigmask);
+	context->kind = GOT;
+	__pnacl_mark_jump(&context->target, activation, site);
 }
 
 /* Which setjmp of this activation the jump is for, from 1; or 0 to pass it on. */
@@ -80,13 +81,23 @@ static const struct target *checked(const void *env)
 	return t;
 }
 
-_Noreturn void _longjmp(jmp_buf env, int value)
+_Noreturn void __jump_to(const struct target *t, int value)
 {
-	const struct target *t = checked(env);
+	checked(t);
 	pending.activation = (uint64_t)t->epoch << 32 | t->count;
 	pending.site = t->site & ~MASK_SAVED;
-	pending.value = value ? value : 1;
+	pending.value = value;
 	__pnacl_jump();
+}
+
+_Noreturn void _longjmp(jmp_buf env, int value)
+{
+	const struct target *t = (const struct target *)env;
+	if (__jump_between_contexts && checked(t)->epoch != __activations.epoch) {
+		const struct jump *jump = __jump_between_contexts(t, value ?: 1);
+		__jump_to(&jump->target, jump->value);
+	}
+	__jump_to(t, value ?: 1);
 }
 
 _Noreturn void siglongjmp(sigjmp_buf env, int value)

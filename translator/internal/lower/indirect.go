@@ -63,6 +63,21 @@ func (p *Program) callTable(b *ir.Builder, g *group, index *ir.Value, args []*ir
 	return p.tables[g](b, index, args)
 }
 
+// lookUp gives table[index], from constants that hold 32 entries each.
+func lookUp(b *ir.Builder, table []bool, index *ir.Value) *ir.Value {
+	row, found := b.BinaryConst(ir.OpLShr, index, 5), ir.Const32(0)
+	for start := 0; start < len(table); start += 32 {
+		var bits int64
+		for i, set := range table[start:min(start+32, len(table))] {
+			if set {
+				bits |= 1 << i
+			}
+		}
+		found = b.Select(b.Compare(ir.EQ, row, ir.Const32(int64(start/32))), ir.Const32(bits), found)
+	}
+	return b.Cast(ir.OpTrunc, b.Binary(ir.OpLShr, found, b.BinaryConst(ir.OpAnd, index, 31)), ir.I1)
+}
+
 // nameOf names a signature by its content, so that the name survives an edit elsewhere in the program.
 func nameOf(signature *ir.Type) string {
 	h := sha256.New()
@@ -73,7 +88,7 @@ func nameOf(signature *ir.Type) string {
 }
 
 // adapter is the function that serves a call of type t through a pointer to a function of another type.
-// It takes the pointer last. Extra arguments and an ignored result are fine; all else traps in the caller's name.
+// It takes the pointer last. The mismatches that the ABI allows are fine; all else traps in the caller's name.
 // written is t with the result that the call has even if it is ignored, which is what a host is told.
 func (p *Program) adapter(t, written *ir.Type) *ir.Global {
 	symbol := "pnacl.adapt." + nameOf(t)
@@ -90,9 +105,14 @@ func (p *Program) adapter(t, written *ir.Type) *ir.Global {
 	b := &ir.Builder{Block: adapter.Define()}
 	pointer := adapter.Params[len(t.Fields)]
 	// serve calls for the pointers of a series, and goes on with all others.
-	serve := func(series abi.Pointers, call func(inside *ir.Builder, index *ir.Value) *ir.Value) {
+	serve := func(series abi.Pointers, unfit []bool, call func(inside *ir.Builder, index *ir.Value) *ir.Value) {
 		index, outside := locate(b, series, pointer)
 		inside, next := &ir.Builder{Block: b.NewBlock()}, b.NewBlock()
+		if slices.Contains(unfit, true) { // first, since the checker wants the test of the range just before the table
+			fit := b.NewBlock()
+			b.Branch(lookUp(b, unfit, index), next, fit)
+			b.Block = fit
+		}
 		b.Branch(outside, next, inside.Block)
 		if result := call(inside, index); t.Elem == ir.Void {
 			inside.Return(nil)
@@ -105,18 +125,37 @@ func (p *Program) adapter(t, written *ir.Type) *ir.Global {
 	if p.isLibrary {
 		functions = append(slices.Clip(functions), hostFunctions)
 		if stub := p.hostCall(written); stub != nil {
-			serve(hostFunctions, func(inside *ir.Builder, _ *ir.Value) *ir.Value {
+			serve(hostFunctions, nil, func(inside *ir.Builder, _ *ir.Value) *ir.Value {
 				return p.machine.Call(inside, stub.Ref(), stub.Type, adapter.Params)
 			})
 		}
 	}
 	for _, g := range p.layout.groups {
 		params := g.Signature.Fields
-		if len(params) > len(t.Fields) || !slices.Equal(params, t.Fields[:len(params)]) || t.Elem != ir.Void && t.Elem != g.Signature.Elem {
+		given, result := min(len(params), len(t.Fields)), g.Signature.Elem
+		if !slices.Equal(params[:given], t.Fields[:given]) || t.Elem != ir.Void && t.Elem != result && (g.Read == nil || !abi.ResultFits(t.Elem, result)) {
 			continue
 		}
-		serve(g.Pointers, func(inside *ir.Builder, index *ir.Value) *ir.Value {
-			return p.callTable(inside, g, index, adapter.Params[:len(params)])
+		var unfit []bool
+		for _, read := range g.Read {
+			unfit = append(unfit, read > given)
+		}
+		if given < len(params) && !slices.Contains(unfit, false) {
+			continue
+		}
+		serve(g.Pointers, unfit, func(inside *ir.Builder, index *ir.Value) *ir.Value {
+			args := slices.Clone(adapter.Params[:given])
+			for _, param := range params[given:] {
+				args = append(args, ir.Zero(param))
+			}
+			call := p.callTable(inside, g, index, args)
+			switch {
+			case t.Elem == ir.Void || t.Elem == result:
+				return call
+			case result == ir.Void:
+				return ir.Zero(t.Elem)
+			}
+			return inside.Cast(ir.OpTrunc, call, t.Elem)
 		})
 	}
 	reason := ir.Const32(int64(abi.TrapNotAFunction))
