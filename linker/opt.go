@@ -3,12 +3,18 @@ package linker
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
+	"github.com/rules-pnacl/pnacl/internal/secret"
 	"github.com/rules-pnacl/pnacl/internal/secret/marks"
+	"github.com/rules-pnacl/pnacl/linker/internal/irimport"
+	"github.com/rules-pnacl/pnacl/linker/internal/legalize"
 )
 
 // Loops are vectorized here, for the portable machine's 128 bits, and not for each ISA: after sandboxing
@@ -20,6 +26,39 @@ var vectorFlags = []string{"-mtriple=x86_64-unknown-linux-gnux32", "-mcpu=x86-64
 // runOpt passes the whole program through LLVM's link-time pipeline, or at level 0 only through its verifier
 // and the inliner of asm expressions.
 func (l *link) runOpt(ctx context.Context) error {
+	if l.OptLevel == 0 || !marks.Present(l.module) {
+		return l.opt(ctx, vectorFlags)
+	}
+	if err := l.notePublicCode(ctx); err != nil {
+		return err
+	}
+	marks.Freeze(l.module, func(f *ir.Global) bool { return !marks.IsPublic(f) })
+	if err := l.opt(ctx, vectorFlags); err != nil {
+		return err
+	}
+	marks.Freeze(l.module, marks.IsFinished)
+	if err := l.opt(ctx, slices.Concat(vectorFlags, marks.LinkFlags)); err != nil {
+		return err
+	}
+	marks.Freeze(l.module, func(*ir.Global) bool { return false })
+	return nil
+}
+
+// notePublicCode finds the code that never touches a secret, in a copy of the program that is not optimized.
+func (l *link) notePublicCode(ctx context.Context) error {
+	defer timing.Phase(ctx, "link: opt: find public code")()
+	return secret.NotePublicCode(l.module, l.Secret, func(trial *ir.Module) error {
+		if err := irimport.LowerBarriers(trial); err != nil {
+			return err
+		}
+		annotation.RemoveOptimizationBarriers(trial)
+		marks.AfterOpt(trial)
+		marks.Arrays(trial)
+		return legalize.Run(context.Background(), trial) // the user's options for passes are not for this copy
+	})
+}
+
+func (l *link) opt(ctx context.Context, tuning []string) error {
 	tools, err := l.toolchain()
 	if err != nil {
 		return err
@@ -32,10 +71,6 @@ func (l *link) runOpt(ctx context.Context) error {
 	origins := make(map[string]string, len(l.module.Globals))
 	for _, g := range l.module.Globals {
 		origins[g.Name] = g.Origin
-	}
-	tuning := vectorFlags
-	if marks.Present(l.module) {
-		tuning = marks.OptimizerFlags
 	}
 	triple := l.module.Triple
 	l.module = nil

@@ -44,6 +44,7 @@ type hardener struct {
 	plans              map[*ir.Global]*plan
 	pristine           map[*ir.Global]*ir.Global // bodies as they were before linearization
 	versions           map[*ir.Global]*ir.Global
+	copies             map[*ir.Global]*ir.Global // for calls that involve no secret
 	inProgress         map[*ir.Global]bool
 	opaque, pageRights *ir.Global
 	errors, costs      []*diag.Error
@@ -64,7 +65,7 @@ func newHardener(m *ir.Module, plans map[*ir.Global]*plan, target *isa.Target) *
 	symbols := m.Symbols()
 	return &hardener{
 		module: m, symbols: symbols, plans: plans, pristine: map[*ir.Global]*ir.Global{}, versions: map[*ir.Global]*ir.Global{},
-		target: target, helpers: map[string]*ir.Global{}, records: map[*ir.Value]*record{},
+		target: target, copies: map[*ir.Global]*ir.Global{}, helpers: map[string]*ir.Global{}, records: map[*ir.Value]*record{},
 		inProgress: map[*ir.Global]bool{}, touched: map[*ir.Global]bool{},
 		opaque:     symbols.Declare(abi.Opaque, ir.Func(ir.I32, ir.I32)),
 		pageRights: symbols.Declare(abi.PageRights, ir.Func(ir.I32, ir.Ptr)),
@@ -114,11 +115,8 @@ func (h *hardener) guarded(f *ir.Global, call *callChain) *ir.Global {
 		if h.pristine[f] != nil {
 			source = h.pristine[f]
 		}
-		made := h.module.Add(h.clone(source, t))
-		made.Name, made.Linkage, h.versions[f] = f.Name+".guarded", ir.Internal, made
-		for h.symbols.Find(made.Name) != nil {
-			made.Name += "_"
-		}
+		made := h.add(h.clone(source, t), f.Name+".guarded")
+		h.versions[f] = made
 		counts := &ir.Value{Op: ir.OpICmp, Pred: ir.NE, Type: ir.I1, Args: []*ir.Value{made.Params[len(f.Params)], ir.Const32(0)}}
 		made.Blocks[0].Insert(0, counts)
 		wasInProgress := h.inProgress[f]

@@ -59,7 +59,9 @@ func linearizeProgram(m *ir.Module, refused func(*taint.Analysis) []taint.Leak, 
 	}
 	h := newHardener(m, plans, target)
 	h.hasAtomics, h.sharesMemory = !target.IntegerOnly, a.SharesMemory()
-	found := h.repairAll(a, refused(a))
+	leaks := refused(a)
+	h.copyForPublicCalls(a, leaks)
+	found := h.repairAll(a, leaks)
 	h.linearizeAll()
 	h.keepRecords()
 	for _, f := range m.Functions() {

@@ -73,7 +73,7 @@ func (e *emitter) readRecord(site *ir.Value, word int64) *ir.Value {
 func (h *hardener) keepRecords() {
 	sites := map[*ir.Global]map[int32]*ir.Global{}
 	for _, r := range h.records {
-		for _, f := range []*ir.Global{r.function, h.versions[r.function]} {
+		for _, f := range []*ir.Global{r.function, h.versions[r.function], h.copies[r.function]} {
 			if sites[f] == nil {
 				sites[f] = map[int32]*ir.Global{}
 			}

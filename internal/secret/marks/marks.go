@@ -50,19 +50,23 @@ func Drop(m *ir.Module, drop func(abi.Mark) bool) {
 		return
 	}
 	for _, f := range m.Functions() {
-		if drop(abi.MarkObject) {
-			f.RemoveValues(IsOfBytes)
+		dropIn(f, drop)
+	}
+}
+
+func dropIn(f *ir.Global, drop func(abi.Mark) bool) {
+	if drop(abi.MarkObject) {
+		f.RemoveValues(IsOfBytes)
+	}
+	same := map[*ir.Value]*ir.Value{}
+	for v := range f.Instructions() {
+		if kind, ok := Of(v); ok && drop(kind) {
+			same[v] = v.Args[1]
 		}
-		same := map[*ir.Value]*ir.Value{}
-		for v := range f.Instructions() {
-			if kind, ok := Of(v); ok && drop(kind) {
-				same[v] = v.Args[1]
-			}
-		}
-		if len(same) > 0 {
-			f.Replace(same)
-			f.RemoveDeadValues(func(v *ir.Value) bool { return same[v] != nil || v.Op.IsPure() && !v.Op.IsDivision() })
-		}
+	}
+	if len(same) > 0 {
+		f.Replace(same)
+		f.RemoveDeadValues(func(v *ir.Value) bool { return same[v] != nil || v.Op.IsPure() && !v.Op.IsDivision() })
 	}
 }
 

@@ -11,9 +11,11 @@ import (
 
 // OptimizerFlags keep LLVM from copying public work into the sides of a secret branch, or merging it from there.
 // Either would leave a public value that a secret seems to choose.
-var OptimizerFlags = []string{
-	"-enable-pre=false", "-enable-gvn-memdep=false", "-jump-threading-threshold=0", "-sink-common-insts=false",
-	"-vectorize-loops=false", "-interleave-loops=false", "-vectorize-slp=false",
+var OptimizerFlags = append(slices.Clip(LinkFlags), "-vectorize-loops=false", "-interleave-loops=false")
+
+// LinkFlags are those for the link, which knows the loops that must stay scalar.
+var LinkFlags = []string{
+	"-enable-pre=false", "-enable-gvn-memdep=false", "-jump-threading-threshold=0", "-sink-common-insts=false", "-vectorize-slp=false",
 }
 
 // Prepare readies an unoptimized file that has secrets for the optimizer.
