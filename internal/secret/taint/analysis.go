@@ -22,7 +22,7 @@
 //
 // Package leak has the sinks, and the implicit flows, as a GPU compiler's divergence analysis finds them. summary.go and the budgets
 // below bound the work, at the price of precision. host.go stands in for the caller
-// of a library.
+// of a library. What this finds, package flow may then clear: see refine.go.
 package taint
 
 import (
@@ -54,6 +54,7 @@ const (
 // Analysis is the result for one program.
 type Analysis struct {
 	memory
+	refinement
 	phase             int
 	cfgs              map[*ir.Global]*cfg.Info
 	allocates         map[*ir.Global]bool
@@ -105,8 +106,9 @@ type instance struct {
 // Analyse follows the secrets of a legalized program. It leaves the program as it is.
 func Analyse(m *ir.Module) *Analysis {
 	a := &Analysis{
-		memory: memory{globals: map[*ir.Global]*object{}, sites: map[site]*object{}},
-		cfgs:   map[*ir.Global]*cfg.Info{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{},
+		refinement: refinement{module: m},
+		memory:     memory{globals: map[*ir.Global]*object{}, sites: map[site]*object{}},
+		cfgs:       map[*ir.Global]*cfg.Info{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{},
 		spent: map[bool]int{}, spentOn: map[context]int{}, isExempt: map[*ir.Global]bool{}, instancesOf: map[*ir.Global][]*instance{},
 		declassifications: map[*ir.Value]*declassification{}, between: map[*ir.Value]map[point]bool{},
 	}

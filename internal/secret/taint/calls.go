@@ -66,7 +66,7 @@ func (in *instance) calleesOf(call *ir.Value) (functions []*ir.Global) {
 	}
 	pointer := in.operand(call, 0)
 	for _, t := range pointer.pointees {
-		if f := t.object.function; f != nil && accepts(f, call) && !slices.Contains(functions, f) {
+		if f := t.object.function; f != nil && leak.Accepts(f, call) && !slices.Contains(functions, f) {
 			functions = append(functions, f)
 		}
 	}
@@ -74,23 +74,12 @@ func (in *instance) calleesOf(call *ir.Value) (functions []*ir.Global) {
 		in.analysis.held.watch(in)
 		listed := functions
 		for _, f := range in.analysis.functions {
-			if accepts(f, call) && !slices.Contains(listed, f) {
+			if leak.Accepts(f, call) && !slices.Contains(listed, f) {
 				functions = append(functions, f)
 			}
 		}
 	}
 	return functions
-}
-
-// accepts reports whether an indirect call that reaches f gives it all its arguments.
-func accepts(f *ir.Global, call *ir.Value) bool {
-	params := f.Type.Fields
-	return len(params) < len(call.Args) && slices.EqualFunc(params, call.Elem.Fields[:len(params)], Interchangeable)
-}
-
-// Interchangeable reports whether a value of one type may be passed as the other.
-func Interchangeable(a, b *ir.Type) bool {
-	return a == b || a == ir.Ptr && b == ir.I32 || a == ir.I32 && b == ir.Ptr
 }
 
 func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {

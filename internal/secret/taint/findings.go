@@ -49,6 +49,7 @@ func (a *Analysis) SharesMemory() bool { return a.thread != nil || a.mapsShared 
 
 // Findings has an entry for each function that can run.
 func (a *Analysis) Findings() map[*ir.Global]*Findings {
+	a.refine()
 	all, escaped := map[*ir.Global]*Findings{}, a.escaped()
 	for _, in := range a.instances {
 		if all[in.function] == nil {
@@ -56,7 +57,7 @@ func (a *Analysis) Findings() map[*ir.Global]*Findings {
 		}
 		p := all[in.function]
 		note := func(v *ir.Value) {
-			if f := in.values[v.ID]; f.Taint != 0 && p.IsSecret[v] == nil && !in.isExcused() {
+			if f := in.values[v.ID]; f.Taint != 0 && p.IsSecret[v] == nil && !in.isExcused() && a.confirms(in.function, v) {
 				if p.IsSecret[v] = f.Why; cfg.IsBranch(v) && p.branchesIn == nil {
 					p.branchesIn = in.chain
 				}

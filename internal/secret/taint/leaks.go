@@ -14,7 +14,12 @@ func (a *Analysis) Leaks() []Leak {
 
 // LeaksAtLink adds the atomic operations that compare, of which most ISAs make a loop with a branch.
 // A translator does not look for them, since it must take the pexes of every release.
-func (a *Analysis) LeaksAtLink() (found []Leak) {
+func (a *Analysis) LeaksAtLink() []Leak {
+	a.refine()
+	return slices.Clone(a.leaks)
+}
+
+func (a *Analysis) coarseLeaks() (found []Leak) {
 	for _, in := range a.instances {
 		for v := range in.function.Instructions() {
 			if h, why := in.hazardAt(v); why.Taint != 0 && !in.isExcused() {

@@ -19,21 +19,22 @@ const OrDeclassify = leak.OrDeclassify
 
 // The hazards, and what is done with them.
 var (
-	BranchHazard   = leak.BranchHazard
-	LoopHazard     = leak.LoopHazard
-	ConstantHazard = leak.ConstantHazard
-	DivisionHazard = leak.DivisionHazard
-	AddressHazard  = leak.AddressHazard
-	SizeHazard     = leak.SizeHazard
-	CalleeHazard   = leak.CalleeHazard
-	FloatHazard    = leak.FloatHazard
-	OutputHazard   = leak.OutputHazard
-	ExchangeHazard = leak.ExchangeHazard
-	RequestHazard  = leak.RequestHazard
-	Reports        = leak.Reports
-	InSourceOrder  = leak.InSourceOrder
-	Join           = leak.Join
-	Same           = leak.Same
+	BranchHazard    = leak.BranchHazard
+	LoopHazard      = leak.LoopHazard
+	ConstantHazard  = leak.ConstantHazard
+	DivisionHazard  = leak.DivisionHazard
+	AddressHazard   = leak.AddressHazard
+	SizeHazard      = leak.SizeHazard
+	CalleeHazard    = leak.CalleeHazard
+	FloatHazard     = leak.FloatHazard
+	OutputHazard    = leak.OutputHazard
+	ExchangeHazard  = leak.ExchangeHazard
+	RequestHazard   = leak.RequestHazard
+	Reports         = leak.Reports
+	InSourceOrder   = leak.InSourceOrder
+	Join            = leak.Join
+	Interchangeable = leak.Interchangeable
+	Same            = leak.Same
 )
 
 // ControlOf works out what the secret branches of f decide, in all its contexts together.
