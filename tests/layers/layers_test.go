@@ -61,6 +61,8 @@ front-end: annotations
 
 secrets: annotations
 	internal/secret/leak
+	internal/secret/interval
+	internal/secret/flow
 	internal/secret/taint
 	internal/secret/linearize
 	internal/secret

@@ -17,7 +17,7 @@ const (
 // reach is where a pointer leads. One that was made from a number leads to the memory that has no name.
 func (f *frame) reach(pointer value) []target {
 	if len(pointer.targets) == 0 && pointer.number != interval.One(0) {
-		return vaguePointer(f.nameless).targets
+		return f.unnamed
 	}
 	f.steps += int64(len(pointer.targets))
 	return pointer.targets
@@ -38,6 +38,14 @@ func isSparse(starts, size interval.Set) bool {
 	return starts.Stride() > uint64(size.High) && starts.Span()/starts.Stride() < mostPlaces
 }
 
+// weight is about how many steps it takes to merge some cells.
+func weight(cells []cell) (steps int64) {
+	for i := range cells {
+		steps += 1 + int64(len(cells[i].targets))
+	}
+	return steps
+}
+
 // seen is a cell as it appears through a pointer.
 func (f *frame) seen(c *cell, through view, in *contents) {
 	if c.revealed&through.reveals != 0 {
@@ -51,7 +59,7 @@ func (f *frame) seen(c *cell, through view, in *contents) {
 	}
 	if in.loadedView.Taint != 0 {
 		if len(c.targets) == 0 && c.form == mixed {
-			c.targets = vaguePointer(f.nameless).targets
+			c.targets = f.unnamed
 		}
 		c.value = c.viewed(view{Secrecy: in.loadedView})
 	}
@@ -61,6 +69,12 @@ func (f *frame) seen(c *cell, through view, in *contents) {
 func (f *frame) read(pointer value, size interval.Set) (all []cell) {
 	for _, t := range f.reach(pointer) {
 		in := f.contents(t.object)
+		if in == escaped {
+			c := f.unseen(int32(size.High))
+			f.seen(&c, t.view, in)
+			all = join.cells(all, []cell{c})
+			continue
+		}
 		starts, end := t.places(size)
 		if in == nil || starts.IsEmpty() {
 			continue
@@ -71,7 +85,7 @@ func (f *frame) read(pointer value, size interval.Set) (all []cell) {
 			for cells = slice(in.cells, start, int32(min(int64(end), starts.Low+size.High)), 0); int64(start) < starts.High; {
 				start += int32(starts.Stride())
 				cells = join.cells(cells, slice(in.cells, start, start+int32(size.High), 0))
-				f.steps += 4
+				f.steps += 4 + weight(cells)
 			}
 		} else {
 			cells = slice(in.cells, start, end, 0)
@@ -79,7 +93,7 @@ func (f *frame) read(pointer value, size interval.Set) (all []cell) {
 		for i := range cells {
 			f.seen(&cells[i], t.view, in)
 		}
-		if f.steps += int64(len(cells)); len(cells) == 0 && t.view.Taint != 0 || len(cells) > 0 && !starts.IsOne() && (!isSparse(starts, size) || len(in.cells) == 1) {
+		if f.steps += weight(cells); len(cells) == 0 && t.view.Taint != 0 || len(cells) > 0 && !starts.IsOne() && (!isSparse(starts, size) || len(in.cells) == 1) {
 			any := summary(cells)
 			any.span = span{0, int32(size.High)}
 			f.seen(&any, t.view, in)
@@ -144,8 +158,11 @@ func (f *frame) write(pointer value, size interval.Set, cells []cell, isSure boo
 	isSure = isSure && f.isExact(pointer)
 	for _, t := range f.reach(pointer) {
 		o := t.object
+		for i := 0; i < len(cells) && f.contents(o) == escaped; i++ {
+			f.escape(&f.state, cells[i].targets)
+		}
 		starts, end := t.places(size)
-		if f.contents(o) == nil || starts.IsEmpty() || o.global != nil && (o.global.Constant || o.global.Kind == ir.Function) {
+		if !f.isVisible(o) || starts.IsEmpty() || o.isFixed() {
 			continue
 		}
 		cells, start := cells, int32(starts.Low)

@@ -95,7 +95,7 @@ func (f *frame) call(v *ir.Value) (value, bool) {
 		return f.callOne(callee, args)
 	}
 	pointer := f.operand(v, 0)
-	callees, isUnknown := f.calleesOf(v, pointer)
+	callees, mayBeHosts := f.calleesOf(v, pointer)
 	before := f.state
 	var all *outcome
 	add := func(result value, returns bool) {
@@ -113,9 +113,10 @@ func (f *frame) call(v *ir.Value) (value, bool) {
 		}
 		add(result, returns)
 	}
-	if f.guarded = guarded; isUnknown && f.host != nil {
+	if f.guarded = guarded; mayBeHosts {
 		f.state = f.fork(&before)
-		add(f.callHost(args), true)
+		f.report(leak.OutputHazard, f.dependence())
+		add(f.callUnseen(args), true)
 	} else if len(callees) == 0 { // it is better to go on than to take the rest for dead
 		add(unknown(v.Type), true)
 	}
@@ -126,28 +127,26 @@ func (f *frame) call(v *ir.Value) (value, bool) {
 	return all.result.tainted(pointer.Secrecy), true
 }
 
-func (e *engine) addOutcome(all *outcome, one outcome, t *ir.Type) *outcome {
+func (f *frame) addOutcome(all *outcome, one outcome, t *ir.Type) *outcome {
 	if all == nil {
 		return &outcome{one.state, one.result}
 	}
-	e.merge(join, &all.state, one.state)
+	f.merge(join, &all.state, one.state)
 	all.result = join.value(all.result, one.result, t)
 	return all
 }
 
-// calleesOf takes a pointer that came from unknown memory for that of any function that fits.
-func (f *frame) calleesOf(call *ir.Value, pointer value) (callees []*ir.Global, isUnknown bool) {
+// calleesOf asks the coarse analysis about a pointer that came from out of sight.
+func (f *frame) calleesOf(call *ir.Value, pointer value) (callees []*ir.Global, mayBeHosts bool) {
 	for _, t := range f.reach(pointer) {
-		if g := t.object.global; g != nil && g.Kind == ir.Function {
+		if t.object.number == 0 {
+			callees, mayBeHosts = f.coarse.Callees(call)
+			callees = slices.Clone(callees)
+		} else if g := t.object.global; g != nil && g.Kind == ir.Function && leak.Accepts(g, call) && !slices.Contains(callees, g) {
 			callees = append(callees, g)
-		} else if t.object.isVague {
-			isUnknown = true
 		}
 	}
-	if isUnknown && len(callees) == 0 && f.host == nil {
-		callees = slices.Clone(f.addressed)
-	}
-	return slices.DeleteFunc(callees, func(g *ir.Global) bool { return !leak.Accepts(g, call) }), isUnknown
+	return callees, mayBeHosts
 }
 
 func (f *frame) callOne(g *ir.Global, args []value) (value, bool) {
@@ -168,8 +167,8 @@ func (f *frame) callOne(g *ir.Global, args []value) (value, bool) {
 		args[i].Secrecy = args[i].Through(f.current)
 	}
 	result, returns := f.enter(f.engine.function(g), args, f.dependence().Through(f.current))
-	if returns && marks.IsMapper(g.Name) {
-		result = f.mapped(args)
+	if marks.IsMapper(g.Name) {
+		result = f.anyPointer()
 	}
 	return result, returns
 }
@@ -195,14 +194,33 @@ func (f *frame) contextOf(callee *function) *context {
 	return c
 }
 
-// enter runs a call, and leaves its outcome in the caller's state.
+// enter runs a call if it can be afforded, and else skips it. A call that touches no secret, or that starts a recursion,
+// has a small allowance of its own: the tangles of a program, such as iostream, seldom hold its ciphers.
 func (f *frame) enter(callee *function, args []value, guarded leak.Secrecy) (value, bool) {
 	const deepest = 400
-	if n := len(callee.active); n > 0 && callee.active[n-1].cycle != nil {
-		return f.recur(callee.active[n-1], args, guarded)
-	} else if f.depth == deepest {
-		panic(gaveUp{TooLarge})
+	isRecursive := len(callee.active) > 0
+	if isRecursive && callee.active[len(callee.active)-1].cycle != nil {
+		return f.recur(callee.active[len(callee.active)-1], args, guarded)
 	}
+	isCapped := !f.isCapped && (isRecursive || !f.coarse.Matters(f.current))
+	if f.steps > budget || f.depth == deepest || isCapped && callee.isCostly {
+		return f.skip(callee, args), true
+	} else if !isCapped {
+		return f.follows(callee, args, guarded)
+	}
+	before := f.fork(&f.state)
+	f.isCapped, f.deadline = true, min(f.limit, f.steps+5*f.allowance())
+	result, returns := f.follows(callee, args, guarded)
+	isLate := f.steps > f.deadline
+	if f.isCapped, f.deadline = false, f.limit; !isLate {
+		return result, returns
+	}
+	f.state, callee.isCostly = before, true
+	return f.skip(callee, args), true
+}
+
+// follows runs a call, and leaves its outcome in the caller's state. Past the deadline every way ends at once.
+func (f *frame) follows(callee *function, args []value, guarded leak.Secrecy) (value, bool) {
 	c, facts := f.contextOf(callee), f.state.facts
 	key := memoKey{c, f.inScope, args, guarded.Taint}
 	if m := f.recall(callee, key); m != nil {
@@ -240,7 +258,7 @@ func (f *frame) enter(callee *function, args []value, guarded leak.Secrecy) (val
 
 func (f *frame) inherit(touched []*object, e effects) {
 	for _, o := range touched {
-		f.contents(o)
+		f.touch(o)
 	}
 	if f.steps += int64(len(touched)); len(f.touched) > 2*len(f.objects) {
 		slices.SortFunc(f.touched, func(a, b *object) int { return int(a.number - b.number) })
@@ -294,7 +312,7 @@ type recursion struct {
 
 func (f *frame) runRecursively(s state, args []value) {
 	r := &recursion{entry: s, args: slices.Clone(args), grew: true}
-	for f.cycle = r; r.grew; r.merger.widens = true {
+	for f.cycle = r; r.grew && f.steps <= f.deadline; r.merger.widens = true {
 		r.grew, f.exit = false, nil
 		if f.run(f.fork(&r.entry), slices.Clone(r.args)); !r.isUsed || f.exit == nil {
 			continue
@@ -342,7 +360,7 @@ func (f *frame) allocateOnStack(v *ir.Value) value {
 	if f.contents(o) == nil {
 		f.state.set(o, &contents{epoch: f.state.epoch})
 		f.locals = append(f.locals, o)
-	} else {
+	} else if f.isVisible(o) {
 		f.edit(o).isMany = true
 	}
 	return value{targets: []target{{object: o, offset: interval.One(0)}}}.tainted(f.operand(v, 0).Secrecy)

@@ -138,8 +138,8 @@ func (f *frame) runBlock(b *ir.Block, a *arrival) {
 		if v.Op.IsDebug() {
 			continue
 		}
-		if f.current = v; f.steps > f.budget {
-			panic(gaveUp{TooLarge})
+		if f.current = v; f.steps > f.deadline {
+			return
 		}
 		f.steps++
 		switch {
@@ -165,6 +165,9 @@ func (f *frame) runBlock(b *ir.Block, a *arrival) {
 }
 
 func (f *frame) assign(v *ir.Value, to value) {
+	if to.Taint != 0 && f.bounds[v.ID].Taint == 0 {
+		to = to.public()
+	}
 	if to.Taint != 0 {
 		if v.Op != ir.OpParam && to.IsShort() && to.Why.At.Loc != v.Loc {
 			to.Secrecy = to.Through(v)
@@ -189,6 +192,9 @@ func (f *frame) terminate(v *ir.Value) {
 
 func (f *frame) branch(v *ir.Value) {
 	condition, facts := f.operand(v, 0), &f.instructions[v.ID]
+	if f.bounds[v.ID].Taint == 0 {
+		condition.Secrecy = leak.Secrecy{}
+	}
 	if condition.Taint != 0 {
 		f.branchOnSecret(v, condition.Secrecy)
 	} else if !f.isExcused() {

@@ -125,6 +125,9 @@ func (f *frame) address(v *ir.Value) value {
 		base.number = base.numbers(32).Plus(by).Wrap(32)
 		return base
 	}
+	if base.isUnnamed() {
+		return base
+	}
 	const largestNumber = 8
 	isBackward := v.Args[1].Op == ir.OpXor || v.Args[1].Op == ir.OpSub && v.Args[1].Args[0].IsZero() // from the end of an array
 	isOfStructs := by.Stride() > 2*largestNumber && size <= largestNumber
@@ -207,6 +210,11 @@ func (f *frame) compare(pred ir.Pred, x, y value, width int) interval.Set {
 // binary is v's arithmetic or comparison, on two scalars of type t.
 func (f *frame) binary(v *ir.Value, t *ir.Type, x, y value) value {
 	op, width := v.Op, widthOf(t)
+	for _, operand := range [...]*value{&x, &y} {
+		if operand.isUnnamed() && operand.targets[0].view.Taint == 0 { // most likely it is no pointer at all
+			operand.number, operand.targets = interval.All(width), nil
+		}
+	}
 	result := value{Secrecy: x.With(y.Secrecy), home: x.home}
 	if result.home == nil {
 		result.home = y.home
@@ -260,7 +268,7 @@ func onAddresses(op ir.Op, x, y value, width int) (interval.Set, []target) {
 func (f *frame) cast(op ir.Op, x value, from, to *ir.Type) value {
 	switch {
 	case op == ir.OpIntToPtr && len(x.targets) == 0 && x.number != interval.One(0):
-		x.targets = vaguePointer(f.nameless).targets
+		x.targets = f.unnamed
 	case op == ir.OpIntToPtr, op == ir.OpPtrToInt:
 	case x.parts != nil && (op == ir.OpBitcast || op == ir.OpTrunc) && to.Scalar().Bits%8 == 0:
 		return valueOf(slice(*x.parts, 0, int32(to.StoreSize()), 0), to)

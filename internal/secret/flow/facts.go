@@ -128,7 +128,7 @@ func (f *frame) compared(pred ir.Pred, x, y value, width int) (value, value) {
 }
 
 func inOneObject(x, y value) bool {
-	return len(x.targets) == 1 && len(y.targets) == 1 && x.targets[0].object == y.targets[0].object && !x.targets[0].object.isVague
+	return len(x.targets) == 1 && len(y.targets) == 1 && x.targets[0].object == y.targets[0].object && !x.isUnnamed()
 }
 
 func (f *frame) isSingle(o *object) bool {

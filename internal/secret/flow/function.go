@@ -23,10 +23,12 @@ type function struct {
 	hasScope     bool
 	isExempt     bool
 
-	secrets []*leak.Step // by ID, from all calls
-	active  []*frame     // its calls that have not returned
-	spare   [][]value
-	memos   map[uint64][]*memo
+	isCostly bool           // a call of it has used up its allowance
+	bounds   []leak.Secrecy // by ID: what the coarse analysis found
+	secrets  []*leak.Step   // by ID, from all calls
+	active   []*frame       // its calls that have not returned
+	spare    [][]value
+	memos    map[uint64][]*memo
 }
 
 // instruction is what is worked out once about an instruction.
@@ -64,7 +66,7 @@ func (e *engine) function(g *ir.Global) *function {
 	}
 	f := &function{
 		Global: g, flow: cfg.Of(g), body: &loop{}, loopOf: make([]*loop, g.NumBlocks), instructions: make([]instruction, g.NumValues),
-		uses: g.Uses(), isExempt: marks.IsExempt(g), secrets: make([]*leak.Step, g.NumValues), memos: map[uint64][]*memo{},
+		bounds: e.coarse.Secrets(g), uses: g.Uses(), isExempt: marks.IsExempt(g), secrets: make([]*leak.Step, g.NumValues), memos: map[uint64][]*memo{},
 	}
 	e.functions[g] = f
 	f.findLoops()

@@ -69,7 +69,7 @@ func (f *frame) markVariable(v *ir.Value, mark abi.Mark, at value) {
 		f.declare(at, unbounded, source)
 	default:
 		for _, t := range at.targets {
-			if in := f.contents(t.object); in != nil && in.loadedView.Taint == 0 {
+			if in := f.contents(t.object); f.isVisible(t.object) && in.loadedView.Taint == 0 {
 				f.edit(t.object).loadedView = source
 			}
 		}
@@ -83,10 +83,12 @@ func (f *frame) markGlobals(m *ir.Module) {
 		for v := range g.Instructions() {
 			mark, _ := marks.Of(v)
 			if kind := mark.Kind(); (kind == abi.MarkObject || kind == abi.MarkPointerObject) && v.Args[1].Op == ir.OpGlobal && mark&abi.MarkScoped == 0 {
+				f.function, f.current = f.engine.function(g), v
 				f.markVariable(v, mark, f.constant(v.Args[1]))
 			}
 		}
 	}
+	f.current = nil
 }
 
 // declare makes bytes secret for all pointers, and for what is stored there later. With no size, it goes on to the
@@ -104,7 +106,7 @@ func (f *frame) declare(pointer value, size int64, source leak.Secrecy) {
 		}
 		isEmptyString := o.global != nil && o.global.Constant && o.size == 1 && o.global.Init.IsZero() // all share it
 		d := declaration{span{int32(starts.Low), end}, source.Turned(leak.Scoped, leak.Lent)}
-		if in != nil && !starts.IsEmpty() && !o.isVague && !isEmptyString && !in.declares(d) {
+		if f.isVisible(o) && !starts.IsEmpty() && !isEmptyString && !in.declares(d) {
 			in = f.edit(o)
 			in.declared, in.cells = append(slices.Clip(in.declared), d), declaredIn(in.cells, d.span, d.Secrecy)
 		}
@@ -121,7 +123,7 @@ func (f *frame) reveal(mark *ir.Value, pointer value) revelations {
 	}
 	bit := f.revelations[mark]
 	for _, t := range pointer.targets {
-		if f.contents(t.object) == nil {
+		if !f.isVisible(t.object) {
 			continue
 		}
 		in := f.edit(t.object)
@@ -138,7 +140,7 @@ func (f *frame) reveal(mark *ir.Value, pointer value) revelations {
 func (f *frame) markSecret(pointer, length value) {
 	source := leak.Secrecy{Taint: leak.Lasting, Why: leak.Source(f.current)}
 	for _, t := range f.reach(pointer) {
-		if starts, end := t.places(lengthOf(length)); f.contents(t.object) != nil && !starts.IsEmpty() && int64(end) > starts.Low {
+		if starts, end := t.places(lengthOf(length)); f.isVisible(t.object) && !starts.IsEmpty() && int64(end) > starts.Low {
 			in := f.edit(t.object)
 			in.cells = declaredIn(in.cells, span{int32(starts.Low), end}, source)
 		}
@@ -180,7 +182,7 @@ func (f *frame) endScope(result value) value {
 	stored := func(s leak.Secrecy) leak.Secrecy { return s.Turned(leak.Scoped, leak.Lasting).Only(leak.Lasting) }
 	for _, o := range f.touched {
 		old := f.peek(f.state.root, o)
-		if old == nil {
+		if old == nil || old == escaped {
 			continue
 		}
 		in := &contents{loadedView: old.loadedView.Only(leak.Lasting), isMany: old.isMany}

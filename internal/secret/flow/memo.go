@@ -76,7 +76,7 @@ memos:
 // remember is called when the caller's state is that after the call.
 func (f *frame) remember(call *frame, k memoKey, before state, result value, cost int64) {
 	const cheap, mostAlike = 100, 8
-	if cost < cheap+4*int64(len(call.touched)) || call.recurses {
+	if cost < cheap+4*int64(len(call.touched)) || call.recurses || f.steps > f.deadline {
 		return
 	}
 	f.fork(&f.state) // so that nothing is changed in place any more

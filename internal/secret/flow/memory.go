@@ -15,8 +15,11 @@ type object struct {
 	initial   *contents // of a global; made when it is first read
 	arrays    []array
 	isHeap    bool
-	isVague   bool  // it stands for memory of which little is known, so a mark on a part says nothing of the rest
 	touchedBy int64 // the latest frame that has listed it
+}
+
+func (o *object) isFixed() bool {
+	return o.global != nil && (o.global.Constant || o.global.Kind == ir.Function)
 }
 
 // array is a field of a struct. A pointer to a first one may also mean the whole struct.
@@ -73,7 +76,7 @@ func (c *contents) declares(d declaration) bool {
 }
 
 func (c *contents) same(d *contents) bool {
-	return c == d || c != nil && d != nil && c.isMany == d.isMany && c.loadedView.Taint == d.loadedView.Taint && sameCells(c.cells, d.cells) &&
+	return c == d || c != nil && d != nil && c != escaped && d != escaped && c.isMany == d.isMany && c.loadedView.Taint == d.loadedView.Taint && sameCells(c.cells, d.cells) &&
 		slices.EqualFunc(c.declared, d.declared, func(a, b declaration) bool { return a.span == b.span && a.Taint == b.Taint })
 }
 
@@ -83,6 +86,8 @@ func (m merger) contents(a, b *contents) *contents {
 		return b
 	} else if b == nil || a.same(b) {
 		return a
+	} else if a == escaped || b == escaped {
+		return escaped
 	}
 	c := &contents{cells: m.cells(a.cells, b.cells), declared: a.declared, loadedView: a.loadedView.With(b.loadedView), isMany: a.isMany || b.isMany}
 	for _, d := range b.declared {
@@ -211,7 +216,12 @@ func (e *engine) mergeMemory(m merger, a, b *node, level int, number int32) *nod
 		}
 		merged.contents = m.contents(old, added)
 		if isChanged = merged.contents != old; merged.contents != nil {
-			e.steps += int64(len(merged.contents.cells))
+			e.steps += weight(merged.contents.cells)
+		}
+		for _, side := range [...]*contents{old, added} {
+			for i := 0; merged.contents == escaped && side != nil && i < len(side.cells); i++ {
+				e.escaping = append(e.escaping, side.cells[i].targets...)
+			}
 		}
 	}
 	for i := 0; i < len(merged.children) && level < levels; i++ {
@@ -228,32 +238,25 @@ func (e *engine) mergeMemory(m merger, a, b *node, level int, number int32) *nod
 }
 
 // merge adds other to s, and reports whether its memory grew. other must not be changed afterwards.
-func (e *engine) merge(m merger, s *state, other state) bool {
+func (f *frame) merge(m merger, s *state, other state) bool {
 	old := s.root
-	s.root, s.facts = e.mergeMemory(m, s.root, other.root, 0, 0), commonFacts(s.facts, other.facts)
+	s.root, s.facts = f.mergeMemory(m, s.root, other.root, 0, 0), commonFacts(s.facts, other.facts)
+	if len(f.escaping) > 0 {
+		f.fork(s) // so that a change shows in the root
+		f.escape(s, f.escaping)
+		f.escaping = nil
+	}
 	return s.root != old
 }
 
 func (e *engine) newObject(size int64) *object {
 	if len(e.objects) == mostObjects {
-		panic(gaveUp{TooLarge})
+		e.deadline, e.limit = 0, 0
+		return e.objects[0]
 	}
 	o := &object{number: int32(len(e.objects)), size: int32(min(size, unbounded))}
 	e.objects = append(e.objects, o)
 	return o
-}
-
-// newVague makes an object that is always there, and holds anything public.
-func (e *engine) newVague() *object {
-	o := e.newObject(unbounded)
-	o.isVague, o.initial = true, &contents{isMany: true, cells: []cell{{span: span{0, unbounded}, value: value{targets: vaguePointer(o).targets}}}}
-	return o
-}
-
-func vaguePointer(o *object) value {
-	v := unknown(ir.Ptr)
-	v.targets = []target{{object: o, offset: anyOffset}}
-	return v
 }
 
 func (e *engine) global(g *ir.Global) *object {
@@ -265,15 +268,25 @@ func (e *engine) global(g *ir.Global) *object {
 	return o
 }
 
-// contents also records that the frame depends on the object.
-func (f *frame) contents(o *object) *contents {
+// touch records that the frame depends on an object.
+func (f *frame) touch(o *object) {
 	if o.touchedBy != f.number {
 		o.touchedBy, f.touched = f.number, append(f.touched, o)
 	}
+}
+
+// isVisible reports whether an object is alive, and has not escaped.
+func (f *frame) isVisible(o *object) bool {
+	in := f.contents(o)
+	return in != nil && in != escaped
+}
+
+func (f *frame) contents(o *object) *contents {
+	f.touch(o)
 	return f.peek(f.state.root, o)
 }
 
-// edit returns the contents of a live object, to be changed.
+// edit returns the contents of a visible object, to be changed.
 func (f *frame) edit(o *object) *contents {
 	c := f.contents(o)
 	if c.epoch != f.state.epoch {

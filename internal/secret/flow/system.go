@@ -34,7 +34,9 @@ func (f *frame) allocate(cells []cell) value {
 			o = f.newObject(unbounded)
 			f.blocks[site], o.isHeap = o, true
 		}
-		if old := f.contents(o); old == nil {
+		if old := f.contents(o); old == escaped && site.generation == generations {
+			f.escape(&f.state, summary(cells).targets)
+		} else if old == nil {
 			f.state.set(o, &contents{cells: cells})
 		} else if site.generation == generations {
 			f.state.set(o, join.contents(old, &contents{cells: cells, isMany: true}))
@@ -66,20 +68,6 @@ func (f *frame) allocator(name string, args []value) value {
 	return f.allocate(nil)
 }
 
-// mapped is the result of mmap. Another process, or another mapping, may change shared pages, so those may also be
-// the memory that has no name.
-func (f *frame) mapped(args []value) value {
-	pages := f.allocate([]cell{{span: span{0, unbounded}}})
-	const arguments, mapShared = 6, 1
-	if len(args) != arguments || !args[3].isConstant() || args[3].number.Low&mapShared != 0 {
-		pages.targets = join.targets(pages.targets, vaguePointer(f.nameless).targets)
-	}
-	if pages.number = interval.All(32); len(args) > 0 {
-		pages.targets = join.targets(pages.targets, args[0].targets)
-	}
-	return pages
-}
-
 // The services that write to no memory through their pointers, and those that fill a buffer whose size follows it.
 var (
 	readingServices = strings.Fields(`write writev pwrite open chmod set_times chdir access mkdir mkfifo unlink rename link symlink
@@ -97,9 +85,12 @@ func (f *frame) service(name string, args []value) (value, bool) {
 	case "exit", "die", "thread_exit":
 		return value{}, false
 	case "thread_create":
-		panic(gaveUp{HasThreads})
+		f.startThread(args)
+		return unknown(ir.I32), true
+	case "signal_inbox", "signal_action", "futex_recover", "call_host": // the runtime writes there at any time
+		return f.callUnseen(args), true
 	case "heap_start":
-		return vaguePointer(f.threadStorage), true
+		return f.anyPointer(), true
 	case "readv":
 		if parts := summary(f.read(args[1], interval.Range(8, unbounded))); len(parts.targets) > 0 {
 			f.fill(parts.value, interval.Range(0, unbounded))
@@ -121,6 +112,10 @@ func (f *frame) service(name string, args []value) (value, bool) {
 	return unknown(ir.I32), true
 }
 
+func (f *frame) setUnwinding(to value) {
+	f.write(pointerTo(f.unwinding), interval.One(4), value{number: to.numbers(32)}.cells(4), true)
+}
+
 func (f *frame) builtin(name string, args []value) (value, bool) {
 	t := f.current.Type
 	switch {
@@ -131,11 +126,11 @@ func (f *frame) builtin(name string, args []value) (value, bool) {
 	case cfg.IsTrapCall(f.current):
 		return value{}, false
 	case name == abi.IntrinsicThreadPointer:
-		return vaguePointer(f.threadStorage), true
+		return f.anyPointer(), true
 	case name == abi.IntrinsicUnwinding:
 		return f.load(pointerTo(f.unwinding), ir.I32), true
 	case name == abi.IntrinsicSetUnwinding:
-		f.write(pointerTo(f.unwinding), interval.One(4), value{number: args[0].numbers(32)}.cells(4), true)
+		f.setUnwinding(args[0])
 	case abi.IsService(name):
 		return f.service(strings.TrimPrefix(name, "__pnacl_"), args)
 	case strings.HasPrefix(name, abi.BarrierPrefix):

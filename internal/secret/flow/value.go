@@ -62,6 +62,9 @@ func pointerTo(o *object) value {
 
 func (v value) isEmpty() bool { return v.number.IsEmpty() && len(v.targets) == 0 }
 
+// isUnnamed reports whether all that v may point to is the memory that has no name, which is the first object.
+func (v value) isUnnamed() bool { return len(v.targets) == 1 && v.targets[0].object.number == 0 }
+
 // isConstant reports whether v is one number that no secret decides.
 func (v value) isConstant() bool { return v.number.IsOne() && len(v.targets) == 0 && v.Taint == 0 }
 
@@ -100,6 +103,17 @@ func (v value) tainted(by leak.Secrecy) value {
 	}
 	if v.Secrecy = v.With(by); v.parts != nil {
 		parts := taintedCells(*v.parts, by)
+		v.parts = &parts
+	}
+	return v
+}
+
+func (v value) public() value {
+	if v.Secrecy = (leak.Secrecy{}); v.parts != nil {
+		parts := slices.Clone(*v.parts)
+		for i := range parts {
+			parts[i].Secrecy = leak.Secrecy{}
+		}
 		v.parts = &parts
 	}
 	return v

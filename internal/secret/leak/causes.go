@@ -144,5 +144,8 @@ func (c *cause) report() *diag.Error {
 	if len(c.followers) > 0 {
 		e.Note("what this decides then shows in %s", strings.Join(c.followers, ", "))
 	}
+	if c.IsCoarse {
+		e.Note("this call was too large to follow step by step, so the report may be false")
+	}
 	return e.Note("%s", c.WayOut)
 }

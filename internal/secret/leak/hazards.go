@@ -49,6 +49,8 @@ type Leak struct {
 	At  *ir.Value
 	Why *Step
 	In  *Call
+	// IsCoarse says that the call was too costly to follow in order, so the report is more likely to be false.
+	IsCoarse bool
 }
 
 // Function is the one in which the secret shows.

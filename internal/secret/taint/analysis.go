@@ -90,17 +90,19 @@ type callOf struct {
 // instance is a function in one context.
 type instance struct {
 	context
-	analysis *Analysis
-	values   []abstractValue // by ID; that of a branch is its condition's
-	result   abstractValue
-	guarded  leak.Secrecy // whether it is called
-	control  *Control
-	callers  []*instance
-	callees  map[callOf]*instance
-	firstUse *instance  // the caller that made it
-	chain    *leak.Call // the calls that first led to it, for messages
-	queued   bool
-	current  *ir.Value // the instruction that is being evaluated
+	analysis            *Analysis
+	values              []abstractValue // by ID; that of a branch is its condition's
+	result              abstractValue
+	guarded             leak.Secrecy // whether it is called
+	control             *Control
+	callers             []*instance
+	callees             map[callOf]*instance
+	firstUse            *instance  // the caller that made it
+	chain               *leak.Call // the calls that first led to it, for messages
+	queued              bool
+	isCovered           bool // the refinement has skipped a call that leads here
+	isCalledFromOutside bool
+	current             *ir.Value // the instruction that is being evaluated
 }
 
 // Analyse follows the secrets of a legalized program. It leaves the program as it is.

@@ -57,7 +57,7 @@ func (a *Analysis) Findings() map[*ir.Global]*Findings {
 		}
 		p := all[in.function]
 		note := func(v *ir.Value) {
-			if f := in.values[v.ID]; f.Taint != 0 && p.IsSecret[v] == nil && !in.isExcused() && a.confirms(in.function, v) {
+			if f := in.values[v.ID]; f.Taint != 0 && p.IsSecret[v] == nil && !in.isExcused() && in.confirms(v) {
 				if p.IsSecret[v] = f.Why; cfg.IsBranch(v) && p.branchesIn == nil {
 					p.branchesIn = in.chain
 				}

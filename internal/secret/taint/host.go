@@ -37,7 +37,7 @@ func (a *Analysis) enterFromOutside(m *ir.Module) {
 		case name == abi.EntryThread:
 			a.thread = a.instance(context{function: g})
 		default:
-			a.instance(context{function: g})
+			a.instance(context{function: g}).isCalledFromOutside = true
 		}
 	}
 }
@@ -107,6 +107,7 @@ func (a *Analysis) readAsHost(o *object) {
 
 func (a *Analysis) callAsHost(f *ir.Global) {
 	h, callee := a.host, a.instance(context{function: f})
+	callee.isCalledFromOutside = true
 	for _, p := range f.Params {
 		var argument abstractValue
 		if p.Type == ir.Ptr {

@@ -19,8 +19,8 @@ func (a *Analysis) LeaksAtLink() []Leak {
 	return slices.Clone(a.leaks)
 }
 
-func (a *Analysis) coarseLeaks() (found []Leak) {
-	for _, in := range a.instances {
+func (a *Analysis) coarseLeaks(instances []*instance) (found []Leak) {
+	for _, in := range instances {
 		for v := range in.function.Instructions() {
 			if h, why := in.hazardAt(v); why.Taint != 0 && !in.isExcused() {
 				found = append(found, Leak{Hazard: h, At: v, Why: why.Why, In: in.chain})
