@@ -55,9 +55,18 @@ func (l Leak) firstBranch(among map[*ir.Value]bool) *ir.Value {
 	return nil
 }
 
+func (c *Call) depth() (n int) {
+	for ; c != nil; c = c.Caller {
+		n++
+	}
+	return n
+}
+
 // Reports describes the leaks, with one report for each cause.
 func Reports(leaks []Leak) (all []*diag.Error) {
-	slices.SortStableFunc(leaks, func(a, b Leak) int { return slices.Index(hazards, a.Hazard) - slices.Index(hazards, b.Hazard) })
+	slices.SortStableFunc(leaks, func(a, b Leak) int {
+		return cmp.Or(slices.Index(hazards, a.Hazard)-slices.Index(hazards, b.Hazard), a.In.depth()-b.In.depth())
+	})
 	isUsers, isBranch, isFirst := usersFiles(leaks), map[*ir.Value]bool{}, map[*ir.Value]bool{}
 	for _, l := range leaks {
 		isBranch[l.At] = l.At.Op.IsTerminator()
