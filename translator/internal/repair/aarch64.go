@@ -3,6 +3,7 @@ package repair
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,7 @@ var a64Scratch = [2]string{"18", "14"}
 
 func init() {
 	dialects["aarch64"] = &dialect{
-		comment: "//", halt: "udf #0", preserved: 0x7ff << 19,
+		comment: "//", halt: "udf #0", preserved: 0x7ff << 19, extendsIndex: true,
 		registersIn: a64RegistersIn,
 		rewrite:     a64Rewrite,
 		resolve:     a64Resolve,
@@ -27,7 +28,9 @@ func init() {
 			e.insert("and x%d, x%[1]d, #%d", r, mask)
 			return mask
 		},
-		confine:  func(e *edit, r validate.Reg) bool { e.insert("mov w%d, w%[1]d", r); return true },
+		confine:  confineHere,
+		confined: func(r validate.Reg) string { return fmt.Sprintf("mov w%d, w%[1]d", r) },
+		narrowed: a64Narrowed,
 		redirect: a64Redirect,
 
 		throughTable: func(table string, entries int, isCall bool) string {
@@ -77,10 +80,24 @@ func a64RegistersIn(text string) (registers uint32) {
 	return registers
 }
 
+// a64Narrows matches copies, sums and reloads that have the same form with w registers.
+var a64Narrows = regexp.MustCompile(`^(mov\tx\d+, x\d+|(add|sub)\tx\d+, x\d+, (#\d+|[xw]\d+)(, (lsl|[su]xt[bhw])( #\d)?)?|csel\t.*|ldr\tx\d+, \[sp(, #\d{1,4})?\])$`)
+
+var a64ToLowHalves = strings.NewReplacer("\tx", "\tw", " x", " w")
+
+func a64Narrowed(in *instruction) string {
+	if !a64Narrows.MatchString(in.source) {
+		return ""
+	}
+	return a64ToLowHalves.Replace(in.source)
+}
+
 // a64Rewrite also makes an addition of the orr with which llc steps within an aligned place in the frame.
 func a64Rewrite(e *edit) error {
 	if e.machine.Hosted {
 		e.based.advance(e, false)
+	} else {
+		e.narrowStep()
 	}
 	e.saveLink("str x30, [sp, #-16]!", "x30")
 	if len(e.ops) != 2 || e.ops[0].Kind != validate.Or || e.ops[0].B != validate.Zero || e.ops[1].Kind != validate.Add {

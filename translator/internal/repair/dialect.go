@@ -11,6 +11,8 @@ type dialect struct {
 	preserved uint32 // the registers that llc keeps across a call
 	// indexesSymbols says that an access can add registers to a symbol's whole address.
 	indexesSymbols bool
+	// extendsIndex says that hosted code confines a pointer for free, as it adds the base.
+	extendsIndex bool
 
 	// prepare may edit the lines before any is decoded. It may be nil.
 	prepare func(s *shard)
@@ -29,6 +31,10 @@ type dialect struct {
 	mask func(e *edit, r validate.Reg, mask int64) int64
 	// confine inserts code that brings r into ISA.Confined, or returns false. It is nil if that is never of use.
 	confine func(e *edit, r validate.Reg) bool
+	// confined spells that code where it needs no context, and narrowed the form of an instruction whose result is confined,
+	// or "". They are for early.go, and may both be nil.
+	confined func(r validate.Reg) string
+	narrowed func(in *instruction) string
 	// redirect makes any access of the program's safe, and adds the base in hosted code. No register may end up less known.
 	redirect func(e *edit) error
 

@@ -32,6 +32,7 @@ type instruction struct {
 	fixup  string
 	symbol string // in the fixup
 	offset int64  // from the symbol
+	early  earlyRepair
 }
 
 // A join is what holds on all paths to a label.
@@ -61,6 +62,7 @@ func (f *function) repair(where span) error {
 			}
 		}
 	}
+	f.writeEarlyRepairs()
 	return nil
 }
 
@@ -165,6 +167,7 @@ func (f *function) follow(n int) error {
 			break
 		}
 		if f.joins[n+1] != nil {
+			f.confineEarly(n, n+1)
 			return f.arrive(n+1, f.state.Facts(), f.origins)
 		}
 	}
@@ -178,6 +181,9 @@ func (e *edit) leave(jump *validate.Op) error {
 		labels = e.data[o.symbol].entries
 	} else if o.kind != program && e.symbol == "" {
 		return ErrLost
+	}
+	if to, ok := e.places[e.symbol]; ok && e.isPlainJump() {
+		e.confineEarly(e.number, to)
 	}
 	facts := e.state.Facts()
 	for _, label := range labels {

@@ -26,7 +26,8 @@ func init() {
 	d := rvStubs(8, "ld", "srliw")
 	dialects["riscv64"] = d
 	d.preserved = 3<<8 | 0x3ff<<18
-	d.registersIn, d.rewrite, d.resolve, d.confine, d.redirect = rvRegistersIn, rvRewrite, rvResolve, rvConfine, rvRedirect
+	d.registersIn, d.rewrite, d.resolve, d.confine, d.redirect = rvRegistersIn, rvRewrite, rvResolve, confineHere, rvRedirect
+	d.confined, d.narrowed = func(r validate.Reg) string { return fmt.Sprintf("sext.w %s, %[1]s", rvNames[r]) }, rvNarrowed
 	d.symbolAddress = func(e *edit, r validate.Reg, expression string) { e.insert("lla %s, %s", rvNames[r], expression) }
 	d.frameAddress = func(e *edit, r validate.Reg, fromSP int64) {
 		e.insert("%s", e.rvImmediate("add", r, e.machine.SP, fromSP))
@@ -126,6 +127,7 @@ func rvRewrite(e *edit) error {
 		e.text = strings.Replace(e.text, "\ts11,", "\tt1,", 1)
 		e.text = strings.Replace(e.text, ", s11", ", t1", 1)
 	}
+	e.narrowStep()
 	e.saveLink("addi sp, sp, -16\nsd ra, (sp)", "ra")
 	if strings.HasPrefix(e.text, "j\t") && e.distance(e.number) > rvJumpReach {
 		e.text = fmt.Sprintf("jump %s, t1", e.symbol)
@@ -161,12 +163,17 @@ func rvResolve(e *edit) origin {
 	return origin{kind: atSymbol, symbol: high.symbol, offset: high.offset}
 }
 
-func rvConfine(e *edit, r validate.Reg) bool {
-	e.insert("sext.w %s, %[1]s", rvNames[r])
-	return true
+var rvWordForms = map[string]string{"mv": "sext.w", "add": "addw", "addi": "addiw", "sub": "subw", "ld": "lw"}
+
+func rvNarrowed(in *instruction) string {
+	mnemonic, operands, _ := strings.Cut(in.source, "\t")
+	if rvWordForms[mnemonic] == "" || mnemonic == "ld" && !strings.HasSuffix(operands, "(sp)") {
+		return ""
+	}
+	return rvWordForms[mnemonic] + " " + operands
 }
 
-// rvRedirect adds the base. Where there is none, rvConfine serves every access.
+// rvRedirect adds the base. Where there is none, confining its register serves every access.
 func rvRedirect(e *edit) error {
 	open, access := strings.LastIndexByte(e.text, '('), e.ops[e.firstAccess()]
 	if open < 0 || !e.machine.Hosted {
@@ -179,8 +186,8 @@ func rvRedirect(e *edit) error {
 			// The sum must serve any offset.
 			const farthest = 2048 + 8
 			if known, ok := e.state.Number(pointer); !ok || known.Low-farthest < e.machine.Reach.Low || known.High+farthest > e.machine.Reach.High {
-				rvConfine(e, pointer)
-				_ = e.state.Step(&validate.Op{Kind: validate.SignExtend, Dst: pointer, A: validate.Unknown, B: validate.Zero})
+				confineHere(e, pointer)
+				e.markConfined(pointer)
 			}
 			e.insert("add %s, %s, s10", base, rvNames[pointer])
 		}
