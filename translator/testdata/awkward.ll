@@ -139,7 +139,22 @@ define internal void @unused_conversion(i64 %n) noinline {
   ret void
 }
 
+; At -O0, llc keeps a block that it has found cannot be reached.
+declare i32 @__pnacl_unwinding()
+
+define internal void @dead_block(i32 %x) noinline {
+  %never = icmp ne i32 %x, %x
+  br i1 %never, label %dead, label %done
+dead:
+  %word = call i32 @__pnacl_unwinding()
+  call void @expect(i32 %word, i32 99)
+  br label %done
+done:
+  ret void
+}
+
 define void @_start() {
+  call void @dead_block(i32 0)
   %none = load volatile i32, ptr @zero
   %one = add i32 %none, 1
   %double = getelementptr i8, ptr @cell, i32 8

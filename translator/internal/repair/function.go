@@ -97,6 +97,9 @@ func (f *function) decode(where span) error {
 		}
 		in.source, in.ops = l.text, f.decoder.Ops[first:]
 		f.instructions = append(f.instructions, in)
+		if in.symbol == ThreadSymbol { // there is no such symbol, and at -O0 llc leaves code that no repair reaches
+			l.text = f.dialect.halt
+		}
 	}
 	return nil
 }
