@@ -54,6 +54,15 @@ func TestSamplesValidate(t *testing.T) {
 	}
 }
 
+// These are not run, since qemu lacks AVX-512.
+func TestVariantsValidate(t *testing.T) {
+	for _, variant := range isa.Variants {
+		for _, path := range []string{"testdata/awkward.ll", "../internal/target/abi/testdata/everything.ll"} {
+			translateText(t, readText(t, path), variant.Label(), 2)
+		}
+	}
+}
+
 // llc copies names into the comments of its assembly.
 func TestDebugNamesStayText(t *testing.T) {
 	text := `

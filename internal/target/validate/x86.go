@@ -274,7 +274,7 @@ func (i *x86Instruction) fitsForm() bool {
 	case i.long && i.has(only32), !i.long && i.has(only64), !i.long && i.w && i.has(general|toReg):
 	case i.memory && i.has(inRegister), !i.memory && i.has(inMemory):
 	case (i.address32 || i.segment != Zero) && (!i.memory || i.action == x86Address):
-	case i.lock && !(i.memory && i.has(locks)):
+	case i.lock && (!i.memory || !i.has(locks)):
 	case i.prefix66 && (i.has(may16) && i.w || !i.has(may16) && i.repeat != 0):
 	case i.has(noModRM) && (i.r|i.x|i.b != 0 || i.rex && !i.w):
 	case i.action == x86Fence && (i.rex || i.rm != 0):
@@ -293,7 +293,7 @@ func (i *x86Instruction) fitsVectorForm() bool {
 	case toMask && (i.reg >= 8 || i.zeroes), i.has(toReg) && i.reg >= 16, i.digits != 0xff && i.r != 0:
 	case i.has(rmMask) && (i.vvvv >= 8 || !i.memory && i.rm >= 8), i.has(rmMask|general) && !i.memory && i.x != 0:
 	case i.mask != 0 && i.has(unmasked), i.zeroes && (i.mask == 0 || i.memory && i.has(stores)):
-	case i.broadcasts && !(i.memory && i.has(spreads)): // on registers the bit would choose the rounding
+	case i.broadcasts && (!i.memory || !i.has(spreads)): // on registers the bit would choose the rounding
 	default:
 		return true
 	}

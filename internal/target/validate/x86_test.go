@@ -178,7 +178,7 @@ func readX86(e *effects, text string, long bool) {
 	if long {
 		word = 8
 	}
-	if strings.Contains(prefixes, "lock") && !(a.memory && x86Lockable.MatchString(name)) ||
+	if strings.Contains(prefixes, "lock") && (!a.memory || !x86Lockable.MatchString(name)) ||
 		strings.Contains(prefixes, "rep") && name != "tzcnt" && name != "bsf" {
 		panic("a stray prefix")
 	}
