@@ -21,6 +21,12 @@ func newLaunchCommand(s *session) *cobra.Command {
 		Short: "Run a program that a build has made, with the grants of PNACL_DIRS and its kin, on the ISA of PNACL_ARCH",
 		Args:  needArguments("the program to run"), Hidden: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			// A test may have changed HOME, and with it the cache that holds the translation.
+			if root := cli.CacheOfTools(); root != "" && os.Getenv("PNACL_CACHE") == "" {
+				if err := os.Setenv("PNACL_CACHE", root); err != nil {
+					return err
+				}
+			}
 			o := runOptions{arch: cmp.Or(os.Getenv("PNACL_ARCH"), "host"), optLevel: cli.DefaultOptLevel(), networkTimeout: defaultNetworkTimeout}
 			program, err := s.prepare(cmd.Context(), &o, args[0])
 			if err = errors.Join(err, context.Cause(cmd.Context())); err != nil {

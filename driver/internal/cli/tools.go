@@ -41,6 +41,15 @@ var PortPrefix = sync.OnceValue(func() string {
 	return os.Getenv(PrefixVariable)
 })
 
+// CacheOfTools returns the cache that holds the folder of tools from which the driver was started, or "".
+func CacheOfTools() string {
+	dir := filepath.Dir(os.Args[0])
+	if _, err := os.Readlink(filepath.Join(dir, prefixLink)); err != nil {
+		return ""
+	}
+	return filepath.Dir(filepath.Dir(dir))
+}
+
 // InstallTools returns a folder in which this driver has each of its names. They find ports under prefix, if any.
 func InstallTools(prefix string) (string, error) {
 	self, err := os.Executable()
