@@ -57,7 +57,7 @@ func checkComplete(t *testing.T, sample string, archives ...string) {
 			t.Errorf("%s is said to be absent, but is defined", name)
 		case strings.HasPrefix(name, toolchain.StandInPrefix) && toolchain.WhyAbsent(name[len(toolchain.StandInPrefix):]) == "":
 			t.Errorf("%s has no reason for the linker's warning", name)
-		case !defined && name != "main" && !legalize.Provides(name):
+		case !defined && name != "main" && name != "__pnacl_main_stack_size" && !legalize.Provides(name): // the driver defines the second
 			t.Errorf("%s is used, but not defined", name)
 		}
 	}

@@ -138,7 +138,7 @@ var rules = ruleSet{
 
 	onlyImportedBy: map[string]string{
 		"testing":   "internal/base/testenv internal/ir/irtest tests/...",
-		"debug/elf": "internal/target/nexe internal/target/isa tests/...", // isa only names machines
+		"debug/elf": "internal/target/nexe internal/target/isa driver/internal/cc tests/...", // isa only names machines; cc reads the assembler's data
 	},
 
 	// No exported name of these may mention an internal package, which their users could not import.
