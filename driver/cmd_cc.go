@@ -22,6 +22,7 @@ Flags beyond clang's:
   -Wl,--import=SYMBOL    leave one function to the host
   --sysroot=DIR          use the prebuilt sysroot in DIR
   -j N                   run at most N jobs at once
+  -msimd128              choose a library's vector code; add -msse2 or -mfpu=neon for a CPU's
   -fsecret=MODE          where a \secret() would show: warn, error or linearize
   -Wportability          warn of code that tests CPU macros or assumes 64 bits
   -Wl,-Map=FILE          write what the link took, and from where

@@ -12,7 +12,7 @@ import (
 const ldHelp = `
 
 It takes the command line of GNU ld, and adds libc unless given -nostdlib.
-Options for ELF files and dynamic linking are accepted and do nothing.
+Options for ELF files and dynamic loading are accepted and do nothing.
 
   -o FILE, -l NAME, -L DIR   the output; libNAME.a; where to look for it
   --whole-archive            take every member, until --no-whole-archive
@@ -24,6 +24,10 @@ Options for ELF files and dynamic linking are accepted and do nothing.
   --fatal-warnings           fail if the link warns of anything
   -z muldefs                 keep the first of two definitions
   -r                         write one merged object, not a pexe
+  -shared                    write a library that later links copy into programs
+  --launcher                 make the pexe start by its path
+  -z stack-size=BYTES        give the main thread more stack than 8 MiB
+  --dependency-file=FILE     list the inputs for make
   --library                  write a library, which has no main
   --export=SYMBOL            export a function or variable of the library
   --import=SYMBOL            leave a function to the library's host
