@@ -1,12 +1,14 @@
 package ports
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -14,10 +16,13 @@ import (
 	"time"
 
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
-	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 )
 
-var all = flag.Bool("all", false, "run every port, not only the quick ones")
+var (
+	all  = flag.Bool("all", false, "run every port, not only the quick ones")
+	turn = flag.Int("turn", 0, "move each port on by this many ISAs")
+	keep = flag.String("keep", "", "keep each port's build and logs under this `folder`, and use a finished build again")
+)
 
 var quickPorts = []string{"zlib", "lua"}
 
@@ -27,24 +32,22 @@ func TestPorts(t *testing.T) {
 	if err != nil || len(scripts) == 0 {
 		t.Fatal("no ports: ", err)
 	}
-	arches := testenv.Arches(t)
 	var table strings.Builder
 	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintf(columns, "port\tbuild\t%s\n", strings.Join(arches, "\t"))
-	for _, script := range scripts {
+	for i, script := range scripts {
 		name := strings.TrimSuffix(filepath.Base(script), ".sh")
 		if !*all && !slices.Contains(quickPorts, name) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			p := newPort(t, script)
-			row := []string{name, p.run(t, "build", "")}
-			if !t.Failed() {
-				p.wrapPrograms(t)
-				for _, arch := range arches {
+			p := newPort(t, name, workDir(t, name))
+			row := []string{name, p.build(t)}
+			for _, arch := range archesFor(t, i) {
+				if !t.Failed() {
 					row = append(row, p.run(t, "check", arch))
 				}
 			}
+			t.Log(row)
 			_, _ = fmt.Fprintln(columns, strings.Join(row, "\t"))
 		})
 	}
@@ -54,68 +57,99 @@ func TestPorts(t *testing.T) {
 	t.Logf("CPU seconds; those of an ISA include translation\n%s", &table)
 }
 
-type port struct {
-	script, dir string
-	environment []string
+// archesFor gives the nth port x86-64 and the next of the other ISAs, unless PNACL_TEST_ARCH chooses.
+func archesFor(t *testing.T, n int) []string {
+	arches := testenv.Arches(t)
+	if os.Getenv("PNACL_TEST_ARCH") != "" || !*all {
+		return arches
+	}
+	others := slices.DeleteFunc(arches, func(arch string) bool { return arch == "x86-64" })
+	return []string{"x86-64", others[(n+*turn)%len(others)]}
 }
 
-func newPort(t *testing.T, script string) *port {
+func workDir(t *testing.T, name string) string {
+	if *keep == "" {
+		return t.TempDir()
+	}
+	dir, err := filepath.Abs(filepath.Join(*keep, name))
+	if err == nil {
+		err = os.MkdirAll(dir, 0o777)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+type port struct {
+	name, script string
+	work, dir    string            // for this port and those that it needs; for its own source
+	header       map[string]string // the comments at the top of the script
+}
+
+var headerLine = regexp.MustCompile(`(?m)^# (source|needs): (\S+)$`)
+
+func newPort(t *testing.T, name, work string) *port {
+	script := filepath.Join(testenv.Root(t), "tests", "ports", "testdata", name+".sh")
 	text, err := os.ReadFile(script)
 	if err != nil {
 		t.Fatal(err)
 	}
-	firstLine, _, _ := strings.Cut(string(text), "\n")
-	if script, err = filepath.Abs(script); err != nil {
+	p := &port{name: name, script: script, work: work, dir: filepath.Join(work, name), header: map[string]string{}}
+	for _, match := range headerLine.FindAllStringSubmatch(string(text), -1) {
+		p.header[match[1]] = match[2]
+	}
+	return p
+}
+
+// build returns its cell of the table.
+func (p *port) build(t *testing.T) string {
+	stamp := p.dir + ".built"
+	if _, err := os.Stat(stamp); err == nil {
+		return "build kept"
+	}
+	if needed := p.header["needs"]; needed != "" {
+		if newPort(t, needed, p.work).build(t); t.Failed() {
+			return needed + " FAILED"
+		}
+	}
+	_, err := os.Stat(p.dir)
+	if err != nil && p.header["source"] != "" {
+		err = os.Rename(testenv.Source(t, p.header["source"]), p.dir)
+	} else if err != nil {
+		err = os.Mkdir(p.dir, 0o777)
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
-	p := &port{script: script, dir: t.TempDir()}
-	if name, pinned := strings.CutPrefix(firstLine, "# source: "); pinned {
-		p.dir = testenv.Source(t, name)
+	cell := p.run(t, "build", "")
+	if !t.Failed() {
+		if err := os.WriteFile(stamp, nil, 0o666); err != nil {
+			t.Fatal(err)
+		}
 	}
-	p.environment = append(os.Environ(), "PNACL="+testenv.Driver(t), "PNACL_DISTDIR="+testenv.DistDir(t),
-		"DATA="+filepath.Dir(script), "CLANG="+testenv.Tool(t, "clang"), "MAKEFLAGS=")
-	return p
+	return cell
 }
 
 // run calls one of the script's functions, and returns its cell of the table.
 func (p *port) run(t *testing.T, function, arch string) string {
-	cmd := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", `eval "$("$PNACL" env)"; TOP=$PWD; export TOP; . "$0"; "$1"`, p.script, function)
-	cmd.Dir, cmd.Env = p.dir, append(slices.Clip(p.environment), "ARCH="+arch)
+	step := strings.TrimSpace(function + " " + arch)
+	cmd := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", `eval "$("$PNACL" env)"; . "$0"; "$1"`, p.script, function)
+	cmd.Dir = p.dir
+	cmd.Env = append(os.Environ(), "PNACL="+testenv.Driver(t), "PNACL_DISTDIR="+testenv.DistDir(t), "PNACL_DEV="+testenv.DevDir(t),
+		"PNACL_PREFIX="+filepath.Join(p.work, "prefix"), "PNACL_ARCH="+arch, "DATA="+filepath.Dir(p.script),
+		"CLANG="+testenv.Tool(t, "clang"), fmt.Sprint("JOBS=", runtime.GOMAXPROCS(0)), "MAKEFLAGS=", "MAKELEVEL=")
 	output, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Errorf("%s %s: %v\n%s", function, arch, err, output[max(0, len(output)-6000):])
-		return "FAILED"
-	}
-	return fmt.Sprint("ok ", (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(time.Second).Seconds())
-}
-
-const wrapper = `#!/bin/sh
-exec "$PNACL" run --arch "$ARCH" --dir "$TOP" --dir "${TMPDIR:-/tmp}" --env GTEST_FILTER "$0.pexe" "$@"
-`
-
-// wrapPrograms lets the project's own tests start the pexes. Dates stay, so that make links nothing again.
-func (p *port) wrapPrograms(t *testing.T) {
-	err := filepath.WalkDir(p.dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() || filepath.Ext(path) != "" {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		if err != nil || !bitcode.Is(data) {
-			return err
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		if err := os.Rename(path, path+".pexe"); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(wrapper), 0o777); err != nil {
-			return err
-		}
-		return os.Chtimes(path, info.ModTime(), info.ModTime())
-	})
-	if err != nil {
+	if err := os.WriteFile(p.dir+"."+cmp.Or(arch, function)+".log", output, 0o666); err != nil {
 		t.Fatal(err)
 	}
+	if cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	seconds := (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(time.Second).Seconds()
+	if err != nil {
+		t.Errorf("%s %s: %v\n%s", p.name, step, err, output[max(0, len(output)-4000):])
+		return fmt.Sprint(step, " FAILED ", seconds)
+	}
+	return fmt.Sprint(step, " ", seconds)
 }

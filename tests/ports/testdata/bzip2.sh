@@ -2,7 +2,7 @@
 # A plain Makefile, which takes its tools only from the command line.
 
 build() {
-	make -j"$(nproc)" CC="$CC" AR="$AR" RANLIB="$RANLIB" bzip2 bzip2recover
+	make -j"$JOBS" CC="$CC" AR="$AR" RANLIB="$RANLIB" bzip2 bzip2recover
 }
 
 check() {

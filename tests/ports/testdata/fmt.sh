@@ -16,7 +16,7 @@ build() {
 	# The pexes become scripts, so ctest needs no emulator.
 	cmake -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -w" -DCMAKE_CXX_STANDARD=17 -DFMT_DOC=OFF \
 		-DCMAKE_CROSSCOMPILING_EMULATOR=env
-	ctest --test-dir build -N -E "$outdated" | sed -n 's/^ *Test *#[0-9]*: //p' | xargs cmake --build build -j"$(nproc)" --target
+	ctest --test-dir build -N -E "$outdated" | sed -n 's/^ *Test *#[0-9]*: //p' | xargs cmake --build build -j"$JOBS" --target
 }
 
 check() {

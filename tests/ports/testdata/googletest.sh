@@ -2,7 +2,7 @@
 
 build() {
 	cmake -S /usr/src/googletest -B . -DCMAKE_BUILD_TYPE=Release -DBUILD_GMOCK=OFF -Dgtest_build_samples=ON
-	cmake --build . -j"$(nproc)"
+	cmake --build . -j"$JOBS"
 }
 
 check() {

@@ -5,11 +5,11 @@ build() {
 	autoreconf -i
 	PNACL_QUICK=1 ./configure --host="$($CC -dumpmachine)" --disable-dependency-tracking CFLAGS=-O2
 	grep -qx 'build_libtool_libs=no' libtool
-	make -j"$(nproc)"
-	make -j"$(nproc)" check TESTS=
+	make -j"$JOBS"
+	make -j"$JOBS" check TESTS=
 }
 
 check() {
-	make -j"$(nproc)" -C test/default check | tee check.out
+	make -j"$JOBS" -C test/default check | tee check.out
 	grep -x '# PASS:  77' check.out
 }

@@ -6,7 +6,7 @@ build() {
 	mkdir native
 	"$CLANG" -w -DLUA_USE_POSIX -DLUA_COMPAT_5_3 $(ls src/*.c | grep -v luac.c) -lm -o native/lua
 	native/lua "$DATA/features.lua" >expected
-	make -C src -j"$(nproc)" CC="$CC" AR="$AR rcu" RANLIB="$RANLIB" ALL=lua posix
+	make -C src -j"$JOBS" CC="$CC" AR="$AR rcu" RANLIB="$RANLIB" ALL=lua posix
 }
 
 check() {

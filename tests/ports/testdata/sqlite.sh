@@ -4,7 +4,7 @@
 
 build() {
 	PNACL_QUICK=1 BUILD_CC=$CLANG ./configure --host="$($CC -dumpmachine)" --disable-tcl --disable-readline --disable-load-extension CFLAGS=-O2
-	make -j"$(nproc)" sqlite3 speedtest1
+	make -j"$JOBS" sqlite3 speedtest1
 }
 
 check() {

@@ -3,12 +3,11 @@
 
 build() {
 	# Debian's archive lacks a Windows resource file that CMake wants on every platform, and never reads.
-	mkdir win32
+	mkdir -p win32
 	touch win32/zlib1.rc
-	# The pexes become scripts, so ctest needs no emulator.
-	cmake -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_CROSSCOMPILING_EMULATOR=env
-	# One job: zlib's shared library becomes a second libz.a.
-	cmake --build build
+	cmake -B build -DCMAKE_BUILD_TYPE=Release
+	cmake --build build -j"$JOBS"
+	cmake --install build
 }
 
 check() {

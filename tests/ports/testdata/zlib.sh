@@ -1,16 +1,19 @@
 # source: zlib
-# zlib's own configure script, which has to find out that there are no shared libraries.
+# zlib's own configure script, with its static and its shared library.
 
 build() {
 	./configure
-	grep -q '^SHAREDLIB=$' Makefile
-	make -j"$(nproc)" static
-	mkdir native
-	"$CLANG" -w -DHAVE_UNISTD_H -I. ./*.c test/example.c -o native/example
+	make -j"$JOBS"
+	make install
+	[ -e "$PNACL_PREFIX/lib/libz.so.1" ]
 }
 
 check() {
-	make teststatic
+	make test
+	if [ ! -e native ]; then
+		mkdir native
+		"$CLANG" -w -DHAVE_UNISTD_H -I. ./*.c test/example.c -o native/example
+	fi
 	# The first line gives the sizes of long and pointers.
 	diff <(native/example | tail -n +2) <(./example | tail -n +2)
 	./minigzip <ChangeLog >ours.gz

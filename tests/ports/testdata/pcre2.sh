@@ -1,0 +1,12 @@
+# source: pcre2
+# Autoconf, automake and libtool.
+
+build() {
+	./configure
+	make -j"$JOBS"
+	make install
+}
+
+check() {
+	make check
+}
