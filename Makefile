@@ -95,6 +95,7 @@ validator: setup-test ## Give the validator its long tests
 	go test -count=1 -timeout=0 -run 'Objdump|Unpredictable' ./internal/target/validate -encodings=10000000 -seed=$(SEED)
 	go test -run '^$$' -bench Growth -benchtime=3x ./internal/target/validate
 	go test -count=1 -timeout=0 -run PlantedFaults ./translator -faults=all
+	go test -count=1 -timeout=0 -v -run Mutants ./tests/machinecode -mutants=20000 -seed=$(SEED)
 
 dist: ## Build the drivers and the Bazel module's archive into dist/
 	scripts/dist

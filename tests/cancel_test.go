@@ -42,7 +42,7 @@ func newStalledBuild(t *testing.T, tool string) *stalledBuild {
 			t.Fatalf("%v\n%s", err, output)
 		}
 	}
-	for _, name := range []string{"clang", "opt", "llc", "ld.lld"} {
+	for _, name := range []string{"clang", "opt", "llc", "llvm-mc", "ld.lld"} {
 		real, path := testenv.Tool(t, name), filepath.Join(b.llvm, name)
 		if name != tool {
 			must(t, os.Symlink(real, path))

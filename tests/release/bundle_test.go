@@ -151,7 +151,7 @@ func TestBundleLosesNothing(t *testing.T) {
 // withLLC gives the user an LLVM whose llc is a shell script.
 func (u *user) withLLC(script string) *user {
 	dir, real := u.TempDir(), filepath.Dir(testenv.Tool(u, "llc"))
-	for _, tool := range []string{"clang", "opt", "ld.lld"} {
+	for _, tool := range []string{"clang", "opt", "llvm-mc", "ld.lld"} {
 		u.check(os.Symlink(filepath.Join(real, tool), filepath.Join(dir, tool)))
 	}
 	u.check(os.WriteFile(filepath.Join(dir, "llc"), []byte("#!/bin/sh\n"+script), 0o777))

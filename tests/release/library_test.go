@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -56,15 +57,21 @@ func TestLibraryBundle(t *testing.T) {
 		u.pnacl("call", "--trust", "other.pub", "lib", "add", "2", "3").fails("but you trust")
 		u.pnacl("call", "--trust", "release.pub", "sum.pexe", "add", "2", "3").fails("is no bundle")
 	})
-	step("a module counts only under a trusted key", func(u *user) {
+	step("a module needs no key, but must be valid", func(u *user) {
 		u.pnacl("bundle", "--arch", "x86-64", "--nexe", "sum/x86-64=difference.module", "--sign", "release.key", "-o", "odd", "sum.pexe").prints("")
 		u.pnacl("call", "--trust", "release.pub", "odd", "add", "2", "3").prints("-1\n")
-		u.pnacl("call", "odd", "add", "2", "3").prints("5\n")
-		u.withoutLLVM().pnacl("call", "odd", "add", "2", "3").fails("no key that you trust")
-		u.pnacl("bind", "--lang", "go", "--arch", "x86-64", "-o", "untrusted", "odd").prints("")
-		u.pnacl("bind", "--lang", "go", "--arch", "x86-64", "-o", "direct", "sum.pexe").prints("")
-		u.sameFolders("direct", "untrusted")
+		u.withoutLLVM().pnacl("call", "odd", "add", "2", "3").prints("-1\n")
 		u.pnacl("verify", "--retranslate", "odd").fails("sum.module: it is not what its pexe translates to")
+		altered, _ := u.altered("odd/x86-64/sum.module", systemCalls["x86-64"].code)
+		u.rehash("odd", "x86-64/sum.module", altered)
+		for _, command := range []string{
+			"call odd add 2 3", "call odd/x86-64/sum.module add 2 3", "verify odd",
+			"bind --lang go --arch x86-64 -o refused odd", "bind --lang c --arch x86-64 -o refused odd",
+			"bundle --arch x86-64 --nexe sum/x86-64=odd/x86-64/sum.module -o refused sum.pexe",
+		} {
+			u.pnacl(strings.Fields(command)...).fails("its code is not valid", "(rule instruction)")
+		}
+		u.pnacl("sign", "--key", "release.key", "odd").succeeds()
 		u.flip("odd/x86-64/sum.module")
 		u.pnacl("call", "--trust", "release.pub", "odd", "add", "2", "3").fails("sum.module: its SHA-256")
 	})

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -82,8 +84,8 @@ func TestEveryRouteFromNginx(t *testing.T) {
 
 	stranger := u.withNewCache()
 	stranger.pnacl("run", manifest, "cat", dataFile).prints("shipped\n")
-	u.equal([]string{"manifest.yaml", "probe.pexe", "data/*"}, u.requests(url))
-	stranger.withoutLLVM().pnacl("run", manifest).fails("LLVM", "no key that you trust signed the bundle")
+	u.equal(slices.Delete(slices.Clone(signed), 1, 2), u.requests(url))
+	stranger.withoutLLVM().pnacl("run", "--arch", "x86-32", manifest).fails("LLVM", "the bundle has no nexe for x86-32")
 
 	u.requests(url)
 	u.withNewCache().pnacl("run", "--trust", "release.pub", "--arch", "x86-32", manifest).prints("hello\n")
@@ -94,7 +96,7 @@ func TestEveryRouteFromNginx(t *testing.T) {
 	stranger.pnacl("run", url+"/lone/app.nmf", "args").prints("my app\nargs\n")
 	stranger.pnacl("run", url+"/probe.pexe").prints("hello\n")
 	stranger.pnacl("run", "--trust", "release.pub", url+"/lone/app.nmf").fails("no signature")
-	stranger.pnacl("run", url+"/dist/x86-64/probe.nexe").fails("nobody vouches")
+	stranger.pnacl("run", url+"/dist/x86-64/probe.nexe").fails("is a lone nexe")
 
 	stop()
 	for route, client := range clients {
@@ -108,9 +110,12 @@ func TestEveryRouteFromNginx(t *testing.T) {
 
 func TestTrustedKeysFolder(t *testing.T) {
 	u := newUser(t).withoutLLVM()
-	u.write("config/pnacl/trusted-keys/other.pub", u.read("other.pub"))
-	u.pnacl("run", "dist").fails("no key that you trust signed the bundle")
+	frozen := filepath.Join(testenv.Root(t), "tests/release/testdata/v1") // only its nexes need a key
 	u.write("config/pnacl/trusted-keys/release.pub", u.read("release.pub"))
+	u.pnacl("run", "--arch", "x86-64", frozen).fails("no key that you trust signed the bundle")
+	u.tool("cp", frozen+".pub", "config/pnacl/trusted-keys").succeeds()
+	u.pnacl("run", "--arch", "x86-64", frozen).succeeds()
+	u.pnacl("run", frozen+"/x86-64/frozen.nexe").fails("version 1, whose code cannot be validated", "run its pexe")
 	u.pnacl("run", "dist").prints("hello\n")
 	u.pnacl("run", "--trust", "other.pub", "dist").fails("but you trust")
 	u.replace("dist/manifest.yaml", "1.10", "1.11")
@@ -214,9 +219,12 @@ func TestFaultyServers(t *testing.T) {
 func TestFaultyUnsignedDownloads(t *testing.T) {
 	u := newUser(t).withNewCache()
 	url, fault := u.serve()
-	u.flip("probe.pexe")
-	fault.Store(&faultHandler{".pexe", answer(u.read("probe.pexe"))})
-	u.pnacl("run", url+"/dist").fails("probe.pexe: its SHA-256 is")
+	for name, arch := range map[string]string{"probe.pexe": "x86-32", "arm/probe.nexe": "arm"} {
+		u.write("damaged", u.read("dist/"+name))
+		u.flip("damaged")
+		fault.Store(&faultHandler{filepath.Ext(name), answer(u.read("damaged"))})
+		u.pnacl("run", "--arch", arch, url+"/dist").fails(name + ": its SHA-256 is")
+	}
 	for _, link := range []string{"../probe.pexe", "%2e%2e/probe.pexe", "/probe.pexe", url + "/probe.pexe"} {
 		u.write("lone/a.nmf", `{"program": {"portable": {"pnacl-translate": {"url": "`+link+`"}}}}`)
 		u.pnacl("run", url+"/lone/a.nmf").fails("leaves the bundle")
@@ -226,7 +234,7 @@ func TestFaultyUnsignedDownloads(t *testing.T) {
 
 	// A failed update leaves the last good release to run when the server is down, but a withdrawn one does not run.
 	fault.Store(&faultHandler{".yaml", answer(strings.Replace(u.read("dist/manifest.yaml"), u.manifest("dist").Programs[0].Pexe.SHA256, strings.Repeat("a", 64), 1))})
-	u.pnacl("run", url+"/dist").fails("probe.pexe: its SHA-256 is")
+	u.pnacl("run", "--arch", "x86-32", url+"/dist").fails("probe.pexe: its SHA-256 is")
 	fault.Store(&faultHandler{"", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }})
 	u.pnacl("run", url+"/dist").gives(0, "hello\n").says("502")
 	fault.Store(&faultHandler{"", http.NotFound})

@@ -77,7 +77,7 @@ func TestVerifyLooksInsideFiles(t *testing.T) {
 	u.pnacl("verify", "dist").succeeds()
 	u.pnacl("verify", "--retranslate", "dist").fails("x86-64/probe.nexe: it is not what its pexe translates to")
 	u.pnacl("run", "--arch", "x86-64", "--trust", "release.pub", "dist").prints("jello\n")
-	u.pnacl("run", "--arch", "x86-64", "dist").prints("hello\n")
+	u.pnacl("run", "--arch", "x86-64", "dist").prints("jello\n")
 
 	u.forge("x86-64/probe.nexe", u.read("dist/x86-64-v3/probe.nexe"))
 	u.pnacl("verify", "dist").fails("the manifest gives build_id as")
@@ -89,7 +89,7 @@ func TestVerifyLooksInsideFiles(t *testing.T) {
 	u.pnacl("cc", "-c", "-nostdinc", "probe.c").succeeds()
 	u.forge("probe.pexe", u.read("probe.o"))
 	u.pnacl("verify", "dist").fails("dist/probe.nmf: it does not name", "dist/probe.pexe: ")
-	u.pnacl("run", "dist").fails("dist/probe.pexe: ")
+	u.pnacl("run", "--arch", "x86-32", "dist").fails("dist/probe.pexe: ")
 }
 
 func TestMinisignAgrees(t *testing.T) {

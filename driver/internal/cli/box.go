@@ -2,7 +2,7 @@ package cli
 
 // A pexe is hostile input, so each translation runs in a child of this program, with the limits and the jail that llc has.
 // The pexe and the result are files in a scratch folder. On its standard input the child gets a boxRequest, and then a byte
-// for each job that it may start. On its standard output it writes boxMessages. This file is the child's side.
+// for each job that it may start; the end of that input cancels it. On its standard output it writes boxMessages. This file is the child's side.
 
 import (
 	"bufio"
@@ -65,8 +65,8 @@ func IsLibraryPexe(data []byte) bool {
 
 // box is the child's line to its parent.
 type box struct {
-	grants           *bufio.Reader
-	reading, writing sync.Mutex
+	grants  chan struct{}
+	writing sync.Mutex
 }
 
 // send ends the process if the parent has gone.
@@ -83,28 +83,40 @@ func (b *box) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-func (b *box) acquire(context.Context) error {
+func (b *box) acquire(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	b.send(boxMessage{Acquire: true})
-	b.reading.Lock()
-	defer b.reading.Unlock()
-	_, err := b.grants.ReadByte()
-	return err
+	select {
+	case <-b.grants:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // RunBox does the child's work.
 func RunBox() error {
-	b := &box{grants: bufio.NewReader(os.Stdin)}
+	b, input := &box{grants: make(chan struct{})}, bufio.NewReader(os.Stdin)
 	var request boxRequest
-	line, err := b.grants.ReadBytes('\n')
+	line, err := input.ReadBytes('\n')
 	if err = errors.Join(err, json.Unmarshal(line, &request)); err != nil {
 		return errors.New(BoxWord + " is only for pnacl's own use")
 	}
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		defer cancel()
+		for _, err := input.ReadByte(); err == nil; _, err = input.ReadByte() {
+			go func() { b.grants <- struct{}{} }() // whoever asked may have given up
+		}
+	}()
 	s := NewSession()
 	s.Stderr, s.Verbose, s.passes.functions = b, request.Verbose, request.Functions
 	s.passes.PrintBefore, s.passes.PrintAfter, s.passes.VerifyAfter = request.PrintBefore, request.PrintAfter, request.VerifyAfter
 	request.Config.Jobs = translator.SharedJobs(request.Jobs, b.acquire, func() { b.send(boxMessage{Release: true}) })
 
-	err = s.translateInBox(s.Start(context.Background()), request)
+	err = s.translateInBox(s.Start(ctx), request)
 	ending := boxEnding{IsLibrary: errors.Is(err, ErrLibrary), PrintedIR: s.passes.printed, Phases: s.phases.Totals(), Stored: cache.Uncounted()}
 	if err != nil {
 		ending.Error = []byte(err.Error())

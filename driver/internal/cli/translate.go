@@ -172,6 +172,7 @@ func (s *Session) converse(ctx context.Context, tools *llvm.Tools, b llvm.Box, r
 	b.Stdin, b.Stdout = stdin, stdout
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	context.AfterFunc(running, func() { _ = toChild.Close() })
 	var lending sync.WaitGroup
 	wanted, held := make(chan struct{}, s.Jobs+1), make(chan struct{}, s.Jobs)
 	lending.Go(func() {
@@ -210,7 +211,7 @@ func (s *Session) converse(ctx context.Context, tools *llvm.Tools, b llvm.Box, r
 	stop(messages.Err())
 	_, _ = io.Copy(io.Discard, fromChild) // until the child has ended
 	close(wanted)
-	_, _ = stdin.Close(), toChild.Close()
+	_ = stdin.Close()
 	lending.Wait()
 	s.slots().Release(int64(len(held)))
 	if messages.Err() == nil && ending == nil {

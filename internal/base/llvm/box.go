@@ -3,6 +3,7 @@ package llvm
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 )
 
 // A Box is a run of a program of ours on untrusted input. It gets the limits and the jail that LLVM's programs get, and
@@ -32,10 +34,14 @@ func MemoryLimit() (int64, error) {
 	return int64(megabytes) << 20, err
 }
 
-// RunBox runs b to its end, in this process's working folder. Cancelling ctx kills it.
+// RunBox runs b to its end, in this process's working folder. Cancelling ctx kills it a second later, so that
+// the caller can first tell it to end the programs that it has started.
 func (t *Tools) RunBox(ctx context.Context, b Box) error {
 	var messages firstBytes
-	cmd := exec.CommandContext(ctx, b.Program)
+	lasting, kill := context.WithCancel(context.WithoutCancel(ctx))
+	defer kill()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, kill) })()
+	cmd := exec.CommandContext(lasting, b.Program)
 	cmd.Args, cmd.Stdin, cmd.Stdout, cmd.Stderr = b.Args, b.Stdin, b.Stdout, &messages
 	cmd.Env = append(slices.Clip(b.Env), "TMPDIR="+b.Scratch, memoryVariable+"="+os.Getenv(memoryVariable), timeVariable+"="+os.Getenv(timeVariable))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
@@ -47,8 +53,8 @@ func (t *Tools) RunBox(ctx context.Context, b Box) error {
 		rights = append(rights, right{path, mayChangeDir})
 	}
 	err := runJailed(ctx, cmd, append(rights, reading(t.folders())...), &messages)
-	switch _, ended := err.(*exec.ExitError); {
-	case err != nil && ctx.Err() != nil:
+	switch _, ended := errors.AsType[*exec.ExitError](err); {
+	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case ended && messages.Len() > 0:
 		return fmt.Errorf("%w\n%s", err, bytes.TrimSpace(messages.Bytes()))

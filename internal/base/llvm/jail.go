@@ -81,6 +81,7 @@ func ranOutOfMemory(messages string) bool {
 	return slices.ContainsFunc([]string{
 		"LLVM ERROR: out of memory", "std::bad_alloc",
 		"fatal error: out of memory", "runtime: out of memory", "runtime: cannot allocate memory",
+		"SIGSEGV: segmentation violation\nPC=", // the collector does not check its own allocations
 	}, func(words string) bool { return strings.Contains(messages, words) })
 }
 
@@ -102,6 +103,8 @@ func runLimited(cmd *exec.Cmd, megabytes, seconds uint64) error {
 	}
 	for resource, limit := range map[int]uint64{
 		unix.RLIMIT_DATA: megabytes << 20, unix.RLIMIT_FSIZE: megabytes << 20, unix.RLIMIT_CPU: seconds, unix.RLIMIT_CORE: 0,
+		// Go reserves addresses before it maps them, so the limit on data stops it only at the allocation after the one too many.
+		unix.RLIMIT_AS: 2*megabytes<<20 + 2<<30,
 	} {
 		// This fails only if the tool has ended, or a lower limit is in force.
 		_ = unix.Prlimit(cmd.Process.Pid, resource, &unix.Rlimit{Cur: limit, Max: limit}, nil)

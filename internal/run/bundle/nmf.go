@@ -46,7 +46,7 @@ func PexeOfNMF(text []byte) (path string, optLevel int, err error) {
 	}
 	portable := n.Program[nmfPortableKey].Translate
 	if portable == nil {
-		return "", 0, fmt.Errorf("it names no pexe in program.portable.pnacl-translate, and nobody vouches for its nexes")
+		return "", 0, fmt.Errorf("it names no pexe in program.portable.pnacl-translate, which is all that counts without a manifest")
 	}
 	link, err := url.Parse(portable.URL)
 	if err != nil {

@@ -123,7 +123,7 @@ func TestQueryStaysPrivate(t *testing.T) {
 	front.redirect(func(*http.Request) string { return "/%zz?token=SECRET" })
 	shown += newVisitor(t).refuses(link, "Location")
 	shown += v.refuses(strings.Replace(link, "/?", "/%zz?", 1), "no valid URL")
-	shown += v.refuses(strings.Replace(link, "/?", "/a.nexe?", 1), "nobody vouches")
+	shown += v.refuses(strings.Replace(link, "/?", "/a.nexe?", 1), "is a lone nexe")
 	if strings.Contains(shown, "SECRET") || strings.Contains(shown, "Authorization") {
 		t.Errorf("a secret shows in:\n%s", shown)
 	}

@@ -69,7 +69,7 @@ func parseEntry(link string) (*url.URL, error) {
 	_, file := path.Split(entry.Path)
 	extension := path.Ext(file)
 	if extension == ".nexe" {
-		return nil, fmt.Errorf("%s is native code that nobody vouches for; run its bundle's %s", public(entry), bundle.ManifestName)
+		return nil, fmt.Errorf("%s is a lone nexe; run its bundle's %s, or download it and name the file", public(entry), bundle.ManifestName)
 	}
 	if file != bundle.ManifestName && extension != ".nmf" && extension != ".pexe" && !bundle.IsArchive(file) {
 		entry = entry.JoinPath(bundle.ManifestName)
