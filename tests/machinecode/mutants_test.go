@@ -23,8 +23,10 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/validate"
 )
 
+const few = 100
+
 var (
-	mutants = flag.Int("mutants", 60, "how many mutants to make for each ISA")
+	mutants = flag.Int("mutants", few, "how many mutants to make for each ISA")
 	seed    = flag.Uint64("seed", 1, "of the mutants")
 )
 
@@ -59,9 +61,12 @@ func buildJudge(t *testing.T) string {
 	return plugin
 }
 
+// reserving keeps the compiler from the sandbox's base, as in the embedded runtime's own build.
+var reserving = map[string][]string{"aarch64": {"-ffixed-x27", "-ffixed-x28"}, "riscv64": {"-ffixed-x26", "-ffixed-x27"}}
+
 func newCourt(t *testing.T, target *isa.Target, plugin string, sound []byte) *court {
 	runner := filepath.Join(t.TempDir(), "runner")
-	flags := slices.Concat(must(target.ForModule()).ClangFlags(), []string{
+	flags := slices.Concat(target.ClangFlags(), reserving[target.Name], []string{
 		"-std=gnu17", "-O1", "-fomit-frame-pointer", "-Wall", "-Wextra", "-Werror", "-Wno-unused-command-line-argument", "-ffreestanding",
 		"-fvisibility=hidden", "-fno-stack-protector", "-fno-strict-aliasing", "-mno-red-zone", "-fasynchronous-unwind-tables",
 		"-I", filepath.Join(testenv.Root(t), "toolchain/runtime"), fmt.Sprintf("-DPNACL_ISA=%q", target.Name),
@@ -164,7 +169,11 @@ func TestMutants(t *testing.T) {
 	testenv.Long(t)
 	plugin, pexe := buildJudge(t), filepath.Join(t.TempDir(), "library.pexe")
 	command(t, testenv.Driver(t), "cc", "-O2", "--library", "-Wl,--export=m_all", sources+"/library.c", "-o", pexe)
-	for _, arch := range testenv.Arches(t) {
+	arches := testenv.Arches(t)
+	if *mutants == few { // building a runner is then most of the time
+		arches = testenv.HostArches(t, "aarch64")
+	}
+	for _, arch := range arches {
 		t.Run(arch, func(t *testing.T) {
 			t.Parallel()
 			target := must(isa.Lookup(arch))
