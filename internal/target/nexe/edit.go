@@ -7,7 +7,7 @@ import (
 )
 
 // WithSection returns a copy of the file in which a section that is not loaded has other contents.
-// They go to the file's end, so nothing else moves.
+// They go to the file's end unless they have the old size, so nothing else moves.
 func (f *File) WithSection(name string, contents []byte) ([]byte, error) {
 	file := f.data
 	index := slices.IndexFunc(f.elf.Sections, func(s *elf.Section) bool { return s.Name == name && s.Flags&elf.SHF_ALLOC == 0 })

@@ -19,6 +19,9 @@ func (e *BackEnd) Link(ctx context.Context, objects [][]byte) ([]byte, error) {
 	}
 	// Nothing from here on may touch what is loaded into memory.
 	defer timing.Phase(ctx, "translate: finish DWARF")()
+	if linked, err = splitLineTable(linked); err != nil {
+		return nil, err
+	}
 	if linked, err = e.sizePointers(linked); err != nil || e.Annotations == nil {
 		return linked, err
 	}

@@ -2,13 +2,9 @@ package elf
 
 import (
 	"debug/dwarf"
-	"encoding/binary"
-	"errors"
 
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
-
-const formImplicitConst = 0x21
 
 // sizePointers tells debuggers that the program's pointers have 4 bytes. LLVM never says how large a pointer
 // is, so on a 64-bit ISA they would read 8. The size goes into the abbreviations, where it moves no entry.
@@ -23,13 +19,11 @@ func (e *BackEnd) sizePointers(linked []byte) ([]byte, error) {
 		return nil, err
 	}
 	var out []byte
+	c := &cursor{rest: in}
 	next := func() uint64 { // copies one number
-		n, size := binary.Uvarint(in)
-		if size <= 0 {
-			err = errors.New("llc wrote DWARF abbreviations that end early")
-			return 0
-		}
-		out, in = append(out, in[:size]...), in[size:]
+		start := c.rest
+		n := c.leb()
+		out = append(out, c.since(start)...)
 		return n
 	}
 	for next() != 0 { // the code; a program with debug information is one shard, and so has one table
@@ -44,8 +38,8 @@ func (e *BackEnd) sizePointers(linked []byte) ([]byte, error) {
 			}
 		}
 	}
-	if err != nil {
-		return nil, err
+	if c.failed {
+		return nil, errDWARF
 	}
 	return f.WithSection(section, out)
 }

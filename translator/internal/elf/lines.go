@@ -1,0 +1,173 @@
+package elf
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"encoding/binary"
+	"errors"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+)
+
+// Assembly has one line table, which all compile units then share. A debugger would read the whole of it for each unit, and find
+// each line that often. So this file gives each unit a table of its own rows and files.
+
+// A compileUnit is what its line table must hold.
+type compileUnit struct {
+	name     string
+	table    []byte   // DW_AT_stmt_list, within .debug_info
+	mentions [][]byte // its attributes that hold the number of a file
+	rows     []dwarf.LineEntry
+}
+
+func splitLineTable(linked []byte) ([]byte, error) {
+	f, err := nexe.OpenELF(linked)
+	if err != nil || !f.HasSection(".debug_line") {
+		return linked, err
+	}
+	info, noInfo := f.ReadSection(".debug_info")
+	abbreviations, noAbbreviations := f.ReadSection(".debug_abbrev")
+	shared, noLines := f.ReadSection(".debug_line")
+	data, err := f.DWARF()
+	if err = errors.Join(err, noInfo, noAbbreviations, noLines); err != nil {
+		return nil, err
+	}
+	units, err := findUnits(info, abbreviations)
+	if err != nil || len(units) < 2 {
+		return linked, err
+	}
+	files, err := shareOutRows(data, units)
+	if err != nil {
+		return nil, err
+	}
+	header, err := readLineHeader(shared)
+	if err != nil {
+		return nil, err
+	}
+	var tables []byte
+	for _, u := range units {
+		binary.LittleEndian.PutUint32(u.table, uint32(len(tables)))
+		if tables, err = u.appendTable(tables, header, files, f.AddressSize()); err != nil {
+			return nil, err
+		}
+	}
+	if linked, err = f.WithSection(".debug_info", info); err == nil {
+		f, err = nexe.OpenELF(linked)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return f.WithSection(".debug_line", tables)
+}
+
+// shareOutRows gives each row to the unit that has its address.
+func shareOutRows(data *dwarf.Data, units []*compileUnit) (*lineFiles, error) {
+	type owned struct {
+		low, high uint64
+		unit      *compileUnit
+	}
+	var spans []owned
+	var lines *dwarf.LineReader
+	entries := data.Reader()
+	for _, u := range units {
+		entry, err := entries.Next()
+		if err != nil || entry == nil {
+			return nil, cmp.Or(err, errDWARF)
+		}
+		entries.SkipChildren()
+		u.name, _ = entry.Val(dwarf.AttrName).(string)
+		ranges, err := data.Ranges(entry)
+		if lines == nil && err == nil {
+			lines, err = data.LineReader(entry)
+		}
+		if err != nil || lines == nil {
+			return nil, cmp.Or(err, errDWARF)
+		}
+		for _, r := range ranges {
+			spans = append(spans, owned{r[0], r[1], u})
+		}
+	}
+	var rows []dwarf.LineEntry
+	for {
+		var row dwarf.LineEntry
+		if err := lines.Next(&row); err == io.EOF {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if !row.EndSequence {
+			rows = append(rows, row)
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b dwarf.LineEntry) int { return cmp.Compare(a.Address, b.Address) })
+	from := func(address uint64) int {
+		i, _ := slices.BinarySearchFunc(rows, address, func(row dwarf.LineEntry, a uint64) int { return cmp.Compare(row.Address, a) })
+		return i
+	}
+	for _, s := range spans {
+		if own := rows[from(s.low):from(max(s.low, s.high))]; len(own) > 0 {
+			s.unit.rows = append(append(s.unit.rows, own...), dwarf.LineEntry{Address: s.high, EndSequence: true})
+		}
+	}
+	files := &lineFiles{lines.Files(), map[*dwarf.LineFile]uint64{}}
+	for i, file := range files.list {
+		files.numbers[file] = uint64(i)
+	}
+	return files, nil
+}
+
+// lineFiles are those of the shared table.
+type lineFiles struct {
+	list    []*dwarf.LineFile
+	numbers map[*dwarf.LineFile]uint64
+}
+
+// ownFile picks the unit's source among the files that it uses, or else the first of them.
+func (u *compileUnit) ownFile(used map[uint64]uint64, files *lineFiles) uint64 {
+	numbers := slices.Sorted(maps.Keys(used))
+	for _, n := range numbers {
+		if n < uint64(len(files.list)) && strings.HasSuffix("/"+files.list[n].Name, "/"+strings.TrimPrefix(path.Clean(u.name), "/")) {
+			return n
+		}
+	}
+	return append(numbers, 0)[0]
+}
+
+// appendTable also gives the unit's attributes the files' new numbers. Those keep their order, so they fit where the old did.
+func (u *compileUnit) appendTable(out []byte, h *lineHeader, files *lineFiles, addressSize int) ([]byte, error) {
+	renumbered := map[uint64]uint64{}
+	for _, mention := range u.mentions {
+		renumbered[littleEndian(mention)] = 0
+	}
+	for _, row := range u.rows {
+		if !row.EndSequence {
+			renumbered[files.numbers[row.File]] = 0
+		}
+	}
+	// Since DWARF 5 the number 0 is the unit's own file. Before, it is none.
+	first := uint64(0)
+	if h.version >= 5 {
+		first = u.ownFile(renumbered, files)
+	}
+	delete(renumbered, first)
+	order := append([]uint64{first}, slices.Sorted(maps.Keys(renumbered))...)
+	for number, old := range order {
+		if renumbered[old] = uint64(number); old >= uint64(len(h.files)) {
+			return nil, errDWARF
+		}
+	}
+	for _, mention := range u.mentions {
+		number := renumbered[littleEndian(mention)]
+		if copy(mention, binary.LittleEndian.AppendUint64(nil, number)); littleEndian(mention) != number {
+			return nil, errDWARF
+		}
+	}
+	table := appendRows(h.with(order), u.rows, h, addressSize, func(file *dwarf.LineFile) uint64 { return renumbered[files.numbers[file]] })
+	binary.LittleEndian.PutUint32(table, uint32(len(table)-4))
+	return append(out, table...), nil
+}
