@@ -14,6 +14,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/run/launch"
 	"github.com/rules-pnacl/pnacl/internal/run/leaks"
 	"github.com/rules-pnacl/pnacl/internal/run/trace"
@@ -23,23 +24,35 @@ type leaksOptions struct {
 	runOptions
 	stdins, values []string
 	function       string
+	wiped          bool
 }
 
 func newLeaksCommand(s *session) *cobra.Command {
 	o := leaksOptions{runOptions: runOptions{examining: true}}
 	cmd := &cobra.Command{
-		Use:   "leaks [--arch ARCH] [--function NAME] {--stdin FILE|--arg VALUE}... FILE [ARG...]",
-		Short: "Run a program on several secrets, and show where its traces differ",
-		Long: `Run a program on several secrets, and show the first place where the addresses of its
-instructions or of its data differ. Compile with -g to see source lines.
+		Use:   "leaks [--arch ARCH] [--function NAME] [--wiped] [--stdin FILE|--arg VALUE]... FILE [ARG...]",
+		Short: "Run a program, and show where its secrets leak",
+		Long: `With one input or none, follow the marked secrets of a pexe through one run, and list every
+place where they decide a branch or an address.
 
-Give --stdin or --arg once for each secret; all must have one length. The value of --arg
-replaces {} in the ARGs, or else comes after them. The program's output is discarded.
-The exit status is 0 for one trace, 1 for a difference, and 2 for an error.`,
-		Example: `  pnacl leaks --stdin key1.bin --stdin key2.bin sign.nexe
+With --stdin or --arg once for each of several secrets, run the machine code on each, and show the first
+place where the addresses of its instructions or of its data differ. All must have one length.
+
+The value of --arg replaces {} in the ARGs, or else comes after them. The program's output is discarded.
+Compile with -g to see source lines. The exit status is 0 for no leak, 1 for a leak, and 2 for an error.`,
+		Example: `  pnacl leaks --wiped --stdin key.bin sign.pexe
+  pnacl leaks --stdin key1.bin --stdin key2.bin sign.nexe
   pnacl leaks --arch riscv64 --function check_pin --arg 1234 --arg 1299 lock.pexe --pin={}`,
 		Args: needArguments("the program to run"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(o.stdins) < 2 && len(o.values) < 2 {
+				if !cmd.Flags().Changed("optimize") {
+					o.optLevel = 0 // one run seldom repays more
+				}
+				return s.trackSecrets(cmd.Context(), &o, args[0], args[1:])
+			} else if o.wiped {
+				return errors.New("--wiped follows one run; give --stdin and --arg at most once")
+			}
 			return s.findLeaks(cmd.Context(), &o, args[0], args[1:])
 		},
 	}
@@ -47,10 +60,53 @@ The exit status is 0 for one trace, 1 for a difference, and 2 for an error.`,
 	flags.SetInterspersed(false)
 	flags.StringArrayVar(&o.stdins, "stdin", nil, "run with `FILE` as the standard input")
 	flags.StringArrayVar(&o.values, "arg", nil, "run with `VALUE` as an argument")
-	flags.StringVar(&o.function, "function", "", "compare only the calls of the function `NAME`, with all that it calls")
+	flags.StringVar(&o.function, "function", "", "check only the calls of the function `NAME`, with all that it calls")
+	flags.BoolVar(&o.wiped, "wiped", false, "list the secrets that are still in memory at the end, or after --function")
 	o.addFlags(cmd)
 	s.addBuildFlags(cmd)
 	return s.judging(cmd)
+}
+
+func (s *session) trackSecrets(ctx context.Context, o *leaksOptions, name string, args []string) error {
+	inputs, err := s.secretInputs(o, args)
+	if err != nil {
+		return err
+	}
+	var pexe []byte
+	if info, err := os.Stat(name); err != nil || !info.IsDir() {
+		if pexe, err = s.ReadInput(name); err != nil {
+			return err
+		}
+	}
+	if !bitcode.Is(pexe) {
+		return errors.New(name + " is no pexe, so only its traces can be compared\n  give at least two secrets, with --stdin FILE or --arg VALUE for each")
+	}
+	result, err := leaks.Track(ctx, leaks.Tracking{
+		Name: name, Pexe: pexe, Grants: o.grants, Function: o.function, Wiped: o.wiped,
+		Prepare: func(ctx context.Context, path string) (*launch.Program, error) {
+			return s.prepare(ctx, &o.runOptions, path)
+		},
+	}, inputs[0])
+	if err != nil {
+		return err
+	}
+	for _, report := range result.Reports {
+		_, _ = fmt.Fprintln(s.Stdout, report)
+	}
+	if result.Status != 0 {
+		s.Logf("pnacl: warning: the program ended with status %d", result.Status)
+	}
+	verdict := "no secret leaks in this run"
+	switch {
+	case len(result.Reports) > 0:
+		return foundFault
+	case result.OnlyWiping:
+		verdict = "no secret is left in memory"
+	case o.wiped:
+		verdict += ", and none is left in memory"
+	}
+	_, err = fmt.Fprintln(s.Stdout, verdict)
+	return err
 }
 
 func (s *session) findLeaks(ctx context.Context, o *leaksOptions, name string, args []string) error {
@@ -96,10 +152,8 @@ func (s *session) findLeaks(ctx context.Context, o *leaksOptions, name string, a
 // secretInputs makes a run for each --stdin or --arg. A flag that is given once serves every run.
 func (s *session) secretInputs(o *leaksOptions, args []string) ([]leaks.Input, error) {
 	const placeholder = "{}"
-	inputs := make([]leaks.Input, max(len(o.stdins), len(o.values)))
-	if len(inputs) < 2 {
-		return nil, errors.New("give at least two secrets, with --stdin FILE or --arg VALUE for each\n  see 'pnacl leaks --help'")
-	} else if len(o.stdins) > 1 && len(o.values) > 1 && len(o.stdins) != len(o.values) {
+	inputs := make([]leaks.Input, max(len(o.stdins), len(o.values), 1))
+	if len(o.stdins) > 1 && len(o.values) > 1 && len(o.stdins) != len(o.values) {
 		return nil, fmt.Errorf("%d of --stdin and %d of --arg do not pair up; give as many of each, or one of them once", len(o.stdins), len(o.values))
 	}
 	if len(o.values) > 0 && !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, placeholder) }) {

@@ -63,6 +63,7 @@ secrets: annotations
 	internal/secret/leak
 	internal/secret/interval
 	internal/secret/flow
+	internal/secret/shadow
 	internal/secret/taint
 	internal/secret/linearize
 	internal/secret
@@ -99,7 +100,7 @@ bindings: interfaces toolchain
 	internal/bind/c                trusted
 	internal/bind/golang           trusted
 
-run: dwarf simulator host interfaces
+run: secrets dwarf simulator host interfaces
 	internal/annotation/gdbremote
 	internal/annotation/monitor
 	internal/run/keyscan

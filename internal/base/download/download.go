@@ -63,6 +63,8 @@ var All = append([]Archive{
 		SHA256: "ab5a03176ee106d3f0fa90e381da478ddae405918153cca248e682cd0c4a2269"},
 	{Name: "libsodium", Debian: "libsodium=1.0.18-1+deb12u1", File: "libsodium_1.0.18.orig.tar.gz",
 		SHA256: "d59323c6b712a1519a5daf710b68f5e7fde57040845ffec53850911f10a5d4f4"},
+	{Name: "libgcrypt", Suite: "trixie", Debian: "libgcrypt20=1.11.0-7+deb13u1", File: "libgcrypt20_1.11.0.orig.tar.bz2",
+		SHA256: "09120c9867ce7f2081d6aaa1775386b98c2f2f246135761aae47d81f58685b9c"},
 	{Name: "bearssl", Debian: "bearssl=0.6+dfsg.1-3", File: "bearssl_0.6+dfsg.1.orig.tar.xz",
 		SHA256: "102a625bd8f6155260867a50c508df8d8c3f796985dd744df1a68e5cd1a79004"},
 	{Name: "cmph", Debian: "cmph=2.0.2-2", File: "cmph_2.0.2.orig.tar.gz",

@@ -1,4 +1,5 @@
-// Package leaks finds the first place where a program's trace depends on its input.
+// Package leaks finds the first place where a program's trace depends on its input, or follows the
+// marked secrets of one run (track.go).
 //
 // Two runs go on side by side and their traces are compared as they come, so none is ever stored.
 package leaks

@@ -51,13 +51,23 @@ func (s *search) start(ctx context.Context, input Input) *run {
 	return r
 }
 
-// follow gives every run the same kind of streams, wherever its input came from.
 func (s *search) follow(ctx context.Context, input Input, observe trace.Observer) (status int, lastWords []byte, err error) {
-	stdin, err1 := os.CreateTemp(s.scratch, "")
-	stdout, err2 := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-	stderr, err3 := os.CreateTemp(s.scratch, "")
-	defer func() { err = errors.Join(err, stdin.Close(), stdout.Close(), stderr.Close()) }()
-	if err := errors.Join(err1, err2, err3); err != nil {
+	stdout, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer func() { err = errors.Join(err, stdout.Close()) }()
+	return withStreams(s.scratch, input, stdout, func(streams [3]*os.File) (int, error) {
+		return s.Program.Follow(ctx, launch.Invocation{Args: input.Args, Grants: s.Grants, Streams: streams}, s.Plugin, observe)
+	})
+}
+
+// withStreams gives every run the same kind of streams, wherever its input came from.
+func withStreams(scratch string, input Input, stdout *os.File, run func([3]*os.File) (int, error)) (status int, lastWords []byte, err error) {
+	stdin, err1 := os.CreateTemp(scratch, "")
+	stderr, err2 := os.CreateTemp(scratch, "")
+	defer func() { err = errors.Join(err, stdin.Close(), stderr.Close()) }()
+	if err := errors.Join(err1, err2); err != nil {
 		return 0, nil, err
 	}
 	if err := errors.Join(os.Remove(stdin.Name()), os.Remove(stderr.Name())); err != nil {
@@ -66,7 +76,7 @@ func (s *search) follow(ctx context.Context, input Input, observe trace.Observer
 	if _, err := stdin.WriteAt(input.Stdin, 0); err != nil {
 		return 0, nil, err
 	}
-	status, err = s.Program.Follow(ctx, launch.Invocation{Args: input.Args, Grants: s.Grants, Streams: [3]*os.File{stdin, stdout, stderr}}, s.Plugin, observe)
+	status, err = run([3]*os.File{stdin, stdout, stderr})
 	if info, err := stderr.Stat(); err == nil {
 		lastWords = make([]byte, min(info.Size(), 1024))
 		_, _ = stderr.ReadAt(lastWords, info.Size()-int64(len(lastWords)))

@@ -132,6 +132,7 @@ func (t target) moved(by interval.Set) target {
 	if !by.IsOne() {
 		t.array = t.field()
 	}
+	first := max(t.offset.Low, int64(t.array.start)) + by.Low
 	if t.offset = t.offset.Plus(by).Within(-unbounded, unbounded); t.offset.IsEmpty() {
 		t.offset = anyOffset
 	}
@@ -139,10 +140,8 @@ func (t target) moved(by interval.Set) target {
 	case t.offset.IsOne() || t.offset.High < int64(t.array.start):
 		t.array = span{}
 	case t.array == span{}:
-	case t.offset.Low >= int64(t.array.end): // the optimizer has added a field's offset last
-		t.array = t.object.arrayAt(t.offset.Low, false)
-	case t.offset.Low < int64(t.array.start) && !by.IsOne():
-		t.offset = t.offset.Within(int64(t.array.start), unbounded)
+	case first >= int64(t.array.end): // the optimizer has added a field's offset last
+		t.array = t.object.arrayAt(first, false)
 	}
 	return t
 }

@@ -36,7 +36,9 @@ func (t *pointee) widen(u pointee) {
 		t.part, limits = span{}, span{0, unbounded}
 	}
 	if u.low < t.low {
-		t.low = limits.start
+		if t.low = limits.start; u.low < limits.start {
+			t.low = -unbounded
+		}
 	}
 	if u.high > t.high {
 		t.high = limits.end
@@ -109,16 +111,19 @@ func (f abstractValue) eachPointee(change func(*pointee)) abstractValue {
 // moved is the pointer after adding something from low to high. It stays in its object, and in its field
 // unless it is sure to leave that.
 func (f abstractValue) moved(low, high int64) abstractValue {
-	add := func(at int32, by int64) int32 { return int32(min(max(int64(at)+by, 0), unbounded)) }
+	add := func(at int32, by int64) int32 { return int32(min(max(int64(at)+by, -unbounded), unbounded)) }
 	return f.eachPointee(func(t *pointee) {
 		isPast := t.low >= t.part.end
-		if t.low = add(t.low, low); t.high != unbounded {
+		if t.low != -unbounded {
+			t.low = add(t.low, low)
+		}
+		if t.high != unbounded {
 			t.high = add(t.high, high)
 		}
 		if isPast && high > 0 || t.low > t.part.end || t.high < t.part.start {
 			t.part = span{}
 		} else if t.part != (span{}) {
-			t.low, t.high = max(t.low, t.part.start), min(t.high, t.part.end)
+			t.high = min(t.high, t.part.end)
 		}
 	})
 }
@@ -128,6 +133,7 @@ func (f abstractValue) moved(low, high int64) abstractValue {
 func (f abstractValue) accessed(size int64) []pointee {
 	return f.eachPointee(func(t *pointee) {
 		isExact := t.low == t.high && size != unbounded
+		t.low = max(t.low, t.part.start) // not before now, since a later step may add to a negative index
 		if t.high = int32(min(int64(t.high)+max(size-1, 0), unbounded)); !isExact && t.low < t.part.end {
 			t.high = min(t.high, t.part.end-1)
 		}
