@@ -25,7 +25,7 @@ var riscv64 = &Target{
 	// Its 32-bit arithmetic extends the sign for free.
 	Confinement: SignExtend, Reserve: 1<<31 + Guard, ImageBase: 2 << 32, StrictAlign: true,
 	Module:   ModuleForm{BaseInDWARF: 26, ReserveBelow: 1<<31 + Guard, reserved: []string{"x5", "x26", "x27"}}, // t0 for repairs; s10 and s11
-	Features: map[string]string{"simd128": "v", "popcount": "zbb", "clz": "zbb", "divide": "", "unaligned": UnalignedScalars},
+	Features: map[string]string{"popcount": "zbb", "clz": "zbb", "divide": "", "unaligned": UnalignedScalars},
 }
 
 var riscvRegisters = &Registers{

@@ -21,17 +21,10 @@ static bool kernel_saves(unsigned states) {
 #define EXTENDED(bit) cpuid_bit(0x80000001, 0, ECX, bit)
 
 #define CPU_FEATURES(X)                                                                            \
-  X("sse3", BASIC(0)) X("ssse3", BASIC(9)) X("fma", BASIC(12)) X("cx16", BASIC(13))                \
-  X("sse4.1", BASIC(19)) X("sse4.2", BASIC(20)) X("movbe", BASIC(22)) X("popcnt", BASIC(23))       \
-  X("avx", BASIC(28) && kernel_saves(0x6)) X("f16c", BASIC(29))                                    \
+  X("sse3", BASIC(0)) X("ssse3", BASIC(9)) X("cx16", BASIC(13)) X("sse4.1", BASIC(19))             \
+  X("sse4.2", BASIC(20)) X("movbe", BASIC(22)) X("popcnt", BASIC(23)) X("lzcnt", EXTENDED(5))      \
+  X("avx", BASIC(28) && kernel_saves(0x6))                                                         \
   X("bmi", STRUCTURED(EBX, 3)) X("avx2", STRUCTURED(EBX, 5)) X("bmi2", STRUCTURED(EBX, 8))         \
   X("avx512f", STRUCTURED(EBX, 16) && kernel_saves(0xe6)) X("avx512dq", STRUCTURED(EBX, 17))       \
-  X("avx512ifma", STRUCTURED(EBX, 21)) X("avx512cd", STRUCTURED(EBX, 28))                          \
-  X("avx512bw", STRUCTURED(EBX, 30)) X("avx512vl", STRUCTURED(EBX, 31))                            \
-  X("avx512vbmi", STRUCTURED(ECX, 1)) X("avx512vbmi2", STRUCTURED(ECX, 6))                         \
-  X("gfni", STRUCTURED(ECX, 8)) X("avx512vnni", STRUCTURED(ECX, 11))                               \
-  X("avx512bitalg", STRUCTURED(ECX, 12)) X("avx512vpopcntdq", STRUCTURED(ECX, 14))                 \
-  X("avx512fp16", STRUCTURED(EDX, 23))                                                             \
-  X("avxvnni", cpuid_bit(7, 1, EAX, 4)) X("avxifma", cpuid_bit(7, 1, EAX, 23))                     \
-  X("egpr", kernel_saves(1 << 19))                                                                 \
-  X("lzcnt", EXTENDED(5)) X("sse4a", EXTENDED(6)) X("xop", EXTENDED(11)) X("tbm", EXTENDED(21))
+  X("avx512cd", STRUCTURED(EBX, 28)) X("avx512bw", STRUCTURED(EBX, 30))                            \
+  X("avx512vl", STRUCTURED(EBX, 31))

@@ -1,16 +1,7 @@
 /* Refuses a CPU that lacks what the nexe was translated for.
  *
- * CPU_FEATURES lists, by LLVM's names, the features whose instructions llc picks by itself, each with a test.
+ * CPU_FEATURES lists, by LLVM's names, the Extensions of internal/target/isa, each with a test.
  * A test fails by being false, or by an illegal instruction. */
-
-/* One bit of an entry in the auxiliary vector, which follows the host's variables. */
-__attribute__((unused)) static bool has_capability(word type, int bit) {
-  char **end = self->variables;
-  while (*end++) {}
-  for (word *entry = (word *)end; entry[0]; entry += 2)
-    if (entry[0] == type) return entry[1] >> bit & 1;
-  return false;
-}
 
 #if defined(__i386__) || defined(__x86_64__)
 #include "../arch/x86_features.h"
