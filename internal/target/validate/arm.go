@@ -363,7 +363,7 @@ func armMultiple(d *Decoder, w armWord) bool {
 
 func armFloats(d *Decoder, w armWord) bool {
 	first, words := w.field(12, 4)<<1|w.field(22, 1), w.field(0, 8)
-	return words != 0 && first+words <= 32 && !(w.bit(8) && words%2 != 0) && armBlock(d, w, 0, int(4*words), 4*words)
+	return words != 0 && first+words <= 32 && (words%2 == 0 || !w.bit(8)) && armBlock(d, w, 0, int(4*words), 4*words)
 }
 
 // armBlock accesses so many bytes beside the base.

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// FuzzCheck gives the validator any bytes as an image, which is all that a module is.
+// FuzzCheck gives the validator any bytes as an image. FuzzReadModule, in package nexe, starts from the file around it.
 func FuzzCheck(f *testing.F) {
 	for _, isa := range slices.Sorted(maps.Keys(ISAs)) {
 		for _, p := range assemblePrograms(f, isa) {
