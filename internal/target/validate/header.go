@@ -2,8 +2,11 @@ package validate
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"slices"
+	"sort"
 )
 
 // What code and the runtime agree on. The runtime's side is toolchain/runtime/core/runtime.h.
@@ -54,7 +57,7 @@ type Header struct {
 
 const functionEntrySize = 8
 
-// ReadHeader checks all of an image but its code.
+// ReadHeader checks all of an image but its code. On a simulated ISA it is the only check.
 func ReadHeader(image []byte) (*Header, error) {
 	h := new(Header)
 	if _, err := binary.Decode(image, binary.LittleEndian, h); err != nil {
@@ -80,6 +83,8 @@ func ReadHeader(image []byte) (*Header, error) {
 		cause = "the variables do not fit in the sandbox"
 	case !h.functionsCoverCode(image):
 		cause = "the table of functions does not cover the code in order, or a name lies outside the read-only data"
+	case slices.ContainsFunc(h.entries(), func(at uint32) bool { return !h.startsFunction(image, int64(at)) }):
+		cause = "an entry point is not the start of a function"
 	default:
 		return h, nil
 	}
@@ -96,6 +101,14 @@ func (h *Header) functionsCoverCode(image []byte) bool {
 		last = start
 	}
 	return last >= 0
+}
+
+func (h *Header) startsFunction(image []byte, at int64) bool {
+	_, found := sort.Find(int(h.FunctionCount), func(i int) int {
+		start, _ := h.Function(image, i)
+		return cmp.Compare(at, start)
+	})
+	return found
 }
 
 // Function returns where the code and the name of a function lie.

@@ -115,8 +115,8 @@ func (c *checker) check() *Error {
 		}
 	}
 	for _, entry := range c.header.entries() {
-		if f := c.functionAt(int64(entry)); f == nil || f.arguments > EntryArguments {
-			return broken(Layout, "an entry point is no function, or uses the runtime's stack for arguments")
+		if c.functionAt(int64(entry)).arguments > EntryArguments {
+			return broken(Layout, "an entry point uses the runtime's stack for arguments")
 		}
 	}
 	return nil
