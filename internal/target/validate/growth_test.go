@@ -3,6 +3,7 @@ package validate
 import (
 	"encoding/binary"
 	"errors"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -148,6 +149,42 @@ func slowImage(t testing.TB, i, bits int) []byte {
 func TestSlowImagesGetTheirVerdicts(t *testing.T) {
 	for i := range slowImages {
 		slowImage(t, i, 8)
+	}
+}
+
+// The code after a label is checked again whenever the label loses a fact. That must not record its calls again.
+func TestRoundsTakeNoMemory(t *testing.T) {
+	allocated := func(rounds int) uint64 {
+		a := &armImage{starts: []int{0}}
+		a.emit(armReturn)
+		a.function()
+		a.confineAll()
+		loop := len(a.code)
+		for r := uint32(2); r < 2+uint32(rounds); r++ {
+			a.emit(0xe1a00000 | r<<12 | (r + 1)) // mov r, r+1
+		}
+		a.forgetOne(rounds)
+		a.branchIfEqual(loop)
+		for range 1 << 12 {
+			a.branchIfEqual(0)
+		}
+		a.emit(0xe92d4001) // push {r0, lr}
+		for range 1 << 12 {
+			a.emit(0xeb000000 | uint32(-len(a.code)-2)&0xffffff) // bl to the first function
+		}
+		a.emit(0xe8bd8001) // pop {r0, pc}
+		image := a.bytes(t)
+
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		if _, err := Check(image); err != nil {
+			t.Fatal(err)
+		}
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if few, many := allocated(0), allocated(10); many > few+few/4 {
+		t.Errorf("ten more rounds take %d bytes, against %d", many, few)
 	}
 }
 

@@ -28,7 +28,7 @@ func (c *checker) table(v value) *targets {
 		for i := range int64(key.entries) {
 			at := key.base + word(c.image, int64(key.at)+4*i)
 			if f := c.functionAt(at); f != nil {
-				f.from = append(f.from, &t.callee)
+				f.reachedFrom(&t.callee)
 			} else {
 				t.functions = false
 			}
@@ -67,8 +67,16 @@ func (c *checker) jump(to value) *Error {
 	case facts.slot != entry.slot || entry.linked && !facts.linked:
 		return broken(ReturnAddress, "it jumps to another function without its own return address in place")
 	}
-	f.from, c.arguments = append(f.from, c.self), max(c.arguments, f.arguments)
+	f.reachedFrom(c.self)
+	c.arguments = max(c.arguments, f.arguments)
 	return nil
+}
+
+// reachedFrom drops repeats, since a jump is checked again whenever its label loses a fact.
+func (f *callee) reachedFrom(from *callee) {
+	if len(f.from) == 0 || f.from[len(f.from)-1] != from {
+		f.from = append(f.from, from)
+	}
 }
 
 // jumpThrough treats a table as a label, so that many jumps through it cost no more than one.
@@ -93,24 +101,28 @@ func (c *checker) jumpThrough(t *targets, facts Facts) *Error {
 
 func (c *checker) call(to value, at, end int64) *Error {
 	f, err := c.callee(to)
-	switch facts := c.state.facts; {
+	facts := c.state.facts
+	switch room := facts.slot - facts.sp; {
 	case err != nil:
 		return err
 	case facts.slot == 0: // saving it also touches each frame, so that no recursion steps over the stack's guard
 		return broken(ReturnAddress, "it calls without having saved its return address")
 	case facts.sp%c.StackAlign != 0:
 		return broken(StackPointer, "it calls with a misaligned stack pointer")
-	default:
-		c.calls = append(c.calls, call{f, facts.slot - facts.sp, at, end})
-		return nil
+	case f.tightest.to == 0:
+		c.called = append(c.called, f)
+		fallthrough
+	case room < f.tightest.room:
+		f.tightest = call{room, at, end}
 	}
+	return nil
 }
 
 // callee finds what a call or a tail call reaches.
 func (c *checker) callee(to value) (*callee, *Error) {
 	switch t := c.table(to); {
 	case to.is(service, 0):
-		return &callee{arguments: c.ServiceArguments}, nil
+		return &c.service, nil
 	case t != nil && t.functions:
 		return &t.callee, nil
 	case !to.isExact(image):

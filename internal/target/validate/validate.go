@@ -63,6 +63,7 @@ func Check(image []byte) (*Header, error) {
 	c := &checker{
 		Machine: Machine{ISA: isa, Hosted: header.IsLibrary() && isa.WordSize == 8, ImageSize: int64(len(image)), FrameLimit: int64(header.FrameLimit)},
 		image:   image, header: header, tables: map[table]*targets{}, tableBudget: int64(len(image)) / 2,
+		service: callee{arguments: isa.ServiceArguments},
 	}
 	if err := c.check(); err != nil {
 		return nil, err
@@ -76,7 +77,8 @@ type checker struct {
 	header    *Header
 	starts    []int64  // of the functions, and then the end of the image
 	functions []callee // in the same order
-	calls     []call
+	service   callee   // stands for all of them
+	called    []*callee
 
 	tables      map[table]*targets
 	tableBudget int64 // entries that may still be read, so that overlapping tables cannot take long
@@ -84,18 +86,16 @@ type checker struct {
 	flow // of the function that is being checked
 }
 
-// A callee is a function, or all the functions of a table.
+// A callee is a function, a service, or all the functions of a table.
 type callee struct {
 	arguments int64     // how many bytes above its frame it may use
 	from      []*callee // those that jump here, and so need as many
 	settled   bool
+	tightest  call // of those to it; its to is 0 if there is none
 }
 
 // A call has that much room for the callee's arguments.
-type call struct {
-	callee       *callee
-	room, at, to int64
-}
+type call struct{ room, at, to int64 }
 
 func (c *checker) check() *Error {
 	for i := range int(c.header.FunctionCount) {
@@ -109,8 +109,8 @@ func (c *checker) check() *Error {
 		}
 	}
 	c.settleArguments()
-	for _, call := range c.calls {
-		if call.callee.arguments > call.room {
+	for _, f := range c.called {
+		if call := f.tightest; f.arguments > call.room {
 			return c.locate(broken(Frame, "the callee uses more of the stack for arguments than lies below this return address"), call.at, call.to)
 		}
 	}
