@@ -3,6 +3,7 @@ package linker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -38,6 +39,12 @@ func (l *link) trackSecrets(context.Context) error {
 			_, _ = fmt.Fprintf(l.Log, "pnacl: note: %v\n", cost)
 		}
 	}
+	if l.SecretSARIF != nil {
+		err = errors.Join(err, diag.WriteSARIF(l.SecretSARIF, l.secretWarnings, reportsIn(err)))
+	}
+	if err == nil && l.SecretErrors && len(l.secretWarnings) > 0 {
+		return diag.Errorf(diag.Pos{}, "the link warns about secrets, which -Werror makes an error").Note("-Wno-error=secret leaves them warnings")
+	}
 	return err
 }
 
@@ -46,4 +53,18 @@ func (l *link) warnOfSecrets(warnings []*diag.Error) {
 		l.warn("%v", w)
 	}
 	l.secretWarnings = append(l.secretWarnings, warnings...)
+}
+
+// reportsIn takes joined errors apart.
+func reportsIn(err error) (reports []*diag.Error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, part := range joined.Unwrap() {
+			reports = append(reports, reportsIn(part)...)
+		}
+	} else if report, ok := errors.AsType[*diag.Error](err); ok {
+		reports = append(reports, report)
+	} else if err != nil {
+		reports = append(reports, diag.Errorf(diag.Pos{}, "%v", err))
+	}
+	return reports
 }

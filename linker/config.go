@@ -67,6 +67,10 @@ type Config struct {
 	// Secret says what to do where a \secret() would show: "warn" (also if
 	// empty), "error" or "linearize" (-fsecret).
 	Secret string
+	// SecretErrors makes a link fail if it warns about secrets (-Werror).
+	SecretErrors bool
+	// SecretSARIF, if not nil, gets the reports about secrets as SARIF, also if they fail the link (-fsecret-sarif).
+	SecretSARIF io.Writer
 	// FatalWarnings makes a link fail if it warns (--fatal-warnings).
 	FatalWarnings bool
 	// Strip says what to leave out of the result.

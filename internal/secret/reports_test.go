@@ -28,7 +28,7 @@ func TestReports(t *testing.T) {
 	testenv.Long(t)
 	for _, c := range []struct{ compiler, file string }{
 		{"cc", "fields.c"}, {"cc", "aliases.c"}, {"cc", "constants.c"}, {"c++", "constants.c"}, {"cc", "declassified.c"},
-		{"cc", "parameters.c"}, {"cc", "atomics.c"}, {"c++", "classes.cc"},
+		{"cc", "parameters.c"}, {"cc", "atomics.c"}, {"cc", "order.c"}, {"cc", "threads.c"}, {"c++", "classes.cc"},
 	} {
 		path := filepath.Join("testdata", c.file)
 		source, err := os.ReadFile(path)

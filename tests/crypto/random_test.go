@@ -90,7 +90,7 @@ func TestNoLeakOfARunIsMissed(t *testing.T) {
 			r, dir := rand.New(rand.NewPCG(n, 0)), t.TempDir()
 			text, probes := randomProgram(r)
 			write(t, filepath.Join(dir, "random.c"), []byte(text))
-			static := reportedLines(pnacl(t, dir, 0, "cc", "-w", []string{"-O0", "-O2", "-Os"}[n%3], "-I"+headers, "random.c", "-o", "random.pexe"))
+			static := reportedLines(pnacl(t, dir, 0, "cc", "-w", "-g", []string{"-O0", "-O2", "-Os"}[n%3], "-I"+headers, "random.c", "-o", "random.pexe"))
 			input := make([]byte, 96)
 			for i := range input {
 				input[i] = byte(r.Uint32())

@@ -91,6 +91,7 @@ func (c *compiler) planLink(ctx context.Context, g *jobs.Graph, inputs []string)
 	if err != nil {
 		return err
 	}
+	link.config.SecretErrors = line.secretError == "-Werror=secret" || line.secretError == "" && line.hasWerror()
 	if line.arch != "" {
 		link.arch = line.arch
 	}
@@ -192,4 +193,12 @@ func (l *ccLine) outputFor(src source) string {
 		suffixes = map[stage]string{stageObject: ".bc", stageText: ".ll"}
 	}
 	return cli.WithSuffix(filepath.Base(src.path), suffixes[l.stage])
+}
+
+// hasWerror reports whether -Werror is in force, and no -w hides the warnings.
+func (l *ccLine) hasWerror() (isOn bool) {
+	for _, flag := range l.compile {
+		isOn = flag == "-Werror" || isOn && flag != "-Wno-error"
+	}
+	return isOn && !slices.Contains(l.compile, "-w")
 }

@@ -47,6 +47,7 @@ type ccLine struct {
 	depends, depFile, depTarget               bool   // -MD or -MMD; -MF; -MT or -MQ
 	emitLLVM, portability, debug, userDepends bool
 	portabilityError                          string // the last of -Werror=portability and -Wno-error=portability
+	secretError                               string // the same for -Werror=secret
 	noStdInc, noStdIncCXX, noLibCXX           bool
 	precompile                                bool   // --precompile, which makes a compiled module
 	prefix                                    string // where ports are installed, if a build has named one
@@ -138,7 +139,7 @@ func splitJoined(flag string) (name, value string) {
 	if flag == "-undef" || strings.HasPrefix(flag, "-unwindlib") {
 		return flag, ""
 	}
-	for _, name := range []string{"-fsecret=", "-MF", "-MT", "-MQ", "-Wl,", "-Wp,", "-Wa,", "-o", "-x", "-l", "-L", "-u", "-O", "-j"} {
+	for _, name := range []string{"-fsecret=", "-fsecret-sarif=", "-MF", "-MT", "-MQ", "-Wl,", "-Wp,", "-Wa,", "-o", "-x", "-l", "-L", "-u", "-O", "-j"} {
 		if value, found := strings.CutPrefix(flag, name); found {
 			return name, value
 		}
@@ -260,6 +261,10 @@ func (l *ccLine) takeLinkFlag(name, value string) bool {
 		l.link = append(l.link, name, value)
 	case "-fsecret=":
 		l.link = append(l.link, "--secret="+value)
+	case "-fsecret-sarif=":
+		l.link = append(l.link, "--secret-sarif="+value)
+	case "-Werror=secret", "-Wno-error=secret":
+		l.secretError = name
 	case "--export-header", "--import-header":
 		l.link = append(l.link, name, value)
 	case "--library":

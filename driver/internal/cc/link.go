@@ -159,7 +159,16 @@ func runLinker(ctx context.Context, s *cli.Session, line *linkLine, compiled map
 	if line.stackSize > usualStack && line.isProgram() {
 		config.Inputs, config.Undefined = append(config.Inputs, stackSizeInput(line.stackSize)), append(config.Undefined, largeStackHook)
 	}
-	return linker.Link(ctx, config)
+	if line.sarifFile == "" || config.Relocatable {
+		return linker.Link(ctx, config)
+	}
+	var sarif bytes.Buffer
+	config.SecretSARIF = &sarif
+	result, err := linker.Link(ctx, config)
+	if sarif.Len() > 0 { // a link that fails for its leaks has most to report
+		err = errors.Join(err, s.WriteOutput(line.sarifFile, sarif.Bytes(), cli.DataFile))
+	}
+	return result, err
 }
 
 func libcxxInput(ctx context.Context, s *cli.Session) (linker.Input, error) {

@@ -36,6 +36,7 @@ type linkLine struct {
 	searchDirs  []string
 	output      string
 	mapFile     string
+	sarifFile   string
 	arch        string
 	cxx         bool // whether the C++ library follows the inputs
 	typesOnly   bool // whether the driver, and not the user, asked for the sources' debug information
@@ -57,7 +58,7 @@ type linkLine struct {
 	savedModes []inputMode // of --push-state
 }
 
-func (l *linkLine) outputs() []string { return []string{l.output, l.mapFile, l.depFile} }
+func (l *linkLine) outputs() []string { return []string{l.output, l.mapFile, l.depFile, l.sarifFile} }
 
 func (l *linkLine) isProgram() bool { return !l.isShared && !l.config.Relocatable && !l.config.Library }
 
@@ -209,6 +210,8 @@ func (l *linkLine) apply(word, name, value string) error {
 		}
 	case "u", "undefined":
 		config.Undefined = append(config.Undefined, value)
+	case "secret-sarif":
+		l.sarifFile = value
 	case "secret":
 		config.Secret = value
 	case "wrap":

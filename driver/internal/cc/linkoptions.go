@@ -11,7 +11,7 @@ import (
 
 // linkOptions are those that linkLine.apply acts on.
 var linkOptions = strings.Fields(`
-	o= output= l= library= L= library-path= u= undefined= undefined-glob= z= e= entry= wrap= defsym= Map= why-live= arch= secret=
+	o= output= l= library= L= library-path= u= undefined= undefined-glob= z= e= entry= wrap= defsym= Map= why-live= arch= secret= secret-sarif=
 	M print-map r i relocatable S strip-debug s strip-all whole-archive no-whole-archive push-state pop-state start-lib end-lib
 	stack-roots allow-multiple-definition no-allow-multiple-definition gc-sections no-gc-sections nostdlib v V version
 	lto-O0 lto-O1 lto-O2 lto-O3 plugin-opt= dependency-file= t trace w no-warnings fatal-warnings no-fatal-warnings

@@ -149,20 +149,27 @@ func (f *frame) markSecret(pointer, length value) {
 
 // markPublic is pnacl_public. It can speak only of the bytes that it is sure to cover.
 func (f *frame) markPublic(pointer, length value) {
-	if !f.isExact(pointer) || lengthOf(length).Low == 0 {
-		return
+	size := lengthOf(length)
+	for _, t := range pointer.targets {
+		starts, end := t.places(size)
+		if !f.isVisible(t.object) || starts.IsEmpty() || int64(end) <= starts.Low {
+			continue
+		}
+		at, sure := span{int32(starts.Low), end}, int32(starts.Low)
+		if f.isExact(pointer) {
+			sure += int32(size.Low)
+		}
+		in := f.edit(t.object)
+		cells := append(slice(in.cells, at.start, sure, at.start), slice(in.cells, sure, at.end, sure)...)
+		for i := range cells {
+			if c := &cells[i]; c.start < sure {
+				c.Secrecy, c.revealed = leak.Secrecy{}, 0
+			} else {
+				c.Secrecy = c.Through(f.current) // so that a report can say why it is still secret
+			}
+		}
+		in.cells = replace(in.cells, at, cells)
 	}
-	t := pointer.targets[0]
-	starts, end := t.places(interval.One(lengthOf(length).Low))
-	if starts.IsEmpty() {
-		return
-	}
-	in, at := f.edit(t.object), span{int32(starts.Low), end}
-	cells := slice(in.cells, at.start, at.end, at.start)
-	for i := range cells {
-		cells[i].Secrecy, cells[i].revealed = leak.Secrecy{}, 0
-	}
-	in.cells = replace(in.cells, at, cells)
 }
 
 // asResult ends a parameter's secret with its call, in what the function returns through memory.

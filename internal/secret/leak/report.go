@@ -112,7 +112,7 @@ func describePath(e *diag.Error, path []*Step) {
 	for _, s := range path {
 		if s.isSpread {
 			spread = s
-		} else if s.explains() && s.At.Op != ir.OpRet {
+		} else if s.At.Op == ir.OpBr || s.At.Op == ir.OpSwitch {
 			branch = s
 		}
 	}
@@ -120,10 +120,12 @@ func describePath(e *diag.Error, path []*Step) {
 		at := lineOf(marks.OwnPos(s.At))
 		isRepeat := seen[at]
 		seen[at] = true
-		return isRepeat && s != spread
+		return isRepeat && s != spread && !s.isUnsure()
 	})
 	for i, s := range path {
 		switch at := lineOf(marks.OwnPos(s.At)); {
+		case s.isUnsure():
+			e.NoteAt(at, "pnacl_public, in %s, is not sure to cover it: read it through pnacl_declassify(pointer) if only a run knows the place or the size", functionOf(s.At))
 		case s == spread && at.Line == 0:
 			e.Note("it is stored in %s, at a place that is not known exactly", functionOf(s.At))
 		case s == spread:

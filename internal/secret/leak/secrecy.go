@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // Kinds is the kinds of secret that a value depends on.
@@ -43,7 +44,10 @@ func (s *Step) path() (steps []*Step) {
 }
 
 // explains reports whether the secret reached other data here than by being copied or computed with.
-func (s *Step) explains() bool { return s.isSpread || s.At.Op.IsTerminator() }
+func (s *Step) explains() bool { return s.isSpread || s.isUnsure() || s.At.Op.IsTerminator() }
+
+// isUnsure reports whether s is a call of pnacl_public that may or may not cover the secret.
+func (s *Step) isUnsure() bool { return s.At.CalleeName() == abi.PublicBytes }
 
 // shortened keeps the two ends of a way, and the last steps that explain it. A cipher's way has millions of steps.
 func (s *Step) shortened() (short *Step) {
