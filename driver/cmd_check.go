@@ -17,7 +17,7 @@ import (
 )
 
 func newCheckCommand(s *session) *cobra.Command {
-	o := runOptions{examining: true}
+	var o runOptions
 	cmd := &cobra.Command{
 		Use:   "check [--arch ARCH] [--dir DIR]... FILE [ARG...]",
 		Short: "Run a program, and evaluate its annotations",

@@ -28,7 +28,7 @@ type leaksOptions struct {
 }
 
 func newLeaksCommand(s *session) *cobra.Command {
-	o := leaksOptions{runOptions: runOptions{examining: true}}
+	var o leaksOptions
 	cmd := &cobra.Command{
 		Use:   "leaks [--arch ARCH] [--function NAME] [--wiped] [--stdin FILE|--arg VALUE]... FILE [ARG...]",
 		Short: "Run a program, and show where its secrets leak",
