@@ -23,7 +23,7 @@ var aarch64 = &Target{
 	},
 	clangFlags: []string{"-march=armv8-a", "-mno-outline-atomics", "-fPIE"},
 
-	Confinement: ZeroExtend, Reserve: 1<<32 + Guard, ImageBase: 2 << 32, SelectsFloats: true,
+	Confinement: ZeroExtend, Reserve: 1<<32 + Guard, ImageBase: 2 << 32, CallReach: 128<<20 - 4, SelectsFloats: true,
 	Module:   ModuleForm{BaseInDWARF: 27, ReserveBelow: 1<<31 + Guard, reserved: []string{"x14", "x27", "x28"}},
 	Features: map[string]string{"simd128": "", "popcount": "", "clz": "", "divide": "", "unaligned": ""},
 }

@@ -100,6 +100,9 @@ func a64Rewrite(e *edit) error {
 		e.narrowStep()
 	}
 	e.saveLink("str x30, [sp, #-16]!", "x30")
+	if e.target.FarCalls && (e.has(validate.Call) || e.isPlainJump()) && e.symbol != "" && !strings.HasPrefix(e.symbol, ".L") {
+		e.text = fmt.Sprintf("adrp x18, %s\nadd x18, x18, :lo12:%[1]s\n%sr x18", strings.Fields(e.text)[1], strings.Fields(e.text)[0])
+	}
 	if len(e.ops) != 2 || e.ops[0].Kind != validate.Or || e.ops[0].B != validate.Zero || e.ops[1].Kind != validate.Add {
 		return nil
 	}
