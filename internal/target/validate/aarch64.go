@@ -342,13 +342,17 @@ func a64Pair(d *Decoder, i encoding) bool {
 
 func a64Ordered(d *Decoder, i encoding) bool {
 	d.emit([...]Kind{Store, Load}[i.field(22, 22)], i.x(0), offsetFrom(i.xOrSP(5), 0), 1<<i.field(31, 30))
+	if !i.has(23) {
+		d.exclusive()
+	}
 	return true
 }
 
-// A store that may fail stores an unknown value, so that it cannot pass for saving the return address.
+// The status is 0 or 1 only if the store matches the load before it.
 func a64StoreIfAlone(d *Decoder, i encoding) bool {
 	d.store(Unknown, offsetFrom(i.xOrSP(5), 0), 1<<i.field(31, 30))
-	d.and(i.x(16), Unknown, 1)
+	d.exclusive()
+	d.and(i.x(16), Unknown, math.MaxUint32)
 	return i.x(16) != i.x(0) && i.x(16) != i.xOrSP(5)
 }
 

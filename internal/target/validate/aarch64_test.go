@@ -100,7 +100,7 @@ func readAArch64(e *effects, text string) {
 		e.halts = true
 	case "nop", "dmb", "clrex", "cmp", "cmn", "tst", "ccmp", "ccmn":
 	case "hint", "xpaclri":
-		e.write(map[string]Reg{"hint #0x7": 30, "xpaclri": 30}[text])
+		e.write(map[string]Reg{"hint #7": 30, "hint #0x7": 30, "xpaclri": 30}[text])
 	case "ret":
 		e.jump(t.operand(append(t.args, "x30")[:1]))
 	case "b", "br", "cbz", "cbnz", "tbz", "tbnz":
@@ -213,7 +213,7 @@ func (t a64Text) access(address []string, before bool, after string) {
 		t.put(result, t.load(at, t.size(result)))
 	case strings.HasPrefix(t.name, "stxr"), strings.HasPrefix(t.name, "stlxr"):
 		t.store(at, t.size(t.args[1]))
-		t.put(t.args[0], 1)
+		t.put(t.args[0], math.MaxUint32)
 	default:
 		for _, r := range slices.DeleteFunc(t.args, func(a string) bool { return a[0] == '[' }) {
 			t.transfer(r, at)

@@ -13,8 +13,11 @@ func (s *State) access(op *Op) *Error {
 	isWord, readOnly := size == m.WordSize, true
 
 	switch {
-	case (at.origin == sandbox || at.origin == number && !m.Hosted) && inside(m.Reach.Low, m.Reach.High+1),
-		at.origin == thread && inside(-TransferSize, ThreadWordsSize):
+	case (at.origin == sandbox || at.origin == number && !m.Hosted) && inside(m.Reach.Low, m.Reach.High+1):
+		readOnly = false
+	case op.Exclusive:
+		return broken(Memory, "the address of an exclusive access is not shown to lie in the sandbox")
+	case at.origin == thread && inside(-TransferSize, ThreadWordsSize):
 		readOnly = false
 	case at.origin == stack:
 		if !inside(s.facts.sp-m.RedZone, m.FrameLimit) {

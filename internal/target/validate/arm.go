@@ -420,14 +420,18 @@ func armFloat(d *Decoder, w armWord) bool {
 func armExclusive(d *Decoder, w armWord) bool {
 	at, size, dst, src := offsetFrom(w.reg(16), 0), [...]int{4, 8, 1, 2}[w.field(21, 2)], w.reg(12), w.reg(0)
 	switch {
-	case w.kind() == Store: // it may fail, so it cannot save the return address
+	case w.kind() == Store:
 		d.store(Unknown, at, size)
+		d.exclusive()
 		d.clobber(dst)
 		return dst != at.base && dst != src && (size != 8 || armIsPair(src) && dst != src+1)
 	case size == 8:
 		d.set(T0, at)
-		return armIsPair(dst) && armTransfer(d, Load, 3<<dst, offsetFrom(T0, 0), 4, Unknown, at)
+		d.load(dst, offsetFrom(T0, 0), 4)
+		d.load(dst+1, offsetFrom(T0, 4), 4)
+	default:
+		d.load(dst, at, size)
 	}
-	d.load(dst, at, size)
-	return true
+	d.exclusive()
+	return size != 8 || armIsPair(dst)
 }

@@ -68,6 +68,7 @@ type Op struct {
 	Kind        Kind
 	Dst, A, B   Reg
 	Shift, Size uint8
+	Exclusive   bool // the access must lie in the sandbox
 	Imm         int64
 }
 
@@ -100,8 +101,12 @@ func offsetFrom(base Reg, offset int64) address { return address{base, Zero, 0, 
 func (d *Decoder) relative(distance int64) address { return offsetFrom(ImageBase, d.pc+distance) }
 
 func (d *Decoder) emit(kind Kind, dst Reg, a address, size int) {
-	d.Ops = append(d.Ops, Op{kind, dst, a.base, a.index, a.shift, uint8(size), a.offset})
+	d.Ops = append(d.Ops, Op{kind, dst, a.base, a.index, a.shift, uint8(size), false, a.offset})
 }
+
+// exclusive marks the last operation as one of Arm's exclusive accesses. If a store's address or size is not that of the load
+// before it, the manual lets the memory of both take any value, whatever has been stored there in between.
+func (d *Decoder) exclusive() { d.Ops[len(d.Ops)-1].Exclusive = true }
 
 func (d *Decoder) set(dst Reg, a address)     { d.emit(Add, dst, a, 0) }
 func (d *Decoder) add(dst, a Reg, imm int64)  { d.set(dst, offsetFrom(a, imm)) }
