@@ -31,6 +31,7 @@ The exit status is 0 if none was violated, whatever the program's was; 1 if one 
 		RunE: func(cmd *cobra.Command, args []string) error { return s.check(cmd.Context(), &o, args[0], args[1:]) },
 	}
 	cmd.Flags().SetInterspersed(false)
+	o.addUnvalidated(cmd)
 	o.addFlags(cmd)
 	s.addBuildFlags(cmd)
 	return s.judging(cmd)

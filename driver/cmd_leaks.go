@@ -58,6 +58,7 @@ Compile with -g to see source lines. The exit status is 0 for no leak, 1 for a l
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
+	o.addUnvalidated(cmd)
 	flags.StringArrayVar(&o.stdins, "stdin", nil, "run with `FILE` as the standard input")
 	flags.StringArrayVar(&o.values, "arg", nil, "run with `VALUE` as an argument")
 	flags.StringVar(&o.function, "function", "", "check only the calls of the function `NAME`, with all that it calls")

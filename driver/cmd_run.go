@@ -29,7 +29,7 @@ type runOptions struct {
 	optLevel       int
 	trust          []string
 	forget         bool
-	examining      bool
+	unvalidated    bool
 	networkTimeout time.Duration
 	grants         launch.Grants
 }
@@ -112,11 +112,16 @@ func addGrantFlags(cmd *cobra.Command, grants *launch.Grants, what string) {
 	flags.Var((*timeLimit)(&grants.Timeout), "timeout", "stop the "+what+", with status 124, after `TIME`, as in 1.5s")
 }
 
+// addUnvalidated is for the commands that watch a nexe as it runs, which so cannot be started directly.
+func (o *runOptions) addUnvalidated(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.unvalidated, "unvalidated", false, "take a nexe of release 0.1.0, which then runs with all your rights")
+}
+
 // prepare finds, fetches or translates the nexe for name.
 func (s *session) prepare(ctx context.Context, o *runOptions, name string) (program *launch.Program, err error) {
 	client := &launch.Client{
 		OptLevel: o.optLevel, Program: o.program, Timeout: o.networkTimeout,
-		HistoryDir: launch.HistoryDir(), Forget: o.forget, Examining: o.examining,
+		HistoryDir: launch.HistoryDir(), Forget: o.forget, Unvalidated: o.unvalidated,
 		Toolchain: s.translatorIdentity, Translate: s.translateProgram,
 		Warnf: s.Logf, Tracef: func(string, ...any) {},
 	}

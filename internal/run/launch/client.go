@@ -28,8 +28,8 @@ type Client struct {
 	Trust    bundle.Trust
 	Timeout  time.Duration // after which a silent server has stalled
 
-	// Examining says that the user is examining a nexe of their own. One of version 1 that they name then runs, with a warning.
-	Examining bool
+	// Unvalidated lets a nexe of version 1 run if the user names it.
+	Unvalidated bool
 
 	HistoryDir string // holds what last ran from each URL
 	Forget     bool   // run what a URL offers, whatever ran from it before
@@ -169,14 +169,13 @@ func (c *Client) fromNexe(name string, data []byte) (*Program, error) {
 	if err := c.refuseBundleOptions(name); err != nil {
 		return nil, err
 	}
-	p := &Program{Name: programName(name), Target: cmp.Or(c.Target, target), Nexe: data, Path: name, vouchedFor: c.Examining}
+	p := &Program{Name: programName(name), Target: cmp.Or(c.Target, target), Nexe: data, Path: name, vouchedFor: c.Unvalidated}
 	switch p.start, err = p.validated(); {
 	case errors.Is(err, nexe.ErrNoImage):
-		return nil, fmt.Errorf("%s: %w\n  run its pexe, or translate that again; if you trust whoever made the nexe, start it directly", name, err)
+		return nil, fmt.Errorf("%s: %w\n  run its pexe, or translate that again; if you trust whoever made the nexe, start it directly,\n"+
+			"  or give --unvalidated to check or leaks", name, err)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", name, err)
-	case p.start.header == nil:
-		c.Warnf("pnacl: warning: %s: %v, so it runs with all your rights", name, nexe.ErrNoImage)
 	}
 	return p, nil
 }
