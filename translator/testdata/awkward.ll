@@ -153,6 +153,23 @@ done:
   ret void
 }
 
+; The first exchange succeeds and the second fails, so their flags differ.
+define internal i64 @two_exchanges(ptr %p, i64 %n, i32 %zero) noinline {
+  %expected = trunc i32 %zero to i8
+  %first = cmpxchg ptr %p, i8 %expected, i8 1 seq_cst seq_cst, align 1
+  %old = extractvalue { i8, i1 } %first, 0
+  %done = extractvalue { i8, i1 } %first, 1
+  %second = cmpxchg ptr %p, i8 %old, i8 0 seq_cst seq_cst, align 1
+  %again = extractvalue { i8, i1 } %second, 1
+  %one = zext i1 %done to i64
+  %sum = add i64 %n, %one
+  %times = mul i64 %sum, 31
+  %none = zext i1 %again to i64
+  %result = add i64 %times, %none
+  fence acq_rel ; so that the fast selector leaves all of this to the other
+  ret i64 %result
+}
+
 define void @_start() {
   call void @dead_block(i32 0)
   %none = load volatile i32, ptr @zero
@@ -219,6 +236,10 @@ define void @_start() {
   %c13 = icmp eq i32 %r13, 8
   %w13 = zext i1 %c13 to i32
   call void @expect(i32 %w13, i32 13)
+  %r14 = call i64 @two_exchanges(ptr @zero, i64 5, i32 %none)
+  %c14 = icmp eq i64 %r14, 186
+  %w14 = zext i1 %c14 to i32
+  call void @expect(i32 %w14, i32 14)
   call void @changes_nothing(ptr @cell)
   call void @unused_conversion(i64 1)
   call void @expect(i32 0, i32 100)

@@ -13,6 +13,11 @@ func (f *function) access(v *ir.Value) {
 		align = size
 		low := f.BinaryConst(ir.OpAnd, f.narrow(v.Args[at]), int64(size-1))
 		f.trapIf(f.Compare(ir.NE, low, ir.Const32(0)), abi.TrapMisalignedAtomic)
+	} else if v.Op == ir.OpCmpXchg {
+		// For aarch64 at -O0, LLVM 22 may keep flags across this, which destroys them. It keeps none into a new block.
+		next := f.NewBlock()
+		f.Jump(next)
+		f.Block = next
 	}
 	if v.Op == ir.OpStore {
 		f.canonicalizeStores(v)
