@@ -22,6 +22,13 @@ func (l *link) matchAnnotations(context.Context) error {
 	return err
 }
 
+func (l *link) keepThreadStarter(context.Context) error {
+	if l.module.Find(marks.ThreadStarter) != nil && marks.Present(l.module) {
+		l.exported[marks.ThreadStarter] = true
+	}
+	return nil
+}
+
 func (l *link) prepareSecrets(context.Context) error {
 	if l.Secret = cmp.Or(l.Secret, secret.Warn); !slices.Contains(abi.SecretModes, l.Secret) {
 		return fmt.Errorf("-fsecret=%s is not known; choose warn, error or linearize", l.Secret)

@@ -47,6 +47,7 @@ var phases = []phase{
 	{Name: "rank constructors", When: executable, Run: (*link).rankConstructors},
 	{Name: "forget wrapped effects", When: wrapping, Run: (*link).forgetWrappedEffects},
 	{Name: "stack roots", When: keepingRoots, Run: edit(legalize.KeepStackRoots)},
+	{Name: "keep thread starter", When: executable, Run: (*link).keepThreadStarter},
 	{Name: "optimize", When: executable, Run: (*link).optimize},
 	{Name: "check signatures", When: executable, Run: (*link).checkSignatures},
 	{Name: "prepare", When: executable, Run: (*link).prepare}, // with aliases gone, it sees every direct call

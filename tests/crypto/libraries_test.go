@@ -88,7 +88,7 @@ var libraries = []library{
 var plantedLeaks = []string{
 	"static volatile int n; if ((%s) & 1) n++;",
 	"static volatile char table[256]; table[(%s) & 255]++;",
-	"static volatile unsigned n = 3; n = (unsigned)(%s) / (n | 1);",
+	"static volatile unsigned n = 3; n = (unsigned)(%s) * 999 / (n | 1);",
 	"static volatile int n; for (int i = (%s) & 7; i >= 0; i--) n++;",
 }
 

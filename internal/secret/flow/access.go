@@ -14,9 +14,15 @@ const (
 	mostCells  = 512
 )
 
+// isNull reports whether an address lies in the first page, which is never mapped.
+func isNull(address interval.Set) bool {
+	const pageSize = 1 << 16
+	return !address.IsEmpty() && address.Low >= 0 && address.High < pageSize
+}
+
 // reach is where a pointer leads. One that was made from a number leads to the memory that has no name.
 func (f *frame) reach(pointer value) []target {
-	if len(pointer.targets) == 0 && pointer.number != interval.One(0) {
+	if len(pointer.targets) == 0 && !isNull(pointer.number) {
 		return f.unnamed
 	}
 	f.steps += int64(len(pointer.targets))
@@ -159,7 +165,7 @@ func (f *frame) write(pointer value, size interval.Set, cells []cell, isSure boo
 	for _, t := range f.reach(pointer) {
 		o := t.object
 		for i := 0; i < len(cells) && f.contents(o) == escaped; i++ {
-			f.escape(&f.state, cells[i].targets)
+			f.giveAway(cells[i].value)
 		}
 		starts, end := t.places(size)
 		if !f.isVisible(o) || starts.IsEmpty() || o.isFixed() {

@@ -160,6 +160,8 @@ func (f *frame) callOne(g *ir.Global, args []value) (value, bool) {
 		return args[0], true
 	case marks.IsAllocator(g.Name):
 		return f.allocator(g.Name, args), true
+	case marks.IsThreadStarter(g.Name) && len(f.coarse.Threads(f.current)) > 0:
+		return f.startThreads(f.coarse.Threads(f.current), args), true
 	case g.IsDeclaration():
 		return f.builtin(g.Name, args)
 	}
@@ -202,22 +204,36 @@ func (f *frame) enter(callee *function, args []value, guarded leak.Secrecy) (val
 	if isRecursive && callee.active[len(callee.active)-1].cycle != nil {
 		return f.recur(callee.active[len(callee.active)-1], args, guarded)
 	}
-	isCapped := !f.isCapped && (isRecursive || !f.coarse.Matters(f.current))
-	if f.steps > budget || f.depth == deepest || isCapped && callee.isCostly {
+	level, allowance := uncapped, f.allowance()
+	if isRecursive {
+		level = inRecursion
+	} else if !f.coarse.Matters(f.current) {
+		level, allowance = apartFromSecrets, 5*allowance
+	}
+	if f.steps > budget || f.depth == deepest || level != uncapped && callee.isCostly {
 		return f.skip(callee, args), true
-	} else if !isCapped {
+	} else if level <= f.cap {
 		return f.follows(callee, args, guarded)
 	}
-	before := f.fork(&f.state)
-	f.isCapped, f.deadline = true, min(f.limit, f.steps+5*f.allowance())
+	before, outer, deadline, start := f.fork(&f.state), f.cap, f.deadline, f.steps
+	f.cap, f.deadline = level, min(f.limit, f.steps+allowance)
 	result, returns := f.follows(callee, args, guarded)
 	isLate := f.steps > f.deadline
-	if f.isCapped, f.deadline = false, f.limit; !isLate {
+	if f.cap, f.deadline = outer, min(f.limit, deadline); !isLate {
 		return result, returns
 	}
-	f.state, callee.isCostly = before, true
+	f.state, callee.isCostly, f.deadline = before, true, min(f.limit, deadline+f.steps-start) // it will not cost that again
 	return f.skip(callee, args), true
 }
+
+// capLevel is why a call has an allowance. One inside it gets its own only for a later reason.
+type capLevel int
+
+const (
+	uncapped capLevel = iota
+	apartFromSecrets
+	inRecursion
+)
 
 // follows runs a call, and leaves its outcome in the caller's state. Past the deadline every way ends at once.
 func (f *frame) follows(callee *function, args []value, guarded leak.Secrecy) (value, bool) {

@@ -2,12 +2,16 @@ package flow
 
 // Some memory is out of sight: what the program reaches by a number, and what other threads, a library's host or a
 // skipped call can reach. Such an object has escaped. Nothing is known of its numbers, a pointer from it leads to the
-// memory that has no name, and the coarse analysis says whether a read of it is secret.
+// memory that has no name, and the coarse analysis says whether a read of it is secret, once any secret has been lost
+// from sight.
 
 import (
+	"slices"
+
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/secret/interval"
 	"github.com/rules-pnacl/pnacl/internal/secret/leak"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -19,6 +23,8 @@ type Coarse interface {
 	Copies(call *ir.Value) leak.Secrecy
 	// Callees lists the functions that a call may reach, and says whether it may also lead to a library's host.
 	Callees(call *ir.Value) (functions []*ir.Global, mayBeHosts bool)
+	// Threads lists the functions that a call may start threads in, if it is one of pthread_create.
+	Threads(call *ir.Value) []*ir.Global
 	// Matters reports whether a call, with all that it calls, may touch a secret.
 	Matters(call *ir.Value) bool
 	// Cover asks that the coarse results stand for a call and all that it calls.
@@ -46,8 +52,26 @@ func (e *engine) anything(t *ir.Type) value {
 	return unknown(t)
 }
 
+// lose records that a secret may be out of sight.
+func (f *frame) lose(s *state) {
+	if f.touch(f.lost); f.peek(s.root, f.lost) == nil {
+		s.set(f.lost, escaped)
+	}
+}
+
+// giveAway is for a value that goes out of sight.
+func (f *frame) giveAway(v value) {
+	if v.Taint != 0 {
+		f.lose(&f.state)
+	}
+	f.escape(&f.state, v.targets)
+}
+
 // coarsely is the part of a coarse secrecy that can hold in this call.
 func (f *frame) coarsely(s leak.Secrecy) leak.Secrecy {
+	if f.contents(f.lost) == nil {
+		return leak.Secrecy{}
+	}
 	if s = s.Turned(leak.Field, leak.Lasting); !f.inScope {
 		return s.Only(leak.Lasting)
 	}
@@ -72,6 +96,9 @@ func (f *frame) escape(s *state, targets []target) {
 	var isSeen map[*object]bool // of constants, which stay as they are
 	for work := append([]target(nil), targets...); len(work) > 0; f.steps++ {
 		o := work[len(work)-1].object
+		if work[len(work)-1].view.Taint&^leak.Returned != 0 {
+			f.lose(s)
+		}
 		work = work[:len(work)-1]
 		f.touch(o)
 		in := f.peek(s.root, o)
@@ -85,10 +112,19 @@ func (f *frame) escape(s *state, targets []target) {
 		} else {
 			isSeen[o] = true
 		}
-		for i := range in.cells {
-			work = append(work, in.cells[i].targets...)
-		}
+		work = f.release(s, in, work)
 	}
+}
+
+// release adds to a list what the contents of an escaping object lead to.
+func (f *frame) release(s *state, in *contents, targets []target) []target {
+	if len(in.declared) > 0 || in.loadedView.Taint != 0 || slices.ContainsFunc(in.cells, func(c cell) bool { return c.Taint != 0 }) {
+		f.lose(s)
+	}
+	for i := range in.cells {
+		targets = append(targets, in.cells[i].targets...)
+	}
+	return targets
 }
 
 // globalsOf lists the variables that a function, or one that it calls, may name.
@@ -99,12 +135,14 @@ func (e *engine) globalsOf(root *ir.Global) []target {
 	var found []target
 	isSeen, work := map[*ir.Global]bool{root: true}, []*ir.Global{root}
 	for i := 0; i < len(work); i++ { // the list grows
-		for _, g := range e.usedBy(work[i]) {
+		used := e.usedBy(work[i])
+		e.reachesMarks[root] = e.reachesMarks[root] || e.reachesMarks[work[i]]
+		for _, g := range used {
 			if e.steps++; isSeen[g] {
 				continue
 			}
 			if isSeen[g] = true; g.Kind == ir.Function {
-				work, e.threading[root] = append(work, g), e.threading[root] || g.Name == "__pnacl_thread_create"
+				work = append(work, g)
 			} else {
 				found = append(found, target{object: e.global(g)})
 			}
@@ -132,9 +170,9 @@ func (e *engine) usedBy(f *ir.Global) []*ir.Global {
 				add(a.Global)
 			}
 		}
-		if v.Op == ir.OpCall {
+		if e.reachesMarks[f] = e.reachesMarks[f] || marks.StartsSecret(v); v.Op == ir.OpCall {
 			callees, _ := e.coarse.Callees(v)
-			for _, g := range callees {
+			for _, g := range slices.Concat(callees, e.coarse.Threads(v)) {
 				add(g)
 			}
 		}
@@ -143,49 +181,49 @@ func (e *engine) usedBy(f *ir.Global) []*ir.Global {
 	return used
 }
 
-func (e *engine) startsThreads(f *ir.Global) bool {
-	e.globalsOf(f)
-	return e.threading[f]
-}
-
 // callUnseen is a call of code that is not followed. It may do anything with its arguments.
 func (f *frame) callUnseen(args []value) value {
 	for _, a := range args {
-		f.escape(&f.state, a.targets)
+		f.giveAway(a)
 	}
+	f.giveAway(value{Secrecy: f.dependence()})
 	return f.anything(f.current.Type).tainted(f.coarsely(f.bounds[f.current.ID]))
 }
 
 // skip leaves a call to the coarse analysis.
 func (f *frame) skip(callee *function, args []value) value {
-	f.coarse.Cover(f.current)
-	if f.startsThreads(callee.Global) {
-		f.startThread(args)
+	if f.escape(&f.state, f.globalsOf(callee.Global)); f.reachesMarks[callee.Global] {
+		f.lose(&f.state)
 	}
-	f.escape(&f.state, f.globalsOf(callee.Global))
 	f.setUnwinding(unknown(ir.I32))
-	return f.callUnseen(args)
+	result := f.callUnseen(args)
+	if f.contents(f.lost) != nil {
+		f.coarse.Cover(f.current)
+	}
+	return result
 }
 
-// startThread runs a thread at once, on a copy of the state. All that both can reach has escaped, so the order of
-// their steps does not matter.
-func (f *frame) startThread(args []value) {
-	main := f.module.Find(abi.EntryThread)
-	if main == nil {
-		return
+// startThreads is pthread_create. Each thread that it may start runs at once, on a copy of the state. All that both can
+// reach has escaped, so the order of their steps does not matter.
+func (f *frame) startThreads(functions []*ir.Global, args []value) value {
+	call := f.current
+	f.lose(&f.state) // at any time
+	f.escape(&f.state, f.globalsOf(call.Callee()))
+	if main := f.module.Find(abi.EntryThread); main != nil {
+		f.escape(&f.state, f.globalsOf(main))
 	}
-	f.callUnseen(args)
-	f.escape(&f.state, f.globalsOf(main))
-	creator := f.fork(&f.state)
-	if thread := f.engine.function(main); len(thread.active) == 0 { // one that a thread starts can do no more than that can
-		// It is not part of this call, whose allowance would cut it short.
-		isCapped, deadline, start := f.isCapped, f.deadline, f.steps
-		f.isCapped, f.deadline = false, f.limit
+	for _, g := range functions {
+		f.escape(&f.state, f.globalsOf(g))
+	}
+	result := f.callUnseen(args)
+	for _, g := range functions {
+		creator := f.fork(&f.state)
 		f.setUnwinding(value{number: interval.One(0)})
-		f.follows(thread, []value{f.anyPointer()}, f.dependence())
-		f.isCapped, f.deadline = isCapped, min(f.limit, deadline+f.steps-start)
+		f.enter(f.engine.function(g), args[len(args)-1:][:len(g.Params)], f.dependence())
+		f.state = creator
 	}
-	f.state = creator
+	f.report(leak.OutputHazard, f.dependence())
+	return result
 }
 
 // runLibrary runs each function that the host may call. It may do so in any order and from any thread, so all
@@ -196,6 +234,7 @@ func (f *frame) runLibrary() {
 			f.escape(&f.state, pointerTo(f.global(g)).targets)
 		}
 	}
+	f.lose(&f.state)
 	start := f.state
 	for _, g := range f.coarse.HostCalls() {
 		args := make([]value, len(g.Params))

@@ -63,7 +63,11 @@ func (f *frame) evaluate(v *ir.Value) (result value, goesOn bool) {
 	case v.Op == ir.OpGEP:
 		result = f.address(v)
 	case v.PointerIndex() >= 0:
-		result = f.access(v)
+		pointer := f.operand(v, v.PointerIndex())
+		if len(pointer.targets) == 0 && isNull(pointer.number) && pointer.Taint == 0 && f.dependence().Taint == 0 && !f.mayBeDecoy {
+			return result, false // it traps
+		}
+		result = f.access(v, pointer)
 	case v.Op == ir.OpFence:
 	case v.Type.Kind == ir.VectorKind || v.Op == ir.OpExtractElement:
 		result = f.onVectors(v)
@@ -143,8 +147,8 @@ func (f *frame) address(v *ir.Value) value {
 	})
 }
 
-func (f *frame) access(v *ir.Value) (loaded value) {
-	pointer, t := f.operand(v, v.PointerIndex()), v.AccessType()
+func (f *frame) access(v *ir.Value, pointer value) (loaded value) {
+	t := v.AccessType()
 	if v.Op != ir.OpStore {
 		if loaded = f.load(pointer, t); v.Flags&ir.Volatile != 0 && t != ir.Ptr || v.Order != ir.NotAtomic || v.Op != ir.OpLoad {
 			loaded = blend(v.Type, loaded) // the runtime or a debugger may have changed it

@@ -42,25 +42,29 @@ type engine struct {
 	steps         int64
 	limit         int64 // at which it gives up
 	deadline      int64 // at which it gives up the current call
-	isCapped      bool  // that call has a deadline of its own
+	cap           capLevel
 	epoch, frames int64
 	depth         int
 	functions     map[*ir.Global]*function
+	mayBeDecoy    bool // code may run that the source would not, and survive its bad accesses
 	linearized    map[*ir.Value]bool
 	limits        [16]int64 // the constants of the latest comparisons, at which widening stops
 	found         []leak.Leak
 
-	objects     []*object
-	globals     map[*ir.Global]*object
-	stack       map[stackSite]*object
-	revelations map[*ir.Value]revelations
-	unnamed     []target // what the program reaches by a number: its arguments, mapped pages and thread-locals
-	unwinding   *object
-	escaping    []target // found by a merge
-	named       map[*ir.Global][]target
-	used        map[*ir.Global][]*ir.Global
-	threading   map[*ir.Global]bool
+	objects      []*object
+	globals      map[*ir.Global]*object
+	stack        map[stackSite]*object
+	revelations  map[*ir.Value]revelations
+	unnamed      []target // what the program reaches by a number: its arguments, mapped pages and thread-locals
+	lost         *object  // alive once a secret has gone out of sight
+	reachesMarks map[*ir.Global]bool
+	unwinding    *object
+	escaping     []*contents // found by a merge
+	named        map[*ir.Global][]target
+	used         map[*ir.Global][]*ir.Global
 }
+
+func (e *engine) giveUp() { e.deadline, e.limit = 0, 0 }
 
 // allowance is how many steps a loop may spend round by round. It shrinks as the budget runs out.
 func (e *engine) allowance() int64 {
@@ -96,12 +100,13 @@ func Analyse(m *ir.Module, coarse Coarse) (r Result) {
 func newEngine(m *ir.Module, coarse Coarse, linearized map[*ir.Value]bool) *engine {
 	const limit = budget + budget/4
 	e := &engine{
-		module: m, coarse: coarse, limit: limit, deadline: limit, functions: map[*ir.Global]*function{}, linearized: linearized,
+		module: m, coarse: coarse, limit: limit, deadline: limit, functions: map[*ir.Global]*function{}, linearized: linearized, mayBeDecoy: len(linearized) > 0,
 		globals: map[*ir.Global]*object{}, stack: map[stackSite]*object{}, revelations: map[*ir.Value]revelations{},
-		named: map[*ir.Global][]target{}, used: map[*ir.Global][]*ir.Global{}, threading: map[*ir.Global]bool{},
+		named: map[*ir.Global][]target{}, reachesMarks: map[*ir.Global]bool{}, used: map[*ir.Global][]*ir.Global{},
 	}
 	e.unnamed, e.unwinding = []target{{object: e.newObject(unbounded), offset: anyOffset}}, e.newObject(4)
 	e.unnamed[0].object.initial, e.unwinding.initial = escaped, &contents{cells: []cell{{span: span{0, 4}, form: zeroed}}}
+	e.lost = e.newObject(0)
 	return e
 }
 

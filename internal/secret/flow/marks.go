@@ -23,6 +23,9 @@ func sourceOf(v *ir.Value, mark abi.Mark) leak.Secrecy {
 // mark evaluates a mark: secrets start and end here.
 func (f *frame) mark(v *ir.Value, mark abi.Mark) value {
 	marked := f.operand(v, 1)
+	if kind := mark.Kind(); kind >= abi.MarkPointee && kind <= abi.MarkPointerObject || kind == abi.MarkField {
+		f.loseIfEscaped(marked)
+	}
 	switch mark.Kind() {
 	case abi.MarkPublic:
 		marked.Secrecy, marked.parts = leak.Secrecy{}, nil
@@ -48,6 +51,13 @@ func (f *frame) mark(v *ir.Value, mark abi.Mark) value {
 	default:
 	}
 	return marked
+}
+
+// loseIfEscaped is for a mark on memory, of which only the coarse analysis can keep track if it is out of sight.
+func (f *frame) loseIfEscaped(pointer value) {
+	if slices.ContainsFunc(f.reach(pointer), func(t target) bool { return f.contents(t.object) == escaped }) {
+		f.lose(&f.state)
+	}
 }
 
 func (f *frame) markArray(at value, size int64, isFirst bool) {
@@ -100,6 +110,9 @@ func (f *frame) declare(pointer value, size int64, source leak.Secrecy) {
 	}
 	for _, t := range pointer.targets {
 		o, in := t.object, f.contents(t.object)
+		if in == escaped {
+			f.lose(&f.state)
+		}
 		starts, end := t.places(length)
 		if size == unbounded {
 			end = o.size
@@ -139,6 +152,7 @@ func (f *frame) reveal(mark *ir.Value, pointer value) revelations {
 // markSecret is pnacl_secret. It also holds for a constant, to which nothing else can be written.
 func (f *frame) markSecret(pointer, length value) {
 	source := leak.Secrecy{Taint: leak.Lasting, Why: leak.Source(f.current)}
+	f.loseIfEscaped(pointer)
 	for _, t := range f.reach(pointer) {
 		if starts, end := t.places(lengthOf(length)); f.isVisible(t.object) && !starts.IsEmpty() && int64(end) > starts.Low {
 			in := f.edit(t.object)

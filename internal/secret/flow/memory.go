@@ -219,8 +219,8 @@ func (e *engine) mergeMemory(m merger, a, b *node, level int, number int32) *nod
 			e.steps += weight(merged.contents.cells)
 		}
 		for _, side := range [...]*contents{old, added} {
-			for i := 0; merged.contents == escaped && side != nil && i < len(side.cells); i++ {
-				e.escaping = append(e.escaping, side.cells[i].targets...)
+			if merged.contents == escaped && side != nil && side != escaped {
+				e.escaping = append(e.escaping, side)
 			}
 		}
 	}
@@ -243,7 +243,9 @@ func (f *frame) merge(m merger, s *state, other state) bool {
 	s.root, s.facts = f.mergeMemory(m, s.root, other.root, 0, 0), commonFacts(s.facts, other.facts)
 	if len(f.escaping) > 0 {
 		f.fork(s) // so that a change shows in the root
-		f.escape(s, f.escaping)
+		for _, in := range f.escaping {
+			f.escape(s, f.release(s, in, nil))
+		}
 		f.escaping = nil
 	}
 	return s.root != old
@@ -251,7 +253,7 @@ func (f *frame) merge(m merger, s *state, other state) bool {
 
 func (e *engine) newObject(size int64) *object {
 	if len(e.objects) == mostObjects {
-		e.deadline, e.limit = 0, 0
+		e.giveUp()
 		return e.objects[0]
 	}
 	o := &object{number: int32(len(e.objects)), size: int32(min(size, unbounded))}

@@ -35,7 +35,7 @@ func (f *frame) allocate(cells []cell) value {
 			f.blocks[site], o.isHeap = o, true
 		}
 		if old := f.contents(o); old == escaped && site.generation == generations {
-			f.escape(&f.state, summary(cells).targets)
+			f.giveAway(summary(cells).value)
 		} else if old == nil {
 			f.state.set(o, &contents{cells: cells})
 		} else if site.generation == generations {
@@ -84,9 +84,8 @@ func (f *frame) service(name string, args []value) (value, bool) {
 	switch name {
 	case "exit", "die", "thread_exit":
 		return value{}, false
-	case "thread_create":
-		f.startThread(args)
-		return unknown(ir.I32), true
+	case "thread_create": // not by a pthread_create that is known
+		f.giveUp()
 	case "signal_inbox", "signal_action", "futex_recover", "call_host": // the runtime writes there at any time
 		return f.callUnseen(args), true
 	case "heap_start":

@@ -22,6 +22,9 @@ type array struct {
 const mostArrays = 48
 
 func arraysOfType(t *ir.Type, at uint64, found []array) []array {
+	if t.Kind == ir.ArrayKind && t.Len == 1 {
+		return arraysOfType(t.Elem, at, found)
+	}
 	if t.Kind != ir.StructKind || strings.HasPrefix(t.Name, "union.") {
 		return found
 	}
@@ -31,7 +34,9 @@ func arraysOfType(t *ir.Type, at uint64, found []array) []array {
 		if (field.Kind == ir.ArrayKind || isUnion) && t.Name != "" && field.Size() > 1 && (i < len(t.Fields)-1 || field.Len > 1) && len(found) < mostArrays {
 			found = append(found, array{at + t.Offset(i), field.Size(), i == 0})
 		}
-		found = arraysOfType(field, at+t.Offset(i), found)
+		if field.Kind == ir.StructKind {
+			found = arraysOfType(field, at+t.Offset(i), found)
+		}
 	}
 	return found
 }
@@ -57,8 +62,9 @@ func structAt(v *ir.Value) (address *ir.Value, distance int64, arrays []array) {
 	switch tag := ir.FindMeta(v.Meta, "tbaa"); {
 	case v.Op == ir.OpAlloca:
 		return v, 0, arraysOfType(v.Elem, 0, nil)
-	case v.Op == ir.OpGEP && v.Type == ir.Ptr && len(v.Args) > 2 && v.Args[1].IsZero():
-		return v.Args[0], 0, arraysOfType(v.Elem, 0, nil)
+	case v.Op == ir.OpGEP && v.Type == ir.Ptr && len(v.Args) > 2 && v.Args[1].IsZero() && v.Elem.Kind == ir.StructKind:
+		field := v.Elem.Offset(int(v.Args[2].Int))
+		return v.Args[0], 0, slices.DeleteFunc(arraysOfType(v.Elem, 0, nil), func(a array) bool { return a.offset != field })
 	case tag != nil && v.PointerIndex() >= 0 && len(tag.Fields) >= 3:
 		offset, _ := tag.Ref(2).Number()
 		address, distance = v.Args[v.PointerIndex()], -int64(offset)

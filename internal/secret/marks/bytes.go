@@ -54,3 +54,9 @@ func IsExempt(f *ir.Global) bool {
 	}
 	return false
 }
+
+// StartsSecret reports whether v is any mark that makes something secret.
+func StartsSecret(v *ir.Value) bool {
+	kind, ok := Of(v)
+	return v.CalleeName() == abi.SecretBytes || ok && kind.Kind() != abi.MarkPublic && kind != abi.MarkCondition && kind != abi.MarkRead && !DescribesPlace(v)
+}

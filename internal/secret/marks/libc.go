@@ -26,7 +26,7 @@ func IsOfCXXLibrary(name string) bool {
 func IsModelled(name string) bool { return mustStayCall(name) || IsOfCXXLibrary(name) }
 
 func mustStayCall(name string) bool {
-	return IsAllocator(name) || IsCopier(name) || IsMapper(name)
+	return IsAllocator(name) || IsCopier(name) || IsMapper(name) || IsThreadStarter(name)
 }
 
 // IsAllocator reports whether a function gives out or takes back a block of the heap.
@@ -39,6 +39,12 @@ func IsFailure(name string) bool {
 
 // IsCopier reports whether a function copies or fills memory.
 func IsCopier(name string) bool { return slices.Contains(copiers, name) }
+
+// ThreadStarter is pthread_create. It must keep its parameters, since the analysis takes it to call the third with the fourth.
+const ThreadStarter = "__pthread_create"
+
+// IsThreadStarter reports whether a function is that one.
+func IsThreadStarter(name string) bool { return name == ThreadStarter }
 
 // IsMapper reports whether a function maps pages. It is analysed, and each call also has an object of its own.
 func IsMapper(name string) bool { return slices.Contains(mappers, name) }

@@ -77,10 +77,7 @@ func Present(m *ir.Module) bool {
 	}
 	for _, f := range m.Functions() {
 		for v := range f.Instructions() {
-			if v.CalleeName() == abi.SecretBytes {
-				return true
-			}
-			if kind, ok := Of(v); ok && kind.Kind() != abi.MarkPublic && kind != abi.MarkCondition && kind != abi.MarkRead && !DescribesPlace(v) {
+			if StartsSecret(v) {
 				return true
 			}
 		}

@@ -68,6 +68,7 @@ type Analysis struct {
 	queue             []*instance
 	uninitialized     []*ir.Global
 	thread            *instance
+	threadArguments   abstractValue
 	host              *host // nil in a program
 	mapsShared        bool  // other processes may see some of its pages
 	declassifications map[*ir.Value]*declassification

@@ -51,20 +51,26 @@ func (in *instance) call(v *ir.Value) (result abstractValue) {
 			result.join(in.allocator(v, callee.Name))
 		case callee.IsDeclaration():
 			result.join(in.builtin(v, callee.Name))
+		case startsThread(v):
+			result.join(in.startThread(v))
 		case marks.IsMapper(callee.Name):
 			result.join(in.mapper(v, callee))
 		default:
-			result.join(in.enter(v, callee))
+			result.join(in.enter(v, callee, v.Args[1:]))
 		}
 	}
 	return result
 }
 
-func (in *instance) calleesOf(call *ir.Value) (functions []*ir.Global) {
+func (in *instance) calleesOf(call *ir.Value) []*ir.Global {
 	if callee := call.Callee(); callee != nil {
 		return []*ir.Global{callee}
 	}
-	pointer := in.operand(call, 0)
+	return in.functionsAt(in.operand(call, 0), call)
+}
+
+// functionsAt lists the targets of a pointer that fit a call.
+func (in *instance) functionsAt(pointer abstractValue, call *ir.Value) (functions []*ir.Global) {
 	for _, t := range pointer.pointees {
 		if f := t.object.function; f != nil && leak.Accepts(f, call) && !slices.Contains(functions, f) {
 			functions = append(functions, f)
@@ -82,7 +88,8 @@ func (in *instance) calleesOf(call *ir.Value) (functions []*ir.Global) {
 	return functions
 }
 
-func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {
+// enter passes some of the call's operands to f.
+func (in *instance) enter(call *ir.Value, f *ir.Global, args []*ir.Value) abstractValue {
 	callee := in.callees[callOf{call, f}]
 	if callee == nil {
 		c := context{function: f, scope: in.scope, isExempt: in.isExempt, sites: [contextDepth]*ir.Value{call}}
@@ -102,8 +109,8 @@ func (in *instance) enter(call *ir.Value, f *ir.Global) abstractValue {
 		callee.callers = append(callee.callers, in)
 		in.callees[callOf{call, f}] = callee
 	}
-	for i, p := range f.Params {
-		argument := in.operand(call, 1+i)
+	for i, p := range f.Params[:min(len(f.Params), len(args))] {
+		argument := in.operand(call, slices.Index(call.Args, args[i]))
 		if argument.Secrecy = argument.Through(call); callee.values[p.ID].join(argument) {
 			in.analysis.wake(callee)
 		}
@@ -164,7 +171,7 @@ func (in *instance) mapper(call *ir.Value, f *ir.Global) abstractValue {
 	if args := call.CallArgs(); len(args) != arguments || args[3].Op != ir.OpConst || args[3].Int&mapShared != 0 {
 		in.analysis.mapsShared = true
 	}
-	pages := in.enter(call, f)
+	pages := in.enter(call, f, call.Args[1:])
 	pages.join(abstractValue{pointees: []pointee{{object: &in.analysis.unknown, high: unbounded}}})
 	pages.join(in.allocate(call))
 	return pages

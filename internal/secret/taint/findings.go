@@ -102,7 +102,7 @@ func (a *Analysis) escaped() map[*object]bool {
 	if a.host != nil {
 		work = slices.Concat(work, a.host.buffers, a.host.given, []*object{a.host.heap})
 	}
-	if a.thread != nil {
+	if follow(a.threadArguments); a.thread != nil {
 		follow(a.thread.values[a.thread.function.Params[0].ID])
 	}
 	for i := 0; i < len(work); i++ { // the list grows

@@ -148,6 +148,20 @@ func (o *oracle) Callees(call *ir.Value) (functions []*ir.Global, mayBeHosts boo
 	return o.callees[call], o.host != nil && slices.ContainsFunc(instances, func(in *instance) bool { return in.mayCallHost(call) })
 }
 
+func (o *oracle) Threads(call *ir.Value) (functions []*ir.Global) {
+	if !startsThread(call) {
+		return nil
+	}
+	for _, in := range o.instancesOf[call.Block.Func] {
+		for _, f := range in.threadFunctions(call) {
+			if !slices.Contains(functions, f) {
+				functions = append(functions, f)
+			}
+		}
+	}
+	return functions
+}
+
 func (o *oracle) Matters(call *ir.Value) bool { return o.matters[call] }
 
 func (o *oracle) Cover(call *ir.Value) {

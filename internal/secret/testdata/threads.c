@@ -10,18 +10,19 @@ static void *work(void *argument) {
   pnacl_public(own, 8);
   USE(own[7]);
   USE(own[8]); // leak
-  shared = own[9];
+  *(unsigned char *)argument = shared = own[9];
   return NULL;
 }
 
 int main(void) {
-  unsigned char own[16];
+  unsigned char given = 0, own[16];
   pthread_t thread;
   FILL(key);
   pnacl_secret(key, sizeof key);
-  pthread_create(&thread, NULL, work, NULL);
-  shared = 0;
+  pthread_create(&thread, NULL, work, &given);
+  given = shared = 0;
   pthread_join(thread, NULL);
+  USE(given); // leak
   USE(shared); // leak
   memcpy(own, key, sizeof own);
   pnacl_public(own, 8);
