@@ -65,6 +65,7 @@ secrets: annotations
 	internal/secret/flow
 	internal/secret/shadow
 	internal/secret/taint
+	internal/secret/ranges
 	internal/secret/linearize
 	internal/secret
 
