@@ -94,37 +94,56 @@ declare i32 @__pnacl_exit(i32)
 	}
 }
 
+// So plain a program needs no repair but on x86-64. TestPlantedFaults runs this too.
+func TestOneAccessValidates(t *testing.T) {
+	for _, arch := range testenv.Arches(t) {
+		translateText(t, `
+define void @_start() {
+  %read = call ptr @__pnacl_thread_pointer()
+  %p = getelementptr i8, ptr %read, i32 100000
+  store volatile i32 1, ptr %p
+  call void @__pnacl_set_unwinding(i32 0)
+  ret void
+}
+declare ptr @__pnacl_thread_pointer()
+declare void @__pnacl_set_unwinding(i32)
+!pnacl.abi = !{!0}
+!0 = !{i32 2}`, arch, 2)
+	}
+}
+
 var faults = flag.String("faults", "no prefix", "the planted fault to try, or all")
 
 // Each fault takes one step of confinement out of the translator, and the validator must then refuse its output.
 func TestPlantedFaults(t *testing.T) {
 	testenv.Long(t)
 	type change struct{ file, right, wrong string }
-	// A fault in the IR is mended by the repair, so it counts only together with this one.
-	noRepair := change{"repair/edit.go", "err == nil && at >= 0 && !e.isAllowed()", "err == nil && at >= 0 && e.machine.Hosted && !e.isAllowed()"}
+	// A fault in the IR is mended by the repair, so it counts only together with this one, and on a program that needs none.
+	noRepair := change{"repair/edit.go", "err == nil && at >= 0 && !e.isAllowed()", "err == nil && at >= 0 && false"}
+	noRepairOfLibraries := change{noRepair.file, noRepair.right, noRepair.right + " && !e.machine.Hosted"}
 	tried := 0
 	for _, fault := range []struct {
 		name, arch, rule string
 		changes          []change
 	}{
+		{"none, without the repair", "x86-32,arm,aarch64,riscv64", "", []change{noRepair}},
 		{"no prefix", "x86-64", "memory", []change{noRepair}},
 		{"no segment", "x86-64", "memory", []change{{"repair/x86_64.go", `append(text, "%gs:"...)`, `append(text, ""...)`}}},
 		{"no mask", "x86-32", "memory", []change{noRepair, {"sfi/address.go", "return b.BinaryConst(ir.OpAnd, pointer, abi.MemorySize-1)", "return pointer"}}},
 		{"a wider mask", "arm", "memory", []change{noRepair, {"sfi/address.go", "pointer, abi.MemorySize-1)", "pointer, 2*abi.MemorySize-1)"}}},
 		{"the wrong extension", "aarch64", "memory", []change{noRepair, {"sfi/address.go", "signed := m.target.Confinement == isa.SignExtend", "signed := true"}}},
 		{"the other wrong extension", "riscv64", "memory", []change{noRepair, {"sfi/address.go", "signed := m.target.Confinement == isa.SignExtend", "signed := false"}}},
-		{"no base", "aarch64", "memory", []change{{"repair/repair.go", "Hosted: target.IsHosted()", "Hosted: false"}}},
-		{"no base on riscv64", "riscv64", "memory", []change{{"repair/repair.go", "Hosted: target.IsHosted()", "Hosted: false"}}},
+		{"no base", "aarch64", "memory", []change{noRepairOfLibraries}},
+		{"no base on riscv64", "riscv64", "memory", []change{noRepairOfLibraries}},
 		{"a free index of a jump table", "x86-64", "memory", []change{{"repair/edit.go", "mask = e.dialect.mask(e, index, mask)", ""}}},
 		{"a short jump table", "x86-64", "indirect-jump", []change{{"repair/repair.go", "d.entries != nil && d.reach > d.size", "false"}}},
 		{"a free index of a function", "x86-64", "memory", []change{{"repair/x86_64.go", `"andl $%d, %%r10d`, `"testl $%d, %%r10d`}}},
 		{"a short table of functions", "x86-64", "indirect-jump", []change{{"repair/stubs.go", "range t.entries()", "range t.entries() - 1"}}},
-		{"the block of a smaller stack", "x86-64", "memory", []change{{"repair/x86_64.go", "validate.HostedStackSize-1", "validate.HostedStackSize/2-1"}}},
-		{"a word past the thread's own", "x86-64", "read-only", []change{{"lower/frame.go", "WriteThread(&f.Builder, w, v)", "WriteThread(&f.Builder, w+nexe.ThreadWordsSize, v)"}}},
+		{"a free index of a service", "x86-64", "memory", []change{{"repair/x86_64.go", "8*slot", "8*(slot+validate.ServiceSlots)"}}},
+		{"a word past the thread's own", "arm", "read-only", []change{noRepair, {"lower/frame.go", "WriteThread(&f.Builder, w, v)", "WriteThread(&f.Builder, w+4, v)"}}},
 		{"no room for a service's arguments", "arm", "frame", []change{{"sfi/runtime.go", "wordsOfAnyService = 8", "wordsOfAnyService = 0"}}},
 		{"a free base register", "aarch64", "reserved-register", []change{{"../../internal/target/isa/module.go", "range t.Module.reserved", "range t.Module.reserved[:0]"}}},
 		{"too small a limit on frames", "riscv64", "stack-pointer", []change{{"elf/frames.go", "return limit, nil", "return 16, nil"}}},
-		{"a result through a pointer", "x86-32", "", []change{{"sfi/sfi.go", "m.flattenSignatures()", ""}}},
 	} {
 		if *faults != "all" && *faults != fault.name {
 			continue
@@ -147,10 +166,16 @@ func TestPlantedFaults(t *testing.T) {
 			if err := os.WriteFile(filepath.Join(dir, "overlay"), overlay, 0o644); err != nil {
 				t.Fatal(err)
 			}
-			test := exec.Command("go", "test", "-vet=off", "-count=1", "-overlay", filepath.Join(dir, "overlay"), "-run", "SamplesValidate|SpecifiedForm", ".")
+			samples := "SamplesValidate|SpecifiedForm"
+			if fault.changes[0] == noRepair {
+				samples = "OneAccess"
+			}
+			test := exec.Command("go", "test", "-vet=off", "-count=1", "-overlay", filepath.Join(dir, "overlay"), "-run", samples, ".")
 			test.Env = append(os.Environ(), "PNACL_TEST_ARCH="+fault.arch)
-			out, _ := test.CombinedOutput()
-			if !bytes.Contains(out, []byte("was refused")) || fault.rule != "" && !bytes.Contains(out, []byte("(rule "+fault.rule+")")) {
+			out, err := test.CombinedOutput()
+			if fault.rule == "" && err != nil {
+				t.Errorf("%v:\n%s", err, out)
+			} else if fault.rule != "" && !bytes.Contains(out, []byte("(rule "+fault.rule+")")) {
 				t.Errorf("want a refusal by the rule %s, got:\n%s", fault.rule, out)
 			}
 		})

@@ -80,7 +80,7 @@ func (f *function) decode(where span) error {
 		}
 		in := instruction{line: i, fixup: l.fixup}
 		in.symbol, in.offset = symbolIn(l.fixup)
-		if strings.HasPrefix(in.symbol, "__") && !strings.Contains(in.symbol, ".") {
+		if in.symbol != "" && !strings.HasPrefix(in.symbol, "pnacl_") && !strings.Contains(in.symbol, ".") {
 			l.text = strings.Replace(l.text, in.symbol, in.symbol+HelperSuffix, 1)
 		}
 		if f.machine.ISA == nil { // its simulator confines it
