@@ -11,6 +11,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/translator/internal/elf"
+	"github.com/rules-pnacl/pnacl/translator/internal/mimicry"
 )
 
 // A backEnd turns confined IR into one kind of file. Only it knows the file's format and the tools that write it.
@@ -70,7 +71,13 @@ func (u *unit) compileAndLink(ctx context.Context, shards []*ir.Module) (file []
 		})
 	}
 	for _, i := range largestFirst(shards) {
-		produce(len(support)+i, func() ([]byte, error) { return back.Compile(groupCtx, shards[i]) })
+		produce(len(support)+i, func() ([]byte, error) {
+			object, err := back.Compile(groupCtx, shards[i])
+			if err != nil && u.Target.Mimicry && mimicry.Lengthen(shards[i]) { // only the assembler knows how long a side is
+				return back.Compile(groupCtx, shards[i])
+			}
+			return object, err
+		})
 	}
 	for i, job := range support {
 		produce(i, func() ([]byte, error) { return job(groupCtx) })
@@ -81,6 +88,11 @@ func (u *unit) compileAndLink(ctx context.Context, shards []*ir.Module) (file []
 	err = u.Jobs.run(ctx, func() (err error) {
 		if file, err = back.Link(ctx, objects); err != nil {
 			return err
+		}
+		if u.Target.Mimicry {
+			if err := mimicry.Qualify(file); err != nil {
+				return elf.Refusal(u.Target, err)
+			}
 		}
 		return u.validate(ctx, file)
 	})

@@ -30,6 +30,7 @@ const (
 	AttrUWTable                  AttrKind = 33
 	AttrZExt                     AttrKind = 34
 	AttrCold                     AttrKind = 36
+	AttrConvergent               AttrKind = 43
 	AttrOptNone                  AttrKind = 37
 	AttrSwiftSelf                AttrKind = 46
 	AttrSpeculativeLoadHardening AttrKind = 59

@@ -59,6 +59,27 @@ func TestMimicryStandsInForMasks(t *testing.T) {
 	}
 }
 
+// A side that is longer than a branch reaches, with a loop and a call, runs behind one activating branch.
+func TestLongSideIsMimicked(t *testing.T) {
+	testenv.Long(t)
+	target, err := isa.Lookup(ami)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const source = "testdata/side.c"
+	native, nexe := build(t, []string{testenv.Tool(t, "clang")}, source), translate(t, pexe(t, source, "-O2", "-fsecret=linearize"), ami)
+	if counts := qualifiers(t, nexe); counts["a."] != 1 || counts["p."] < 1024 {
+		t.Errorf("the qualifiers are %v", counts)
+	}
+	var tracer testenv.Tracer
+	first, _ := tracer.RunOn(t, target, input(0), nexe)
+	for n := range 2 {
+		if trace, got := tracer.RunOn(t, target, input(n), nexe); got != run(t, input(n), native) || trace != first {
+			t.Errorf("secret %d has the wrong answer, or another trace", n)
+		}
+	}
+}
+
 // A debug record may name the load of a guarded store, which the region takes in.
 func TestRegionTakesInADescribedValue(t *testing.T) {
 	testenv.Long(t)

@@ -52,7 +52,7 @@ func (l *linearizer) edge(from, to *ir.Block, isVisited, isActive *ir.Value) {
 		if value.Op == ir.OpPoison {
 			continue
 		}
-		if l.control.Selects(phi) || l.control.Escapes(value, to) {
+		if l.control.Selects(phi) || l.control.Escapes(value, to) || l.mayDifferByMode(phi, value) {
 			l.assign(variable{kind: input, value: phi}, l.use(value, from), isActive, true)
 		} else {
 			l.assign(variable{kind: input, value: phi}, l.use(value, from), isVisited, false)

@@ -45,6 +45,8 @@ type hardener struct {
 	pristine           map[*ir.Global]*ir.Global // bodies as they were before linearization
 	versions           map[*ir.Global]*ir.Global
 	copies             map[*ir.Global]*ir.Global // for calls that involve no secret
+	mimics             map[*ir.Global]*ir.Global // the versions that go by the processor's mode
+	isMimickable       map[*ir.Global]bool
 	inProgress         map[*ir.Global]bool
 	opaque, pageRights *ir.Global
 	errors, costs      []*diag.Error
@@ -66,6 +68,7 @@ func newHardener(m *ir.Module, plans map[*ir.Global]*plan, target *isa.Target) *
 	return &hardener{
 		module: m, symbols: symbols, plans: plans, pristine: map[*ir.Global]*ir.Global{}, versions: map[*ir.Global]*ir.Global{},
 		target: target, copies: map[*ir.Global]*ir.Global{}, helpers: map[string]*ir.Global{}, records: map[*ir.Value]*record{},
+		mimics: map[*ir.Global]*ir.Global{}, isMimickable: map[*ir.Global]bool{},
 		inProgress: map[*ir.Global]bool{}, touched: map[*ir.Global]bool{},
 		opaque:     symbols.Declare(abi.Opaque, ir.Func(ir.I32, ir.I32)),
 		pageRights: symbols.Declare(abi.PageRights, ir.Func(ir.I32, ir.Ptr)),
@@ -111,10 +114,7 @@ func (h *hardener) guarded(f *ir.Global, call *callChain) *ir.Global {
 	case h.versions[f] != nil:
 		return h.versions[f]
 	default:
-		source := f
-		if h.pristine[f] != nil {
-			source = h.pristine[f]
-		}
+		source, _ := h.source(f)
 		made := h.add(h.clone(source, t), f.Name+".guarded")
 		h.versions[f] = made
 		counts := &ir.Value{Op: ir.OpICmp, Pred: ir.NE, Type: ir.I1, Args: []*ir.Value{made.Params[len(f.Params)], ir.Const32(0)}}
@@ -145,7 +145,9 @@ func (h *hardener) transform(f *ir.Global, guard *ir.Value, caller *callChain) {
 	defer ir.Blame(f)
 	plan := h.plans[f]
 	p := &predicator{hardener: h, function: f, guard: guard, plan: plan, caller: caller, combined: map[conjunction]*ir.Value{}}
-	h.touched[f] = true
+	if h.touched[f] = true; guard.CalleeName() == abi.IsStandardMode {
+		p.mode = always
+	}
 	if !plan.BranchesOnSecrets() {
 		f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
 			p.Builder = *b

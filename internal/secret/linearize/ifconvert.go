@@ -21,6 +21,7 @@ type predicator struct {
 	hardener *hardener
 	function *ir.Global
 	guard    *ir.Value // whether the call of this function counts
+	mode     *ir.Value // if not nil, the processor is in standard mode just when this and guard hold
 	plan     *plan
 	caller   *callChain
 	combined map[conjunction]*ir.Value
@@ -96,7 +97,7 @@ func (p *predicator) predicate(v, isActive *ir.Value) *ir.Value {
 		p.trapIf(isActive, v)
 		return nil
 	case v.Op == ir.OpCall:
-		return p.call(v, p.and(isActive, p.guard))
+		return p.call(v, isActive)
 	}
 	return p.Keep(v)
 }
@@ -109,7 +110,7 @@ func isHarmless(f *ir.Global) bool {
 // trapIf branches on a secret, but only ever one way in a run that goes on. call says how to trap; nil is unreachable.
 func (p *predicator) trapIf(isActive, call *ir.Value) {
 	stop, next := &ir.Builder{Block: p.NewBlock(), Loc: p.Loc}, p.NewBlock()
-	p.BranchRarely(p.opaque(p.and(isActive, p.guard)), stop.Block, next)
+	p.BranchRarely(p.opaque(p.byMode(isActive)), stop.Block, next)
 	if call != nil {
 		stop.Call(call.Callee(), call.CallArgs()...)
 	}
@@ -217,10 +218,13 @@ func isInside(pointer *ir.Value, size uint64, writes bool) bool {
 	return false
 }
 
-// call calls the version of the callee that takes, last, whether the call counts.
-func (p *predicator) call(v, counts *ir.Value) *ir.Value {
-	flag := p.Cast(ir.OpZExt, counts, ir.I32)
+// call calls the version of the callee that takes, last, whether the call counts, or that tells by the mode.
+func (p *predicator) call(v, isActive *ir.Value) *ir.Value {
+	flag := p.Cast(ir.OpZExt, p.and(isActive, p.guard), ir.I32)
 	direct := func(callee *ir.Global) *ir.Value {
+		if p.mode != nil && !callee.IsDeclaration() {
+			return callAs(&p.Builder, v, callee, p.hardener.mimicked(callee, &callChain{v, p.plan, p.caller}))
+		}
 		return callAs(&p.Builder, v, callee, p.hardener.guarded(callee, &callChain{v, p.plan, p.caller}), flag)
 	}
 	if callee := v.Callee(); callee != nil {
@@ -228,7 +232,7 @@ func (p *predicator) call(v, counts *ir.Value) *ir.Value {
 	}
 	// The pointer is public, and the analysis knows where it may lead.
 	return dispatch(&p.Builder, v, p.plan.Callees[v], direct, func() bool {
-		p.trapIf(counts, p.trap(abi.TrapNotAFunction))
+		p.trapIf(isActive, p.trap(abi.TrapNotAFunction))
 		return true
 	})
 }

@@ -62,6 +62,8 @@ type linearizer struct {
 	isSecret map[*ir.Value]*taint.Step
 	children [][]*ir.Block // by ID: what a block dominates, inside its loop
 	beyond   [][]*ir.Block // by a header's ID: what its loop dominates, outside
+	within   []contents    // by ID, on a target with mimicry: of a block and its children
+	around   []contents    // the same, with what lies beyond
 	escaping map[*ir.Value]bool
 	renamed  map[*ir.Value]*ir.Value
 
@@ -75,7 +77,9 @@ func linearize(p *predicator, c *taint.Control, isSecret map[*ir.Value]*taint.St
 		predicator: p, control: c, isSecret: isSecret, children: make([][]*ir.Block, f.NumBlocks), beyond: make([][]*ir.Block, f.NumBlocks),
 		escaping: map[*ir.Value]bool{}, renamed: map[*ir.Value]*ir.Value{}, values: map[variable]*ir.Value{},
 	}
-	l.nest()
+	if l.nest(); p.hardener.target.Mimicry {
+		l.surveySides()
+	}
 	for v := range f.Instructions() {
 		for i, a := range v.Args {
 			at := v.Block
@@ -180,12 +184,14 @@ func (l *linearizer) nodes(blocks []*ir.Block, parent *ir.Block, parentIsActive 
 			isActive = always
 		}
 		l.when(isVisited, func() {
-			if around := l.control.LoopOf[b.ID]; around != nil && around.Header == b {
-				l.loop(around, isActive)
-				l.nodes(l.beyond[b.ID], b, isActive)
-			} else {
-				l.block(b, isActive)
-			}
+			l.side(isActive, l.around, b, func() {
+				if around := l.control.LoopOf[b.ID]; around != nil && around.Header == b {
+					l.loop(around, isActive)
+					l.nodes(l.beyond[b.ID], b, isActive)
+				} else {
+					l.block(b, isActive)
+				}
+			})
 		})
 	}
 }
@@ -263,7 +269,7 @@ func (l *linearizer) loop(around *ir.Loop, isActive *ir.Value) {
 	if diverges {
 		isActive = l.take(isActiveHere, ir.I1)
 	}
-	l.block(header, isActive)
+	l.side(isActive, l.within, header, func() { l.block(header, isActive) })
 	for i, v := range carried {
 		top.Values[i].AddIncoming(l.valueOrZero(v, types[v]), l.Block)
 	}
@@ -321,7 +327,7 @@ func (l *linearizer) use(v *ir.Value, at *ir.Block) *ir.Value {
 
 func (l *linearizer) assign(v variable, to, condition *ir.Value, isSecret bool) {
 	switch old := l.values[v]; {
-	case old == nil || isTrue(condition) || taint.Same(old, to):
+	case old == nil || isTrue(condition) || old == to || taint.Same(old, to) && (l.within == nil || l.isSecret[to] == nil):
 	case isSecret:
 		to = l.choose(condition, to, old)
 	default:

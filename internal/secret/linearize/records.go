@@ -59,10 +59,7 @@ func (r *repairer) sizeOf(t taint.Target) (size int64, ok bool) {
 
 func (e *emitter) readRecord(site *ir.Value, word int64) *ir.Value {
 	if e.records[site] == nil {
-		t := ir.Array(4*recordWords, ir.I8)
-		g := e.module.Add(ir.NewGlobal(ir.Variable, fmt.Sprint(abi.HardeningPrefix, "record.", len(e.records)), t))
-		g.Init, g.Align, g.Linkage = ir.Zero(t), 4, ir.Internal
-		e.records[site] = &record{g, site.Block.Func, site.ID}
+		e.records[site] = &record{e.addVariable(fmt.Sprint("record.", len(e.records)), 4*recordWords), site.Block.Func, site.ID}
 	}
 	load := e.Load(ir.I32, e.Offset(e.records[site].variable.Ref(), 4*word), 4)
 	e.plan.isMapped[load.ID] = true
@@ -73,7 +70,7 @@ func (e *emitter) readRecord(site *ir.Value, word int64) *ir.Value {
 func (h *hardener) keepRecords() {
 	sites := map[*ir.Global]map[int32]*ir.Global{}
 	for _, r := range h.records {
-		for _, f := range []*ir.Global{r.function, h.versions[r.function], h.copies[r.function]} {
+		for _, f := range []*ir.Global{r.function, h.versions[r.function], h.mimics[r.function], h.copies[r.function]} {
 			if sites[f] == nil {
 				sites[f] = map[int32]*ir.Global{}
 			}

@@ -298,26 +298,3 @@ func (r *repairer) wholeWindow(t taint.Target, access *ir.Value) (w window, ok b
 	return w, ok
 }
 
-// findMappedAccesses notes the accesses that need no test of their page, because they stay in one variable even on a
-// side that does not count.
-func (r *repairer) findMappedAccesses() {
-	guarded := r.analysis.GuardedBlocks()
-	for _, f := range r.module.Functions() {
-		for v := range f.Instructions() {
-			if !guarded[v.Block] || r.plans[f] == nil || v.Op != ir.OpLoad && v.Op != ir.OpStore {
-				continue
-			}
-			s := ranges.Split(v.Args[v.PointerIndex()], func(v *ir.Value) bool { return v.Type != ir.Ptr })
-			i := slices.IndexFunc(s.Terms, func(t ranges.Term) bool { return t.Value.Type == ir.Ptr && t.Scale == 1 })
-			if i < 0 {
-				continue
-			}
-			length := sizeOfVariable(s.Terms[i].Value, v.Op == ir.OpStore)
-			s.Terms = slices.Delete(s.Terms, i, i+1)
-			if length >= 0 {
-				offset := r.visited.OfSum(s, v.Block).Signed(ir.I32)
-				r.plans[f].isMapped[v.ID] = offset.Low >= 0 && offset.High+int64(v.AccessType().StoreSize()) <= length
-			}
-		}
-	}
-}

@@ -162,7 +162,24 @@ func (f *Finder) compute(v *ir.Value) Range {
 	if !v.Op.IsBinary() {
 		return Any
 	}
-	return arithmetic(v.Op, v.Type, operand(0), operand(1))
+	r := arithmetic(v.Op, v.Type, operand(0), operand(1))
+	if v.Op == ir.OpAnd && r != Any {
+		r.Low = max(r.Low, min(ones(v.Args[0])&ones(v.Args[1]), r.High))
+	}
+	return r
+}
+
+// ones is some of the bits that v is sure to have.
+func ones(v *ir.Value) int64 {
+	switch {
+	case v.Op == ir.OpConst:
+		return int64(v.Int & (limit - 1))
+	case v.Op == ir.OpZExt:
+		return ones(v.Args[0])
+	case v.Op == ir.OpOr && v.Args[1].Op == ir.OpConst:
+		return ones(v.Args[1])
+	}
+	return 0
 }
 
 // join holds both, in the reading in which they are nearest.

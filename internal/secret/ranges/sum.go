@@ -133,10 +133,26 @@ func Step(v *ir.Value) int64 {
 	return 1 << min(zeros(v, 5), bits.TrailingZeros64(largestStep))
 }
 
+// roundsDown is the power of two that divides x - low, if low is the low bits of x, as after unrolling. Otherwise it is 1.
+func roundsDown(x, low *ir.Value) int64 {
+	if low.Op == ir.OpAnd && low.Args[0] == x && low.Args[1].Op == ir.OpConst {
+		if n := low.Args[1].Int + 1; n != 0 && n <= largestStep && n&(n-1) == 0 {
+			return int64(n)
+		}
+	}
+	return 1
+}
+
 // Stride divides the sum of the terms. It is 0 if there are none.
 func Stride(terms []Term) (stride int64) {
 	for _, t := range terms {
-		for n := max(t.Scale, -t.Scale) * Step(t.Value); n != 0; {
+		step := Step(t.Value)
+		for _, u := range terms {
+			if u.Scale == -t.Scale {
+				step = max(step, roundsDown(t.Value, u.Value), roundsDown(u.Value, t.Value))
+			}
+		}
+		for n := max(t.Scale, -t.Scale) * step; n != 0; {
 			stride, n = n, stride%n
 		}
 	}

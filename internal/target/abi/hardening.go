@@ -11,4 +11,10 @@ const (
 	// SecretChoice, which a later pass replaces.
 	Choose       = HardeningPrefix + "choose."
 	SecretChoice = "pnacl.secret"
+
+	// BeginSide is void(i1), and EndSide is void(). Between the two the processor mimics, unless the condition holds.
+	// IsStandardMode is i1(), and false while it mimics.
+	BeginSide      = HardeningPrefix + "begin_side"
+	EndSide        = HardeningPrefix + "end_side"
+	IsStandardMode = HardeningPrefix + "is_standard_mode"
 )

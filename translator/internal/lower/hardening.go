@@ -14,6 +14,8 @@ func (f *function) hardening(v *ir.Value) *ir.Value {
 		chosen := f.Op(ir.OpSelect, v.Type, f.each(v.CallArgs(), f.value)...)
 		chosen.Meta = ir.SetMeta(nil, abi.SecretChoice, ir.Tuple())
 		return chosen
+	case abi.BeginSide, abi.EndSide, abi.IsStandardMode: // for package mimicry
+		return f.Call(f.intrinsic(v.CalleeName(), v.Elem), f.each(v.CallArgs(), f.value)...)
 	case abi.PageRights:
 		return f.machine.PageRights(&f.Builder, f.narrow(v.Args[1]))
 	}

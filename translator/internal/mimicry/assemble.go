@@ -11,14 +11,16 @@ import (
 )
 
 // A qualifier replaces the two low bits of an opcode. An assembler knows only the standard one, so the others
-// are spelled with .insn.
+// are spelled with .insn. A standard instruction of a region is spelled as a mimic one, so that Qualify can tell it from llc's.
 const (
-	ghost, activating, persistent = 0b00, 0b01, 0b10
+	ghost, mimic, activating, persistent, standard = 0b00, 0b01, 0b01, 0b10, 0b11
 
-	ghostLoad        = 0x00 | ghost
-	persistentStore  = 0x20 | persistent
-	persistentOp     = 0x30 | persistent
-	activatingBranch = 0x60 | activating
+	ghostLoad         = 0x00 | ghost
+	persistentStore   = 0x20 | persistent
+	persistentOp      = 0x30 | persistent
+	standardImmediate = 0x10 | mimic
+	standardOp        = 0x30 | mimic
+	activatingBranch  = 0x60 | activating
 )
 
 // register is an operand of a region. Outputs are early clobbers, so that none shares a register with an input.
@@ -160,40 +162,44 @@ func isImmediate(v *ir.Value) bool {
 	return v.Op == ir.OpConst && v.Signed() >= -largestImmediate-1 && v.Signed() <= largestImmediate
 }
 
-var mnemonics = map[ir.Op]string{
-	ir.OpAdd: "add", ir.OpSub: "sub", ir.OpMul: "mul", ir.OpAnd: "and", ir.OpOr: "or", ir.OpXor: "xor",
-	ir.OpShl: "sll", ir.OpLShr: "srl", ir.OpAShr: "sra",
+// An encoding is the funct3 and funct7 of an instruction.
+type encoding struct{ funct3, funct7 int64 }
+
+var encodings = map[ir.Op]encoding{
+	ir.OpAdd: {0, 0}, ir.OpSub: {0, 0x20}, ir.OpMul: {0, 1}, ir.OpAnd: {7, 0}, ir.OpOr: {6, 0}, ir.OpXor: {4, 0},
+	ir.OpShl: {1, 0}, ir.OpLShr: {5, 0}, ir.OpAShr: {5, 0x20},
 }
 
-// mnemonicOf names the instruction that computes v, if there is one. Above a narrow value a register holds anything.
-func mnemonicOf(v *ir.Value) string {
-	if !v.IsLocal() || v.Op.IsShift() && v.Type != ir.I32 {
-		return ""
-	}
-	return mnemonics[v.Op]
+// isOneInstruction reports whether one computes v. Above a narrow value a register holds anything.
+func isOneInstruction(v *ir.Value) bool {
+	_, ok := encodings[v.Op]
+	return ok && v.IsLocal() && (!v.Op.IsShift() || v.Type == ir.I32)
 }
 
 // compute puts v in a register, with at most one standard instruction.
 func (a *assembler) compute(to *register, v *ir.Value) {
+	withImmediate := func(op ir.Op, from *register, n int64) {
+		a.line(".insn i %#x, %d, %v, %v, %d", standardImmediate, encodings[op].funct3, to, from, encodings[op].funct7<<5|n)
+	}
 	switch {
 	case to.holds == v:
 	case isImmediate(v):
-		a.line("addi %v, zero, %d", to, v.Signed())
+		withImmediate(ir.OpAdd, nil, v.Signed())
 	case holding(a.outputs, v) != nil || !a.movesInside(v):
-		a.line("addi %v, %v, 0", to, a.read(v))
+		withImmediate(ir.OpAdd, a.read(v), 0)
 	case isImmediate(v.Args[1]) && v.Op != ir.OpSub && v.Op != ir.OpMul:
-		a.line("%si %v, %v, %d", mnemonicOf(v), to, a.read(v.Args[0]), v.Args[1].Signed())
+		withImmediate(v.Op, a.read(v.Args[0]), v.Args[1].Signed())
 	default:
 		y := v.Args[1]
 		if v.Op.IsShift() && y.Op == ir.OpAnd && y.Args[1].Op == ir.OpConst && y.Args[1].Int == 31 { // as the instruction does
 			y = y.Args[0]
 		}
-		a.line("%s %v, %v, %v", mnemonicOf(v), to, a.read(v.Args[0]), a.read(y))
+		a.line(".insn r %#x, %d, %d, %v, %v, %v", standardOp, encodings[v.Op].funct3, encodings[v.Op].funct7, to, a.read(v.Args[0]), a.read(y))
 	}
 	to.holds = v
 }
 
-// call emits the statement. Without a store it is a pure function of its inputs, which LLVM may move or merge.
+// call emits the statement. Without a store or a side it is a pure function of its inputs, which LLVM may move or merge.
 func (a *assembler) call(writes bool) *ir.Value {
 	var constraints, ties []string
 	var results, params []*ir.Type
@@ -218,10 +224,12 @@ func (a *assembler) call(writes bool) *ir.Value {
 	for _, v := range args {
 		params = append(params, v.Type)
 	}
-	t := ir.Func(results[0], params...)
-	if len(results) > 1 {
+	t := ir.Func(ir.Void, params...)
+	if len(results) == 1 {
+		t = ir.Func(results[0], params...)
+	} else if len(results) > 1 {
 		t = ir.Func(ir.Struct(results...), params...)
 	}
-	text := &ir.Asm{Text: strings.Join(lines, "\n"), Constraints: strings.Join(constraints, ","), SideEffect: writes}
+	text := &ir.Asm{Text: strings.Join(lines, "\n"), Constraints: strings.Join(constraints, ","), SideEffect: writes || a.hasModes}
 	return a.CallPointer(t, &ir.Value{Op: ir.OpAsm, Type: ir.Ptr, Elem: t, Extra: &ir.Extra{Asm: text}}, args...)
 }

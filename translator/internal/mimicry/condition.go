@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // condition is met if a bit has an outcome.
@@ -38,11 +39,16 @@ func negated(bit *ir.Value) (inner *ir.Value, flips bool) {
 // tests splits a conjunction into parts, for an activating branch each: once one has activated, the rest are ignored.
 func (f *function) tests(c condition) []condition {
 	const mostTests = 3
-	parts := []condition{c}
+	if c.bit == nil {
+		return nil
+	}
+	parts := f.side.remaining(c, deepestConjunction)
+	if len(parts) > mostTests {
+		parts = []condition{c}
+	}
 	for i := 0; i < len(parts) && len(parts) < mostTests; {
-		bit, outcome := parts[i].bit, parts[i].outcome
-		if (bit.Op == ir.OpAnd && outcome || bit.Op == ir.OpOr && !outcome) && f.onlyChooses(bit) {
-			parts = slices.Replace(parts, i, i+1, conditionOf(bit.Args[0], outcome), conditionOf(bit.Args[1], outcome))
+		if c := parts[i]; isConjunction(c) && f.onlyChooses(c.bit) {
+			parts = slices.Replace(parts, i, i+1, c.part(0), c.part(1))
 		} else {
 			i++
 		}
@@ -67,7 +73,7 @@ func (f *function) onlyChooses(bit *ir.Value) bool {
 	for i := 0; i < len(work); i++ {
 		for _, user := range f.uses[work[i].ID] {
 			switch inner, _ := negated(user); {
-			case isChoice(user):
+			case isChoice(user), user.CalleeName() == abi.BeginSide:
 			case (inner != nil || user.Op == ir.OpAnd || user.Op == ir.OpOr) && len(work) < mostVisits:
 				work = append(work, user)
 			default:

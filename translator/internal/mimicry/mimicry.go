@@ -1,13 +1,14 @@
 // Package mimicry turns the secret selects of a sandboxed program into Architectural Mimicry for RV32.
 //
-// Linearization has already left only straight code under secret conditions. Here the selects and guarded stores
-// of a block that share a condition are gathered into a region: activating branches, and the instructions that
-// they have the processor run or mimic. A region is one statement of inline assembly, so no spill, copy or call
-// can land inside it, and all code outside runs in standard mode.
+// The linearizer has marked the sides of secret branches, which sides.go puts behind activating branches. The selects and
+// guarded stores of a block that share a condition are gathered into a region: the instructions that the processor runs or
+// mimics, behind activating branches for what no side has tested. A region is one statement of inline assembly.
+// All other code is llc's, and qualify.go makes it persistent wherever it may run in mimicry mode.
 package mimicry
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
@@ -35,31 +36,49 @@ type function struct {
 	masks    map[*ir.Value]int // how often each pointer is confined
 	open     []*region         // gathered, and not yet emitted
 	replaced map[*ir.Value]*ir.Value
+
+	hasModes bool  // the mode changes or matters outside regions, so each must stay in its place
+	side     *side // the innermost one here
+	sides    int
 }
 
 // Apply replaces every secret select in m.
 func Apply(m *ir.Module) {
+	var withSides []*ir.Global
 	for _, g := range m.Functions() {
+		hasChoices, hasModes := false, false
 		for v := range g.Instructions() {
-			if isChoice(v) {
-				convert(g)
-				break
-			}
+			hasChoices, hasModes = hasChoices || isChoice(v), hasModes || isAboutMode(v)
+		}
+		if hasChoices || hasModes {
+			convert(g, hasModes)
+		}
+		if hasModes {
+			withSides = append(withSides, g)
 		}
 	}
+	leaveBeforeTraps(withSides)
+	m.Remove(func(g *ir.Global) bool { return g.IsDeclaration() && strings.HasPrefix(g.Name, abi.HardeningPrefix) })
 }
 
 func isChoice(v *ir.Value) bool {
 	return v.Op == ir.OpSelect && ir.FindMeta(v.Meta, abi.SecretChoice) != nil
 }
 
-func convert(g *ir.Global) {
-	f := &function{uses: g.Uses(), lives: findLifetimes(g), masks: countMasks(g), replaced: map[*ir.Value]*ir.Value{}}
-	for _, b := range g.Blocks {
+func convert(g *ir.Global, hasModes bool) {
+	g.Prune()
+	f := &function{uses: g.Uses(), lives: findLifetimes(g), masks: countMasks(g), replaced: map[*ir.Value]*ir.Value{}, hasModes: hasModes}
+	sides := make([]*side, g.NumBlocks)
+	for _, b := range g.ReversePostorder() {
+		f.side = sides[b.ID]
 		f.block(b)
+		for _, next := range b.Succs() {
+			sides[next.ID] = f.side
+		}
 	}
 	g.Replace(f.replaced)
-	g.RemoveDeadValues(func(v *ir.Value) bool { return v.Op.IsPure() })
+	g.RemoveDeadValues(func(v *ir.Value) bool { return v.Op.IsPure() || v.CalleeName() == abi.IsStandardMode })
+	f.readModes(g)
 	g.RepairSSA() // a debug record may now precede its value
 }
 
@@ -74,7 +93,18 @@ func (f *function) block(b *ir.Block) {
 			v.Block = nil // so that a debug record loses it
 		case v.Op.IsDebug():
 			f.Keep(v)
+		case isAboutMode(v):
+			f.emitIf(func(*region) bool { return true })
+			switch f.Loc = v.Loc; v.CalleeName() {
+			case abi.BeginSide:
+				f.beginSide(v.Args[1])
+			case abi.EndSide:
+				f.endSide()
+			default:
+				f.Keep(v)
+			}
 		case store != nil:
+			store.condition = f.simplified(store.condition)
 			f.emitIf(func(r *region) bool {
 				return r.defines(store.value) || len(r.stores) > 0 && r.condition != store.condition
 			})
@@ -137,6 +167,9 @@ func (f *function) cheaperReading(v *ir.Value) (condition, choice) {
 		return n
 	}
 	met, yes := conditionOf(v.Args[0], true), choice{v, v.Args[1], v.Args[2]}
+	if simple := f.simplified(met); f.side != nil || simple != met || len(f.side.remaining(met, deepestConjunction)) > 1 { // a mimicked choice must leave the old value
+		return simple, yes
+	}
 	unmet, no := conditionOf(v.Args[0], false), choice{v, v.Args[2], v.Args[1]}
 	if instructions(unmet, no) < instructions(met, yes) {
 		return unmet, no
@@ -146,5 +179,5 @@ func (f *function) cheaperReading(v *ir.Value) (condition, choice) {
 
 // movesInside reports whether v is one instruction that only regions need. They then compute it where it belongs.
 func (f *function) movesInside(v *ir.Value) bool {
-	return mnemonicOf(v) != "" && !slices.ContainsFunc(f.uses[v.ID], func(user *ir.Value) bool { return !isChoice(user) })
+	return isOneInstruction(v) && !slices.ContainsFunc(f.uses[v.ID], func(user *ir.Value) bool { return !isChoice(user) })
 }
