@@ -54,7 +54,7 @@ func surveyOf(pexe *ir.Module, mode string) survey {
 	if mode == Linearize {
 		trapAt(pexe, findFailures(pexe))
 	}
-	instructions, calls := taint.Analyse(pexe).Touching(mode == Linearize)
+	instructions, calls := taint.Analyse(pexe).Coarse().Touching(mode == Linearize)
 	s := survey{map[string]bool{}, map[string]bool{}, map[*ir.Block]bool{}}
 	for _, f := range pexe.Functions() {
 		touches, leads := map[*ir.Block]bool{}, map[*ir.Block]bool{}

@@ -82,6 +82,7 @@ linker: secrets toolchain
 
 lowering: abi
 	translator/internal/repair
+	translator/internal/leakcheck
 	translator/internal/lower
 	translator/internal/sfi
 	translator/internal/mimicry

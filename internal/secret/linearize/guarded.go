@@ -19,6 +19,7 @@ type plan struct {
 	isMapped map[int32]bool            // by ID: the accesses that need no test of their page
 
 	isRepaired bool // it holds operations that the predicator must replace
+	hasLeaks   bool // that stay, so its machine code is not checked
 	isHelper   bool
 }
 
@@ -94,7 +95,7 @@ func (h *hardener) clone(f *ir.Global, t *ir.Type) *ir.Global {
 	made, values := f.Clone(t)
 	h.plans[made] = newPlan(taint.NewFindings())
 	if original := h.plans[f]; original != nil {
-		h.plans[made].Findings, h.plans[made].isMapped = original.Clone(values), original.isMapped
+		h.plans[made].Findings, h.plans[made].isMapped, h.plans[made].hasLeaks = original.Clone(values), original.isMapped, original.hasLeaks
 	}
 	return made
 }
@@ -119,6 +120,7 @@ func (h *hardener) guarded(f *ir.Global, call *callChain) *ir.Global {
 		h.versions[f] = made
 		counts := &ir.Value{Op: ir.OpICmp, Pred: ir.NE, Type: ir.I1, Args: []*ir.Value{made.Params[len(f.Params)], ir.Const32(0)}}
 		made.Blocks[0].Insert(0, counts)
+		h.plans[made].made[counts.Args[0]] = true
 		wasInProgress := h.inProgress[f]
 		h.inProgress[f] = true
 		h.transform(made, counts, call)

@@ -102,6 +102,14 @@ func (p *predicator) predicate(v, isActive *ir.Value) *ir.Value {
 	return p.Keep(v)
 }
 
+// standsFor notes that made is as secret as v, and returns it.
+func (p *predicator) standsFor(v, made *ir.Value) *ir.Value {
+	if p.plan.IsSecret[v] != nil {
+		p.plan.made[made] = true
+	}
+	return made
+}
+
 func isHarmless(f *ir.Global) bool {
 	return strings.HasPrefix(f.Name, abi.HardeningPrefix) || f.IsDeclaration() && f.Name != "llvm.trap" &&
 		(!strings.HasPrefix(f.Name, "__pnacl_") || f.Name == abi.IntrinsicThreadPointer || f.Name == abi.IntrinsicUnwinding)
@@ -179,7 +187,7 @@ func (p *predicator) access(v, isActive *ir.Value) *ir.Value {
 			old := p.Load(t, pointer, v.Align())
 			copied.Args[0] = p.choose(counts, v.Args[0], old)
 		}
-		return p.Emit(&copied)
+		return p.standsFor(v, p.Emit(&copied))
 	}
 	if p.plan.isMapped[v.ID] || isInside(pointer, t.StoreSize(), v.Op == ir.OpStore) {
 		return emit()
@@ -222,10 +230,11 @@ func isInside(pointer *ir.Value, size uint64, writes bool) bool {
 func (p *predicator) call(v, isActive *ir.Value) *ir.Value {
 	flag := p.Cast(ir.OpZExt, p.and(isActive, p.guard), ir.I32)
 	direct := func(callee *ir.Global) *ir.Value {
+		chain := &callChain{v, p.plan, p.caller}
 		if p.mode != nil && !callee.IsDeclaration() {
-			return callAs(&p.Builder, v, callee, p.hardener.mimicked(callee, &callChain{v, p.plan, p.caller}))
+			return p.standsFor(v, callAs(&p.Builder, v, callee, p.hardener.mimicked(callee, chain)))
 		}
-		return callAs(&p.Builder, v, callee, p.hardener.guarded(callee, &callChain{v, p.plan, p.caller}), flag)
+		return p.standsFor(v, callAs(&p.Builder, v, callee, p.hardener.guarded(callee, chain), flag))
 	}
 	if callee := v.Callee(); callee != nil {
 		return direct(callee)

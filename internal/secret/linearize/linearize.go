@@ -179,6 +179,8 @@ func (l *linearizer) nodes(blocks []*ir.Block, parent *ir.Block, parentIsActive 
 		isVisited, isActive := l.take(variable{kind: visited, block: b}, ir.I1), l.take(variable{kind: active, block: b}, ir.I1)
 		if l.mustFollow(parent, b) {
 			isVisited, isActive = always, parentIsActive
+		} else if l.followsPublicly(parent, b) {
+			isActive = parentIsActive
 		}
 		if l.control.Decides(b) == nil {
 			isActive = always
@@ -212,6 +214,14 @@ func (l *linearizer) mustFollow(parent, b *ir.Block) bool {
 		seen[next], work = true, append(work, next.Succs()...)
 	}
 	return true
+}
+
+// followsPublicly reports whether b is entered only by a public branch of parent's, in the same iteration. Whenever it is
+// visited, it is then as active as parent.
+func (l *linearizer) followsPublicly(parent, b *ir.Block) bool {
+	c, branch := l.control, parent.Terminator()
+	return cfg.IsBranch(branch) && l.isPublic(branch.Args[0], parent) && c.LoopOf[parent.ID].Holds(c.LoopOf[b.ID]) &&
+		!slices.ContainsFunc(c.Preds[b.ID], func(from *ir.Block) bool { return from != parent && !c.IsBackEdge(from, b) })
 }
 
 func (l *linearizer) loop(around *ir.Loop, isActive *ir.Value) {

@@ -61,7 +61,15 @@ func linearizeProgram(m *ir.Module, refused func(*taint.Analysis) []taint.Leak, 
 	h.hasAtomics, h.sharesMemory = !target.IntegerOnly, a.SharesMemory()
 	leaks := refused(a)
 	h.copyForPublicCalls(a, leaks)
+	h.acceptLeaks(a.LeaksAtLink(), func(hazard *taint.Hazard) bool { return hazard == taint.ExchangeHazard })
+	counts := map[*ir.Global]int32{}
+	for _, f := range m.Functions() {
+		counts[f] = f.NumValues
+	}
 	found := h.repairAll(a, leaks)
+	for _, f := range m.Functions() {
+		h.markPublic(f, counts[f])
+	}
 	h.linearizeAll()
 	h.keepRecords()
 	for _, f := range m.Functions() {
@@ -77,13 +85,20 @@ func linearizeProgram(m *ir.Module, refused func(*taint.Analysis) []taint.Leak, 
 
 // Lower makes what is branch-free in the IR stay so on target. It leaves secret branches as they are.
 func Lower(m *ir.Module, a *taint.Analysis, target *isa.Target) {
-	newHardener(m, plansOf(a), target).lowerAll(target)
+	h := newHardener(m, plansOf(a), target)
+	h.acceptLeaks(a.LeaksAtLink(), func(hazard *taint.Hazard) bool { return hazard != taint.ConstantHazard })
+	for _, f := range m.Functions() {
+		h.markPublic(f, f.NumValues)
+	}
+	h.lowerAll(target)
 }
 
 func (h *hardener) lowerAll(target *isa.Target) {
 	for f := range h.module.EachFunction() {
 		if p := h.plans[f]; p != nil && (h.touched[f] || len(p.IsSecret) > 0) {
-			h.lower(f, p, target)
+			if h.lower(f, p, target); !p.hasLeaks {
+				h.markSecret(f, p)
+			}
 		}
 	}
 }

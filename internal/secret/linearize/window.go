@@ -297,4 +297,3 @@ func (r *repairer) wholeWindow(t taint.Target, access *ir.Value) (w window, ok b
 	}
 	return w, ok
 }
-

@@ -12,6 +12,11 @@ const (
 	Choose       = HardeningPrefix + "choose."
 	SecretChoice = "pnacl.secret"
 
+	// SecretMarker and PublicMarker start the names of T(T), for integers, their vectors and pointers. Each returns its
+	// argument, and tells the check of the machine code whether that is secret from here on.
+	SecretMarker = HardeningPrefix + "secret."
+	PublicMarker = HardeningPrefix + "public."
+
 	// BeginSide is void(i1), and EndSide is void(). Between the two the processor mimics, unless the condition holds.
 	// IsStandardMode is i1(), and false while it mimics.
 	BeginSide      = HardeningPrefix + "begin_side"

@@ -20,6 +20,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/toolchain"
+	"github.com/rules-pnacl/pnacl/translator/internal/leakcheck"
 	"github.com/rules-pnacl/pnacl/translator/internal/repair"
 	"github.com/rules-pnacl/pnacl/translator/internal/sfi"
 )
@@ -73,6 +74,10 @@ func (e *BackEnd) compile(ctx context.Context, shard *ir.Module, optLevel int) (
 	key := cache.Key([]byte(cache.ThisProgram()), []byte(e.Toolchain.LLVM.Version), []byte(llvm.Quote(args)), fmt.Append(nil, e.Target.IsHosted(), e.Target.FarCalls), names, input)
 	return e.Cache.Bytes(ctx, "shard", key, func() ([]byte, error) {
 		assembly, err := e.generate(ctx, args, input)
+		if _, leaks := errors.AsType[*leakcheck.Leak](err); leaks {
+			args = slices.Concat(args, literalFlags)
+			assembly, err = e.generate(ctx, args, input)
+		}
 		if errors.Is(err, repair.ErrLost) {
 			sfi.HideParams(shard)
 			if input, err = bitcode.Write(shard); err == nil {
@@ -81,6 +86,10 @@ func (e *BackEnd) compile(ctx context.Context, shard *ir.Module, optLevel int) (
 		}
 		if errors.Is(err, repair.ErrLost) {
 			return nil, Refusal(e.Target, err)
+		} else if leak, ok := errors.AsType[*leakcheck.Leak](err); ok {
+			return nil, diag.Errorf(diag.Pos{File: leak.File, Line: leak.Line}, "the code for %s is not constant-time: %v", e.Target.Name, leak).
+				Note("LLVM made this from code that has no leak; please report it, with the pexe").
+				Note("another -O, or the same step written with masks, may avoid it")
 		} else if err != nil {
 			return nil, err
 		}
@@ -94,17 +103,26 @@ var cautiousFlags = []string{
 	"-disable-machine-sink", "-disable-postra-machine-sink",
 }
 
-// generate returns repaired assembly.
+// literalFlags keep llc from deriving a public value from a secret one, which only looks like a leak, and from some real ones.
+var literalFlags = []string{
+	"-disable-lsr", "-aarch64-enable-copyelim=false", "-riscv-enable-copyelim=false", "-disable-early-ifcvt",
+}
+
+// generate returns assembly that is repaired, and checked for leaks.
 func (e *BackEnd) generate(ctx context.Context, args []string, input []byte) ([]byte, error) {
 	assembly, err := e.run(ctx, "llc", args, input)
 	if err != nil {
 		return nil, err
 	}
-	defer timing.Phase(ctx, "translate: repair")()
-	if assembly, err = repair.Assembly(assembly, e.Target, e.Image.Names); err != nil && !errors.Is(err, repair.ErrLost) {
+	end := timing.Phase(ctx, "translate: repair")
+	assembly, err = repair.Assembly(assembly, e.Target, e.Image.Names)
+	if end(); errors.Is(err, repair.ErrLost) {
+		return nil, err
+	} else if err != nil {
 		return nil, Refusal(e.Target, err)
 	}
-	return assembly, err
+	defer timing.Phase(ctx, "translate: check for leaks")()
+	return leakcheck.Assembly(assembly, e.Target)
 }
 
 // Refusal is the error for code that cannot be shown safe.

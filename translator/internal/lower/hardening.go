@@ -1,12 +1,21 @@
 package lower
 
 import (
+	"strings"
+
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // hardening translates a call of one of the operations that hardening adds, or returns nil.
 func (f *function) hardening(v *ir.Value) *ir.Value {
+	if isSecret := strings.HasPrefix(v.CalleeName(), abi.SecretMarker); isSecret || strings.HasPrefix(v.CalleeName(), abi.PublicMarker) {
+		marked := f.marker(f.escaping(v.Args[1]), isSecret)
+		if v.Type == ir.Ptr {
+			return f.widen(marked)
+		}
+		return marked
+	}
 	switch v.CalleeName() {
 	case abi.Opaque:
 		return Assembly(&f.Builder, v.Type, &ir.Asm{Constraints: "=r,0"}, f.value(v.Args[1]))

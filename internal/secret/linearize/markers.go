@@ -1,0 +1,105 @@
+package linearize
+
+import (
+	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
+	"github.com/rules-pnacl/pnacl/internal/secret/taint"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
+)
+
+// The translator checks the machine code of each function alone. Markers tell it what the analysis knows: which of the
+// values that come into the function are secret, and which results are public though an operand is not.
+
+// acceptLeaks leaves unchecked the functions with leaks that the link has let pass.
+func (h *hardener) acceptLeaks(leaks []taint.Leak, isAccepted func(*taint.Hazard) bool) {
+	for _, l := range leaks {
+		if isAccepted(l.Hazard) && h.plans[l.Function()] != nil {
+			h.plans[l.Function()].hasLeaks = true
+		}
+	}
+}
+
+// canMark leaves out floats, which a function without leaks only moves.
+func canMark(t *ir.Type) bool { return t.Scalar().Kind == ir.IntKind || t == ir.Ptr }
+
+// mark gives some values of f a marker, and has their users take that.
+func (h *hardener) mark(f *ir.Global, prefix string, isMarked func(*ir.Value) bool) {
+	markers := map[*ir.Value]*ir.Value{}
+	for _, b := range f.Blocks {
+		old, code := b.Values, &ir.Builder{Block: b}
+		var waiting []*ir.Value
+		if b.Values = nil; b == f.Blocks[0] {
+			waiting = slices.Clone(f.Params)
+		}
+		for _, v := range old {
+			if v.Op != ir.OpPhi {
+				for _, w := range waiting {
+					if code.Loc = w.Loc; canMark(w.Type) && isMarked(w) {
+						markers[w] = code.Call(h.symbols.Declare(prefix+w.Type.Suffix(), ir.Func(w.Type, w.Type)), w)
+					}
+				}
+				waiting = waiting[:0]
+			}
+			waiting = append(waiting, code.Keep(v))
+		}
+	}
+	for v := range f.Instructions() {
+		for i, a := range v.Args {
+			if marker := markers[a]; marker != nil && marker != v && !v.Op.IsDebug() {
+				v.Args[i] = marker
+			}
+		}
+	}
+}
+
+// markPublic must see the code that the analysis saw, whose values have IDs below count.
+func (h *hardener) markPublic(f *ir.Global, count int32) {
+	p := h.plans[f]
+	if p == nil || len(p.IsSecret) == 0 || p.isHelper {
+		return
+	}
+	h.mark(f, abi.PublicMarker, func(v *ir.Value) bool {
+		kind, isMark := marks.Of(v)
+		if isMark && kind.Kind() == abi.MarkPublic && v.Type == ir.Ptr { // or llc may read a secret that it has just stored
+			return true
+		}
+		computes := v.Op.IsPure() || isMark || v.Callee() != nil && v.Callee().IsIntrinsic()
+		return computes && v.ID < count && p.IsSecret[v] == nil && slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return p.IsSecret[a] != nil })
+	})
+	for v := range f.Instructions() {
+		if v.CalleeName() == abi.PublicBytes { // the same
+			*v = ir.Value{Op: ir.OpFence, Type: ir.Void, Order: ir.SeqCst, Flags: ir.SingleThread, ID: v.ID, Block: v.Block, Loc: v.Loc}
+		}
+	}
+}
+
+func (h *hardener) markSecret(f *ir.Global, p *plan) {
+	comesIn := func(v *ir.Value) bool {
+		if _, isMark := marks.Of(v); isMark {
+			return p.IsSecret[v] != nil && p.IsSecret[v.Args[1]] == nil
+		}
+		isCall := v.Op == ir.OpCall && (v.Callee() == nil || !v.Callee().IsDeclaration())
+		return (isCall || v.Op == ir.OpParam || v.Op == ir.OpLoad || v.Op == ir.OpAtomicRMW) && (p.IsSecret[v] != nil || p.made[v])
+	}
+	// A narrow value is marked once it is extended, or llc would extend it again.
+	uses := f.Uses()
+	isExtension := func(v *ir.Value) bool { return v.Op == ir.OpZExt || v.Op == ir.OpSExt }
+	isOnlyExtended := func(v *ir.Value) bool {
+		return !slices.ContainsFunc(uses[v.ID], func(user *ir.Value) bool { return !isExtension(user) })
+	}
+	marked := map[*ir.Value]bool{}
+	for _, v := range slices.Concat(f.Params, slices.Collect(f.Instructions())) {
+		if !comesIn(v) {
+			continue
+		} else if !isOnlyExtended(v) {
+			marked[v] = true
+			continue
+		}
+		for _, user := range uses[v.ID] {
+			marked[user] = true
+		}
+	}
+	h.mark(f, abi.SecretMarker, func(v *ir.Value) bool { return marked[v] })
+}
