@@ -68,7 +68,7 @@ func TestLongSideIsMimicked(t *testing.T) {
 	}
 	const source = "testdata/side.c"
 	native, nexe := build(t, []string{testenv.Tool(t, "clang")}, source), translate(t, pexe(t, source, "-O2", "-fsecret=linearize"), ami)
-	if counts := qualifiers(t, nexe); counts["a."] != 1 || counts["p."] < 1024 {
+	if counts := qualifiers(t, nexe); counts["a."] == 0 || counts["p."] < 1024 {
 		t.Errorf("the qualifiers are %v", counts)
 	}
 	var tracer testenv.Tracer

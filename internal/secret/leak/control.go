@@ -14,11 +14,19 @@ type Control struct {
 	blocks    []Secrecy             // whether the block runs
 	phis      map[*ir.Value]Secrecy // which input the phi takes
 	divergent map[*ir.Loop]Secrecy  // after how many iterations the loop is left
+	covers    []cover               // by block
+}
+
+// cover is the last branch within one iteration whose region held a block.
+type cover struct {
+	end   *ir.Block
+	cycle *ir.Loop
+	kinds Kinds
 }
 
 // NewControl says that no branch is secret.
 func NewControl(s *cfg.Info) *Control {
-	return &Control{s, make([]Secrecy, len(s.Rank)), map[*ir.Value]Secrecy{}, map[*ir.Loop]Secrecy{}}
+	return &Control{s, make([]Secrecy, len(s.Rank)), map[*ir.Value]Secrecy{}, map[*ir.Loop]Secrecy{}, make([]cover, len(s.Rank))}
 }
 
 // OfBlock is the secrecy of whether b runs.
@@ -44,6 +52,9 @@ func (c *Control) Escapes(v *ir.Value, seenFrom *ir.Block) bool {
 // AddBranch records that the terminator of from depends on a secret.
 func (c *Control) AddBranch(from *ir.Block, why Secrecy) {
 	end, starts := c.IPostDom[from.ID], from.Succs()
+	if c.addsNothing(from, why) {
+		return
+	}
 	region := c.region(starts, end)
 	var left *ir.Loop // the outermost loop in which ways from the branch do not meet within one iteration
 	for l := c.CycleOf[from.ID]; l != nil && (!c.Contains(l, end) || slices.Contains(region, l.Header)); l = l.Parent {
@@ -54,13 +65,28 @@ func (c *Control) AddBranch(from *ir.Block, why Secrecy) {
 		c.divergent[l] = c.divergent[l].With(why)
 	}
 	for _, b := range region {
-		c.blocks[b.ID] = c.blocks[b.ID].With(why)
+		if c.blocks[b.ID] = c.blocks[b.ID].With(why); left == nil {
+			c.covers[b.ID] = cover{end, c.CycleOf[from.ID], why.Taint}
+		}
 	}
 	if end != nil {
 		region = append(region, end)
 	}
 	slices.SortFunc(region, func(a, b *ir.Block) int { return c.Rank[a.ID] - c.Rank[b.ID] })
 	c.findJoins(from, left, region, end, why)
+}
+
+// addsNothing keeps a chain of early returns linear. Each one's region lies in that of the one before. If one of its two
+// ways goes straight to the end, the two meet nowhere else.
+func (c *Control) addsNothing(from *ir.Block, why Secrecy) bool {
+	end, earlier := c.IPostDom[from.ID], c.covers[from.ID]
+	if earlier.end != end || earlier.cycle != c.CycleOf[from.ID] || why.Taint&^earlier.kinds != 0 || len(from.Succs()) != 2 || c.Irreducible ||
+		end != nil && slices.ContainsFunc(end.Phis(), func(phi *ir.Value) bool { return why.Taint&^c.phis[phi].Taint != 0 }) {
+		return false
+	}
+	return slices.ContainsFunc(from.Succs(), func(b *ir.Block) bool {
+		return b == end || len(c.Preds[b.ID]) == 1 && (len(b.Succs()) == 0 || len(b.Succs()) == 1 && b.Succs()[0] == end)
+	})
 }
 
 // region lists the blocks on ways from starts to end, without end.
