@@ -69,7 +69,7 @@ hosting: setup-test ## Test the Go host on five GOARCH values, under the race de
 	go test -count=1 -timeout=0 -v -run RealLibraries ./tests/hosting -all
 
 repairs: setup-test ## Repair real ciphers and bignums, and compare their traces over 100 keys on six targets
-	go test -count=1 -timeout=0 -v -run 'Repair' ./tests/secrets -all -seed=$(SEED)
+	go test -count=1 -timeout=0 -v -run 'Repair|PaysNothing' ./tests/secrets -all -seed=$(SEED)
 
 roundtrip: setup-test ## Read and write back every object of musl, zlib and Lua
 	go test -count=1 -timeout=0 -run RealLibraries ./internal/ir/bitcode -stride=1

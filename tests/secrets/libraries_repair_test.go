@@ -56,7 +56,11 @@ func divided(size int, by *big.Int) func([]byte) []byte {
 	}
 }
 
-const mbedAES = "-I@/include @/library/aes.c @/library/platform_util.c"
+const (
+	mbedAES = "-I@/include @/library/aes.c @/library/platform_util.c"
+	tfm     = `-DTFM_NO_ASM -DTFM_TIMING_RESISTANT -DFP_MAX_SIZE=512 -I@/src/headers @/src/addsub/*.c @/src/bit/*.c @/src/divide/*.c @/src/exptmod/*.c
+		@/src/misc/fp_set.c @/src/mont/*.c @/src/mul/*.c @/src/numtheory/fp_invmod.c @/src/sqr/fp_sqr.c @/src/sqr/fp_sqr_comba_[gs]*.c`
+)
 
 var leakyLibraries = []leakyLibrary{
 	{"bearssl-big", "bearssl", "bearssl.c", "-DAES=big -I@/inc -I@/src @/src/symcipher/aes_common.c @/src/symcipher/aes_big_*enc.c", encrypted, true},
@@ -65,6 +69,8 @@ var leakyLibraries = []leakyLibrary{
 	{"mbedtls-ram", "mbedtls", "mbedtls.c", mbedAES, encrypted, false},
 	{"cmph-power", "cmph", "cmph.c", "-I@/src", powerOfTwo(8, belowPower(32, 5), 8), false},
 	{"mini-gmp-division", "nettle", "minigmp.c", "-I@", divided(64, belowPower(255, 19)), false},
+	{"tomsfastmath-division", "tomsfastmath", "tfm.c", "-DDIVIDE " + tfm, divided(32, belowPower(127, 1)), false},
+	{"tomsfastmath-power", "tomsfastmath", "tfm.c", tfm, powerOfTwo(4, belowPower(127, 1), 16), false},
 }
 
 func (l leakyLibrary) flags(t *testing.T) []string {
@@ -85,7 +91,7 @@ func TestRepairedLibraries(t *testing.T) {
 	published, _ := hex.DecodeString("000102030405060708090a0b0c0d0e0f00112233445566778899aabbccddeeff") // FIPS 197, C.1
 	rare := new(big.Int).Lsh(belowPower(255, 19), 256) // for a division, which must correct its guesses just below this
 	inputs := [][]byte{append(published, make([]byte, 32)...), digits(rare.Sub(rare, big.NewInt(1)), 64)}
-	for n := range share(1, 100) {
+	for n := range share(1, *keys) {
 		inputs = append(inputs, input(n))
 	}
 	tracer := testenv.NewTracer(t)

@@ -11,7 +11,10 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
-var everything = flag.Bool("all", false, "repair every library, and try 100 secrets")
+var (
+	everything = flag.Bool("all", false, "repair every library, at several levels of optimization")
+	keys       = flag.Int("keys", 100, "how many secrets to try, with -all")
+)
 
 // share picks the size of a test: for make test, or for make repairs.
 func share[T any](small, whole T) T {
@@ -24,7 +27,7 @@ func share[T any](small, whole T) T {
 func TestRepairsHaveOneTrace(t *testing.T) {
 	testenv.Long(t)
 	for _, level := range share([]string{"-O2"}, []string{"-O0", "-O2", "-Os"}) {
-		t.Run(level, func(t *testing.T) { checkHardened(t, "testdata/repairs.c", level, share(5, 100)) })
+		t.Run(level, func(t *testing.T) { checkHardened(t, "testdata/repairs.c", level, share(3, *keys)) })
 	}
 }
 

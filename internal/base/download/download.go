@@ -71,6 +71,8 @@ var All = append([]Archive{
 		SHA256: "d0833273555bfcffbdc9cf37388b23c9bf144cbcfefdc68fa35e29b8fbcc9e72"},
 	{Name: "nettle", Debian: "nettle=3.8.1-2", File: "nettle_3.8.1.orig.tar.gz",
 		SHA256: "364f3e2b77cd7dcde83fd7c45219c834e54b0c75e428b6f894a23d12dd41cbfe"},
+	{Name: "tomsfastmath", Debian: "tomsfastmath=0.13.1-1", File: "tomsfastmath_0.13.1.orig.tar.xz",
+		SHA256: "47c97a1ada3ccc9fcbd2a8a922d5859a84b4ba53778c84c1d509c1a955ac1738"},
 	{Name: "sqlite", Debian: "sqlite3=3.40.1-2+deb12u2", File: "sqlite3_3.40.1.orig.tar.xz",
 		SHA256: "aaa776260ab4dc976db34aa7891819484c8676b5b2783123ebc6301e2ca5d655"},
 	{Name: "fmt", Debian: "fmtlib=9.1.0+ds1-2", File: "fmtlib_9.1.0+ds1.orig.tar.gz",

@@ -15,7 +15,7 @@ func (e *engine) constant(c *ir.Value) value {
 		return e.constant(c.Args[0]).moved(interval.One(c.Args[1].Signed()))
 	case c.Type.Kind == ir.VectorKind && c.Type.Elem != ir.I1:
 		return valueOf(e.initialCells(c, 0, nil), c.Type)
-	case c.Op == ir.OpZero && c.Type == ir.Ptr:
+	case (c.Op == ir.OpZero || c.Op == ir.OpPoison) && c.Type == ir.Ptr: // the linearizer leaves poison where a pointer is not used
 		return value{number: interval.One(0)}
 	case c.Op == ir.OpConst && widthOf(c.Type) <= interval.Widest:
 		return value{number: interval.Const(c.Int, c.Type.Bits)}

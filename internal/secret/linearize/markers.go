@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
 	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 	"github.com/rules-pnacl/pnacl/internal/secret/taint"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
@@ -37,7 +38,7 @@ func (h *hardener) mark(f *ir.Global, prefix string, isMarked func(*ir.Value) bo
 			if v.Op != ir.OpPhi {
 				for _, w := range waiting {
 					if code.Loc = w.Loc; canMark(w.Type) && isMarked(w) {
-						markers[w] = code.Call(h.symbols.Declare(prefix+w.Type.Suffix(), ir.Func(w.Type, w.Type)), w)
+						markers[w] = h.marker(code, prefix, w)
 					}
 				}
 				waiting = waiting[:0]
@@ -54,25 +55,52 @@ func (h *hardener) mark(f *ir.Global, prefix string, isMarked func(*ir.Value) bo
 	}
 }
 
-// markPublic must see the code that the analysis saw, whose values have IDs below count.
+// markPublic must see the code that the analysis saw, whose values have IDs below count. The analysis may call a value
+// public that a secret seems to lead to: if it is declassified, say, or in code that cannot run.
 func (h *hardener) markPublic(f *ir.Global, count int32) {
 	p := h.plans[f]
-	if p == nil || len(p.IsSecret) == 0 || p.isHelper {
+	if p == nil || len(p.IsSecret) == 0 || p.isHelper || p.hasLeaks {
 		return
 	}
-	h.mark(f, abi.PublicMarker, func(v *ir.Value) bool {
-		kind, isMark := marks.Of(v)
-		if isMark && kind.Kind() == abi.MarkPublic && v.Type == ir.Ptr { // or llc may read a secret that it has just stored
-			return true
-		}
-		computes := v.Op.IsPure() || isMark || v.Callee() != nil && v.Callee().IsIntrinsic()
-		return computes && v.ID < count && p.IsSecret[v] == nil && slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return p.IsSecret[a] != nil })
-	})
-	for v := range f.Instructions() {
-		if v.CalleeName() == abi.PublicBytes { // the same
-			*v = ir.Value{Op: ir.OpFence, Type: ir.Void, Order: ir.SeqCst, Flags: ir.SingleThread, ID: v.ID, Block: v.Block, Loc: v.Loc}
+	var c *taint.Control
+	if p.BranchesOnSecrets() {
+		c = taint.ControlOf(f, p.Findings)
+	}
+	isSecret := func(v *ir.Value, at *ir.Block) bool { return p.IsSecret[v] != nil || c != nil && c.Escapes(v, at) }
+	for _, b := range f.Blocks {
+		old, code := b.Values, &ir.Builder{Block: b}
+		b.Values = nil
+		for _, v := range old {
+			for i, a := range v.Args {
+				if code.Loc = v.Loc; v.ID < count && isSecret(a, b) && canMark(a.Type) && takesAsPublic(p, v, i) {
+					v.Args[i] = h.marker(code, abi.PublicMarker, a)
+				}
+			}
+			if v.CalleeName() == abi.PublicBytes { // or llc may read a secret that it has just stored
+				*v = ir.Value{Op: ir.OpFence, Type: ir.Void, Order: ir.SeqCst, Flags: ir.SingleThread, ID: v.ID, Loc: v.Loc}
+			}
+			code.Keep(v)
 		}
 	}
+	h.mark(f, abi.PublicMarker, func(v *ir.Value) bool {
+		if kind, isMark := marks.Of(v); isMark && kind.Kind() == abi.MarkPublic && v.Type == ir.Ptr { // the same
+			return true
+		}
+		return v.Op == ir.OpPhi && p.IsSecret[v] == nil &&
+			(c != nil && c.Selects(v) || slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return isSecret(a, v.Block) }))
+	})
+}
+
+// takesAsPublic reports whether the analysis has let v rely on its operand i.
+func takesAsPublic(p *plan, v *ir.Value, i int) bool {
+	if _, isMark := marks.Of(v); isMark || v.Callee() != nil && v.Callee().IsIntrinsic() || v.Op.IsPure() && v.Op != ir.OpPhi || cfg.IsBranch(v) {
+		return p.IsSecret[v] == nil
+	}
+	return i == v.PointerIndex() || v.Op == ir.OpAlloca || v.Op == ir.OpCall && i == 0
+}
+
+func (h *hardener) marker(b *ir.Builder, prefix string, v *ir.Value) *ir.Value {
+	return b.Call(h.symbols.Declare(prefix+v.Type.Suffix(), ir.Func(v.Type, v.Type)), v)
 }
 
 func (h *hardener) markSecret(f *ir.Global, p *plan) {

@@ -31,14 +31,15 @@ func splitAddresses(leaks []taint.Leak, plans map[*ir.Global]*plan) bool {
 	}
 	found := false
 	for _, f := range functions {
-		s := cfg.Of(f)
+		control := taint.ControlOf(f, plans[f].Findings)
+		s := control.Info
 		choices := map[*ir.Value]*choice{}
 		for v := range f.Instructions() {
 			if accesses[f][v] {
 				pointer := v.Args[v.PointerIndex()]
 				c := findChoice(pointer, plans[f], s, deepestAddress)
 				// Otherwise each option would still need a scan.
-				if c != nil && (c.at.Type == ir.Ptr || countChoices(pointer, plans[f], s, 2*deepestAddress) <= mostChoices) {
+				if c != nil && (c.at.Type == ir.Ptr || countChoices(pointer, v.Block, plans[f], control, 2*deepestAddress) <= mostChoices) {
 					choices[v] = c
 				}
 				found = found || choices[v] != nil
@@ -108,7 +109,8 @@ func findChoice(v *ir.Value, p *plan, s *cfg.Info, depth int) *choice {
 	case v.Op == ir.OpAnd && v.Args[1].Op == ir.OpConst && v.Type.Bits <= 64 && v.Args[1].Int&(v.Args[1].Int-1) == 0:
 		return &choice{at: v, options: []*ir.Value{ir.Zero(v.Type), v.Args[1]}}
 	case v.Op == ir.OpPhi:
-		if len(v.Args) > mostChoices || slices.ContainsFunc(v.Targets, func(from *ir.Block) bool { return s.IsBackEdge(from, v.Block) }) {
+		given := slices.DeleteFunc(slices.Clone(v.Args), func(a *ir.Value) bool { return a.Op == ir.OpPoison })
+		if len(given) < 2 || len(given) > mostChoices || slices.ContainsFunc(v.Targets, func(from *ir.Block) bool { return s.IsBackEdge(from, v.Block) }) {
 			return nil
 		}
 		return &choice{at: v, options: slices.Clone(v.Args)}
@@ -123,27 +125,26 @@ func findChoice(v *ir.Value, p *plan, s *cfg.Info, depth int) *choice {
 }
 
 // countChoices is how many values v has for given public ones. It stops counting above mostChoices.
-func countChoices(v *ir.Value, p *plan, s *cfg.Info, depth int) (n int) {
+func countChoices(v *ir.Value, at *ir.Block, p *plan, control *taint.Control, depth int) (n int) {
 	const many = mostChoices + 1
-	if p.IsSecret[v] == nil {
+	if p.IsSecret[v] == nil && control.Escapes(v, at) {
+		return many
+	} else if p.IsSecret[v] == nil {
 		return 1
 	}
-	c := findChoice(v, p, s, 1)
+	c := findChoice(v, p, control.Info, 1)
 	switch {
 	case depth == 0 || c == nil && (v.Op == ir.OpPhi || !v.Op.IsPure() && !marks.DescribesPlace(v)):
 		return many
 	case c != nil:
 		for i := 0; i < len(c.options) && n < many; i++ {
-			n += countChoices(c.options[i], p, s, depth-1)
+			n += countChoices(c.options[i], at, p, control, depth-1)
 		}
 		return min(n, many)
 	}
 	n = 1
 	for i := 0; i < len(v.Args) && n < many; i++ {
-		n *= countChoices(v.Args[i], p, s, depth-1)
-	}
-	if n == 1 { // it is from a round that a secret chose
-		return many
+		n *= countChoices(v.Args[i], at, p, control, depth-1)
 	}
 	return min(n, many)
 }
@@ -162,7 +163,10 @@ func (c *choice) split(b *ir.Builder, access *ir.Value) *ir.Value {
 	}
 	dispatch, join, phi := b.Switch(c.selector, nil), b.NewBlock(), &ir.Value{Op: ir.OpPhi, Type: access.Type}
 	for i, value := range c.options {
-		if b.Block = b.NewBlock(); i == 0 {
+		if value.Op == ir.OpPoison { // an earlier split has left it, on a way that does not lead here
+			continue
+		}
+		if b.Block = b.NewBlock(); dispatch.Targets[0] == nil {
 			dispatch.Targets[0] = b.Block
 		} else {
 			dispatch.AddCase(ir.Const(c.selector.Type, int64(i)), b.Block)

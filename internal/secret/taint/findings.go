@@ -45,7 +45,10 @@ func (p *Findings) Report(v *ir.Value, h *Hazard, why *Step) *diag.Error {
 }
 
 // SharesMemory reports whether other threads or processes may see the program's memory.
-func (a *Analysis) SharesMemory() bool { return a.thread != nil || a.mapsShared || a.host != nil }
+// Every program has the entry point for threads, but few start one.
+func (a *Analysis) SharesMemory() bool {
+	return a.module.Find("__pnacl_thread_create") != nil || a.mapsShared || a.host != nil
+}
 
 // Findings has an entry for each function that can run.
 func (a *Analysis) Findings() map[*ir.Global]*Findings {

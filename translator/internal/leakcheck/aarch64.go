@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-func aarch64(int) *dialect {
+func aarch64() *dialect {
 	d := &dialect{comment: "//", registers: map[string]register{}, wordSize: 8, execute: aarch64Execute}
 	d.names(nowhere, slices.Concat([]string{"xzr/wzr", "sp/wsp"}, numbered("x#/w#", 0, 30), numbered("v#/q#/d#/s#/h#/b#", 0, 31))...)
 	d.sp, d.results, d.arguments = d.registers["sp"], d.list("x0 x1 x2 x3 v0 v1 v2 v3"), d.list("x0 x1 x2 x3")

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-func arm(int) *dialect {
+func arm() *dialect {
 	d := &dialect{comment: "@", registers: map[string]register{}, wordSize: 4, execute: armExecute}
 	// A single register stands for the double that it is half of. Writing it is then the writing of a part.
 	next := d.names(nowhere+1, append(numbered("r#", 0, 11), "r12/ip", "sp", "lr", "pc")...)

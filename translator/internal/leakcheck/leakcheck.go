@@ -16,7 +16,6 @@ package leakcheck
 
 import (
 	"bytes"
-	"debug/elf"
 	"fmt"
 	"strings"
 
@@ -56,8 +55,16 @@ type dialect struct {
 	execute   func(*machine, *instruction)
 }
 
-var dialects = map[elf.Machine]func(bits int) *dialect{
-	elf.EM_386: x86, elf.EM_X86_64: x86, elf.EM_ARM: arm, elf.EM_AARCH64: aarch64, elf.EM_RISCV: riscv,
+func dialectOf(target *isa.Target) *dialect {
+	switch {
+	case target.IsX86():
+		return x86(target.Bits)
+	case target.IsRISCV():
+		return riscv(target.Bits)
+	case target.IsARM():
+		return arm()
+	}
+	return aarch64()
 }
 
 // Assembly returns the text without its markers. An error is a *Leak.
@@ -65,7 +72,7 @@ func Assembly(text []byte, target *isa.Target) ([]byte, error) {
 	if !bytes.Contains(text, []byte(`"`+markerPrefix)) {
 		return text, nil
 	}
-	d := dialects[target.Machine](target.Bits)
+	d := dialectOf(target)
 	file := parse(string(text), d.comment)
 	for _, f := range file.functions {
 		if f.hasSecrets {

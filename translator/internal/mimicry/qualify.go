@@ -1,8 +1,7 @@
 package mimicry
 
 import (
-	"bytes"
-	"debug/elf"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -29,15 +28,18 @@ type code struct {
 // mimicry mode what it always does: count rounds, compute addresses, spill and call. So all that an activating branch can
 // lead through becomes persistent, and the instructions of the regions become standard.
 func Qualify(file []byte) error {
-	f, err := elf.NewFile(bytes.NewReader(file))
+	f, err := nexe.Open(file)
 	if err != nil {
 		return err
 	}
-	section := f.Section(nexe.Section)
-	if section == nil {
-		return errors.New("the file has no code")
+	start, _ := f.Code()
+	sections, err := f.CodeSections()
+	for _, s := range sections {
+		if s.Address == start {
+			return qualify(uint32(start), s.Data)
+		}
 	}
-	return qualify(uint32(section.Addr), file[section.Offset:section.Offset+section.Size])
+	return cmp.Or(err, errors.New("the file has no code"))
 }
 
 func qualify(start uint32, text []byte) error {
