@@ -16,7 +16,7 @@ ROUNDS ?= 9
 COMMIT ?= HEAD
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports hosting repairs roundtrip bazel-large differential bench fuzz mutants validator dist check-dist clean
+.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports hosting repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -67,6 +67,9 @@ hosting: setup-test ## Test the Go host on five GOARCH values, under the race de
 	go test -count=1 -timeout=0 -tags=large ./host -cycles=100000; \
 	go test -count=1 -timeout=0 -run 'AsLibrary|SuitesInLibrary|EveryKindOfType' ./tests ./tests/security ./tests/bind; \
 	go test -count=1 -timeout=0 -v -run RealLibraries ./tests/hosting -all
+
+crypto: setup-test ## Link real ciphers with and without planted leaks, and hold random programs' reports to their runs
+	go test -count=1 -timeout=0 -v ./tests/crypto -all -programs=100 -seed=$(SEED)
 
 repairs: setup-test ## Repair real ciphers and bignums, and compare their traces over 100 keys on six targets
 	go test -count=1 -timeout=0 -v -run 'Repair|PaysNothing' ./tests/secrets -all -seed=$(SEED)

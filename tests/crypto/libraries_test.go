@@ -114,11 +114,11 @@ func write(t testing.TB, path string, data []byte) {
 // build is a library's unpacked source, with its objects beside it.
 type build struct {
 	library
-	t      *testing.T
+	t      testing.TB
 	caller string
 }
 
-func (l library) unpack(t *testing.T) build {
+func (l library) unpack(t testing.TB) build {
 	l.dir = filepath.Join(testenv.Source(t, l.name), l.dir)
 	input := make([]byte, 400)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(input)

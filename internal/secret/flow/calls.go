@@ -210,7 +210,7 @@ func (f *frame) enter(callee *function, args []value, guarded leak.Secrecy) (val
 	} else if !f.coarse.Matters(f.current) {
 		level, allowance = apartFromSecrets, 5*allowance
 	}
-	if f.steps > budget || f.depth == deepest || level != uncapped && callee.isCostly {
+	if f.isSpent() || f.depth == deepest || level != uncapped && callee.isCostly {
 		return f.skip(callee, args), true
 	} else if level <= f.cap {
 		return f.follows(callee, args, guarded)

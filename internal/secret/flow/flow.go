@@ -46,6 +46,7 @@ type engine struct {
 	epoch, frames int64
 	depth         int
 	functions     map[*ir.Global]*function
+	repairs       bool // the program is to be linearized
 	mayBeDecoy    bool // code may run that the source would not, and survive its bad accesses
 	linearized    map[*ir.Value]bool
 	limits        [16]int64 // the constants of the latest comparisons, at which widening stops
@@ -62,6 +63,13 @@ type engine struct {
 	escaping     []*contents // found by a merge
 	named        map[*ir.Global][]target
 	used         map[*ir.Global][]*ir.Global
+}
+
+// isSpent reports whether all further calls are skipped. Among thousands of leaks a few false ones matter little,
+// unless each is to be repaired.
+func (e *engine) isSpent() bool {
+	const many = 2000
+	return e.steps > budget || e.steps > budget/8 && len(e.found) > many && !e.repairs
 }
 
 func (e *engine) giveUp() { e.deadline, e.limit = 0, 0 }
@@ -89,7 +97,7 @@ func Analyse(m *ir.Module, coarse Coarse) (r Result) {
 			r.Secrets[g] = f.secrets
 			for _, b := range f.flow.Order {
 				if v := b.Terminator(); !linearized[v] && (f.secrets[v.ID] != nil || f.bounds[v.ID].Taint != 0 && coarse.Covers(g)) {
-					linearized[v], again = true, again || f.instructions[v.ID].wasPublic && abi.SecretMode(m) == "linearize"
+					linearized[v], again = true, again || f.instructions[v.ID].wasPublic && e.repairs
 				}
 			}
 		}
@@ -101,6 +109,7 @@ func newEngine(m *ir.Module, coarse Coarse, linearized map[*ir.Value]bool) *engi
 	const limit = budget + budget/4
 	e := &engine{
 		module: m, coarse: coarse, limit: limit, deadline: limit, functions: map[*ir.Global]*function{}, linearized: linearized, mayBeDecoy: len(linearized) > 0,
+		repairs: abi.SecretMode(m) == "linearize",
 		globals: map[*ir.Global]*object{}, stack: map[stackSite]*object{}, revelations: map[*ir.Value]revelations{},
 		named: map[*ir.Global][]target{}, reachesMarks: map[*ir.Global]bool{}, used: map[*ir.Global][]*ir.Global{},
 	}

@@ -26,10 +26,13 @@
 package taint
 
 import (
+	"slices"
+
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/secret/cfg"
 	"github.com/rules-pnacl/pnacl/internal/secret/leak"
 	"github.com/rules-pnacl/pnacl/internal/secret/marks"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // The phases. Each starts from the values of the one before.
@@ -43,7 +46,9 @@ const (
 	contextDepth = 4
 	// Past this many analysed values, further callers of a function share one instance of it.
 	// Code under a secret parameter has a budget of its own.
-	contextBudget = 500_000
+	contextBudget = 40_000
+	// A repair goes over all that an access may touch, so it is worth more to know that well.
+	repairFactor = 12
 	// The same for one function in one scope, so that a large one with many callers does not use it all.
 	functionBudget = 4_000
 	mostContexts   = 32
@@ -55,6 +60,8 @@ const (
 type Analysis struct {
 	memory
 	refinement
+	effort            int   // multiplies the budgets
+	clock             int64 // counts the changes to objects
 	phase             int
 	cfgs              map[*ir.Global]*cfg.Info
 	allocates         map[*ir.Global]bool
@@ -103,6 +110,10 @@ type instance struct {
 	queued              bool
 	isCovered           bool // the refinement has skipped a call that leads here
 	isCalledFromOutside bool
+	round               int32     // how often it has been gone through
+	grewIn              []int32   // by ID: the round
+	evaluatedIn         int       // 1 + the phase of its last round, or 0 if a condition has become secret since
+	startedAt           int64     // when its last round began
 	current             *ir.Value // the instruction that is being evaluated
 }
 
@@ -114,6 +125,9 @@ func Analyse(m *ir.Module) *Analysis {
 		cfgs:       map[*ir.Global]*cfg.Info{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{},
 		spent: map[bool]int{}, spentOn: map[context]int{}, isExempt: map[*ir.Global]bool{}, instancesOf: map[*ir.Global][]*instance{},
 		declassifications: map[*ir.Value]*declassification{}, between: map[*ir.Value]map[point]bool{},
+	}
+	if a.effort = 1; abi.SecretMode(m) == "linearize" {
+		a.effort = repairFactor
 	}
 	a.unknown.summary, a.allocates = &a.summary, findAllocating(m)
 	for _, f := range m.Functions() {
@@ -155,7 +169,7 @@ func (a *Analysis) instance(c context) *instance {
 	}
 	c.isExempt = c.isExempt || a.isExempt[c.function]
 	shared := context{function: c.function, scope: c.scope, isExempt: c.isExempt}
-	if a.byContext[c] == nil && (a.spent[c.scope != nil] > contextBudget || a.spentOn[shared] > functionBudget) {
+	if a.byContext[c] == nil && (a.spent[c.scope != nil] > contextBudget*a.effort || a.spentOn[shared] > functionBudget) {
 		c = shared
 	}
 	if a.byContext[c] == nil {
@@ -164,7 +178,7 @@ func (a *Analysis) instance(c context) *instance {
 			a.cfgs[f] = cfg.Of(f)
 		}
 		in := &instance{context: c, analysis: a, values: make([]abstractValue, f.NumValues), control: leak.NewControl(a.cfgs[f]), callees: map[callOf]*instance{}}
-		in.chain = &leak.Call{Function: f}
+		in.chain, in.grewIn = &leak.Call{Function: f}, make([]int32, f.NumValues)
 		a.byContext[c], a.instances = in, append(a.instances, in)
 		a.instancesOf[f] = append(a.instancesOf[f], in)
 		a.spent[c.scope != nil] += int(f.NumValues)
@@ -176,11 +190,16 @@ func (a *Analysis) instance(c context) *instance {
 
 func (in *instance) run() {
 	defer ir.Blame(in.function)
-	for grew := true; grew; {
-		grew = false
+	hasCycle := len(in.control.Loops) > 0 || in.control.Irreducible
+	for again := true; again; {
+		again = false
+		isAllStale := in.evaluatedIn != in.analysis.phase+1
+		in.evaluatedIn = in.analysis.phase + 1
+		since := in.startedAt
+		in.round, in.startedAt = in.round+1, in.analysis.clock
 		for _, b := range in.control.Order {
 			for _, v := range b.Values {
-				if v.Op.IsDebug() {
+				if v.Op.IsDebug() || !isAllStale && !in.isStale(v, since) {
 					continue
 				}
 				in.current = v
@@ -188,14 +207,35 @@ func (in *instance) run() {
 				if next.Taint&^in.values[v.ID].Taint != 0 {
 					next.Secrecy = next.Through(v)
 				}
-				if in.values[v.ID].join(next) {
-					if grew = true; cfg.IsBranch(v) {
-						in.control.AddBranch(b, in.values[v.ID].Secrecy)
-					}
+				if !in.values[v.ID].join(next) {
+					continue
+				}
+				if in.grewIn[v.ID], again = in.round, again || hasCycle; cfg.IsBranch(v) {
+					in.control.AddBranch(b, in.values[v.ID].Secrecy)
+					isAllStale, in.evaluatedIn = true, 0
 				}
 			}
 		}
 	}
+}
+
+// isStale reports whether anything that v depends on may have grown since it was last evaluated.
+func (in *instance) isStale(v *ir.Value, since int64) bool {
+	for _, a := range v.Args {
+		if a.IsLocal() && (in.grewIn[a.ID] >= in.round || v.Op == ir.OpPhi && in.grewIn[a.ID] == in.round-1) {
+			return true
+		}
+	}
+	switch {
+	case v.Op == ir.OpCall:
+		return !marks.DescribesPlace(v)
+	case v.PointerIndex() != 0: // it reads no memory
+		return false
+	}
+	a, pointer := in.analysis, in.operand(v, 0)
+	return len(pointer.pointees) == 0 || pointer.anywhere || slices.ContainsFunc(pointer.pointees, func(t pointee) bool {
+		return t.object.changedAt > since || t.object.isCollapsed && a.unknownStores.changedAt > since
+	})
 }
 
 // live is the part of a mark's secrecy that holds here and now.

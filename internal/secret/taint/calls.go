@@ -111,12 +111,12 @@ func (in *instance) enter(call *ir.Value, f *ir.Global, args []*ir.Value) abstra
 	}
 	for i, p := range f.Params[:min(len(f.Params), len(args))] {
 		argument := in.operand(call, slices.Index(call.Args, args[i]))
-		if argument.Secrecy = argument.Through(call); callee.values[p.ID].join(argument) {
-			in.analysis.wake(callee)
-		}
+		argument.Secrecy = argument.Through(call)
+		callee.pass(p, argument)
 	}
 	if dependence := in.dependence(call); dependence.Taint&^callee.guarded.Taint != 0 {
 		callee.guarded = callee.guarded.With(dependence.Through(call))
+		callee.evaluatedIn = 0
 		in.analysis.wake(callee)
 	}
 	result := callee.result
@@ -124,6 +124,14 @@ func (in *instance) enter(call *ir.Value, f *ir.Global, args []*ir.Value) abstra
 		result = result.asResult()
 	}
 	return result
+}
+
+// pass adds to a parameter, for the next round.
+func (in *instance) pass(p *ir.Value, argument abstractValue) {
+	if in.values[p.ID].join(argument) {
+		in.grewIn[p.ID] = in.round + 1
+		in.analysis.wake(in)
+	}
 }
 
 // recursion finds f among the callers. A recursive call gets no context of its own.
@@ -184,9 +192,7 @@ func (in *instance) builtin(call *ir.Value, name string) abstractValue {
 		return arguments
 	}
 	if thread := in.analysis.thread; thread != nil && strings.Contains(name, "thread") {
-		if thread.values[thread.function.Params[0].ID].join(abstractValue{pointees: arguments.pointees, anywhere: arguments.anywhere}) {
-			in.analysis.wake(thread)
-		}
+		thread.pass(thread.function.Params[0], abstractValue{pointees: arguments.pointees, anywhere: arguments.anywhere})
 	}
 	return abstractValue{}
 }

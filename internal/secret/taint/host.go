@@ -120,9 +120,7 @@ func (a *Analysis) callAsHost(f *ir.Global) {
 		if Interchangeable(p.Type, ir.Ptr) {
 			argument.join(h.data)
 		}
-		if callee.values[p.ID].join(argument) {
-			a.wake(callee)
-		}
+		callee.pass(p, argument)
 	}
 	a.giveToHost(callee.result.asResult())
 }

@@ -16,6 +16,7 @@ type object struct {
 	site        *ir.Value // what allocates it
 	cells       []cell
 	loadedView  leak.Secrecy // the view that a pointer read from here gets
+	changedAt   int64        // on the analysis's clock
 	readers     []*instance
 	isReader    map[*instance]bool
 	summary     *summary
@@ -38,6 +39,12 @@ func (o *object) watch(in *instance) {
 	}
 }
 
+func (a *Analysis) changed(o *object) {
+	a.clock++
+	o.changedAt = a.clock
+	a.wake(o.readers...)
+}
+
 // cell is what may lie in a range of an object.
 type cell struct {
 	slot
@@ -53,7 +60,7 @@ type slot struct {
 	declassifiedBy *ir.Value  // if not nil, the cell is only for the pointer that this mark has declassified
 }
 
-const mostCells = 512
+const mostCells = 96
 
 type site struct {
 	at, caller, origin *ir.Value
@@ -126,7 +133,7 @@ func (a *Analysis) put(o *object, c cell) {
 			c.abstractValue = c.eachPointee(func(t *pointee) { t.isImprecise = true })
 		}
 	}
-	if len(o.cells) >= mostCells {
+	if len(o.cells) >= mostCells*a.effort {
 		c.low, c.high = 0, unbounded
 	}
 	i := slices.IndexFunc(o.cells, func(d cell) bool { return d.slot == c.slot })
@@ -134,7 +141,7 @@ func (a *Analysis) put(o *object, c cell) {
 		i, o.cells = len(o.cells), append(o.cells, cell{slot: c.slot})
 	}
 	if o.cells[i].join(c.abstractValue) {
-		a.wake(o.readers...)
+		a.changed(o)
 		a.share(o, c)
 	}
 }

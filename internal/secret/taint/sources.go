@@ -48,7 +48,7 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) abstractValue {
 		for _, t := range value.pointees {
 			if t.object.loadedView.Taint == 0 {
 				t.object.loadedView = source
-				in.analysis.wake(t.object.readers...)
+				in.analysis.changed(t.object)
 				in.analysis.share(t.object, t.object.cells...)
 			}
 		}

@@ -41,10 +41,10 @@ func (a *Analysis) mergePending() {
 		o := a.pending[i]
 		if o.function != nil {
 			a.functions = append(a.functions, o.function)
-			a.wake(a.held.readers...)
+			a.changed(&a.held)
 		}
 		a.share(o, o.cells...)
-		a.wake(o.readers...)
+		a.changed(o)
 	}
 	a.pending = nil
 }

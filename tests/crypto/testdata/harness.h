@@ -17,15 +17,13 @@ static void prepare(void) {
 #ifdef ANY_LENGTH
   length = message[0];
 #endif
+#ifndef UNMARKED
   pnacl_secret(key, sizeof key);
+#endif
 }
 
 /* The results are sent away, and their buffers wiped for the next primitive. */
 static void finish(void) {
-#ifdef LEAK
-  static volatile int sink;
-  if (out[0] ^ tag[0]) sink++; /* silence means something only if the key was followed to the end */
-#endif
   if (write(1, out, sizeof out) < 0 || write(1, tag, sizeof tag) < 0) exit(2);
   memset(out, 0, sizeof out);
   memset(tag, 0, sizeof tag);

@@ -38,4 +38,22 @@ PRIMITIVE(sha3) {
 
 PRIMITIVE(compare) { tag[0] = mbedtls_ct_memcmp(key, message, length & 63); }
 
+#ifdef WHOLE_LIBRARY
+#include <psa/crypto.h>
+
+/* The store of keys reaches most of the library. */
+PRIMITIVE(psa_hmac) {
+  psa_key_attributes_t attributes = PSA_KEY_ATTRIBUTES_INIT;
+  psa_key_id_t id;
+  size_t size;
+  psa_set_key_usage_flags(&attributes, PSA_KEY_USAGE_SIGN_MESSAGE);
+  psa_set_key_algorithm(&attributes, PSA_ALG_HMAC(PSA_ALG_SHA_256));
+  psa_set_key_type(&attributes, PSA_KEY_TYPE_HMAC);
+  if (psa_crypto_init() || psa_import_key(&attributes, key, 32, &id)) exit(2);
+  psa_mac_compute(id, PSA_ALG_HMAC(PSA_ALG_SHA_256), message, length, tag, 32, &size);
+}
+
+MAIN(psa_hmac, chacha20_poly1305, hmac_sha256, sha3)
+#else
 MAIN(chacha20_poly1305, poly1305, hmac_sha256, hkdf_sha512, pbkdf2_sha1, hmac_drbg, sha3, compare)
+#endif
