@@ -4,7 +4,10 @@
 //
 //   - cfg has the loops and post-dominators on which the others must agree.
 //   - marks puts calls where the source says \secret(), and carries them through the optimizer. The compiler needs no more.
-//   - taint follows the marks through the whole program, and finds where a secret shows.
+//   - leak has the ways in which a secret shows, and the reports of those.
+//   - flow follows the marks in the order in which the program runs, with the ranges of package interval.
+//   - taint follows them coarsely through the whole program, and has flow clear what it can.
+//   - shadow makes a pexe follow them as it runs.
 //   - ranges bounds values and loops.
 //   - linearize replaces secret branches by selects, and those by masks. It also repairs secret addresses and divisions.
 //

@@ -47,8 +47,9 @@ const (
 	// Past this many analysed values, further callers of a function share one instance of it.
 	// Code under a secret parameter has a budget of its own.
 	contextBudget = 40_000
-	// A repair goes over all that an access may touch, so it is worth more to know that well.
-	repairFactor = 12
+	// The budgets are multiplied by this before a leak is reported, and for a repair, which goes over all that an
+	// access may touch.
+	fullEffort = 12
 	// The same for one function in one scope, so that a large one with many callers does not use it all.
 	functionBudget = 4_000
 	mostContexts   = 32
@@ -62,6 +63,7 @@ type Analysis struct {
 	refinement
 	effort            int   // multiplies the budgets
 	clock             int64 // counts the changes to objects
+	isCut             bool  // a budget has run out
 	phase             int
 	cfgs              map[*ir.Global]*cfg.Info
 	allocates         map[*ir.Global]bool
@@ -119,15 +121,23 @@ type instance struct {
 
 // Analyse follows the secrets of a legalized program. It leaves the program as it is.
 func Analyse(m *ir.Module) *Analysis {
-	a := &Analysis{
+	a := &Analysis{}
+	if abi.SecretMode(m) == "linearize" {
+		a.analyse(m, fullEffort)
+	} else {
+		a.analyse(m, 1)
+	}
+	return a
+}
+
+func (a *Analysis) analyse(m *ir.Module, effort int) {
+	*a = Analysis{
+		effort:     effort,
 		refinement: refinement{module: m},
 		memory:     memory{globals: map[*ir.Global]*object{}, sites: map[site]*object{}},
 		cfgs:       map[*ir.Global]*cfg.Info{}, hasScope: map[*ir.Global]bool{}, byContext: map[context]*instance{},
 		spent: map[bool]int{}, spentOn: map[context]int{}, isExempt: map[*ir.Global]bool{}, instancesOf: map[*ir.Global][]*instance{},
 		declassifications: map[*ir.Value]*declassification{}, between: map[*ir.Value]map[point]bool{},
-	}
-	if a.effort = 1; abi.SecretMode(m) == "linearize" {
-		a.effort = repairFactor
 	}
 	a.unknown.summary, a.allocates = &a.summary, findAllocating(m)
 	for _, f := range m.Functions() {
@@ -152,7 +162,6 @@ func Analyse(m *ir.Module) *Analysis {
 			a.mergePending()
 		}
 	}
-	return a
 }
 
 func (a *Analysis) wake(instances ...*instance) {
@@ -170,7 +179,7 @@ func (a *Analysis) instance(c context) *instance {
 	c.isExempt = c.isExempt || a.isExempt[c.function]
 	shared := context{function: c.function, scope: c.scope, isExempt: c.isExempt}
 	if a.byContext[c] == nil && (a.spent[c.scope != nil] > contextBudget*a.effort || a.spentOn[shared] > functionBudget) {
-		c = shared
+		c, a.isCut = shared, a.isCut || a.spent[c.scope != nil] > contextBudget*a.effort
 	}
 	if a.byContext[c] == nil {
 		f := c.function
@@ -292,6 +301,9 @@ func (in *instance) evaluate(v *ir.Value) abstractValue {
 		}
 		base.Secrecy = base.With(index.Secrecy)
 		low, high := IndexRange(v.Args[1], v.Flags&ir.NUW != 0)
+		if v.Flags&ir.InBounds != 0 && slices.ContainsFunc(base.pointees, func(t pointee) bool { return t.low < 0 }) {
+			base = base.eachPointee(func(t *pointee) { t.low = max(t.low, 0) })
+		}
 		return base.moved(low*int64(v.Elem.Size()), high*int64(v.Elem.Size()))
 	case ir.OpRet:
 		result := in.operands(v, 0)

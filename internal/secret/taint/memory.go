@@ -134,7 +134,7 @@ func (a *Analysis) put(o *object, c cell) {
 		}
 	}
 	if len(o.cells) >= mostCells*a.effort {
-		c.low, c.high = 0, unbounded
+		c.low, c.high, a.isCut = 0, unbounded, true
 	}
 	i := slices.IndexFunc(o.cells, func(d cell) bool { return d.slot == c.slot })
 	if i < 0 {

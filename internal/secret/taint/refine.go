@@ -45,6 +45,10 @@ func (a *Analysis) refine() {
 		l.IsCoarse = true
 		a.leaks = append(a.leaks, l)
 	}
+	if len(a.leaks) > 0 && a.isCut && a.effort < fullEffort {
+		a.analyse(a.module, fullEffort)
+		a.refine()
+	}
 }
 
 // confirms reports whether the refinement, too, takes v for a secret.
