@@ -48,7 +48,7 @@ func (h *hardener) mark(f *ir.Global, prefix string, isMarked func(*ir.Value) bo
 	}
 	for v := range f.Instructions() {
 		for i, a := range v.Args {
-			if marker := markers[a]; marker != nil && marker != v && !v.Op.IsDebug() {
+			if marker := markers[a]; marker != nil && marker != v && !v.Op.IsDebug() && (markers[v] == nil || !v.Op.IsCast()) {
 				v.Args[i] = marker
 			}
 		}
@@ -111,22 +111,33 @@ func (h *hardener) markSecret(f *ir.Global, p *plan) {
 		isCall := v.Op == ir.OpCall && (v.Callee() == nil || !v.Callee().IsDeclaration())
 		return (isCall || v.Op == ir.OpParam || v.Op == ir.OpLoad || v.Op == ir.OpAtomicRMW) && (p.IsSecret[v] != nil || p.made[v])
 	}
-	// A narrow value is marked once it is extended, or llc would extend it again.
-	uses := f.Uses()
-	isExtension := func(v *ir.Value) bool { return v.Op == ir.OpZExt || v.Op == ir.OpSExt }
-	isOnlyExtended := func(v *ir.Value) bool {
-		return !slices.ContainsFunc(uses[v.ID], func(user *ir.Value) bool { return !isExtension(user) })
-	}
-	marked := map[*ir.Value]bool{}
-	for _, v := range slices.Concat(f.Params, slices.Collect(f.Instructions())) {
-		if !comesIn(v) {
-			continue
-		} else if !isOnlyExtended(v) {
-			marked[v] = true
-			continue
+	// A narrow value is marked once it is extended, or llc would extend it again. A comparison extends it too.
+	f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if v.Op == ir.OpICmp && v.Args[0].Type.Kind == ir.IntKind && v.Args[0].Type.Bits < 32 && slices.ContainsFunc(v.Args, comesIn) {
+			for i, a := range v.Args {
+				switch isSigned := v.Pred >= ir.SGT; {
+				case a.Op == ir.OpConst && isSigned:
+					v.Args[i] = ir.Const32(a.Signed())
+				case a.Op == ir.OpConst:
+					v.Args[i] = ir.ConstBits(ir.I32, a.Int)
+				default:
+					v.Args[i] = b.Cast(map[bool]ir.Op{false: ir.OpZExt, true: ir.OpSExt}[isSigned], a, ir.I32)
+				}
+			}
 		}
-		for _, user := range uses[v.ID] {
-			marked[user] = true
+		return v
+	})
+	marked := map[*ir.Value]bool{}
+	for v := range f.Instructions() {
+		for i, a := range v.Args {
+			isPassedOn := v.Op == ir.OpRet || v.Op == ir.OpStore && i == 0 // a marker would only keep a call from being the last thing
+			if !a.IsLocal() || v.Op.IsDebug() || isPassedOn || !comesIn(a) {
+				continue
+			} else if v.Op == ir.OpZExt || v.Op == ir.OpSExt {
+				marked[v] = true
+			} else {
+				marked[a] = true
+			}
 		}
 	}
 	h.mark(f, abi.SecretMarker, func(v *ir.Value) bool { return marked[v] })

@@ -85,7 +85,7 @@ func (f *function) findGuardedStores(values []*ir.Value) (stores map[*ir.Value]*
 			continue
 		}
 		chosen := v.Args[0]
-		if from, base := addressOf(load); base == nil || from != to || !isChoice(chosen) || len(f.uses[chosen.ID]) > 1 || len(f.uses[load.ID]) > 1 {
+		if from, base := addressOf(load); base == nil || from.offset != to.offset || !isSame(from.pointer, to.pointer) || !isChoice(chosen) || len(f.uses[chosen.ID]) > 1 || len(f.uses[load.ID]) > 1 {
 			continue
 		}
 		if arm := slices.Index(chosen.Args, load); arm > 0 {
@@ -94,6 +94,19 @@ func (f *function) findGuardedStores(values []*ir.Value) (stores map[*ir.Value]*
 		}
 	}
 	return stores, absorbed
+}
+
+// isSame sees that two accesses have each computed one pointer. It takes nil as a pointer too.
+func isSame(a, b *ir.Value) bool {
+	switch {
+	case a == b, a == nil, b == nil:
+		return a == b
+	case a.Op != b.Op || a.Type != b.Type:
+		return false
+	case a.Op == ir.OpConst:
+		return a.Int == b.Int
+	}
+	return (a.Op == ir.OpAdd || a.Op == ir.OpMul) && a.Block == b.Block && isSame(a.Args[1], b.Args[1]) && isSame(a.Args[0], b.Args[0])
 }
 
 // confinesInside reports whether nothing but a store and its load needs the confined pointer.
