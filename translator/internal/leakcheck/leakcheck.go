@@ -48,6 +48,7 @@ func (l *Leak) Error() string {
 type dialect struct {
 	comment   string
 	registers map[string]register
+	parts     map[string]register // another register that is written with the one of this name
 	sp        register
 	results   []register // what a call may return in
 	arguments []register // of a helper routine; nil if they are on the stack
@@ -112,9 +113,7 @@ func (m *machine) run(start int) {
 			m.flowTo(m.at)
 			return
 		case in.op == markerPrefix+"secret", in.op == markerPrefix+"public":
-			for _, r := range m.named(in.operands[0]) {
-				m.set(r, value{isSecret: in.op == markerPrefix+"secret"})
-			}
+			m.write(in.operands[0], value{isSecret: in.op == markerPrefix+"secret"})
 		default:
 			m.execute(m, in)
 		}

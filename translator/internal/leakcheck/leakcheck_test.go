@@ -25,6 +25,7 @@ var cases = map[string][]string{
 	},
 	"x86-32": {
 		"secret %ecx; movb %cl, %ah; cmpb $1, %al; je .LBB0_1; cmpb $1, %ah; !je .LBB0_1; .LBB0_1: retl",
+		"secret %ebx; movl %ebx, %eax; public %eax; movzbl %ah, %eax; movl (%eax), %eax; movzbl %bh, %eax; !movl (%eax), %eax",
 		"secret %ecx; pushl %ebx; pushl %ecx; pushl $0; pushl $7; !calll __udivdi3.helper",
 		"secret %ecx; movl %ecx, %eax; mull %ebx; !movl (%edx), %eax",
 	},

@@ -164,6 +164,9 @@ func (m *machine) write(operand string, v value) {
 	for _, r := range m.named(operand) {
 		m.set(r, v)
 	}
+	if part, ok := m.parts[operand]; ok {
+		m.set(part, mix(v))
+	}
 }
 
 // needPublic notes a leak if v is secret.

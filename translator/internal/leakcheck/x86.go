@@ -5,11 +5,7 @@ import (
 	"strings"
 )
 
-// %ah and its like are registers of their own here, since llc may keep unrelated bytes in the two halves.
-const (
-	x86A, x86C, x86D register = 2, 3, 4
-	x86HighBytes     register = 4 // from %al to %ah
-)
+const x86A, x86D register = 2, 4
 
 func x86(bits int) *dialect {
 	d := &dialect{comment: "#", registers: map[string]register{}, wordSize: int64(bits / 8), execute: x86Execute}
@@ -18,6 +14,13 @@ func x86(bits int) *dialect {
 			%rsp/%esp/%sp/%spl %rbp/%ebp/%bp/%bpl %rsi/%esi/%si/%sil %rdi/%edi/%di/%dil`),
 		numbered("%r#/%r#d/%r#w/%r#b", 8, 15), numbered("%xmm#/%ymm#/%zmm#", 0, 31), numbered("%k#", 0, 7))...)
 	d.sp, d.results = d.registers["%rsp"], d.list("%rax %rdx %rcx %ah %dh %ch %xmm0 %xmm1 %xmm2 %xmm3")
+	// %ah and its like are registers of their own, since llc may keep unrelated bytes in the two halves.
+	d.parts = map[string]register{}
+	for _, letter := range []string{"a", "b", "c", "d"} {
+		for _, prefix := range []string{"%", "%e", "%r"} {
+			d.parts[prefix+letter+"x"] = d.registers["%"+letter+"h"]
+		}
+	}
 	if bits == 64 {
 		d.arguments = d.list("%rdi %rsi %rdx %rcx")
 	}
@@ -76,12 +79,10 @@ func x86Read(m *machine, operands ...string) (all value) {
 func x86Write(m *machine, operand string, size int64, v value) {
 	if !isX86Register(operand) {
 		m.store(x86Address(m, operand), size, v)
-		return
-	}
-	if r := m.named(operand); len(r) > 0 {
-		if m.set(r[0], v); r[0] >= x86A && r[0] < x86A+x86HighBytes && strings.HasSuffix(operand, "x") {
-			m.set(r[0]+x86HighBytes, mix(v))
-		}
+	} else if r := m.named(operand); len(r) > 1 { // the second is a mask
+		m.set(r[0], mix(v, m.get(r[1])))
+	} else {
+		m.write(operand, v)
 	}
 }
 
