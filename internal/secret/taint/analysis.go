@@ -236,6 +236,8 @@ func (in *instance) isStale(v *ir.Value, since int64) bool {
 		}
 	}
 	switch {
+	case v.Op == ir.OpGEP: // it may look past its base
+		return v.Args[0].Op == ir.OpGEP && v.Args[0].Flags&ir.InBounds == 0 && in.isStale(v.Args[0], since)
 	case v.Op == ir.OpCall:
 		return !marks.DescribesPlace(v)
 	case v.PointerIndex() != 0: // it reads no memory
@@ -295,16 +297,7 @@ func (in *instance) evaluate(v *ir.Value) abstractValue {
 	case ir.OpLoad, ir.OpStore, ir.OpAtomicRMW, ir.OpCmpXchg:
 		return in.access(v)
 	case ir.OpGEP:
-		base, index := in.operand(v, 0), in.operand(v, 1)
-		if v.Args[0].Op == ir.OpZero {
-			return index
-		}
-		base.Secrecy = base.With(index.Secrecy)
-		low, high := IndexRange(v.Args[1], v.Flags&ir.NUW != 0)
-		if v.Flags&ir.InBounds != 0 && slices.ContainsFunc(base.pointees, func(t pointee) bool { return t.low < 0 }) {
-			base = base.eachPointee(func(t *pointee) { t.low = max(t.low, 0) })
-		}
-		return base.moved(low*int64(v.Elem.Size()), high*int64(v.Elem.Size()))
+		return in.address(v)
 	case ir.OpRet:
 		result := in.operands(v, 0)
 		if result.Secrecy = result.With(in.control.OfBlock(v.Block)); in.result.join(result) {
@@ -328,7 +321,7 @@ func (in *instance) evaluate(v *ir.Value) abstractValue {
 		if v.Op == ir.OpSub && v.Args[0].Op == ir.OpPtrToInt && v.Args[1].Op == ir.OpPtrToInt { // a length
 			return abstractValue{Secrecy: all.Secrecy}
 		}
-		if v.Op == ir.OpAdd && v.Args[1].Op == ir.OpConst && v.Type == ir.I32 {
+		if v.Op == ir.OpAdd && v.Args[1].Op == ir.OpConst && v.Type == ir.I32 && v.Args[0].Op != ir.OpAdd && v.Args[0].Op != ir.OpSub {
 			return all.moved(v.Args[1].Signed(), v.Args[1].Signed())
 		}
 		return all.moved(-unbounded, unbounded)
@@ -336,6 +329,25 @@ func (in *instance) evaluate(v *ir.Value) abstractValue {
 		return abstractValue{Secrecy: all.Secrecy}
 	}
 	return all
+}
+
+// address takes steps that may leave their object as one. The optimizer makes (table + x) + 128 of table[128 + x].
+func (in *instance) address(v *ir.Value) abstractValue {
+	if v.Args[0].Op == ir.OpZero {
+		return in.operand(v, 1)
+	}
+	secrecy := in.operand(v, 0).With(in.operand(v, 1).Secrecy)
+	var low, high int64
+	for ; ; v = v.Args[0] {
+		from, to := IndexRange(v.Args[1], v.Flags&ir.NUW != 0)
+		low, high = max(low+from*int64(v.Elem.Size()), -unbounded), min(high+to*int64(v.Elem.Size()), unbounded)
+		if inner := v.Args[0]; inner.Op != ir.OpGEP || inner.Flags&ir.InBounds != 0 || inner.Args[0].Op == ir.OpZero {
+			break
+		}
+	}
+	base := in.operand(v, 0)
+	base.Secrecy = secrecy
+	return base.moved(low, high)
 }
 
 // IndexRange bounds an index by its last operation.

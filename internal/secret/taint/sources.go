@@ -67,7 +67,7 @@ func (in *instance) mark(v *ir.Value, mark abi.Mark) abstractValue {
 	case abi.MarkPart:
 		return value.eachPointee(func(t *pointee) {
 			if end := int64(t.high) + mark.Size(); end < unbounded && t.object != &in.analysis.unknown {
-				t.part = span{max(t.low, 0), int32(end)}
+				t.part = span{t.low, int32(end)}
 			}
 		})
 	case abi.MarkResult:

@@ -15,7 +15,6 @@ type pointee struct {
 	low, high   int32
 	view        leak.Secrecy // what a mark on the pointer says of all that is read through it
 	part        span         // the field in which an index stays; zero if none is known
-	isClamped   bool         // low is the start of the field, and the pointer may lie before that until more is added
 	isBeside    bool         // it points to a field that is not secret
 	isImprecise bool         // it was read from memory that is not told apart, and is likely another pointer's
 }
@@ -26,21 +25,18 @@ type span struct{ start, end int32 }
 // covers reports whether t says all that u does, of the same object.
 func (t pointee) covers(u pointee) bool {
 	return t.low <= u.low && t.high >= u.high && (t.part == u.part || t.part == span{}) &&
-		(t.isClamped || !u.isClamped) && (u.isBeside || !t.isBeside) && (u.isImprecise || !t.isImprecise)
+		(u.isBeside || !t.isBeside) && (u.isImprecise || !t.isImprecise)
 }
 
 // widen makes t cover u.
 func (t *pointee) widen(u pointee) {
 	limits := t.part
-	t.isClamped = t.isClamped || u.isClamped
 	t.isBeside, t.isImprecise = t.isBeside && u.isBeside, t.isImprecise && u.isImprecise
 	if t.part != u.part || t.part == (span{}) {
 		t.part, limits = span{}, span{0, unbounded}
 	}
 	if u.low < t.low {
-		if t.low = limits.start; u.low < 0 {
-			t.low = -unbounded
-		}
+		t.low = limits.start
 	}
 	if u.high > t.high {
 		t.high = limits.end
@@ -113,19 +109,15 @@ func (f abstractValue) eachPointee(change func(*pointee)) abstractValue {
 // moved is the pointer after adding something from low to high. It stays in its object, and in its field
 // unless it is sure to leave that.
 func (f abstractValue) moved(low, high int64) abstractValue {
-	add := func(at int32, by int64) int32 { return int32(min(max(int64(at)+by, -unbounded), unbounded)) }
+	add := func(at int32, by int64) int32 { return int32(min(max(int64(at)+by, 0), unbounded)) }
 	return f.eachPointee(func(t *pointee) {
 		isPast := t.low >= t.part.end
-		if t.low != -unbounded && (!t.isClamped || low < 0) {
-			t.low = add(t.low, low)
-		}
-		if t.high != unbounded {
+		if t.low = add(t.low, low); t.high != unbounded {
 			t.high = add(t.high, high)
 		}
 		if isPast && high > 0 || t.low > t.part.end || t.high < t.part.start {
 			t.part = span{}
 		} else if t.part != (span{}) {
-			t.isClamped = t.isClamped || t.low < t.part.start
 			t.low, t.high = max(t.low, t.part.start), min(t.high, t.part.end)
 		}
 	})
@@ -136,7 +128,6 @@ func (f abstractValue) moved(low, high int64) abstractValue {
 func (f abstractValue) accessed(size int64) []pointee {
 	return f.eachPointee(func(t *pointee) {
 		isExact := t.low == t.high && size != unbounded
-		t.low = max(t.low, 0) // not before now, since a later step may add to a negative index
 		if t.high = int32(min(int64(t.high)+max(size-1, 0), unbounded)); !isExact && t.low < t.part.end {
 			t.high = min(t.high, t.part.end-1)
 		}
