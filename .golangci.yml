@@ -14,9 +14,10 @@ linters:
         - fmt.Fprintln
         # These return their receivers.
         - (*github.com/rules-pnacl/pnacl/internal/base/diag.Error).Note
+        - (*github.com/rules-pnacl/pnacl/internal/base/diag.Error).NoteAt
         - (*github.com/rules-pnacl/pnacl/internal/annotation/acsl.Error).hint
     misspell:
-      ignore-rules: [alse] # of the predicates' \false
+      ignore-rules: [alse, rela] # of the predicates' \false, and ELF's relocations
 formatters:
   enable:
     - gofmt

@@ -89,7 +89,7 @@ func (l leakyLibrary) flags(t *testing.T) []string {
 func TestRepairedLibraries(t *testing.T) {
 	testenv.Long(t)
 	published, _ := hex.DecodeString("000102030405060708090a0b0c0d0e0f00112233445566778899aabbccddeeff") // FIPS 197, C.1
-	rare := new(big.Int).Lsh(belowPower(255, 19), 256) // for a division, which must correct its guesses just below this
+	rare := new(big.Int).Lsh(belowPower(255, 19), 256)                                                   // for a division, which must correct its guesses just below this
 	inputs := [][]byte{append(published, make([]byte, 32)...), digits(rare.Sub(rare, big.NewInt(1)), 64)}
 	for n := range share(1, *keys) {
 		inputs = append(inputs, input(n))
