@@ -107,6 +107,7 @@ func (h *hardener) lowerAll(target *isa.Target) {
 func (h *hardener) lower(f *ir.Global, p *plan, target *isa.Target) {
 	if h.touched[f] {
 		f.RemoveDeadValues(func(v *ir.Value) bool { return v.Op.IsPure() && !v.Op.IsDivision() })
+		h.breakUp(f)
 	}
 	firstNew := f.NumValues
 	isSecret := func(v *ir.Value) bool { return p.IsSecret[v] != nil || p.made[v] || v.ID >= firstNew }
@@ -134,5 +135,35 @@ func (h *hardener) lower(f *ir.Global, p *plan, target *isa.Target) {
 			return v
 		}
 		return masker{b, h.symbols.Find(abi.Opaque), masks, mimic}.lower(v)
+	})
+}
+
+// breakUp cuts the long blocks that linearization makes, on which llc takes quadratic time. It would join them again
+// but for a branch, which is never taken.
+func (h *hardener) breakUp(f *ir.Global) {
+	const longest = 500
+	var block *ir.Block
+	allocas, length := 0, 0
+	for _, v := range f.Blocks[0].Values {
+		if v.Op == ir.OpAlloca {
+			allocas++
+		}
+	}
+	f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
+		if b.Block != block {
+			block, length = b.Block, 0
+		}
+		if v.Op == ir.OpAlloca {
+			allocas--
+		} else if !v.Op.IsDebug() && v.Op != ir.OpPhi && allocas <= 0 {
+			length++
+		}
+		if length > longest {
+			stop, next := &ir.Builder{Block: b.NewBlock(), Loc: b.Loc}, b.NewBlock()
+			b.BranchRarely(b.Compare(ir.NE, b.Call(h.opaque, ir.Const32(int64(next.ID))), ir.Const32(int64(next.ID))), stop.Block, next)
+			stop.Unreachable()
+			b.Block = next
+		}
+		return v
 	})
 }
