@@ -74,7 +74,7 @@ func (g *generator) secretLoop() {
 func TestRandomRepairs(t *testing.T) {
 	testenv.Long(t)
 	source := filepath.Join(t.TempDir(), "random.c")
-	if err := os.WriteFile(source, []byte(randomProgram(*seed, share(2, *functions), true)), 0o644); err != nil {
+	if err := os.WriteFile(source, []byte(randomProgram(*seed, share(1, *functions), true)), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	for _, level := range share([]string{"-O2"}, []string{"-O0", "-O2"}) {

@@ -19,10 +19,10 @@ const OrDeclassify = ", or pass the value through pnacl_declassify if it may be 
 // The hazards.
 var (
 	BranchHazard   = &Hazard{"a secret decides this branch", "link with -fsecret=linearize" + OrDeclassify}
-	LoopHazard     = &Hazard{"a secret decides how long this loop runs", "give the loop a public bound and link with -fsecret=linearize" + OrDeclassify}
+	LoopHazard     = &Hazard{"a secret decides how long this loop runs", "link with -fsecret=linearize, which runs it to a public bound" + OrDeclassify}
 	ConstantHazard = &Hazard{"a secret is divided, which takes a time that depends on it", "link with -fsecret=linearize, which multiplies instead" + OrDeclassify}
-	DivisionHazard = &Hazard{"a division takes a time that depends on a secret", "divide by a constant" + OrDeclassify}
-	AddressHazard  = &Hazard{"a secret decides the address of this access", "go over every element and keep the one that is wanted" + OrDeclassify}
+	DivisionHazard = &Hazard{"a division takes a time that depends on a secret", "link with -fsecret=linearize, which divides in constant time" + OrDeclassify}
+	AddressHazard  = &Hazard{"a secret decides the address of this access", "link with -fsecret=linearize, which scans the array" + OrDeclassify}
 	SizeHazard     = &Hazard{"a secret decides how much memory is used here", "use the largest size" + OrDeclassify}
 	CalleeHazard   = &Hazard{"a secret decides which function is called", "call each function under its own condition" + OrDeclassify}
 	FloatHazard    = &Hazard{"floating-point arithmetic takes a time that depends on a secret", "use integers" + OrDeclassify}

@@ -77,6 +77,8 @@ func (r *repairer) decide(l taint.Leak) *taint.Hazard {
 		return nil
 	case l.Hazard == taint.AddressHazard && (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Order == ir.NotAtomic:
 		return r.planScan(l)
+	case l.Hazard == taint.AddressHazard:
+		return &taint.Hazard{What: l.What, WayOut: "an atomic operation cannot be a scan; use a lock, and plain accesses" + taint.OrDeclassify}
 	}
 	return l.Hazard
 }
