@@ -76,7 +76,7 @@ func (f *frame) read(pointer value, size interval.Set) (all []cell) {
 	for _, t := range f.reach(pointer) {
 		in := f.contents(t.object)
 		if in == escaped {
-			c := f.unseen(int32(size.High))
+			c := f.unseen(t.object, int32(size.High))
 			f.seen(&c, t.view, in)
 			all = join.cells(all, []cell{c})
 			continue
@@ -165,7 +165,11 @@ func (f *frame) write(pointer value, size interval.Set, cells []cell, isSure boo
 	for _, t := range f.reach(pointer) {
 		o := t.object
 		for i := 0; i < len(cells) && f.contents(o) == escaped; i++ {
-			f.giveAway(cells[i].value)
+			if o.isHosts {
+				f.escapeTo(&f.state, cells[i].targets, true)
+			} else {
+				f.giveAway(cells[i].value)
+			}
 		}
 		starts, end := t.places(size)
 		if !f.isVisible(o) || starts.IsEmpty() || o.isFixed() {

@@ -116,7 +116,7 @@ func (f *frame) call(v *ir.Value) (value, bool) {
 	if f.guarded = guarded; mayBeHosts {
 		f.state = f.fork(&before)
 		f.report(leak.OutputHazard, f.dependence())
-		add(f.callUnseen(args), true)
+		add(f.callHost(args), true)
 	} else if len(callees) == 0 { // it is better to go on than to take the rest for dead
 		add(unknown(v.Type), true)
 	}
@@ -139,7 +139,7 @@ func (f *frame) addOutcome(all *outcome, one outcome, t *ir.Type) *outcome {
 // calleesOf asks the coarse analysis about a pointer that came from out of sight.
 func (f *frame) calleesOf(call *ir.Value, pointer value) (callees []*ir.Global, mayBeHosts bool) {
 	for _, t := range f.reach(pointer) {
-		if t.object.number == 0 {
+		if f.contents(t.object) == escaped {
 			callees, mayBeHosts = f.coarse.Callees(call)
 			callees = slices.Clone(callees)
 		} else if g := t.object.global; g != nil && g.Kind == ir.Function && leak.Accepts(g, call) && !slices.Contains(callees, g) {

@@ -6,6 +6,7 @@ package flow
 // from sight.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
@@ -46,7 +47,7 @@ func (e *engine) anyPointer() value {
 
 // anything is a value that comes from out of sight.
 func (e *engine) anything(t *ir.Type) value {
-	if leak.Interchangeable(t, ir.Ptr) {
+	if t == ir.Ptr {
 		return e.anyPointer()
 	}
 	return unknown(t)
@@ -62,15 +63,19 @@ func (f *frame) lose(s *state) {
 // giveAway is for a value that goes out of sight.
 func (f *frame) giveAway(v value) {
 	if v.Taint != 0 {
+		f.lostBy = cmp.Or(f.lostBy, v.Why)
 		f.lose(&f.state)
 	}
 	f.escape(&f.state, v.targets)
 }
 
 // coarsely is the part of a coarse secrecy that can hold in this call.
-func (f *frame) coarsely(s leak.Secrecy) leak.Secrecy {
-	if f.contents(f.lost) == nil {
+func (f *frame) coarsely(s leak.Secrecy, isHosts bool) leak.Secrecy {
+	if f.contents(f.lost) == nil && !isHosts {
 		return leak.Secrecy{}
+	}
+	if f.lostBy != nil && !isHosts { // the coarse way is often one that cannot be taken
+		s.Why = f.lostBy
 	}
 	if s = s.Turned(leak.Field, leak.Lasting); !f.inScope {
 		return s.Only(leak.Lasting)
@@ -79,31 +84,41 @@ func (f *frame) coarsely(s leak.Secrecy) leak.Secrecy {
 }
 
 // unseen is what the current instruction reads from memory that has escaped.
-func (f *frame) unseen(size int32) cell {
+func (f *frame) unseen(o *object, size int32) cell {
 	s := f.bounds[f.current.ID]
 	if f.current.Op == ir.OpCall {
 		s = f.coarse.Copies(f.current)
 	}
-	c := cell{span: span{0, size}, value: value{Secrecy: f.coarsely(s)}}
-	if size >= 4 {
+	c := cell{span: span{0, size}, value: value{Secrecy: f.coarsely(s, o.isHosts)}}
+	if size >= 4 && o.isHosts {
+		c.targets = f.host.memory
+	} else if size >= 4 {
 		c.targets = f.unnamed
 	}
 	return c
 }
 
 // escape gives up some objects in a state, and all that they lead to.
-func (f *frame) escape(s *state, targets []target) {
+func (f *frame) escape(s *state, targets []target) { f.escapeTo(s, targets, false) }
+
+func (f *frame) escapeTo(s *state, targets []target, isToHost bool) {
 	var isSeen map[*object]bool // of constants, which stay as they are
 	for work := append([]target(nil), targets...); len(work) > 0; f.steps++ {
 		o := work[len(work)-1].object
-		if work[len(work)-1].view.Taint&^leak.Returned != 0 {
+		if work[len(work)-1].view.Taint&^leak.Returned != 0 && !isToHost {
 			f.lose(s)
 		}
 		work = work[:len(work)-1]
 		f.touch(o)
 		in := f.peek(s.root, o)
+		if in == escaped && o.isHosts != isToHost { // the two kinds of memory now lead to each other
+			f.lose(s)
+		}
 		if in == nil || in == escaped || isSeen[o] {
 			continue
+		}
+		if isToHost && !o.isHosts && (!o.isFixed() || o.global.Kind == ir.Function) {
+			o.isHosts, f.host.grew = true, f.host.grew || o.isFixed()
 		}
 		if !o.isFixed() {
 			s.set(o, escaped)
@@ -112,13 +127,13 @@ func (f *frame) escape(s *state, targets []target) {
 		} else {
 			isSeen[o] = true
 		}
-		work = f.release(s, in, work)
+		work = f.release(s, in, work, isToHost)
 	}
 }
 
 // release adds to a list what the contents of an escaping object lead to.
-func (f *frame) release(s *state, in *contents, targets []target) []target {
-	if len(in.declared) > 0 || in.loadedView.Taint != 0 || slices.ContainsFunc(in.cells, func(c cell) bool { return c.Taint != 0 }) {
+func (f *frame) release(s *state, in *contents, targets []target, isToHost bool) []target {
+	if !isToHost && (len(in.declared) > 0 || in.loadedView.Taint != 0 || slices.ContainsFunc(in.cells, func(c cell) bool { return c.Taint != 0 })) {
 		f.lose(s)
 	}
 	for i := range in.cells {
@@ -187,7 +202,7 @@ func (f *frame) callUnseen(args []value) value {
 		f.giveAway(a)
 	}
 	f.giveAway(value{Secrecy: f.dependence()})
-	return f.anything(f.current.Type).tainted(f.coarsely(f.bounds[f.current.ID]))
+	return f.anything(f.current.Type).tainted(f.coarsely(f.bounds[f.current.ID], false))
 }
 
 // skip leaves a call to the coarse analysis.
@@ -224,24 +239,4 @@ func (f *frame) startThreads(functions []*ir.Global, args []value) value {
 	}
 	f.report(leak.OutputHazard, f.dependence())
 	return result
-}
-
-// runLibrary runs each function that the host may call. It may do so in any order and from any thread, so all
-// variables have escaped.
-func (f *frame) runLibrary() {
-	for _, g := range f.module.Globals {
-		if g.Kind == ir.Variable {
-			f.escape(&f.state, pointerTo(f.global(g)).targets)
-		}
-	}
-	f.lose(&f.state)
-	start := f.state
-	for _, g := range f.coarse.HostCalls() {
-		args := make([]value, len(g.Params))
-		for i, p := range g.Params {
-			args[i] = f.anything(p.Type)
-		}
-		f.state = f.fork(&start)
-		f.follows(f.engine.function(g), args, leak.Secrecy{})
-	}
 }

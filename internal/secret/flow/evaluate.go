@@ -153,6 +153,9 @@ func (f *frame) access(v *ir.Value, pointer value) (loaded value) {
 		if loaded = f.load(pointer, t); v.Flags&ir.Volatile != 0 && t != ir.Ptr || v.Order != ir.NotAtomic || v.Op != ir.OpLoad {
 			loaded = blend(v.Type, loaded) // the runtime or a debugger may have changed it
 		}
+		if loaded.isUnnamed() && loaded.targets[0].view.Taint == 0 && f.instructions[v.ID].isNumber {
+			loaded.targets, loaded.parts, loaded.home = nil, nil, loaded.targets[0].object
+		}
 		loaded = loaded.tainted(pointer.Secrecy)
 	}
 	switch v.Op {
@@ -214,8 +217,8 @@ func (f *frame) compare(pred ir.Pred, x, y value, width int) interval.Set {
 // binary is v's arithmetic or comparison, on two scalars of type t.
 func (f *frame) binary(v *ir.Value, t *ir.Type, x, y value) value {
 	op, width := v.Op, widthOf(t)
-	for _, operand := range [...]*value{&x, &y} {
-		if operand.isUnnamed() && operand.targets[0].view.Taint == 0 { // most likely it is no pointer at all
+	for i, operand := range [...]*value{&x, &y} {
+		if op != ir.OpAdd && op != ir.OpAnd && v.Args[i].Op != ir.OpPtrToInt && operand.isUnnamed() && operand.targets[0].view.Taint == 0 { // most likely it is no pointer at all
 			operand.number, operand.targets = interval.All(width), nil
 		}
 	}
@@ -272,7 +275,9 @@ func onAddresses(op ir.Op, x, y value, width int) (interval.Set, []target) {
 func (f *frame) cast(op ir.Op, x value, from, to *ir.Type) value {
 	switch {
 	case op == ir.OpIntToPtr && len(x.targets) == 0 && x.number != interval.One(0):
-		x.targets = f.unnamed
+		if x.targets = f.unnamed; x.home != nil && x.home.isHosts {
+			x.targets = f.host.memory
+		}
 	case op == ir.OpIntToPtr, op == ir.OpPtrToInt:
 	case x.parts != nil && (op == ir.OpBitcast || op == ir.OpTrunc) && to.Scalar().Bits%8 == 0:
 		return valueOf(slice(*x.parts, 0, int32(to.StoreSize()), 0), to)

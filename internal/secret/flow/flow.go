@@ -12,8 +12,8 @@
 //	c->buf[c->fill++] = buf[40]      fill is 0 to 63, so the fields after c->buf stay public
 //
 // control.go runs blocks and loops, facts.go learns from branches, and calls.go and memo.go run calls. marks.go has the
-// sources, system.go the heap and the services, and escape.go what is left to the coarse analysis: other threads, the
-// host of a library, and calls that cost too much.
+// sources, system.go the heap and the services, and escape.go what is left to the coarse analysis: other threads,
+// and calls that cost too much. host.go stands in for the caller of a library.
 package flow
 
 import (
@@ -56,11 +56,13 @@ type engine struct {
 	globals      map[*ir.Global]*object
 	stack        map[stackSite]*object
 	revelations  map[*ir.Value]revelations
-	unnamed      []target // what the program reaches by a number: its arguments, mapped pages and thread-locals
-	lost         *object  // alive once a secret has gone out of sight
+	unnamed      []target   // what the program reaches by a number: its arguments, mapped pages and thread-locals
+	lost         *object    // alive once a secret has gone out of sight
+	lostBy       *leak.Step // the way of the first
 	reachesMarks map[*ir.Global]bool
 	unwinding    *object
-	escaping     []*contents // found by a merge
+	host         *host      // nil in a program
+	escaping     []escaping // found by a merge
 	named        map[*ir.Global][]target
 	used         map[*ir.Global][]*ir.Global
 }
@@ -115,7 +117,10 @@ func newEngine(m *ir.Module, coarse Coarse, linearized map[*ir.Value]bool) *engi
 	}
 	e.unnamed, e.unwinding = []target{{object: e.newObject(unbounded), offset: anyOffset}}, e.newObject(4)
 	e.unnamed[0].object.initial, e.unwinding.initial = escaped, &contents{cells: []cell{{span: span{0, 4}, form: zeroed}}}
-	e.lost = e.newObject(0)
+	if e.lost = e.newObject(0); abi.IsLibrary(m) {
+		e.host = &host{memory: []target{{object: e.newObject(unbounded), offset: anyOffset}}}
+		e.host.memory[0].object.initial, e.host.memory[0].object.isHosts = escaped, true
+	}
 	return e
 }
 
@@ -123,7 +128,7 @@ func (e *engine) run() {
 	e.frames++
 	outside := &frame{engine: e, context: &context{}, number: e.frames}
 	outside.state = e.fork(&state{})
-	if outside.markGlobals(e.module); abi.IsLibrary(e.module) {
+	if outside.markGlobals(e.module); e.host != nil {
 		outside.runLibrary()
 	} else if start := e.module.Find(abi.EntryStart); start != nil {
 		outside.follows(e.function(start), nil, leak.Secrecy{})

@@ -38,6 +38,7 @@ type instruction struct {
 	isSink       bool
 	isInOwnFrame bool
 	isOfElement  bool     // a store to an element of an array of numbers
+	isNumber     bool     // an integer that is computed with, and not just copied
 	isRefined    bool     // some branch has told more about its value
 	wasPublic    bool     // a branch, in some call
 	isLinearized bool     // a branch that will run both sides even where it is public
@@ -81,6 +82,7 @@ func (e *engine) function(g *ir.Global) *function {
 			f.size, f.hasSource = f.size+1, f.hasSource || marks.IsSource(v)
 			hazard, _ := leak.HazardAt(v, f.flow, func(int) leak.Secrecy { return secret }, secret, secret)
 			in.isSink, in.isLinearized, f.hasScope = hazard != nil, e.linearized[v], f.hasScope || marks.IsScoped(v)
+			in.isNumber = v.Type.Kind == ir.IntKind && !slices.ContainsFunc(f.uses[v.ID], func(user *ir.Value) bool { return user.Op == ir.OpStore })
 			if at := v.PointerIndex(); at >= 0 {
 				in.isInOwnFrame, in.isOfElement = marks.VariableOf(v.Args[at]).Op == ir.OpAlloca, isElement(v.Args[at], v.AccessType())
 			}

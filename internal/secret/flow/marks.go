@@ -55,7 +55,7 @@ func (f *frame) mark(v *ir.Value, mark abi.Mark) value {
 
 // loseIfEscaped is for a mark on memory, of which only the coarse analysis can keep track if it is out of sight.
 func (f *frame) loseIfEscaped(pointer value) {
-	if slices.ContainsFunc(f.reach(pointer), func(t target) bool { return f.contents(t.object) == escaped }) {
+	if slices.ContainsFunc(f.reach(pointer), func(t target) bool { return f.contents(t.object) == escaped && !t.object.isHosts }) {
 		f.lose(&f.state)
 	}
 }
@@ -110,7 +110,7 @@ func (f *frame) declare(pointer value, size int64, source leak.Secrecy) {
 	}
 	for _, t := range pointer.targets {
 		o, in := t.object, f.contents(t.object)
-		if in == escaped {
+		if in == escaped && !o.isHosts {
 			f.lose(&f.state)
 		}
 		starts, end := t.places(length)

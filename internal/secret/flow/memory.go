@@ -14,6 +14,7 @@ type object struct {
 	global    *ir.Global
 	initial   *contents // of a global; made when it is first read
 	arrays    []array
+	isHosts   bool // it has escaped to a library's host
 	isHeap    bool
 	touchedBy int64 // the latest frame that has listed it
 }
@@ -220,7 +221,7 @@ func (e *engine) mergeMemory(m merger, a, b *node, level int, number int32) *nod
 		}
 		for _, side := range [...]*contents{old, added} {
 			if merged.contents == escaped && side != nil && side != escaped {
-				e.escaping = append(e.escaping, side)
+				e.escaping = append(e.escaping, escaping{side, e.objects[number].isHosts})
 			}
 		}
 	}
@@ -237,6 +238,12 @@ func (e *engine) mergeMemory(m merger, a, b *node, level int, number int32) *nod
 	return &result
 }
 
+// escaping is the contents of an object that has escaped on another way.
+type escaping struct {
+	*contents
+	isToHost bool
+}
+
 // merge adds other to s, and reports whether its memory grew. other must not be changed afterwards.
 func (f *frame) merge(m merger, s *state, other state) bool {
 	old := s.root
@@ -244,7 +251,7 @@ func (f *frame) merge(m merger, s *state, other state) bool {
 	if len(f.escaping) > 0 {
 		f.fork(s) // so that a change shows in the root
 		for _, in := range f.escaping {
-			f.escape(s, f.release(s, in, nil))
+			f.escapeTo(s, f.release(s, in.contents, nil, in.isToHost), in.isToHost)
 		}
 		f.escaping = nil
 	}

@@ -86,8 +86,12 @@ func (f *frame) service(name string, args []value) (value, bool) {
 		return value{}, false
 	case "thread_create": // not by a pthread_create that is known
 		f.giveUp()
-	case "signal_inbox", "signal_action", "futex_recover", "call_host": // the runtime writes there at any time
+	case "signal_inbox", "signal_action", "futex_recover": // the runtime writes there at any time
 		return f.callUnseen(args), true
+	case "call_host":
+		if f.host != nil {
+			return f.callHost(args), true
+		}
 	case "heap_start":
 		return f.anyPointer(), true
 	case "readv":
@@ -126,6 +130,8 @@ func (f *frame) builtin(name string, args []value) (value, bool) {
 		return value{}, false
 	case name == abi.IntrinsicThreadPointer:
 		return f.anyPointer(), true
+	case name == abi.IntrinsicSetThreadPointer:
+		f.giveAway(args[0])
 	case name == abi.IntrinsicUnwinding:
 		return f.load(pointerTo(f.unwinding), ir.I32), true
 	case name == abi.IntrinsicSetUnwinding:

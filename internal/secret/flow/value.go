@@ -62,8 +62,8 @@ func pointerTo(o *object) value {
 
 func (v value) isEmpty() bool { return v.number.IsEmpty() && len(v.targets) == 0 }
 
-// isUnnamed reports whether all that v may point to is the memory that has no name, which is the first object.
-func (v value) isUnnamed() bool { return len(v.targets) == 1 && v.targets[0].object.number == 0 }
+// isUnnamed reports whether all that v may point to is memory that has no name.
+func (v value) isUnnamed() bool { return len(v.targets) == 1 && v.targets[0].object.initial == escaped }
 
 // isConstant reports whether v is one number that no secret decides.
 func (v value) isConstant() bool { return v.number.IsOne() && len(v.targets) == 0 && v.Taint == 0 }

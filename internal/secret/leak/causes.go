@@ -80,13 +80,14 @@ func Reports(leaks []Leak) (all []*diag.Error) {
 	for _, l := range leaks {
 		at := l.place()
 		expression, kind := causeKey{place: place{Pos: at.Pos}}, causeKey{place{Pos: lineOf(at.Pos)}, l.Hazard}
-		switch {
+		isInLibrary := !isUsers[at.File] || at.inside != ""
+		switch first := l.firstBranch(isFirst); {
+		case first != nil && (!isUsers[at.File] || isInLibrary && (first.Pos().File == "" || !isUsers[first.Pos().File])):
+			followers = append(followers, l)
+			continue
 		case at.File == "":
 			expression.place, kind.place = at, at
 		case isUsers[at.File]:
-		case l.firstBranch(isFirst) != nil:
-			followers = append(followers, l)
-			continue
 		case at.inside == "":
 			kind.place = place{diag.Pos{File: at.File}, functionOf(l.At)}
 		}
@@ -104,7 +105,7 @@ func Reports(leaks []Leak) (all []*diag.Error) {
 		}
 	}
 	for _, l := range followers {
-		if c := byLeak[l.firstBranch(isFirst)]; functionOf(l.At) == functionOf(c.At) {
+		if c := byLeak[l.firstBranch(isFirst)]; functionOf(l.At) == functionOf(c.At) && l.place().File != "" {
 			c.add(l, lineOf(l.place().Pos), isUsers)
 		} else {
 			c.followers = appendNew(c.followers, functionOf(l.At))
@@ -149,6 +150,9 @@ func (c *cause) report() *diag.Error {
 			}
 		}
 		e.Note("it also shows at %s", strings.Join(names, ", "))
+	}
+	if most := 8; len(c.followers) > most {
+		c.followers = append(c.followers[:most], fmt.Sprint("and ", len(c.followers)-most, " more"))
 	}
 	if len(c.followers) > 0 {
 		e.Note("what this decides then shows in %s", strings.Join(c.followers, ", "))
