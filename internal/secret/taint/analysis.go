@@ -66,6 +66,7 @@ type Analysis struct {
 	isCut             bool  // a budget has run out
 	phase             int
 	cfgs              map[*ir.Global]*cfg.Info
+	sizes             map[*ir.Global]int
 	allocates         map[*ir.Global]bool
 	hasScope          map[*ir.Global]bool
 	isExempt          map[*ir.Global]bool
@@ -132,6 +133,7 @@ func Analyse(m *ir.Module) *Analysis {
 
 func (a *Analysis) analyse(m *ir.Module, effort int) {
 	*a = Analysis{
+		sizes:      map[*ir.Global]int{},
 		effort:     effort,
 		refinement: refinement{module: m},
 		memory:     memory{globals: map[*ir.Global]*object{}, sites: map[site]*object{}},
@@ -184,17 +186,27 @@ func (a *Analysis) instance(c context) *instance {
 	if a.byContext[c] == nil {
 		f := c.function
 		if a.cfgs[f] == nil {
-			a.cfgs[f] = cfg.Of(f)
+			a.cfgs[f], a.sizes[f] = cfg.Of(f), sizeForBudget(f)
 		}
 		in := &instance{context: c, analysis: a, values: make([]abstractValue, f.NumValues), control: leak.NewControl(a.cfgs[f]), callees: map[callOf]*instance{}}
 		in.chain, in.grewIn = &leak.Call{Function: f}, make([]int32, f.NumValues)
 		a.byContext[c], a.instances = in, append(a.instances, in)
 		a.instancesOf[f] = append(a.instancesOf[f], in)
-		a.spent[c.scope != nil] += int(f.NumValues)
-		a.spentOn[shared] += max(int(f.NumValues), functionBudget/mostContexts)
+		a.spent[c.scope != nil] += a.sizes[f]
+		a.spentOn[shared] += max(a.sizes[f], functionBudget/mostContexts)
 		a.wake(in)
 	}
 	return a.byContext[c]
+}
+
+// sizeForBudget leaves out debug records and marks, so that -g changes no result, and a translator finds what the link did.
+func sizeForBudget(f *ir.Global) (size int) {
+	for v := range f.Instructions() {
+		if _, isMark := marks.Of(v); !isMark && !v.Op.IsDebug() {
+			size++
+		}
+	}
+	return size
 }
 
 func (in *instance) run() {
