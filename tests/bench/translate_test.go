@@ -23,8 +23,7 @@ func BenchmarkTranslate(b *testing.B) {
 		pnacl.cold("-O2", pexe),
 		afterEdit("p->nSet>=BITVEC_MXHASH", "p->nSet+(i&7)>=BITVEC_MXHASH"),
 		afterEdit("h *= 0x9e3779b1;", "h = h * 0x9e3779b1 + (h >> 7);"),
-		afterEdit(`"ambiguous column name"`, `"the name of this column is ambiguous"`),
-		validation(b, p.nexe(pexe, "x86-64")))
+		afterEdit(`"ambiguous column name"`, `"the name of this column is ambiguous"`))
 	t := newTable("Translating SQLite for x86-64", "elapsed", "CPU")
 	for _, row := range []struct {
 		name         string
@@ -38,7 +37,15 @@ func BenchmarkTranslate(b *testing.B) {
 	} {
 		t.add(row.name, ratio(row.ours.wall, row.theirs.wall), ratio(row.ours.cpu, row.theirs.cpu))
 	}
-	t.add("validating the nexe, in per cent of -O2", 100*ratio(m[6].wall, m[2].wall), 100*ratio(m[6].cpu, m[2].cpu))
+	t.print(b)
+}
+
+func BenchmarkValidate(b *testing.B) {
+	p := named(b, "sqlite")
+	pexe := p.pexe()
+	m := race(b, validation(b, p.nexe(pexe, "x86-64")), newTranslator(b).cold("-O2", pexe))
+	t := newTable("Validating SQLite for x86-64, in per cent of", "elapsed", "CPU")
+	t.add("translating it at -O2", 100*ratio(m[0].wall, m[1].wall), 100*ratio(m[0].cpu, m[1].cpu))
 	t.print(b)
 }
 
