@@ -111,6 +111,22 @@ var shortExpansions = map[string]expansion{
 		return p.callBuiltin(b, "llvm.stacksave.p0", ir.Ptr)
 	},
 	"debugtrap": plainTrap,
+	// The vectorizer uses these two for loops that search for the first or the last of something.
+	"experimental.cttz.elts": func(p *program, b *ir.Builder, v *ir.Value) *ir.Value {
+		lanes := v.Args[1]
+		if lanes.Type.Elem != ir.I1 {
+			lanes = b.Compare(ir.NE, lanes, ir.Zero(lanes.Type))
+		}
+		bits := b.Cast(ir.OpBitcast, lanes, ir.Int(int(lanes.Type.Len)))
+		return b.Resize(ir.OpZExt, p.callBuiltin(b, "llvm.cttz."+bits.Type.Suffix(), bits.Type, bits, ir.Bool(false)), v.Type)
+	},
+	"experimental.vector.extract.last.active": func(_ *program, b *ir.Builder, v *ir.Value) *ir.Value {
+		last := v.Args[3]
+		for lane := range v.Args[1].Type.Len {
+			last = b.Select(b.ExtractElement(v.Args[2], lane), b.ExtractElement(v.Args[1], lane), last)
+		}
+		return last
+	},
 	"ubsantrap": plainTrap,
 }
 
