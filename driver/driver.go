@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/cc"
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 )
 
@@ -77,6 +78,7 @@ func Main(args []string) int {
 	}
 	ctx, stop := cancelOnSignal()
 	defer stop()
+	cc.HideSharedFromLoader()
 	s := &session{cli.NewSession()}
 	root := newRoot(s)
 	root.SetArgs(commandWords(args))

@@ -71,6 +71,9 @@ func readShared(path string, data []byte) ([]sharedObject, error) {
 
 // startsLikeArchive tells our shared libraries from native ones.
 func startsLikeArchive(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return false
@@ -78,6 +81,22 @@ func startsLikeArchive(path string) bool {
 	defer func() { _ = file.Close() }()
 	start, _ := io.ReadAll(io.LimitReader(file, 8))
 	return archive.Is(start)
+}
+
+// HideSharedFromLoader takes each folder that holds one of our shared libraries out of LD_LIBRARY_PATH. Test suites put
+// theirs there, and LLVM or qemu would then fail to load a port's libz.so.1 as their own.
+func HideSharedFromLoader() {
+	const variable = "LD_LIBRARY_PATH"
+	dirs := filepath.SplitList(os.Getenv(variable))
+	kept := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
+		entries, _ := os.ReadDir(filepath.Clean(dir)) // an empty name is the current folder
+		return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+			return strings.Contains(entry.Name(), ".so") && startsLikeArchive(filepath.Join(dir, entry.Name()))
+		})
+	})
+	if len(kept) < len(dirs) {
+		_ = os.Setenv(variable, strings.Join(kept, ":"))
+	}
 }
 
 // inStartOrder keeps one copy of each library, and puts it after those that it needs, as a loader would. One that
