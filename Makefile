@@ -59,7 +59,7 @@ generate: setup-demo ## Rebuild the embedded runtime, after a change to toolchai
 gazelle: setup-lint ## Regenerate the Go packages' BUILD files
 	scripts/gazelle
 
-ports: setup-test ## Build real libraries by their own build systems, and run their tests on five ISAs
+ports: setup-test setup-ports ## Build real libraries by their own build systems, and run their tests on two ISAs each
 	go test -count=1 -timeout=0 -v ./tests/ports -all
 
 hosting: setup-test ## Test the Go host on five GOARCH values, under the race detector, and with 100,000 instances

@@ -6,16 +6,14 @@ outdated='^(xchar|format-impl)-test$'
 
 build() {
 	# Debian's archive lacks the copy of GoogleTest, so the one in Debian's package stands in.
-	mkdir test/gtest
+	mkdir -p test/gtest
 	cat >test/gtest/CMakeLists.txt <<-'END'
 		set(top /usr/src/googletest)
 		add_library(gtest STATIC ${top}/googletest/src/gtest-all.cc ${top}/googlemock/src/gmock-all.cc)
 		target_include_directories(gtest SYSTEM PUBLIC ${top}/googletest/include ${top}/googlemock/include)
 		target_include_directories(gtest PRIVATE ${top}/googletest ${top}/googlemock)
 	END
-	# The pexes become scripts, so ctest needs no emulator.
-	cmake -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -w" -DCMAKE_CXX_STANDARD=17 -DFMT_DOC=OFF \
-		-DCMAKE_CROSSCOMPILING_EMULATOR=env
+	cmake -B build -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -w" -DCMAKE_CXX_STANDARD=17 -DFMT_DOC=OFF
 	ctest --test-dir build -N -E "$outdated" | sed -n 's/^ *Test *#[0-9]*: //p' | xargs cmake --build build -j"$JOBS" --target
 }
 

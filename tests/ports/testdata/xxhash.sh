@@ -6,9 +6,9 @@ export CFLAGS='-O3 -msimd128 -msse2'
 build() {
 	make -j"$JOBS"
 	make install
+	$CC $CFLAGS -E -dM xxhash.c | grep -x '#define XXH_VECTOR XXH_SSE2'
 }
 
 check() {
 	make check
-	./xxhsum --version 2>&1 | grep SSE2
 }
