@@ -54,7 +54,7 @@ func DistDir(t testing.TB) string {
 }
 
 // Source unpacks a pinned archive into a temporary folder, which the test may change. The names
-// are those of download.All: musl, llvm, zlib, lua, bzip2, libsodium, sqlite and fmt.
+// are those of download.All.
 func Source(t testing.TB, name string) string {
 	t.Helper()
 	archive, err := download.Lookup(name)

@@ -1,6 +1,6 @@
 # source: curl
 # needs: zlib
-# Autoconf, automake and libtool. curl's own suite starts servers that fork, so it fetches from an nginx on loopback.
+# Autoconf, automake and libtool. In place of its own suite, curl fetches from an nginx on loopback.
 
 build() {
 	./configure --without-ssl --without-libpsl

@@ -10,5 +10,6 @@ build() {
 }
 
 check() {
-	PNACL_QUICK=1 make check
+	# Four cases of this suite call fork.
+	PNACL_QUICK=1 make check SKIP_TEST_SUITES=psa_crypto_entropy
 }
