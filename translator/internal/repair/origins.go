@@ -142,7 +142,7 @@ func (e *edit) track(op *validate.Op) {
 			}
 		}
 	default:
-		if result = from; op.Kind != validate.Add && from.kind != program || op.A == validate.Unknown && e.readsNativeAddress(op.Dst) {
+		if result = from; op.Kind != validate.Add && from.kind != program || op.A == validate.Unknown && e.readsNativeAddress() {
 			result = origin{kind: inexact}
 		}
 	}
@@ -156,11 +156,15 @@ func (e *edit) track(op *validate.Op) {
 
 // readsNativeAddress asks the text, since the decoder does not name the sources of a result that it does not follow.
 // To take such a result for the program's address would make wrong code, and to take it for inexact only an error.
-func (e *edit) readsNativeAddress(result validate.Reg) bool {
+func (e *edit) readsNativeAddress() bool {
 	if e.firstAccess() >= 0 {
 		return false
 	}
-	for rest := e.dialect.registersIn(e.source) &^ (1 << result); rest != 0; rest &= rest - 1 {
+	read := e.dialect.registersIn(e.source)
+	for _, op := range e.ops { // what a result's register held before does not count
+		read &^= 1 << op.Dst
+	}
+	for rest := read; rest != 0; rest &= rest - 1 {
 		if e.origins.of(validate.Reg(bits.TrailingZeros32(rest))).kind != program {
 			return true
 		}
