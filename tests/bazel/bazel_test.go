@@ -68,7 +68,7 @@ func TestBzlmodOn9(t *testing.T) {
 	llvm := filepath.Dir(filepath.Dir(testenv.Tool(t, "clang")))
 	archive := filepath.Join(archives, "llvm.tar")
 	command(t, filepath.Dir(llvm), "tar", slices.Concat([]string{"-chf", archive, "--transform=s,^,llvm/,", "-C", llvm},
-		strings.Fields("bin/clang bin/opt bin/llc bin/ld.lld bin/llvm-objcopy lib/clang/22/include"))...)
+		strings.Fields("bin/clang bin/opt bin/llc bin/llvm-mc bin/ld.lld bin/llvm-objcopy lib/clang/22/include"))...)
 	copyFiles(t, testenv.Driver(t), w.path("driver/pnacl"))
 	write(t, w.path("driver/BUILD.bazel"), `exports_files(["pnacl"])`)
 	w.configure(t, prebuilt(t), `driver = "//driver:pnacl"`, `llvm_strip_prefix = "llvm"`,

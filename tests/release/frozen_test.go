@@ -42,6 +42,6 @@ held           v1-annotated.c:12: statement adding in advance (1 of 1 evaluation
 	u.pnacl("cc", "v1-annotated.a", "-o", pexe).succeeds()
 	u.pnacl("run", pexe).prints("frozen\n")
 	u.pnacl("check", pexe).gives(1, report)
-	u.pnacl("check", "v1-annotated.nexe").fails("cannot be validated", "--unvalidated")
+	u.pnacl("check", "v1-annotated.nexe").gives(2, "").says("cannot be validated", "--unvalidated")
 	u.pnacl("check", "--unvalidated", "v1-annotated.nexe").gives(1, report)
 }

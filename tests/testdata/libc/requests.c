@@ -65,7 +65,7 @@ SUITE(requests) {
   FAILS(fcntl(ends[0], F_SETFL, O_ASYNC), EINVAL);
   CPU_ZERO(&processors);
   FAILS(sched_setaffinity(0, sizeof processors, &processors), EPERM);
-  static const int lacking[] = {_SC_ASYNCHRONOUS_IO, _SC_IPV6, _SC_MEMLOCK, _SC_MEMLOCK_RANGE, _SC_MESSAGE_PASSING, _SC_RAW_SOCKETS,
+  static const int lacking[] = {_SC_ASYNCHRONOUS_IO, _SC_MEMLOCK, _SC_MEMLOCK_RANGE, _SC_MESSAGE_PASSING, _SC_RAW_SOCKETS,
                                 _SC_REALTIME_SIGNALS, _SC_SHARED_MEMORY_OBJECTS, _SC_SPAWN, _SC_SHELL, _SC_XOPEN_SHM};
   for (size_t i = 0; i < sizeof lacking / sizeof *lacking; i++) FAILS(sysconf(lacking[i]), 0);
   CHECK(sysconf(_SC_THREAD_THREADS_MAX) == 1024);

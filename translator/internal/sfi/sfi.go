@@ -34,6 +34,9 @@ func Apply(pexe *ir.Module, layout *lower.Layout, target *isa.Target) (*ir.Modul
 	program.DescribeVariables()
 	for _, f := range out.Functions() {
 		m.steer(f)
+		if target.IsRISCV() && !target.IntegerOnly {
+			disguiseDoubles(f)
+		}
 	}
 	m.flattenSignatures()
 	joinDebugLines(out)

@@ -150,3 +150,40 @@ func (m *machine) usePlainPointer(b *ir.Builder, v *ir.Value) *ir.Value {
 	v.Args[at] = b.Op(ir.OpIntToPtr, ir.Ptr, b.Op(ir.OpPtrToInt, m.word, v.Args[at]))
 	return v
 }
+
+// disguiseDoubles writes each constant double as a cast of its bits. For RISC-V, llc would otherwise gather a function's doubles
+// in one array, and pass addresses in it between blocks.
+func disguiseDoubles(f *ir.Global) {
+	isDouble := func(v *ir.Value) bool { return v.Op == ir.OpConst && v.Type == ir.F64 && v.Int != 0 }
+	cast := func(b *ir.Builder, v *ir.Value) *ir.Value { return b.Op(ir.OpBitcast, ir.F64, ir.ConstBits(ir.I64, v.Int)) }
+	for _, block := range f.Blocks {
+		values, b := block.Values, &ir.Builder{Block: block}
+		block.Values = make([]*ir.Value, 0, len(values))
+		for _, v := range values {
+			b.Loc = v.Loc
+			for i, a := range v.Args {
+				if v.Op != ir.OpPhi && !v.Op.IsDebug() && isDouble(a) {
+					v.Args[i] = cast(b, a)
+				}
+			}
+			b.Keep(v)
+		}
+	}
+	for _, block := range f.Blocks {
+		for _, phi := range block.Phis() {
+			made := map[*ir.Block]*ir.Value{} // several edges from one block must carry the very same value
+			for i, from := range phi.Targets {
+				if !isDouble(phi.Args[i]) {
+					continue
+				}
+				if last := from.Terminator(); made[from] == nil {
+					from.Values = from.Values[:len(from.Values)-1]
+					b := &ir.Builder{Block: from, Loc: last.Loc}
+					made[from] = cast(b, phi.Args[i])
+					b.Keep(last)
+				}
+				phi.Args[i] = made[from]
+			}
+		}
+	}
+}
