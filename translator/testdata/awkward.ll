@@ -170,7 +170,40 @@ define internal i64 @two_exchanges(ptr %p, i64 %n, i32 %zero) noinline {
   ret i64 %result
 }
 
+; llc may index the two constants with 0 and -8.
+define internal double @by_sign(i32 %x, double %y) noinline {
+  %negative = icmp slt i32 %x, 0
+  %c = select i1 %negative, double 1.7, double 2.9
+  %d = fmul double %y, 3.3
+  %r = fadd double %c, %d
+  ret double %r
+}
+
+define internal float @by_other_sign(i32 %x) noinline {
+  %positive = icmp sgt i32 %x, -1
+  %c = select i1 %positive, float 1.25, float 0x3FB99999A0000000
+  ret float %c
+}
+
+define internal void @signs() noinline {
+  %a = call double @by_sign(i32 -5, double 0.0)
+  %b = call double @by_sign(i32 5, double 0.0)
+  %c = call float @by_other_sign(i32 -5)
+  %d = call float @by_other_sign(i32 5)
+  %ra = fcmp oeq double %a, 1.7
+  %rb = fcmp oeq double %b, 2.9
+  %rc = fcmp oeq float %c, 0x3FB99999A0000000
+  %rd = fcmp oeq float %d, 1.25
+  %doubles = and i1 %ra, %rb
+  %floats = and i1 %rc, %rd
+  %all = and i1 %doubles, %floats
+  %right = zext i1 %all to i32
+  call void @expect(i32 %right, i32 98)
+  ret void
+}
+
 define void @_start() {
+  call void @signs()
   call void @dead_block(i32 0)
   %none = load volatile i32, ptr @zero
   %one = add i32 %none, 1

@@ -222,6 +222,9 @@ func (e *edit) maskIndex(table origin, index validate.Reg, op *validate.Op) erro
 		d.reach = max(d.reach, (known.High+1)<<shift)
 		return nil
 	}
+	if table.offset != 0 || !e.readsAtSum(op) {
+		return ErrLost
+	}
 	if d.entries != nil && shift == 0 {
 		mask &^= entrySize - 1
 	}
@@ -229,6 +232,32 @@ func (e *edit) maskIndex(table origin, index validate.Reg, op *validate.Op) erro
 	d.reach = max(d.reach, int64(1)<<bits.Len64(uint64(mask<<shift)))
 	_ = e.state.Step(&validate.Op{Kind: validate.And, Dst: index, A: validate.Unknown, B: validate.Zero, Imm: mask})
 	return nil
+}
+
+// readsAtSum reports whether an access is sure to be at op's very sum. Only then is a valid index not negative: llc may choose
+// between two constants by adding 0 or -8 to an address, and then reading 8 bytes further.
+func (e *edit) readsAtSum(op *validate.Op) bool {
+	if op.Imm != 0 || isAccess(*op) {
+		return op.Imm == 0
+	}
+	seen := false
+	for n := e.number; n < min(e.number+4*farthestLook, len(e.instructions)) && (n == e.number || e.joins[n] == nil); n++ {
+		ops := e.instructions[n].ops
+		if n == e.number {
+			ops = e.ops
+		}
+		for i := range ops {
+			switch next := &ops[i]; {
+			case !seen:
+				seen = next == op
+			case isAccess(*next) && next.A == op.Dst && next.B == validate.Zero && next.Imm == 0:
+				return true
+			case next.Kind > validate.Store, next.Kind < validate.Store && next.Dst == op.Dst:
+				return false
+			}
+		}
+	}
+	return false
 }
 
 // carryOut steps through the operations. A repaired access is taken to be at the given address.

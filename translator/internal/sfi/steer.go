@@ -119,19 +119,15 @@ func (m *machine) hideOperand(b *ir.Builder, v *ir.Value) *ir.Value {
 	return v
 }
 
-// HideParams puts each parameter behind a barrier. llc may otherwise make a choice between two that lie on the native stack into
-// a choice between their addresses. That is rare and this is not free, so it is only for a second try.
+// HideParams puts each parameter, and each floating-point constant of a select, behind a barrier. llc may otherwise make a choice
+// between two that lie in native memory into a choice between their addresses. That is rare and this is not free, so it is only for a second try.
 func HideParams(shard *ir.Module) {
 	for _, f := range shard.Functions() {
 		uses, entry := f.Uses(), f.Blocks[0]
 		body, b := entry.Values, &ir.Builder{Block: entry}
 		entry.Values = nil
 		for _, param := range f.Params {
-			words := split(b, param)
-			for i, word := range words {
-				words[i] = barrier(b, word)
-			}
-			hidden := join(b, words, param.Type)
+			hidden := hide(b, param)
 			for _, user := range uses[param.ID] {
 				for i, a := range user.Args {
 					if a == param {
@@ -141,7 +137,24 @@ func HideParams(shard *ir.Module) {
 			}
 		}
 		entry.Values = append(entry.Values, body...)
+		f.Rewrite(func(b *ir.Builder, v *ir.Value) *ir.Value {
+			for i, a := range v.Args {
+				// It may be in the disguise of a cast.
+				if v.Op == ir.OpSelect && a.Type.Kind == ir.FloatKind && (a.IsConstant() || a.Op == ir.OpBitcast && a.Args[0].IsConstant()) {
+					v.Args[i] = hide(b, a)
+				}
+			}
+			return v
+		})
 	}
+}
+
+func hide(b *ir.Builder, v *ir.Value) *ir.Value {
+	words := split(b, v)
+	for i, word := range words {
+		words[i] = barrier(b, word)
+	}
+	return join(b, words, v.Type)
 }
 
 // usePlainPointer is for ldrexd and strexd, which llc knows in no other address space.
