@@ -31,7 +31,7 @@ func TestUnusableLLVM(t *testing.T) {
 		"clang is missing": fakeLLVM(t, ""),
 		"holds LLVM 14.0.6, but version 22 is needed": fakeLLVM(t, "Debian clang version 14.0.6", neededTools...),
 		"does not print a clang version":              fakeLLVM(t, "gcc (GCC) 22.1.0", neededTools...),
-		"is incomplete: llvm-mc is missing":            fakeLLVM(t, "clang version 22.1.0", "clang", "opt", "llc"),
+		"is incomplete: llvm-mc is missing":           fakeLLVM(t, "clang version 22.1.0", "clang", "opt", "llc"),
 	} {
 		_, err := Find(Options{LLVM: dir})
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "PNACL_LLVM") {

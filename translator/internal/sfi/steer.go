@@ -168,7 +168,9 @@ func (m *machine) usePlainPointer(b *ir.Builder, v *ir.Value) *ir.Value {
 // in one array, and pass addresses in it between blocks.
 func disguiseDoubles(f *ir.Global) {
 	isDouble := func(v *ir.Value) bool { return v.Op == ir.OpConst && v.Type == ir.F64 && v.Int != 0 }
-	cast := func(b *ir.Builder, v *ir.Value) *ir.Value { return b.Op(ir.OpBitcast, ir.F64, ir.ConstBits(ir.I64, v.Int)) }
+	cast := func(b *ir.Builder, v *ir.Value) *ir.Value {
+		return b.Op(ir.OpBitcast, ir.F64, ir.ConstBits(ir.I64, v.Int))
+	}
 	for _, block := range f.Blocks {
 		values, b := block.Values, &ir.Builder{Block: block}
 		block.Values = make([]*ir.Value, 0, len(values))
