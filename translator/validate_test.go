@@ -63,9 +63,7 @@ func TestVariantsValidate(t *testing.T) {
 	}
 }
 
-// llc copies names into the comments of its assembly.
-func TestDebugNamesStayText(t *testing.T) {
-	text := `
+const withDebugNames = `
 define void @_start() !dbg !4 {
   #dbg_value(i32 1, !6, !DIExpression(), !7)
   %n = call i32 @__pnacl_exit(i32 0), !dbg !7
@@ -74,19 +72,38 @@ define void @_start() !dbg !4 {
 declare i32 @__pnacl_exit(i32)
 !pnacl.abi = !{!0}
 !llvm.dbg.cu = !{!1}
-!llvm.module.flags = !{!3}
+!llvm.module.flags = !{!3, !8}
 !0 = !{i32 2}
 !1 = distinct !DICompileUnit(language: DW_LANG_C11, file: !2, emissionKind: FullDebug)
 !2 = !DIFile(filename: "NAME", directory: "NAME")
 !3 = !{i32 2, !"Debug Info Version", i32 3}
+!8 = !{i32 7, !"Dwarf Version", i32 5}
 !4 = distinct !DISubprogram(name: "NAME", file: !2, line: 1, type: !5, spFlags: DISPFlagDefinition, unit: !1)
 !5 = !DISubroutineType(types: !{})
 !6 = !DILocalVariable(name: "NAME", scope: !4, file: !2, line: 1, type: !DIBasicType(name: "NAME", size: 32, encoding: DW_ATE_signed))
 !7 = !DILocation(line: 1, scope: !4)
 `
+
+// Each translation has a scratch folder of its own, which the assembler would name in the line table.
+func TestDebugInformationHasTheSameBytes(t *testing.T) {
+	pexe := irtest.Assemble(t, strings.Replace(withDebugNames, `directory: "NAME"`, `directory: ""`, 1))
+	var files [2][]byte
+	for i := range files {
+		var err error
+		if files[i], err = translator.Translate(t.Context(), pexe, translator.Config{NoCache: true}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !bytes.Equal(files[0], files[1]) {
+		t.Error("two translations differ")
+	}
+}
+
+// llc copies names into the comments of its assembly.
+func TestDebugNamesStayText(t *testing.T) {
 	for _, name := range []string{`a\0A.error \22injected\22\0A`, `a\0D.error \22injected\22\0D`, `é; .error \22injected\22 # encoding: [0x0f,0x05] /*`} {
 		for _, arch := range testenv.Arches(t) {
-			_, err := translator.Translate(t.Context(), irtest.Assemble(t, strings.ReplaceAll(text, "NAME", name)), translator.Config{Arch: arch, OptLevel: 2})
+			_, err := translator.Translate(t.Context(), irtest.Assemble(t, strings.ReplaceAll(withDebugNames, "NAME", name)), translator.Config{Arch: arch, OptLevel: 2})
 			if err != nil {
 				t.Errorf("%s with the name %s: %v", arch, name, err)
 			}

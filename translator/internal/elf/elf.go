@@ -136,7 +136,7 @@ func (e *BackEnd) cpuFlags() []string {
 }
 
 func (e *BackEnd) assemble(ctx context.Context, assembly []byte) ([]byte, error) {
-	return e.run(ctx, "llvm-mc", slices.Concat([]string{"-filetype=obj", "-triple=" + e.Target.Triple}, e.cpuFlags(), e.Target.AssemblerFlags), assembly)
+	return e.run(ctx, "llvm-mc", slices.Concat([]string{"-filetype=obj", "-fdebug-compilation-dir=.", "-triple=" + e.Target.Triple}, e.cpuFlags(), e.Target.AssemblerFlags), assembly)
 }
 
 // run takes even a warning for a failure.
