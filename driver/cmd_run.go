@@ -165,11 +165,7 @@ func (s *session) translatorIdentity() (string, error) {
 	if err != nil || cache.Of(tc) == nil {
 		return "", err
 	}
-	self, err := os.Stat("/proc/self/exe")
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprint(cli.Version, " ", tc.LLVM.Version, " ", self.Size(), self.ModTime().UnixNano()), nil
+	return fmt.Sprint(cli.Version, " ", tc.LLVM.Version, " ", cache.ThisProgram()), nil
 }
 
 // A byteCount is a flag such as 64M, 64MiB or 65536.

@@ -1,13 +1,7 @@
 package nexe
 
-import "github.com/rules-pnacl/pnacl/internal/target/validate"
-
 // Code finds its runtime through the thread block, which holds the thread words, and then three native pointers. The thread
 // pointer points at it; in a host's process it is the last bytes of a native stack that is aligned to its size.
-const (
-	NativeStackSize = validate.HostedStackSize
-	ThreadBlockSize = validate.ThreadBlockSize
-)
 
 // A BlockPointer is one of the native pointers in the thread block.
 type BlockPointer int64
