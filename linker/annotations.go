@@ -33,7 +33,6 @@ func (l *link) prepareSecrets(context.Context) error {
 	if l.Secret = cmp.Or(l.Secret, secret.Warn); !slices.Contains(abi.SecretModes, l.Secret) {
 		return fmt.Errorf("-fsecret=%s is not known; choose warn, error or linearize", l.Secret)
 	}
-	marks.HideConstants(l.module)
 	marks.BeforeOpt(l.module, l.Secret == secret.Linearize)
 	return nil
 }

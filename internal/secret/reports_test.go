@@ -29,6 +29,7 @@ func TestReports(t *testing.T) {
 	for _, c := range []struct{ compiler, file string }{
 		{"cc", "fields.c"}, {"cc", "aliases.c"}, {"cc", "constants.c"}, {"c++", "constants.c"}, {"cc", "declassified.c"},
 		{"cc", "parameters.c"}, {"cc", "atomics.c"}, {"cc", "order.c"}, {"cc", "threads.c"}, {"c++", "classes.cc"},
+		{"cc", "marked_constants.c"}, {"c++", "marked_constants.c"},
 	} {
 		path := filepath.Join("testdata", c.file)
 		source, err := os.ReadFile(path)
@@ -54,6 +55,25 @@ func TestReports(t *testing.T) {
 					t.Errorf("%v (-want +got):\n%s\n%.3000s", err, diff, out)
 				}
 			})
+		}
+	}
+}
+
+// A file without a mark is optimized before anything knows that its constant is a secret.
+func TestConstantOfAnotherFile(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"key.c":  "const char key[4] = {1};\nint odd(void) { return key[0] & 1; }\n",
+		"main.c": "#include <pnacl.h>\nextern const char key[4];\nint odd(void), puts(const char *);\nint main(void) {\n  pnacl_secret(key, 4);\n  if (odd()) puts(\"odd\");\n}\n",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, mode := range []string{"warn", "error", "linearize"} {
+		out, err := pnacl(t, "cc", "-O2", "-fsecret="+mode, filepath.Join(dir, "key.c"), filepath.Join(dir, "main.c"), "-o", filepath.Join(dir, "pexe"))
+		if (err == nil) != (mode == "warn") || !strings.Contains(out, "main.c:5: a constant is marked as secret") || !strings.Contains(out, "the constant is key") {
+			t.Errorf("%s: %v\n%s", mode, err, out)
 		}
 	}
 }

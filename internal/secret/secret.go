@@ -60,13 +60,19 @@ func Check(pexe *ir.Module, mode string) (warnings, costs []*diag.Error, err err
 		return nil, nil, err
 	}
 	if mode == Linearize { // try it on a copy, so that the link fails and not the translation
+		if pexe.Find(abi.SecretBytes) != nil {
+			if err := taint.Join(taint.Analyse(pexe).MarkedConstants()); err != nil {
+				return nil, nil, err
+			}
+		}
 		if checked, err = duplicate(pexe); err != nil {
 			return nil, nil, err
 		}
 		costs, err = linearize.Try(checked)
 		return nil, costs, err
 	}
-	found := taint.Reports(taint.Analyse(checked).LeaksAtLink())
+	a := taint.Analyse(checked)
+	found := append(a.MarkedConstants(), taint.Reports(a.LeaksAtLink())...)
 	if mode == Error {
 		return nil, nil, taint.Join(found)
 	}

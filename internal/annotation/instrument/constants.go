@@ -2,10 +2,12 @@ package instrument
 
 import (
 	"debug/dwarf"
+	"path/filepath"
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/secret/marks"
 )
 
 // Clang itself copies the value of a constant to where it is used, so no mark would follow it. A secret one must
@@ -30,7 +32,7 @@ func isConstant(t *ir.MD) bool {
 // noteConstant takes a variable, and its global if it has one.
 func (s *site) noteConstant(variable *ir.MD, g *ir.Global) {
 	t := variable.Get(ir.FieldType)
-	if !s.isSecret() || !isConstant(t) {
+	if s.contract != nil && !s.isSecret() || !isConstant(t) {
 		return
 	}
 	if s.constant == nil {
@@ -41,8 +43,57 @@ func (s *site) noteConstant(variable *ir.MD, g *ir.Global) {
 	}
 }
 
-// withAttribute adds one of GNU's attributes to a site's specifier.
+// noteMarkedConstants finds the declarations of the constants that pnacl_secret is given, and reports whether there are any.
+func (f *File) noteMarkedConstants(m *ir.Module) bool {
+	byName := map[int]*site{} // a template's variables share one
+	for _, v := range marks.Named(m) {
+		var node *ir.MD
+		if v.Op == ir.OpGlobal {
+			node = v.Global.DebugNode()
+		} else {
+			node = declarations(v.Block.Func)[v]
+		}
+		if node.Get(ir.FieldName).Text() == "" || node.Uint(ir.FieldArg) > 0 || !isConstant(node.Get(ir.FieldType)) {
+			continue
+		}
+		name := f.nameToken(node)
+		if name < 0 {
+			continue
+		}
+		if byName[name] == nil {
+			byName[name] = &site{first: name, isGlobal: v.Op == ir.OpGlobal && node.Get(ir.FieldScope).Subprogram() == nil}
+			f.marked = append(f.marked, byName[name])
+		}
+		byName[name].noteConstant(node, v.Global)
+	}
+	return len(f.marked) > 0
+}
+
+// nameToken finds where a variable is declared, or returns -1.
+func (f *File) nameToken(variable *ir.MD) int {
+	name, file := variable.Get(ir.FieldName).Text(), filepath.Base(variable.Get(ir.FieldFile).Get(ir.FieldFilename).Text())
+	for i, t := range f.tokens {
+		if t.Text != name {
+			continue
+		}
+		if at := f.position(t.At); at.Line == int(variable.Uint(ir.FieldLine)) && filepath.Base(at.File) == file {
+			return i
+		}
+	}
+	return -1
+}
+
+// constants lists the sites whose variables are secret constants.
+func (f *File) constants() []*site {
+	return slices.DeleteFunc(slices.Concat(f.sites, f.marked), func(s *site) bool { return s.constant == nil })
+}
+
+// withAttribute adds one of GNU's attributes to a site's specifier, or to its declaration if it has none.
 func (f *File) withAttribute(s *site, name string) edit {
+	if s.contract == nil {
+		at := f.tokens[f.specifiersStart(s.first)].At
+		return edit{at, at, "__attribute__((" + name + ")) "}
+	}
 	open, scope := s.first+2, ""
 	if f.at(s.first) == "[" {
 		open, scope = s.first+1, "__gnu__::"
@@ -67,17 +118,31 @@ func (f *File) noteUndefinedMember(s *site) {
 
 // hideConstants edits the declarations of secret constants.
 func (f *File) hideConstants() (edits []edit) {
-	for _, s := range f.sites {
-		switch {
-		case s.constant == nil:
-		case len(s.constant.linkages) > 0:
+	for _, s := range f.constants() {
+		if len(s.constant.linkages) > 0 {
 			edits = append(edits, f.withAttribute(s, "__weak__"))
-		default:
+		} else {
 			edits = append(edits, f.withoutConst(s)...)
 		}
 	}
-	// Two annotations may stand on one declaration.
+	// One declaration may have two marks.
+	slices.SortStableFunc(edits, func(a, b edit) int { return a.from - b.from })
 	return slices.Compact(edits)
+}
+
+// specifiersStart is the first token of a variable's declaration. A struct's body or another initializer may lie between.
+func (f *File) specifiersStart(i int) int {
+	for {
+		if i = f.declarationStart(i, "; } :"); f.at(i-1) != "}" {
+			return i
+		}
+		const keywords = "struct union class enum"
+		open := f.partner[i-1]
+		if f.at(i) != "," && !f.isAny(open-1, keywords) && !f.isAny(open-2, keywords) {
+			return i
+		}
+		i = open
+	}
 }
 
 func (f *File) withoutConst(s *site) (edits []edit) {
@@ -86,7 +151,7 @@ func (f *File) withoutConst(s *site) (edits []edit) {
 	endsName := func(i int) bool {
 		return angles == 0 && f.isAny(i, "= , ; : { ( [") && f.specifierAt(i) < 0 && !f.isAny(i-1, "alignas _Alignas typeof __typeof__ decltype")
 	}
-	for i := f.declarationStart(s.first, "; } :"); f.at(i) != "" && !endsName(i); i = f.partner[i] + 1 {
+	for i := f.specifiersStart(s.first); f.at(i) != "" && !endsName(i); i = f.partner[i] + 1 {
 		switch text := f.at(i); {
 		case f.specifierAt(i) > i:
 			i = f.partner[f.specifierAt(i)]
@@ -121,10 +186,7 @@ func (f *File) withoutConst(s *site) (edits []edit) {
 
 func (f *File) restoreLinkages(m *ir.Module) {
 	symbols := m.Symbols()
-	for _, s := range f.sites {
-		if s.constant == nil {
-			continue
-		}
+	for _, s := range f.constants() {
 		for name, linkage := range s.constant.linkages {
 			if g := symbols.Find(name); g != nil {
 				g.Linkage = linkage

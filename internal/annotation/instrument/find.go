@@ -25,6 +25,7 @@ type File struct {
 
 	// In a file with secrets:
 	marksBytes   bool           // it calls pnacl_secret
+	marked       []*site        // the constants that it gives to pnacl_secret; only first is set, and is the name
 	fields       map[int]*field // by the token of the name
 	secretFields map[fieldName]bool
 	opensRecord  map[int]bool // by brace

@@ -46,6 +46,9 @@ func (f *File) Compile(o Options) ([]byte, error) {
 		}
 	}
 	m, err := f.compile(f.rewritten())
+	if err == nil && f.noteMarkedConstants(m) {
+		m, err = f.compile(f.rewritten())
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -109,7 +109,7 @@ var nameError = regexp.MustCompile(`(?m)^<annotation (\d+)>:(\d+):(?:\d+:)? erro
 // restate turns clang's errors about the rewritten text into one about the annotation.
 func (f *File) restate(messages string) error {
 	parts := nameError.FindStringSubmatch(messages)
-	if parts == nil && slices.ContainsFunc(f.sites, func(s *site) bool { return s.constant != nil }) {
+	if parts == nil && len(f.constants()) > 0 {
 		return fmt.Errorf("the value of a secret constant is known only at run time, and cannot be a size, a label or part of another constant:\n%s", strings.TrimSpace(messages))
 	} else if parts == nil {
 		return fmt.Errorf("an annotation stands where it cannot, or the file has an error:\n%s", strings.TrimSpace(messages))

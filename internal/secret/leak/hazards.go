@@ -31,6 +31,10 @@ var (
 	RequestHazard  = &Hazard{"a secret is an argument of a request to the system", "keep descriptors, addresses and lengths public" + OrDeclassify}
 )
 
+// MarkedConstantHazard is no leak, but hides them.
+var MarkedConstantHazard = &Hazard{"a constant is marked as secret, but its value may have been copied into the code, where it is not followed",
+	"make it an array that is not const, or mark it by its name in the file that defines it"}
+
 // hazards are in the order of how much they say. One call of a library may have most of them.
 var hazards = []*Hazard{
 	OutputHazard, RequestHazard, SizeHazard, LoopHazard, CalleeHazard, AddressHazard, DivisionHazard, FloatHazard, ExchangeHazard, ConstantHazard, BranchHazard,

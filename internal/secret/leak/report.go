@@ -52,6 +52,15 @@ func (l Leak) frames() []ir.Frame {
 // Report describes one leak alone.
 func (l Leak) Report() *diag.Error { return l.heading().Note("%s", l.WayOut) }
 
+// ReportOf also names a variable, if the source has a name for it.
+func (l Leak) ReportOf(g *ir.Global) *diag.Error {
+	e := l.heading()
+	if name := cmp.Or(g.DebugNode().Get(ir.FieldName).Text(), sourceName(g.Name)); name != "" && !strings.HasPrefix(name, ".") {
+		e.Note("the constant is %s", name)
+	}
+	return e.Note("%s", l.WayOut)
+}
+
 // heading has no column: that of an annotated file counts in the preprocessed text.
 func (l Leak) heading() *diag.Error {
 	p := l.place()

@@ -17,20 +17,6 @@ func IsSource(v *ir.Value) bool {
 		ok && (kind == abi.MarkValue || kind == abi.MarkObject && VariableOf(v.Args[1]).Op == ir.OpAlloca)
 }
 
-// HideConstants makes a variable of each constant that pnacl_secret names. The optimizer would copy its value into the code.
-func HideConstants(m *ir.Module) {
-	for _, f := range m.Functions() {
-		for v := range f.Instructions() {
-			if v.CalleeName() != abi.SecretBytes || !IsOfBytes(v) {
-				continue
-			}
-			if g := VariableOf(v.Args[1]).Global; g != nil && g.Kind == ir.Variable {
-				g.Constant = false
-			}
-		}
-	}
-}
-
 // Exempt says that what leaks in the calls of f is known. They must stay calls, so that it is clear what they hold.
 func Exempt(symbols *ir.Symbols, f *ir.Global) {
 	isMarked := false

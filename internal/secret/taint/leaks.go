@@ -3,8 +3,10 @@ package taint
 import (
 	"slices"
 
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/secret/leak"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // Leaks lists the places where a secret shows, once for each context.
@@ -17,6 +19,25 @@ func (a *Analysis) Leaks() []Leak {
 func (a *Analysis) LeaksAtLink() []Leak {
 	a.refine()
 	return slices.Clone(a.leaks)
+}
+
+// MarkedConstants reports each pnacl_secret that may be given a constant. The file with the mark has made a variable
+// of those that it knew of. Any other may have been copied into the code, where no mark can follow it.
+func (a *Analysis) MarkedConstants() (found []*diag.Error) {
+	isReported := map[*object]bool{}
+	for _, in := range a.instances {
+		for v := range in.function.Instructions() {
+			if v.CalleeName() != abi.SecretBytes {
+				continue
+			}
+			for _, t := range in.operand(v, 1).pointees {
+				if o := t.object; o.isFixed && o.function == nil && !o.isEmptyString && !t.isImprecise && !isReported[o] {
+					isReported[o], found = true, append(found, Leak{Hazard: leak.MarkedConstantHazard, At: v, In: in.chain}.ReportOf(o.global))
+				}
+			}
+		}
+	}
+	return found
 }
 
 func (a *Analysis) coarseLeaks(instances []*instance) (found []Leak) {
