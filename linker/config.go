@@ -96,6 +96,9 @@ type Input struct {
 	Module *llir.Module
 	// WholeArchive links every member of an archive, needed or not.
 	WholeArchive bool
+	// System makes an archive a part of libc, ahead of the rest. The program's definitions replace its,
+	// and a function __interceptor_NAME in it receives the program's calls of libc's NAME.
+	System bool
 	// TypesOnly says that an object's debug information is there only to give a
 	// library's exports their C types, and is left out of the result.
 	TypesOnly bool

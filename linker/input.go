@@ -109,7 +109,7 @@ func (l *link) addInput(position int, in Input) error {
 	if err != nil {
 		return diag.Errorf(diag.Pos{File: in.Name}, "%v", err)
 	}
-	libc := filepath.Base(in.Name) == libcName
+	libc := in.System || filepath.Base(in.Name) == libcName
 	for _, m := range a.Members {
 		o := object{name: in.Name + "(" + m.Name + ")", position: position, libc: libc, shared: in.SharedRank > 0, source: Input{Data: m.Data}}
 		if in.WholeArchive {

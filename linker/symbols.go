@@ -47,6 +47,7 @@ type symbolTable struct {
 	of         map[*ir.Global]*symbol // for each global that is not local
 	comdats    map[string]*object     // whose group of that name is kept
 	wraps      map[string]string
+	intercepts map[string]string
 	defsym     map[string]string
 	pending    requests
 	duplicates []duplicate
@@ -86,7 +87,7 @@ func (l *link) resolve(context.Context) error {
 	}
 	t := &symbolTable{
 		byName: map[string]*symbol{}, of: map[*ir.Global]*symbol{}, comdats: map[string]*object{},
-		wraps: map[string]string{}, defsym: defsym,
+		wraps: map[string]string{}, intercepts: l.interceptors(), defsym: defsym,
 	}
 	l.symbols = t
 	for _, name := range l.Wrap {
@@ -163,6 +164,9 @@ func (t *symbolTable) addReference(o *object, g *ir.Global) {
 	name := symbolName(g.Name)
 	if wrapped, ok := t.wraps[name]; ok && (!o.libc || name == "main") {
 		name = wrapped
+	}
+	if interceptor, ok := t.intercepts[name]; ok && !o.libc && g.Kind == ir.Function {
+		name = interceptor
 	}
 	s := t.lookup(name)
 	t.of[g] = s

@@ -25,6 +25,9 @@ func (t *Toolchain) Export(ctx context.Context, dir string) error {
 				return err
 			}
 		}
+		if err := t.addOptional(ctx, files, false); err != nil {
+			return err
+		}
 		for _, target := range slices.Concat(isa.All, isa.OnRequest) {
 			for _, build := range []func(context.Context, string) (string, error){t.Runtime, t.Builtins} {
 				object, err := build(ctx, target.Name)

@@ -88,6 +88,9 @@ func (t *Toolchain) ExportLibCXX(ctx context.Context, dir string) error {
 		if err := errors.Join(files.add("include", os.DirFS(built), "include"), files.add("lib", os.DirFS(built), "lib")); err != nil {
 			return err
 		}
+		if err := t.addOptional(ctx, files, true); err != nil {
+			return err
+		}
 		return files.write(dir)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
@@ -50,6 +51,7 @@ type Toolchain struct {
 	noCache      error
 	libc, libcxx memo
 	simde        memo
+	optional     sync.Map // *optional to *memo
 }
 
 // Find locates LLVM and checks its version. Only its first use with an installation starts a process.

@@ -98,7 +98,7 @@ func (c *compiler) planLink(ctx context.Context, g *jobs.Graph, inputs []string)
 	if err := c.refuseClashes(source{}, inputs, link.outputs()...); err != nil {
 		return err
 	}
-	link.cxx = line.cxx && !line.noLibCXX
+	link.cxx, link.runtimes = line.cxx && !line.noLibCXX, line.runtimes()
 	c.prepareLibrary(link)
 	compiled := map[string]*[]byte{}
 	for _, src := range line.sources {

@@ -41,6 +41,7 @@ type ccLine struct {
 	queries   []string // -dumpmachine and its kind
 	optLevel  int
 	simd      simdFlags
+	sanitize  sanitizers
 	arch      string
 
 	language                                  string // the -x in force
@@ -128,7 +129,9 @@ func parseCC(s *cli.Session, args []string, cxx bool) (*ccLine, error) {
 		line.compile = append(line.compile, "-isystem", line.prefix+"/include", "-ffile-prefix-map="+line.prefix+"=/pnacl/prefix")
 	}
 	warnOfIgnored(s, line)
-	return line, checkSanitizers(line.compile)
+	sanitizing, err := line.sanitize.flags(line.compile)
+	line.compile = append(line.compile, sanitizing...)
+	return line, err
 }
 
 // splitJoined parts a flag that the driver acts on from the value that is joined to it.
@@ -194,6 +197,10 @@ func (l *ccLine) addFlag(name, value string, whole []string) error {
 		return nil
 	}
 	if strings.HasPrefix(flag, "-m") && l.simd.take(flag) {
+		return nil
+	}
+	if forClang, taken := l.sanitize.take(flag); taken {
+		l.compile = append(l.compile, forClang...)
 		return nil
 	}
 	for _, refusal := range refusals {

@@ -149,6 +149,13 @@ func runLinker(ctx context.Context, s *cli.Session, line *linkLine, compiled map
 	if config.Inputs, err = in.forProgram(); err != nil {
 		return nil, err
 	}
+	if !config.Relocatable && !config.NoLibc {
+		cxx, err := addRuntimes(ctx, s, &config, line.runtimes)
+		if err != nil {
+			return nil, err
+		}
+		in.cxx = in.cxx || cxx
+	}
 	if in.cxx {
 		library, err := libcxxInput(ctx, s)
 		if err != nil {

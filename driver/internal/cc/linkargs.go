@@ -33,6 +33,7 @@ type inputMode struct {
 type linkLine struct {
 	config      linker.Config
 	inputs      []linkInput
+	runtimes    []runtimeLibrary
 	searchDirs  []string
 	output      string
 	mapFile     string

@@ -3,8 +3,6 @@ package cc
 // The flags that clang would take, and that have no effect here. docs/flags.md lists them for users.
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -46,22 +44,6 @@ var ignoredFlags = map[string]string{
 	"-fmath-errno":  "maths functions never set errno; test the result",
 	"-fsplit-stack": "a stack does not grow; for more, run on a thread with pthread_attr_setstacksize",
 	"-fstack-usage": "frames are laid out by the link and the translation",
-}
-
-// checkSanitizers refuses checks that call a run-time library. A probe too simple to need one would link.
-func checkSanitizers(flags []string) error {
-	find := func(prefixes ...string) int {
-		return slices.IndexFunc(flags, func(flag string) bool { return cli.HasAnyPrefix(flag, prefixes...) })
-	}
-	if slices.ContainsFunc(flags, func(flag string) bool {
-		return strings.HasPrefix(flag, "-fsanitize=") && strings.Contains(flag, "kcfi")
-	}) {
-		return errors.New("-fsanitize=kcfi: indirect calls are checked by their signatures in the ABI, and never by their types in C")
-	}
-	if i := find("-fsanitize="); i >= 0 && find("-fsanitize-trap", "-fsanitize-undefined-trap-on-error", "-fno-sanitize=all") < 0 {
-		return fmt.Errorf("%s: there is no sanitizer library; -fsanitize=undefined works with -fsanitize-trap", flags[i])
-	}
-	return nil
 }
 
 // warnOfIgnored names each of ignoredFlags that no later flag takes back.
