@@ -42,10 +42,15 @@ func TestPorts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := newPort(t, name, workDir(t, name))
 			row := []string{name, p.build(t)}
-			for _, arch := range archesFor(t, i) {
+			arches := archesFor(t, i)
+			for _, arch := range arches {
 				if !t.Failed() {
-					row = append(row, p.run(t, "check", arch))
+					t.Run(arch, func(t *testing.T) { row = append(row, p.run(t, "check", arch)) })
 				}
+			}
+			others := slices.DeleteFunc(testenv.Arches(t), func(arch string) bool { return slices.Contains(arches, arch) })
+			if len(others) > 0 && !t.Failed() {
+				t.Run("validate", func(t *testing.T) { row = append(row, p.validate(t, others)) })
 			}
 			t.Log(row)
 			_, _ = fmt.Fprintln(columns, strings.Join(row, "\t"))
