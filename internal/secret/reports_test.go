@@ -78,6 +78,28 @@ func TestConstantOfAnotherFile(t *testing.T) {
 	}
 }
 
+// Output under a secret condition leaves a secret in the stream. Later output, and exit, leak it for the same cause.
+func TestStreamGivesOneReport(t *testing.T) {
+	source := filepath.Join(t.TempDir(), "odd.c")
+	const text = `#include <pnacl.h>
+#include <stdio.h>
+int main(int argc, char **argv) {
+  static const unsigned char key[4] = {1, 2, 3, 4};
+  pnacl_secret(key, 4);
+  if (key[0] & 1) puts("odd");
+  printf("%d\n", argc);
+}
+`
+	if err := os.WriteFile(source, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for _, level := range []string{"-O0", "-O2"} {
+		if out, err := pnacl(t, "cc", level, source, "-o", source+".pexe"); err != nil || strings.Count(out, "warning:") != 1 || !strings.Contains(out, "odd.c:6: ") {
+			t.Errorf("%s: %v\n%s", level, err, out)
+		}
+	}
+}
+
 // What cannot be a mark is refused, and what belongs to another tool is left alone.
 func TestMistakenMarks(t *testing.T) {
 	const lone, missing = "C takes this backslash for the start of an escape", "an annotation starts with a backslash"

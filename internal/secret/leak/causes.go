@@ -55,6 +55,19 @@ func (l Leak) firstBranch(among map[*ir.Value]bool) *ir.Value {
 	return nil
 }
 
+// firstCalls finds for each branch the first of the user's lines that calls a library, in which the branch then shows.
+// Later calls show it too, once it has changed a stream or the heap.
+func firstCalls(leaks []Leak, branches map[*ir.Value]bool) map[*ir.Value]int {
+	lines := map[*ir.Value]int{}
+	for _, l := range leaks {
+		branch, at := l.firstBranch(branches), l.place()
+		if line, isKnown := lines[branch]; branch != nil && at.inside != "" && at.File == branch.Pos().File && at.Line >= branch.Pos().Line && (!isKnown || at.Line < line) {
+			lines[branch] = at.Line
+		}
+	}
+	return lines
+}
+
 func (c *Call) depth() (n int) {
 	for ; c != nil; c = c.Caller {
 		n++
@@ -74,6 +87,7 @@ func Reports(leaks []Leak) (all []*diag.Error) {
 	for _, l := range leaks {
 		isFirst[l.At] = isFirst[l.At] || isBranch[l.At] && l.firstBranch(isBranch) == nil
 	}
+	firstCall := firstCalls(leaks, isFirst)
 	var causes []*cause
 	var followers []Leak
 	byKey, byLeak := map[causeKey]*cause{}, map[*ir.Value]*cause{}
@@ -82,7 +96,7 @@ func Reports(leaks []Leak) (all []*diag.Error) {
 		expression, kind := causeKey{place: place{Pos: at.Pos}}, causeKey{place{Pos: lineOf(at.Pos)}, l.Hazard}
 		isInLibrary := !isUsers[at.File] || at.inside != ""
 		switch first := l.firstBranch(isFirst); {
-		case first != nil && (!isUsers[at.File] || isInLibrary && (first.Pos().File == "" || !isUsers[first.Pos().File])):
+		case first != nil && (!isUsers[at.File] || isInLibrary && (first.Pos().File == "" || !isUsers[first.Pos().File] || at.File == "" || at.Line != firstCall[first])):
 			followers = append(followers, l)
 			continue
 		case at.File == "":
@@ -105,7 +119,8 @@ func Reports(leaks []Leak) (all []*diag.Error) {
 		}
 	}
 	for _, l := range followers {
-		if c := byLeak[l.firstBranch(isFirst)]; functionOf(l.At) == functionOf(c.At) && l.place().File != "" {
+		first := l.firstBranch(isFirst)
+		if c := byLeak[first]; functionOf(l.At) == functionOf(c.At) && l.place().File != "" && first.Block.Func == c.Function() {
 			c.add(l, lineOf(l.place().Pos), isUsers)
 		} else {
 			c.followers = appendNew(c.followers, functionOf(l.At))
