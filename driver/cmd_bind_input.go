@@ -103,7 +103,7 @@ func addModules(library *bind.Library, input string, targets []*isa.Target, modu
 		if library.Interface = cmp.Or(library.Interface, declared.Interface); !reflect.DeepEqual(library.Interface, declared.Interface) {
 			return fmt.Errorf("%s: the module for %s is of another library; translate the pexe again", input, target.Label())
 		}
-		library.Modules = append(library.Modules, bind.Module{Target: target, Bytes: modules[i], Image: declared.Image})
+		library.Modules = append(library.Modules, bind.Module{Target: target, Bytes: modules[i], Image: declared.Loadable()})
 	}
 	return library.Interface.Validate()
 }

@@ -13,7 +13,7 @@ import (
 
 // A Module is a library's machine code for this ISA. Its instances share one copy of the code.
 type Module struct {
-	bytes            []byte // the image, as it was validated
+	bytes            []byte // the image, as it was validated, and its lines
 	exports, imports []string
 
 	mu        sync.Mutex
@@ -33,7 +33,7 @@ func Load(module []byte) (*Module, error) {
 		return nil, fmt.Errorf("pnacl: the module is for %s, and this program runs on %s: translate the pexe for this ISA",
 			described.Target.Name, runtime.GOARCH)
 	}
-	return &Module{bytes: described.Image, exports: namesOf(described.Interface.Exports), imports: namesOf(described.Interface.Imports)}, nil
+	return &Module{bytes: described.Loadable(), exports: namesOf(described.Interface.Exports), imports: namesOf(described.Interface.Imports)}, nil
 }
 
 func namesOf(symbols []cdecl.Symbol) []string {

@@ -79,7 +79,6 @@ var absentFunctions = []struct{ names, reason string }{
 		"signals are not queued; use setitimer, raise or a thread"},
 	{`clock_getcpuclockid pthread_getcpuclockid`,
 		"only the caller's own CPU time can be read; use CLOCK_PROCESS_CPUTIME_ID or CLOCK_THREAD_CPUTIME_ID"},
-	{`backtrace backtrace_symbols*`, "return addresses lie outside the sandbox; use a debugger on a -g build"},
 	{`set[ug]id sete[ug]id setre[ug]id setres[ug]id setgroups initgroups getgrouplist setsid setpgid setpgrp killpg
 		tc[gs]etpgrp tcgetsid nice [gs]etpriority chroot mount umount sethostname setdomainname clock_settime
 		settimeofday stime adjtime acct vhangup sync syncfs`,

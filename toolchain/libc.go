@@ -50,7 +50,7 @@ var (
 )
 
 // partsOfLibc are libraries that builds ask for, and that are empty here.
-var partsOfLibc = []string{"m", "pthread", "rt", "dl", "util", "crypt", "resolv", "xnet", "atomic"}
+var partsOfLibc = []string{"m", "pthread", "rt", "dl", "util", "crypt", "resolv", "xnet", "atomic", "execinfo"}
 
 func installLibc(ctx context.Context, w *workspace, dir string) error {
 	musl := os.DirFS(w.path(download.Musl.Name))

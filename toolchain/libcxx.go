@@ -61,6 +61,7 @@ var libcxxLeftOut = strings.Fields(`
 // libcxxRedirections make a file call a function of the port in the place of another.
 var libcxxRedirections = map[string][]string{
 	"libcxxabi/src/cxa_default_handlers.cpp": {"-D__cxa_demangle=__pnacl_type_name"},
+	"libcxxabi/src/cxa_handlers.cpp":         {"-D__cxa_get_globals_fast=__pnacl_begin_terminate"},
 	"libcxx/src/filesystem/operations.cpp":   {"-Dcopy_file_range=__pnacl_copy_file_range"},
 }
 

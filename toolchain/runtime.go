@@ -20,13 +20,16 @@ var runtimeFlags = []string{
 	"-fno-stack-protector", "-fno-strict-aliasing", "-ffp-contract=off", "-ffunction-sections", "-fno-ident",
 }
 
+// unwindFlags ask for .eh_frame, which on arm is not the default.
+var unwindFlags = []string{"-fasynchronous-unwind-tables", "-fdwarf-exceptions"}
+
 // Runtime returns the relocatable object that holds an ISA's service runtime, and builds it on first use.
 func (t *Toolchain) Runtime(ctx context.Context, arch string) (object string, err error) {
 	target, err := isa.Lookup(arch)
 	if err != nil {
 		return "", err
 	}
-	return t.nativeObject(ctx, target, "runtime/process/process.c", target.Name+".o")
+	return t.nativeObject(ctx, target, "runtime/process/process.c", target.Name+".o", unwindFlags...)
 }
 
 // Builtins returns the bitcode of the routines that llc calls where an ISA has no instruction.

@@ -25,6 +25,7 @@ native: base
 	internal/target/validate       trusted
 	internal/target/isa            trusted
 	internal/target/cdecl          trusted
+	internal/target/lines
 	internal/target/nexe           trusted
 	internal/target/embedded       trusted
 

@@ -8,6 +8,10 @@
 #include "cxa_handlers.h"
 #include "private_typeinfo.h"
 
+extern "C" {
+#include "services.h"
+}
+
 using namespace __cxxabiv1;
 
 namespace {
@@ -43,13 +47,58 @@ bool allows(const Clause *specification, const std::type_info *thrown, void *obj
   return false;
 }
 
+// By the time that an exception turns out to have no handler, its frames are gone. So a thread keeps the call stacks of
+// its last few throws. They are not in the exceptions, so that throwing std::bad_alloc needs no more memory.
+struct Throw {
+  const _Unwind_Exception *exception;
+  unsigned count, places[PNACL_MAX_BLAMED];
+};
+
+constexpr unsigned kept_throws = 4;
+thread_local Throw throws[kept_throws];
+thread_local unsigned throw_count;
+
+Throw *find_throw(const _Unwind_Exception *exception) {
+  for (Throw &t : throws)
+    if (t.exception == exception)
+      return &t;
+  return nullptr;
+}
+
+// A plain `throw;` keeps the first throw's stack.
+[[gnu::noinline]] void note_throw(_Unwind_Exception *exception) {
+  Throw *t = find_throw(exception);
+  if (t && header_of(exception)->handlerCount < 0)
+    return;
+  if (!t)
+    t = &throws[throw_count++ % kept_throws];
+  t->exception = exception;
+  t->count = __pnacl_call_stack(t->places, PNACL_MAX_BLAMED, 1);
+}
+
+void blame_throw(const _Unwind_Exception *exception) {
+  if (const Throw *t = find_throw(exception))
+    __pnacl_blame(t->places, t->count);
+}
+
 } // namespace
 
 extern "C" {
 
 [[noreturn]] void __pnacl_throw(_Unwind_Exception *);
 
-_Unwind_Reason_Code _Unwind_RaiseException(_Unwind_Exception *exception) { __pnacl_throw(exception); }
+_Unwind_Reason_Code _Unwind_RaiseException(_Unwind_Exception *exception) {
+  note_throw(exception);
+  __pnacl_throw(exception);
+}
+
+// std::terminate calls this first, in the place of __cxa_get_globals_fast.
+__cxa_eh_globals *__pnacl_begin_terminate() {
+  __cxa_eh_globals *globals = __cxa_get_globals_fast();
+  if (globals && globals->caughtExceptions)
+    blame_throw(&globals->caughtExceptions->unwindHeader);
+  return globals;
+}
 
 void _Unwind_DeleteException(_Unwind_Exception *exception) {
   if (exception->exception_cleanup)
@@ -80,6 +129,7 @@ intptr_t __pnacl_eh_select(_Unwind_Exception *exception, const Clause *clause) {
 
 [[noreturn]] void __pnacl_eh_uncaught(_Unwind_Exception *exception) noexcept {
   __cxa_begin_catch(exception);
+  blame_throw(exception);
   std::__terminate(header_of(exception)->terminateHandler);
 }
 

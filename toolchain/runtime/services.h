@@ -16,6 +16,7 @@ enum {
   PNACL_MAX_THREADS = 1024, /* besides the main one */
   PNACL_MAX_PATH = 4096,  /* with the final NUL */
   PNACL_MAX_HOST_NAME = 256, /* likewise */
+  PNACL_MAX_BLAMED = 64,
   PNACL_USER = 1000,      /* stat's uid and gid for whoever runs the program */
   PNACL_OTHER_USER = 65534,
 };
@@ -109,6 +110,13 @@ struct pnacl_grant {
   unsigned char ip[16];
   unsigned port;
   char name[PNACL_MAX_HOST_NAME];
+};
+
+/* A function and a line. The texts are printable UTF-8, and what is not known is empty or 0. If the lines were stripped,
+ * `reference` stands for them, and `pnacl symbolize` reads it. */
+struct pnacl_source {
+  unsigned line, column;
+  char function[1028], file[1028], reference[36];
 };
 
 /* X(name, parameters), in the order of the service table. */
@@ -248,7 +256,23 @@ struct pnacl_grant {
   /* setsockopt; or getsockopt, if `value` is null. The timeouts are options 20 and 21. */         \
   X(socket_option, (int fd, int level, int name, const struct pnacl_option *value, void *result))  \
   /* The network grants, from 0; past the last, ENOENT. */                                         \
-  X(granted_address, (unsigned index, struct pnacl_grant *grant))
+  X(granted_address, (unsigned index, struct pnacl_grant *grant))                                  \
+                                                                                                   \
+  /* Backtraces. A place is a word that stands for an instruction, and differs between ISAs.       \
+   * call_stack stores those of the calls in progress, from its own outwards, but for the first    \
+   * `skip` and those in functions named __pnacl_*. It returns how many it stored. */              \
+  X(call_stack, (unsigned *places, unsigned most, unsigned skip))                                  \
+  /* The function that lies `depth` inlined calls out from a place. Returns 1 if that one was      \
+   * inlined too, and 0 for the last. */                                                           \
+  X(describe_place, (unsigned place, unsigned depth, struct pnacl_source *source))                 \
+  /* If this thread goes on to die by SIGABRT, its backtrace is what is then in `places`. */       \
+  X(blame, (const unsigned *places, unsigned count))                                               \
+  /* After it has reported a trap, the runtime sets the word to 1, wakes its futex, and lets the   \
+   * other threads run for 10 seconds, in which one may exit. In a library it gives ENOSYS. */     \
+  X(watch_traps, (volatile int *word))                                                             \
+  /* Like `environment`, for the value of ASAN_OPTIONS, LSAN_OPTIONS or UBSAN_OPTIONS (0 to 2),    \
+   * which need no grant. It returns 0 for one that is unset or empty, and in a library. */        \
+  X(sanitizer_options, (unsigned which, char *buffer, unsigned size))
 
 #ifndef PNACL_RUNTIME
 #define PNACL_DECLARE_SERVICE(name, parameters) int __pnacl_##name parameters;

@@ -52,7 +52,7 @@ image: .long %d
 .ascii %q
 .zero %d
 .long text - image + size, text - image, %d, functions - image, 1, text - image, text - image, %s
-.long text - 4 - image, 0, 0, 0, 0x10000, 0x20000, 0x10000
+.long text - 4 - image, 0, 0, 0, 0x10000, 0x20000, 0x10000, 0
 functions: .long text - functions, name - functions
 name: .asciz "start"
 .long 0

@@ -126,6 +126,11 @@ func (p *Program) Environment(g Grants) ([]string, error) {
 		}
 		set(network.setting, addresses)
 	}
+	for _, name := range []string{"ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS"} {
+		if !slices.ContainsFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") }) { // as by --env
+			set("PNACL_"+name, os.Getenv(name))
+		}
+	}
 	set("PNACL_MEMORY_LIMIT", strconv.FormatUint(g.MaxMemory, 10))
 	set("PNACL_TIME_LIMIT", strconv.FormatFloat(g.Timeout.Seconds(), 'f', -1, 64))
 	return env, nil

@@ -119,7 +119,7 @@ func (m *machine) deliver(signal syscall.Signal, byFault bool, address uint32) {
 	info := (top - infoSize - contextSize) &^ 15
 	if !m.guarded(func() {
 		m.memory.setWords(info, uint32(signal), 0, bit(byFault), address)
-		m.memory.setWords(info+infoSize+contextPC, m.pc)
+		m.memory.setWords(info+infoSize+contextPC, append([]uint32{m.pc}, m.x[1:32]...)...)
 	}) {
 		return
 	}

@@ -71,7 +71,7 @@ func (f *frame) allocator(name string, args []value) value {
 // The services that write to no memory through their pointers, and those that fill a buffer whose size follows it.
 var (
 	readingServices = strings.Fields(`write writev pwrite open chmod set_times chdir access mkdir mkfifo unlink rename link symlink
-		terminal_set unmap protect sync_map futex_wait futex_wake futex_requeue`)
+		terminal_set unmap protect sync_map futex_wait futex_wake futex_requeue blame`)
 	fillingServices = strings.Fields("arguments environment random read pread read_dir getcwd readlink map")
 )
 
@@ -86,7 +86,7 @@ func (f *frame) service(name string, args []value) (value, bool) {
 		return value{}, false
 	case "thread_create": // not by a pthread_create that is known
 		f.giveUp()
-	case "signal_inbox", "signal_action", "futex_recover": // the runtime writes there at any time
+	case "signal_inbox", "signal_action", "futex_recover", "watch_traps": // the runtime writes there at any time
 		return f.callUnseen(args), true
 	case "call_host":
 		if f.host != nil {

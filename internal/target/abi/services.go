@@ -100,6 +100,11 @@ var Services = []Service{
 	service("receive", ir.I32, ir.Ptr, ir.I32, ir.I32, ir.Ptr, ir.Ptr),
 	service("socket_option", ir.I32, ir.I32, ir.I32, ir.Ptr, ir.Ptr),
 	service("granted_address", ir.I32, ir.Ptr),
+	service("call_stack", ir.Ptr, ir.I32, ir.I32),
+	service("describe_place", ir.I32, ir.I32, ir.Ptr),
+	service("blame", ir.Ptr, ir.I32),
+	service("watch_traps", ir.Ptr),
+	service("sanitizer_options", ir.I32, ir.Ptr, ir.I32),
 }
 
 // IsService reports whether name is the symbol of a service.

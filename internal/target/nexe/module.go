@@ -5,9 +5,11 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/validate"
 )
 
 // A Module is what a module says of itself. docs/modules.md specifies the format.
@@ -15,6 +17,17 @@ type Module struct {
 	Target    *isa.Target
 	Interface *cdecl.Interface
 	Image     []byte // a private copy, which the validator has accepted
+
+	lines []byte
+}
+
+// Loadable returns what the embedded runtime loads: the image, and from the next page on its table of lines, if there is room.
+func (m *Module) Loadable() []byte {
+	padding := make([]byte, -len(m.Image)&(validate.PageSize-1))
+	if len(m.lines) == 0 || len(m.Image)+len(padding)+len(m.lines) > validate.LargestImage {
+		return m.Image
+	}
+	return slices.Concat(m.Image, padding, m.lines)
 }
 
 // ReadModule checks that data is a whole module of a version that we know, and validates its code.
@@ -51,7 +64,8 @@ func readModule(data []byte) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Module{Target: f.Target, Interface: declared, Image: image}, nil
+	// The runtime makes nothing of a table of lines that is damaged or compressed.
+	return &Module{f.Target, declared, image, slices.Clone(f.SectionInPlace(LinesSection))}, nil
 }
 
 func damaged(err error) error { return fmt.Errorf("it is damaged (%w): translate the pexe again", err) }

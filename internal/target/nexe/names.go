@@ -9,6 +9,12 @@ const DataSection = "pnacl_data"
 // InterfaceSection holds a module's interface, as the JSON of package cdecl.
 const InterfaceSection = ".pnacl.interface"
 
+// LinesSection holds the table of package lines. By its name it is debug information, which any tool can strip or split off.
+const LinesSection = ".debug_pnacl_lines"
+
+// FrameIndexSymbol names the .eh_frame_hdr that covers the runtime.
+const FrameIndexSymbol = "pnacl_frame_index"
+
 // Suffix ends the symbol of each of the program's functions. No C name, and so no name of the runtime, can have it.
 const Suffix = ".pnacl"
 

@@ -53,6 +53,14 @@ func (f *File) CodeSections() ([]Segment, error) {
 	return sections, nil
 }
 
+// SectionInPlace returns a section as it lies in the bytes that the file was opened from, or nil if it is not there whole.
+func (f *File) SectionInPlace(name string) (data []byte) {
+	if s := f.elf.Section(name); s != nil && s.Type != elf.SHT_NOBITS {
+		data, _ = f.bytesAt(s.Offset, s.FileSize)
+	}
+	return data
+}
+
 func (f *File) bytesAt(offset, size uint64) (data []byte, ok bool) {
 	if total := uint64(len(f.data)); offset > total || size > total-offset {
 		return nil, false

@@ -53,6 +53,8 @@ type Header struct {
 
 	Data, DataSize                uint32 // the first bytes of the sandbox's data
 	ReadOnlyEnd, DataEnd, Exports uint32 // addresses in the sandbox
+
+	BuildID uint32 // its note, if the image was made with a table of lines; the runtime checks each read
 }
 
 const functionEntrySize = 8

@@ -110,8 +110,6 @@ FAILS(timer_create, ENOSYS) FAILS(timer_delete, EINVAL) FAILS(timer_gettime, EIN
 FAILS(timer_getoverrun, EINVAL) FAILS(sigqueue, ENOSYS)
 RETURNS(clock_getcpuclockid, ENOSYS) RETURNS(pthread_getcpuclockid, ENOSYS)
 
-RETURNS(backtrace, 0) RETURNS(backtrace_symbols, 0) SUCCEEDS(backtrace_symbols_fd)
-
 /* Users, other processes and the machine. As for a user of Linux, a request that changes nothing succeeds. */
 static int is_kept(unsigned id) { return id == PNACL_USER || id == -1u; }
 static long allow_if(int harmless) { return __syscall_ret(harmless ? 0 : -EPERM); }

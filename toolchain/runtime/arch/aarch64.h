@@ -4,16 +4,23 @@
 #define CONTEXT_PC 55
 #define ARM_OPEN_FLAGS
 
+enum { CONTEXT_SP = 54, CONTEXT_FP = 52, CONTEXT_LINK = 53, DWARF_SP = 31, DWARF_FP = 29 };
+
+#define READ_PLACE(pc, sp, fp, link)                                                               \
+  __asm__ volatile("adr %0, .; mov %1, sp; mov %2, x29; mov %3, x30" : "=r"(pc), "=r"(sp), "=r"(fp), "=r"(link))
+
 /* _start selects the default NaN and keeps denormals. Threads inherit that. */
 __asm__(ASM_FUNCTION(_start)
+        ".cfi_startproc; .cfi_undefined x30\n"
         "mov x0, #0x2000000; msr fpcr, x0\n"
-        "mov x29, #0; mov x0, sp; bl pnacl_main\n");
+        "mov x29, #0; mov x0, sp; bl pnacl_main; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_syscall)
+        ".cfi_startproc\n"
         "mov x8, x6\n"
         SYSCALL_BEGIN "ldr w6, [x7]; cbnz w6, 1f; svc 0\n"
         SYSCALL_END "ret\n"
-        "1: mov x0, #-85; ret\n");
+        "1: mov x0, #-85; ret; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_clone)
         "mov x5, x4; mov x4, x2; mov x8, #220; svc 0\n"
@@ -34,7 +41,8 @@ __asm__(ASM_FUNCTION(pnacl_enter)
         "ldp x29, x30, [sp, #160]; add sp, sp, #176; .cfi_def_cfa_offset 0; .cfi_restore x29; .cfi_restore x30; ret; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
-        "mov x29, #0; mov sp, x0; blr x1\n");
+        ".cfi_startproc; .cfi_undefined x30\n"
+        "mov x29, #0; mov sp, x0; blr x1; .cfi_endproc\n");
 
 static word tls_handle(word *pointer) { return (word)pointer; }
 

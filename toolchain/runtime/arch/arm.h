@@ -26,16 +26,24 @@ enum {
 #define ARM_OPEN_FLAGS
 #define ODD_WIDE(x) 0, WIDE(x)
 
+enum { CONTEXT_SP = 21, CONTEXT_FP = 19, CONTEXT_LINK = 22, DWARF_SP = 13, DWARF_FP = 11 };
+
+#define READ_PLACE(pc, sp, fp, link)                                                               \
+  __asm__ volatile("1: adr %0, 1b; mov %1, sp; mov %2, r11; mov %3, lr" : "=r"(pc), "=r"(sp), "=r"(fp), "=r"(link))
+
 /* _start selects the default NaN and keeps denormals. Threads inherit that. */
 __asm__(ASM_FUNCTION(_start)
+        ".cfi_startproc; .cfi_undefined lr\n"
         "mov r0, #0x2000000; vmsr fpscr, r0\n"
-        "mov fp, #0; mov r0, sp; bic sp, r0, #15; bl pnacl_main\n");
+        "mov fp, #0; mov r0, sp; bic sp, r0, #15; bl pnacl_main; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_syscall)
-        "mov ip, sp; push {r4, r5, r7, lr}; ldm ip, {r4, r5, r7, lr}\n"
+        ".cfi_startproc\n"
+        "mov ip, sp; push {r4, r5, r7, lr}; .cfi_def_cfa_offset 16\n"
+        ".cfi_offset lr, -4; .cfi_offset r7, -8; .cfi_offset r5, -12; .cfi_offset r4, -16; ldm ip, {r4, r5, r7, lr}\n"
         SYSCALL_BEGIN "ldr ip, [lr]; cmp ip, #0; bne 1f; svc 0\n"
         SYSCALL_END "pop {r4, r5, r7, pc}\n"
-        "1: mvn r0, #84; pop {r4, r5, r7, pc}\n");
+        "1: mvn r0, #84; pop {r4, r5, r7, pc}; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_clone)
         "push {r4, r5, r7, lr}; ldr r5, [sp, #16]; mov r4, r2; mov r7, #120; svc 0\n"
@@ -49,8 +57,10 @@ __asm__(ASM_FUNCTION(pnacl_enter)
         "add sp, #16; .cfi_def_cfa_offset 104; vpop {d8-d15}; .cfi_def_cfa_offset 40; pop {r3-r11, pc}; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
-        "mov fp, #0; mov sp, r0; blx r1\n");
+        ".cfi_startproc; .cfi_undefined lr\n"
+        "mov fp, #0; mov sp, r0; blx r1; .cfi_endproc; nop\n");
 
+/* The nop above keeps a debugger, which looks just before a return address, from ending its backtrace here. */
 __asm__(ASM_FUNCTION(pnacl_signal_return)
         "mov r7, #173; svc 0\n");
 

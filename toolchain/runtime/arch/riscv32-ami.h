@@ -13,14 +13,21 @@
 #define CONTEXT_PC 40
 #define NO_SIGNAL_RESTORER
 
+enum { CONTEXT_SP = 42, CONTEXT_FP = 48, CONTEXT_LINK = 41, DWARF_SP = 2, DWARF_FP = 8 };
+
+#define READ_PLACE(pc, sp, fp, link)                                                               \
+  __asm__ volatile("auipc %0, 0; mv %1, sp; mv %2, s0; mv %3, ra" : "=r"(pc), "=r"(sp), "=r"(fp), "=r"(link))
+
 __asm__(ASM_FUNCTION(_start)
-        "li fp, 0; mv a0, sp; call pnacl_main\n");
+        ".cfi_startproc; .cfi_undefined ra\n"
+        "li fp, 0; mv a0, sp; call pnacl_main; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_syscall)
+        ".cfi_startproc\n"
         "mv t0, a7; mv a7, a6\n"
         SYSCALL_BEGIN "lw t1, (t0); bnez t1, 1f; ecall\n"
         SYSCALL_END "ret\n"
-        "1: li a0, -85; ret\n");
+        "1: li a0, -85; ret; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_enter)
         ".cfi_startproc; addi sp, sp, -80; .cfi_def_cfa_offset 80; sw ra, 76(sp); .cfi_offset ra, -4\n"
@@ -30,7 +37,8 @@ __asm__(ASM_FUNCTION(pnacl_enter)
         "lw ra, 76(sp); addi sp, sp, 80; .cfi_def_cfa_offset 0; .cfi_restore ra; .cfi_restore s0; ret; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
-        "li fp, 0; mv sp, a0; jalr a1\n");
+        ".cfi_startproc; .cfi_undefined ra\n"
+        "li fp, 0; mv sp, a0; jalr a1; .cfi_endproc\n");
 
 /* It fails and does not stop the program, which may be able to do without. */
 long pnacl_clone(word flags, void *stack, volatile int *id, word tls, thread_entry *entry) {

@@ -24,15 +24,22 @@ enum {
 #define CONTEXT_PC 19
 #define NEEDS_SIGNAL_RESTORER
 
+enum { CONTEXT_SP = 12, CONTEXT_FP = 11, CONTEXT_LINK = CONTEXT_PC, DWARF_SP = 4, DWARF_FP = 5 };
+
+#define READ_PLACE(pc, sp, fp, link)                                                               \
+  __asm__ volatile("1: mov $1b, %0; mov %%esp, %1; mov %%ebp, %2; xor %3, %3" : "=r"(pc), "=r"(sp), "=r"(fp), "=r"(link) : : "cc")
+
 __asm__(ASM_FUNCTION(_start)
-        "xor %ebp, %ebp; mov %esp, %eax; and $-16, %esp; sub $12, %esp; push %eax; call pnacl_main\n");
+        ".cfi_startproc; .cfi_undefined %eip\n"
+        "xor %ebp, %ebp; mov %esp, %eax; and $-16, %esp; sub $12, %esp; push %eax; call pnacl_main; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_syscall)
-        "push %ebx; push %esi; push %edi; push %ebp\n"
+        ".cfi_startproc\n"
+        ".irp r,ebx,esi,edi,ebp\npush %\\r; .cfi_adjust_cfa_offset 4; .cfi_rel_offset %\\r, 0\n.endr\n"
         "mov 20(%esp), %ebx; mov 24(%esp), %ecx; mov 28(%esp), %edx; mov 32(%esp), %esi\n"
         "mov 36(%esp), %edi; mov 40(%esp), %ebp\n"
         SYSCALL_BEGIN "mov 48(%esp), %eax; cmpl $0, (%eax); mov $-85, %eax; jne 1f; mov 44(%esp), %eax; int $0x80\n"
-        SYSCALL_END "1: pop %ebp; pop %edi; pop %esi; pop %ebx; ret\n");
+        SYSCALL_END "1:\n.irp r,ebp,edi,esi,ebx\npop %\\r; .cfi_adjust_cfa_offset -4; .cfi_restore %\\r\n.endr\nret; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_clone)
         "push %ebx; push %esi; push %edi; push %ebp\n"
@@ -50,9 +57,11 @@ __asm__(ASM_FUNCTION(pnacl_enter)
         "add $44, %esp; .cfi_def_cfa_offset 4; .cfi_restore %ebp; ret; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
+        ".cfi_startproc; .cfi_undefined %eip\n"
         "xor %ebp, %ebp; mov 4(%esp), %eax; mov 8(%esp), %ecx\n"
-        "lea -12(%eax), %esp; push %eax; call *%ecx\n");
+        "lea -12(%eax), %esp; push %eax; call *%ecx; .cfi_endproc; nop\n");
 
+/* The nop above keeps a debugger, which looks just before a return address, from ending its backtrace here. */
 __asm__(ASM_FUNCTION(pnacl_signal_return)
         "mov $173, %eax; int $0x80\n");
 

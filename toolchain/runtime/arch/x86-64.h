@@ -23,14 +23,21 @@ enum {
 #define CONTEXT_PC 21
 #define NEEDS_SIGNAL_RESTORER
 
+enum { CONTEXT_SP = 20, CONTEXT_FP = 15, CONTEXT_LINK = CONTEXT_PC, DWARF_SP = 7, DWARF_FP = 6 };
+
+#define READ_PLACE(pc, sp, fp, link)                                                               \
+  __asm__ volatile("1: lea 1b(%%rip), %0; mov %%rsp, %1; mov %%rbp, %2; xor %3, %3" : "=r"(pc), "=r"(sp), "=r"(fp), "=r"(link) : : "cc")
+
 __asm__(ASM_FUNCTION(_start)
-        "xor %ebp, %ebp; mov %rsp, %rdi; and $-16, %rsp; call pnacl_main\n");
+        ".cfi_startproc; .cfi_undefined %rip\n"
+        "xor %ebp, %ebp; mov %rsp, %rdi; and $-16, %rsp; call pnacl_main; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_syscall)
+        ".cfi_startproc\n"
         "mov %rcx, %r10\n"
         SYSCALL_BEGIN "mov 16(%rsp), %rax; cmpl $0, (%rax); jne 1f; mov 8(%rsp), %rax; syscall\n"
         SYSCALL_END "ret\n"
-        "1: mov $-85, %rax; ret\n");
+        "1: mov $-85, %rax; ret; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_clone)
         "mov %r8, %r9; mov %rcx, %r8; mov %rdx, %r10; mov $56, %eax; syscall\n"
@@ -46,8 +53,10 @@ __asm__(ASM_FUNCTION(pnacl_enter)
         "mov 64(%rsp), %rbp; add $72, %rsp; .cfi_def_cfa_offset 8; .cfi_restore %rbp; ret; .cfi_endproc\n");
 
 __asm__(ASM_FUNCTION(pnacl_switch_stack)
-        "xor %ebp, %ebp; mov %rdi, %rsp; call *%rsi\n");
+        ".cfi_startproc; .cfi_undefined %rip\n"
+        "xor %ebp, %ebp; mov %rdi, %rsp; call *%rsi; .cfi_endproc; nop\n");
 
+/* The nop above keeps a debugger, which looks just before a return address, from ending its backtrace here. */
 __asm__(ASM_FUNCTION(pnacl_signal_return)
         "mov $15, %rax; syscall\n");
 

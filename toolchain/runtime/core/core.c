@@ -1,12 +1,17 @@
 /* The services that are the same in a nexe and in a host. Each part uses only those above it. */
+#include "elf.h"
+
 #include "builtins.c"
 #include "support.c"
+#include "bytes.c"
 #include "causes.c"
 #include "settings.c"
 #include "descriptors.c"
 #include "memory.c"
 #include "futexes.c"
 #include "vdso.c"
+#include "unwind.c"
+#include "places.c"
 #include "system.c"
 #include "endpoints.c"
 #include "io.c"

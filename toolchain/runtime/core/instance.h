@@ -56,6 +56,34 @@ struct network_grant {
   size_t name_length;
 };
 
+/* Where a thread is, or where a suspended one goes on. */
+struct place {
+  word pc, sp, fp;
+};
+
+/* What backtraces need of an image. All its instances share it. */
+struct code {
+  const struct program *program;
+  const unsigned char *lines, *lines_end;
+  volatile struct step { /* a cache: how to get from a place to its caller */
+    uint32_t check, offset, saved, flags;
+  } steps[2048];
+};
+
+/* A way up one native stack. */
+struct walk {
+  struct code *code;
+  word stack_bottom, stack_size, work;
+  struct place at;
+  word link; /* the return address of a function that has not saved it */
+};
+
+/* The places that stand for a thread's own if it aborts. */
+struct blame {
+  address places;
+  uint32_t count;
+};
+
 /* The large parts come last, since a page costs nothing until it is used. */
 struct instance {
   const struct program *program;
@@ -109,6 +137,10 @@ static long blocking_call(word a, word b, word c, word d, word e, word f, word n
 #define blocking_sys(name, ...) BLOCKING_CALL(NR_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define BLOCKING_CALL(number, a, b, c, d, e, f, ...)                                               \
   blocking_call((word)(a), (word)(b), (word)(c), (word)(d), (word)(e), (word)(f), number)
+
+/* Readies a walk of this thread's stack, but for where it starts. */
+static void prepare_own_walk(struct walk *);
+static struct blame *own_blame(void);
 
 /* Ends the program, for a reason that is the strings together. */
 static _Noreturn void refuse(const char **texts);

@@ -1,7 +1,9 @@
 /* What the runtime uses of Linux's interface. A file in arch/ adds what depends on the ISA:
  *
  *   NR_*                    system call numbers; on 32-bit ISAs those with 64-bit times and offsets
- *   CONTEXT_PC              the index of the program counter in a ucontext, seen as words
+ *   CONTEXT_*               the indexes of PC, SP, FP and LINK in a ucontext, seen as words; without a link register, LINK is PC
+ *   DWARF_SP, DWARF_FP      the numbers of those two in call frame information
+ *   READ_PLACE              reads those four registers
  *   _start                  calls pnacl_main with the kernel's stack pointer
  *   pnacl_syscall           makes a system call, or returns -ERESTART if *unless is not 0. The code
  *                           from SYSCALL_BEGIN to SYSCALL_END tests and calls, and may start over.
@@ -11,7 +13,10 @@
  *   pnacl_enter             calls the sandbox's code, with ENTRY_ARGUMENTS bytes of stack that it may write. Afterwards
  *                           it trusts only the stack pointer and the registers that the validator reserves.
  *   tls_handle              makes what clone takes for a thread pointer, and may use the last 24 of the 64 bytes there
- *   set_tls, get_tls        install a handle in this thread; give its thread pointer */
+ *   set_tls, get_tls        install a handle in this thread; give its thread pointer
+ *
+ * A backtrace passes through pnacl_syscall and pnacl_enter, and ends at _start and pnacl_switch_stack, so those have call
+ * frame information. */
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -75,7 +80,7 @@ enum {
 
 enum {
   AT_FDCWD = -100, AT_SYMLINK_NOFOLLOW = 0x100, AT_REMOVEDIR = 0x200, AT_EACCESS = 0x200,
-  AT_SYMLINK_FOLLOW = 0x400, AT_EMPTY_PATH = 0x1000, RENAME_NOREPLACE = 1, W_OK = 2,
+  AT_SYMLINK_FOLLOW = 0x400, AT_EMPTY_PATH = 0x1000, RENAME_NOREPLACE = 1, W_OK = 2, SEEK_END = 2,
 };
 
 enum {
@@ -100,7 +105,7 @@ enum {
 };
 
 enum {
-  SIGHUP = 1, SIGINT = 2, SIGQUIT = 3, SIGILL = 4, SIGTRAP = 5, SIGBUS = 7, SIGFPE = 8, SIGKILL = 9,
+  SIGHUP = 1, SIGINT = 2, SIGQUIT = 3, SIGILL = 4, SIGTRAP = 5, SIGABRT = 6, SIGBUS = 7, SIGFPE = 8, SIGKILL = 9,
   SIGUSR1 = 10, SIGSEGV = 11, SIGUSR2 = 12, SIGPIPE = 13, SIGTERM = 15, SIGCHLD = 17, SIGSTOP = 19,
   SIGTTOU = 22, SIGURG = 23, SIGXFSZ = 25, SIGWINCH = 28, SIGRTMIN = 32, SIGRTMAX = 64,
   SA_SIGINFO = 4, SA_RESTORER = 0x4000000, SA_ONSTACK = 0x8000000, SA_RESTART = 0x10000000,

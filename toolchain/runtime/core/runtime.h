@@ -46,6 +46,7 @@ struct program {
   uint32_t start, thread_main, call; /* entry points, of which a program has no `call` */
   uint32_t cpu_needs, frame_index, data, data_size;
   address readonly_end, data_end, exports;
+  uint32_t build_id; /* its note, if the image was made with a table of lines */
 };
 
 /* Both count from the entry itself. The table is sorted. */

@@ -1,29 +1,5 @@
 /* The kernel's own clock_gettime, which needs no system call. */
 
-struct elf_header {
-  unsigned char identity[16];
-  uint16_t type, machine;
-  uint32_t version;
-  word entry, segments, sections;
-  uint32_t flags;
-  uint16_t size, segment_size, segment_count, section_size, section_count;
-};
-
-struct elf_section {
-  uint32_t name, type;
-  word flags, address, offset, size;
-  uint32_t link, info;
-  word align, entry_size;
-};
-
-struct elf_symbol {
-  uint32_t name;
-#if IS_64_BIT
-  uint32_t kind_and_section;
-#endif
-  word value;
-};
-
 typedef int clock_reader(int clock, struct pnacl_time *now);
 
 static int read_clock_slowly(int clock, struct pnacl_time *now) { return sys(clock_gettime, clock, now); }
@@ -49,4 +25,15 @@ static int read_clock(int clock, struct pnacl_time *now) {
   clock_reader *reader = __atomic_load_n(&found, __ATOMIC_RELAXED);
   if (!reader) __atomic_store_n(&found, reader = find_clock_reader(), __ATOMIC_RELAXED);
   return reader(clock, now);
+}
+
+/* Its .eh_frame_hdr, or null. It is loaded as it lies in its file. */
+static const unsigned char *vdso_frame_index(void) {
+  enum { FRAME_INDEX = 0x6474e550 };
+  const struct elf_header *header = (void *)host.vdso;
+  for (unsigned i = 0; header && i < header->segment_count; i++) {
+    const struct elf_segment *segment = (const struct elf_segment *)(host.vdso + header->segments) + i;
+    if (segment->type == FRAME_INDEX) return (void *)(host.vdso + segment->offset);
+  }
+  return NULL;
 }

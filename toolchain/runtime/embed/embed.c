@@ -7,7 +7,6 @@
  *
  *   SWITCH(from, to, more)  saves a struct place, runs more assembly, and goes on at another place
  *   SERVER_CALLS            the system calls that a server needs besides a nexe's
- *   CONTEXT_*, DWARF_*      where a ucontext has the registers that a backtrace needs, and their numbers
  *
  * and on a 64-bit ISA, where the host's own code runs on the same threads:
  *

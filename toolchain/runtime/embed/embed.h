@@ -89,7 +89,7 @@ struct pnacl_shared {
   uint32_t stopped;                    /* with a server: a futex, which is 1 once it has obeyed PNACL_SERVER_STOP */
   uint32_t unused[10];
   char cause[448];      /* one line */
-  char backtrace[3584]; /* a line for each function, innermost first */
+  char backtrace[3584]; /* a line for each function, innermost first, with its file and line if those are known */
   struct pnacl_channel channels[PNACL_CHANNELS];
   volatile uint8_t pages[1 << 16];
 };
@@ -106,7 +106,8 @@ struct pnacl_placement {
 
 /* A function that returns text returns null, or why it failed. None needs more than 2 KiB of stack. */
 struct pnacl_runtime {
-  /* It takes a module's image, which must have been validated. */
+  /* It takes a module's image, which must have been validated. Its table of lines may follow, at the next multiple
+   * of PNACL_PAGE_SIZE. */
   const char *(*load)(const void *bytes, size_t size, struct pnacl_module_image **result);
   void (*unload)(struct pnacl_module_image *);
   /* The settings are NAME=VALUE strings, each with its NUL: a nexe's variables. */

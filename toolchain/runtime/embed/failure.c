@@ -28,9 +28,9 @@ static _Noreturn void abandon_thread(void) {
 }
 
 static __attribute__((noinline)) _Noreturn void leave_from_here(bool traces) {
-  struct place here;
-  switch_to(&here, &here);
-  if (traces) write_backtrace(this_thread(), here, 0);
+  struct walk w;
+  start_here(&w);
+  if (traces) write_backtrace(this_thread(), &w);
   abandon_thread();
 }
 
@@ -53,7 +53,11 @@ static int service_exit(int status) { fail(PNACL_EXITED, status, NULL); }
 
 static int service_die(int signal) {
   if (!is_fatal_signal(signal)) return -EINVAL;
-  fail(PNACL_SIGNALLED, signal, NULL);
+  uint32_t places[PNACL_MAX_BLAMED], count = signal == SIGABRT ? blamed_places(places) : 0;
+  if (!count) fail(PNACL_SIGNALLED, signal, NULL);
+  if (!record_failure(this_thread()->instance, PNACL_SIGNALLED, signal, NULL, true)) leave_failed();
+  write_places(this_thread()->instance, places, count);
+  abandon_thread();
 }
 
 static void close_files(struct pnacl_instance *in) {

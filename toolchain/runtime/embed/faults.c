@@ -8,9 +8,10 @@ static struct pnacl_instance *volatile *owner_of(word at) { return owners + ((ui
 
 /* Has the thread go back to its host when the handler returns. */
 static void abandon_context(struct thread *thread, word *context, bool traces) {
-  struct place at = {context[CONTEXT_PC], context[CONTEXT_SP], context[CONTEXT_FP]}, away = fresh_place(thread, abandon_thread);
-  if (thread->waiting) at = thread->guest;
-  if (traces || claim_backtrace(thread->instance)) write_backtrace(thread, at, context[CONTEXT_LINK]);
+  struct place away = fresh_place(thread, abandon_thread);
+  struct walk w;
+  start_at_signal(&w, context);
+  if (traces || claim_backtrace(thread->instance)) write_backtrace(thread, &w);
   context[CONTEXT_PC] = away.pc, context[CONTEXT_SP] = away.sp;
 }
 

@@ -91,3 +91,6 @@ static int map_zeros(address at, uint32_t size, int protection) {
 }
 
 static uint8_t file_page_state(void) { return this_thread()->instance->memory_file < 0 ? 0 : PNACL_PAGE_UNSHARED; }
+
+/* The host's own variables are not the library's. */
+static int service_sanitizer_options(uint32_t which, address buffer, uint32_t size) { return (void)buffer, (void)size, which > 2 ? -EINVAL : 0; }

@@ -1,28 +1,9 @@
 /* Loading a module's image, and relocating the runtime itself. */
 
-struct elf_segment {
-  uint32_t type;
-#if IS_64_BIT
-  uint32_t flags;
-#endif
-  word offset, address, physical_address, file_size, memory_size;
-#if !IS_64_BIT
-  uint32_t flags;
-#endif
-  word align;
-};
-
-static bool lies_within(word at, word size, word limit) { return at <= limit && size <= limit - at; }
-
-static bool holds(const struct image *image, const void *at, word size) {
-  return lies_within((word)at - (word)image->start, size, image->end - image->start);
-}
-
 static bool is_in_text(const struct image *image, word pc) { return pc >= (word)image->text_start && pc < (word)image->text_end; }
 
 static struct image own_image;
 HIDDEN extern const struct elf_header __ehdr_start;
-HIDDEN extern const char _end[];
 
 /* The runtime has only relative relocations, each of three words. */
 static void relocate(unsigned char *start, const word *dynamic) {
@@ -38,22 +19,20 @@ static void relocate(unsigned char *start, const word *dynamic) {
 
 /* On a 32-bit ISA the runtime is only ever a server, at a fixed address. */
 static void relocate_runtime(void) {
-  enum { LOADED = 1, DYNAMIC = 2, FRAME_INDEX = 0x6474e550, EXECUTABLE = 1 };
+  enum { LOADED = 1, DYNAMIC = 2, EXECUTABLE = 1 };
   unsigned char *bias = IS_64_BIT ? (unsigned char *)&__ehdr_start : NULL;
   __asm__("" : "+r"(bias)); /* or the compiler would drop the stores, as ones to a constant */
   const struct elf_segment *first = (const void *)((const char *)&__ehdr_start + __ehdr_start.segments);
-  own_image.start = bias, own_image.end = (const unsigned char *)_end;
   for (const struct elf_segment *s = first; s < first + __ehdr_start.segment_count; s++) {
     unsigned char *at = (unsigned char *)((word)bias + s->address);
     if (IS_64_BIT && s->type == DYNAMIC) relocate(bias, (word *)at);
-    if (s->type == FRAME_INDEX) own_image.frame_index = at;
     if (s->type == LOADED && s->flags & EXECUTABLE) own_image.text_start = at, own_image.text_end = at + s->memory_size;
   }
   __asm__ volatile("" : : : "memory"); /* constants have changed */
 }
 
 /* The record starts the mapping, which has room to align the image. */
-static void unload(struct pnacl_module_image *module) { sys(munmap, module, 2 * PAGE + module->program->size); }
+static void unload(struct pnacl_module_image *module) { sys(munmap, module, 2 * PAGE + module->size); }
 
 /* The host has had the image validated. These checks only catch one that was meant for another runtime. */
 static const char *load(const void *bytes, size_t size, struct pnacl_module_image **result) {
@@ -61,7 +40,7 @@ static const char *load(const void *bytes, size_t size, struct pnacl_module_imag
   if (size < sizeof header || size > LARGEST_IMAGE) return "the module is damaged";
   memcpy(&header, bytes, sizeof header);
   if (header.version != IMAGE_VERSION) return "the module is of a version that this host does not know";
-  if (header.size != size || !header.call) return "the module is damaged";
+  if (header.size > size || !header.call) return "the module is damaged";
   if (compare(header.isa, PNACL_ISA)) return "the module is for another ISA";
 
   long mapping = host_map(IS_64_BIT ? 0 : FIXED_ADDRESS - PAGE, 2 * PAGE + size, PROT_READ | PROT_WRITE, ANONYMOUS | (IS_64_BIT ? 0 : MAP_FIXED), -1, 0);
@@ -70,9 +49,11 @@ static const char *load(const void *bytes, size_t size, struct pnacl_module_imag
   unsigned char *start = (unsigned char *)round_up(mapping, PAGE) + PAGE, *text = start + (header.text & -host.page_size);
   struct pnacl_module_image *module = (void *)mapping;
   memcpy(start, bytes, size);
-  *module = (struct pnacl_module_image){
-      {start, start + size, start + header.text, start + size, header.frame_index ? start + header.frame_index : NULL}, (void *)start};
-  if (sys(mprotect, start, size, PROT_READ) < 0 || sys(mprotect, text, start + size - text, PROT_READ | PROT_EXEC) < 0)
+  module->image = (struct image){start + header.text, start + header.size};
+  module->size = size, module->code.program = (void *)start;
+  word lines = round_up(header.size, PAGE);
+  if (lines < size) module->code.lines = start + lines, module->code.lines_end = start + size;
+  if (sys(mprotect, start, size, PROT_READ) < 0 || sys(mprotect, text, module->image.text_end - text, PROT_READ | PROT_EXEC) < 0)
     return unload(module), "the system does not let this program make code executable";
   *result = module;
   return NULL;

@@ -48,9 +48,9 @@ static void keep_settings(struct pnacl_instance *in, const char *settings, size_
 
 static const char settings_too_large[] = "the library's variables and directories take more than 1 MiB";
 
-static void furnish(struct pnacl_instance *in, const struct pnacl_module_image *module, struct pnacl_shared *shared,
+static void furnish(struct pnacl_instance *in, struct pnacl_module_image *module, struct pnacl_shared *shared,
                     const char *settings, size_t size) {
-  in->shared = shared, in->module = module, in->core.program = module->program, in->memory_file = -1;
+  in->shared = shared, in->module = module, in->core.program = module->code.program, in->memory_file = -1;
   keep_settings(in, settings, size);
   *owner_of((word)in->base) = in;
   catch_signals();

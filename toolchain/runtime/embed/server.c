@@ -96,7 +96,7 @@ HIDDEN _Noreturn void pnacl_main(word *initial_stack) {
   furnish(in, module, shared, rest + shared->module_size, shared->settings_size);
   in->memory_file = PNACL_SERVER_FILE;
   for (uint32_t number = THREADS; number < PNACL_CHANNELS; number++) shared->channels[number].claimed = 1;
-  word image_end = round_up((word)module->image.end, PAGE);
+  word image_end = round_up((word)module->code.program + module->size, PAGE);
   if (!IS_64_BIT) sys(munmap, image_end, FIXED_ADDRESS + LARGEST_IMAGE + PAGE - image_end); /* native stacks need the room */
   set_tls(tls_for(0));
   serve_channel(0);

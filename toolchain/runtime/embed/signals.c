@@ -49,3 +49,6 @@ static int service_interval_timer(int which, address given, address old) {
     REFUSE("a library cannot use alarm or setitimer, since the timers are the host's: use a thread, or let the host cancel the call");
   return old ? copy_out(old, &(struct pnacl_timer){0}, sizeof timer) : 0;
 }
+
+/* A trap fails the whole instance at once. */
+static int service_watch_traps(address at) { return (void)at, -ENOSYS; }

@@ -11,11 +11,6 @@ enum {
   THREADS = IS_64_BIT ? PNACL_CHANNELS : 128,
 };
 
-/* Where a suspended coroutine goes on. */
-struct place {
-  word pc, sp, fp;
-};
-
 static inline __attribute__((always_inline)) void switch_to(struct place *from, struct place *to) { SWITCH(from, to, ""); }
 
 struct thread {
@@ -31,22 +26,25 @@ struct thread {
   int own_id;            /* as the library knows it */
   address argument;
   volatile address inbox;
+  struct blame blame;
   struct thread_block block; /* it ends the stack */
 };
 
 _Static_assert(sizeof(struct thread) - offsetof(struct thread, block.registers) == 64, "see docs/modules.md");
 _Static_assert(NATIVE_GUARD >= STACK_GUARD(LARGEST_LIBRARY_FRAME), "");
 
-/* Code in memory: a module's image, or the runtime itself. */
+/* Machine code in memory: a module's, or the runtime's own. */
 struct image {
-  const unsigned char *start, *end, *text_start, *text_end;
-  const unsigned char *frame_index; /* .eh_frame_hdr */
+  const unsigned char *text_start, *text_end;
 };
 
 struct pnacl_module_image {
   struct image image;
-  const struct program *program;
+  word size; /* of the image, and of the table of lines after it */
+  struct code code;
 };
+
+_Static_assert(sizeof(struct pnacl_module_image) <= PAGE, "it lies in the page before the image");
 
 enum { LOCKED_FILES = 256 };
 
@@ -54,7 +52,7 @@ struct pnacl_instance {
   struct pnacl_shared *shared;
   char *base, *reservation;
   word reservation_size;
-  const struct pnacl_module_image *module; /* from here on, all is cleared for the next instance */
+  struct pnacl_module_image *module; /* from here on, all is cleared for the next instance */
   int memory_file; /* that backs the sandbox, in a server; or -1 */
   volatile int failing, traced;
   mutex bootstrap_mutex, locks_mutex;

@@ -125,11 +125,9 @@ static __attribute__((noinline)) struct thread *provide_stack(struct pnacl_insta
   return thread;
 }
 
-/* pnacl_syscall has no call frame information, so a backtrace starts from here. */
 static __attribute__((noinline)) long blocking_call(word a, word b, word c, word d, word e, word f, word number) {
   struct thread *thread = this_thread();
   address inbox = thread->inbox;
-  switch_to(&thread->guest, &thread->guest);
   thread->waiting = true;
   long result = pnacl_syscall(a, b, c, d, e, f, number, inbox ? native(inbox + offsetof(struct pnacl_inbox, alert)) : &never);
   thread->waiting = false;
@@ -184,7 +182,7 @@ static int service_thread_exit(address clear_word) {
   struct thread *thread = this_thread();
   struct place dead;
   if (!thread->charged) REFUSE("the library ended a thread that is the host's, as by pthread_exit");
-  thread->inbox = 0, thread->own_id = 0;
+  thread->inbox = 0, thread->own_id = 0, thread->blame.count = 0;
   discharge(thread);
   announce_exit(clear_word);
   thread->guest = fresh_place(thread, obey_commands);

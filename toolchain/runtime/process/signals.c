@@ -117,6 +117,7 @@ static int service_interrupt_thread(int number) {
 static int service_die(int signal) {
   if (!is_fatal_signal(signal)) return -EINVAL;
   if (pnacl_canary != CANARY) leave(STATUS_RUNTIME);
+  if (signal == SIGABRT) report_abort();
   /* qemu would add a line to the standard error. */
   sys(close, 2);
   /* It also renumbers the real-time signals, so those end with the status that a shell would show. */

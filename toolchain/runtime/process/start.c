@@ -12,7 +12,7 @@ static bool reserve_sandbox(void) {
 }
 
 HIDDEN _Noreturn void pnacl_main(word *initial_stack) {
-  self->program = &pnacl_image, self->pages = pages;
+  self->program = code.program = &pnacl_image, self->pages = pages;
   self->arguments = (char **)initial_stack + 1, self->variables = self->arguments + initial_stack[0] + 1;
   read_auxiliary_vector(find_auxiliary_vector(initial_stack));
   set_tls(tls_handle((word *)&threads->block.registers));
@@ -23,7 +23,9 @@ HIDDEN _Noreturn void pnacl_main(word *initial_stack) {
   catch_signals();
   check_cpu();
   identify_executable(host.executable);
+  map_lines();
   open_grants();
+  keep_sanitizer_options();
   choose_environment();
   confine_process();
   run_main_thread();

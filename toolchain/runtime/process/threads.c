@@ -10,6 +10,7 @@ static struct thread {
   word stack_size;
   address argument;
   volatile address inbox, alerts; /* see signals.c */
+  struct blame blame;
   struct thread_block block;      /* the thread pointer points at its registers */
 } threads[1 + PNACL_MAX_THREADS]; /* the main thread is the first */
 
@@ -118,7 +119,7 @@ static int service_thread_create(address stack_top, address stack_limit, address
 
   thread->block.registers = (struct registers){stack_top, stack_limit, thread_pointer, 0};
   thread->argument = argument;
-  thread->ending = false;
+  thread->ending = false, thread->blame.count = 0;
   word tls = tls_handle((word *)&thread->block.registers);
   return pnacl_clone(CLONE_AS_THREAD, first_frame(thread), &thread->id, tls, run_thread) < 0 ? -EAGAIN : 0;
 }

@@ -1,15 +1,38 @@
 /* Stopping a program that has gone wrong, or has run out of time. */
 
-static bool is_translated(word pc) { return function_at(&pnacl_image, pc); }
+static volatile address trap_word;
 
-static _Noreturn void report(const char *cause, word pc) {
-  const char *name = function_at(&pnacl_image, pc);
-  if (name && *name) STOP(STATUS_TRAP, "trap: ", cause, ", in function ", name);
-  STOP(STATUS_TRAP, "trap: ", cause);
+static int service_watch_traps(address at) {
+  TRY(check_futex(at, PROT_WRITE));
+  return trap_word = at, 0;
 }
 
-static _Noreturn void trap(word reason, const void *return_address) {
-  report(cause_of(reason), (word)(return_address ?: __builtin_return_address(0)) - 1);
+/* A fuzzer then saves the input that trapped. */
+static void tell_watcher(void) {
+  enum { MONOTONIC = 1 };
+  address at = trap_word;
+  if (!at || check_futex(at, PROT_WRITE) < 0) return;
+  __atomic_store_n(&has_spoken, true, __ATOMIC_SEQ_CST);
+  __atomic_store_n((int *)native(at), 1, __ATOMIC_SEQ_CST);
+  sys(futex, native(at), FUTEX_WAKE | futex_scope(at), INT32_MAX);
+  for (struct pnacl_time left = {.seconds = 10}; sys(clock_nanosleep, MONOTONIC, 0, &left, &left) == -EINTR;) {}
+}
+
+/* The message names the function at pc. */
+static _Noreturn void report(const char *cause, word pc, const struct walk *w) {
+  char name[sizeof((struct pnacl_source *)0)->function];
+  struct text text = TEXT(name);
+  const char *found = function_at(&pnacl_image, pc);
+  if (found) put_printable(&text, (struct reader){(const void *)found, image_bytes(&pnacl_image).end});
+  if (speak("pnacl: trap: ", (const char *[]){cause, *name ? ", in function " : "", name, NULL})) print_backtrace(w), tell_watcher();
+  leave(STATUS_TRAP);
+}
+
+static __attribute__((noinline)) _Noreturn void trap(word reason, const void *return_address) {
+  struct walk w;
+  prepare_own_walk(&w);
+  start_here(&w);
+  report(cause_of(reason), (word)(return_address ?: __builtin_return_address(0)) - 1, &w);
 }
 
 /* A program has no host. */
@@ -18,28 +41,30 @@ static int service_call_host(address frame) {
   trap(TRAP_NOT_A_FUNCTION, __builtin_return_address(0));
 }
 
-/* The innermost translated function on a stack that ran out inside the runtime. */
-static word innermost_caller(const struct thread *thread) {
-  const word *slot = (const word *)stack_bottom(thread);
-  for (const word *end = slot + PAGE / sizeof *slot; slot < end; slot++)
-    if (is_translated(*slot - 1)) return *slot - 1;
-  return 0;
+/* For a stack that ran out, which it may do inside the runtime. */
+static word innermost_translated(struct walk w) {
+  uint32_t place = 0;
+  if (function_at(&pnacl_image, w.at.pc)) return w.at.pc;
+  walk_stack(&w, &place, 1);
+  return (word)&pnacl_image + place;
 }
 
 static void on_fault(int signal, struct siginfo *info, word *context) {
-  word pc = context[CONTEXT_PC];
   if (info->code <= 0) return on_sent_fault(signal, info, context);
+  struct walk w;
+  prepare_own_walk(&w);
+  start_at_signal(&w, context);
   for (const struct thread *thread = threads; thread < threads + COUNT(threads); thread++)
     if (thread->mapping && info->fault - (word)thread->mapping < guard_size())
-      report(cause_of_fault(signal, true), is_translated(pc) ? pc : innermost_caller(thread));
-  report(cause_of_fault(signal, false), pc);
+      report(cause_of_fault(signal, true), innermost_translated(w), &w);
+  report(cause_of_fault(signal, false), w.at.pc, &w);
 }
 
 /* The timer repeats, in case the message blocks on a full pipe. */
 static void on_time_limit(void) {
   static int expired;
-  if (__atomic_exchange_n(&expired, 1, __ATOMIC_RELAXED)) leave(STATUS_TIME_LIMIT);
-  STOP(STATUS_TIME_LIMIT, "the program ran past its time limit");
+  if (!__atomic_exchange_n(&expired, 1, __ATOMIC_RELAXED)) speak("pnacl: ", (const char *[]){"the program ran past its time limit", NULL});
+  leave(STATUS_TIME_LIMIT);
 }
 
 /* Zero for none. */

@@ -43,12 +43,13 @@ type BackEnd struct {
 	Config
 	scratch       string // the only folder that LLVM's programs may use
 	argumentsSize uint64
+	hasLines      bool // whether the program has debug information
 }
 
 // New prepares to compile the shards of m. The caller closes the result.
 func New(m *ir.Module, config Config) (*BackEnd, error) {
 	scratch, err := os.MkdirTemp("", "pnacl-translate-")
-	return &BackEnd{config, scratch, largestArguments(m)}, err
+	return &BackEnd{config, scratch, largestArguments(m), len(m.NamedNodes("llvm.dbg.cu")) > 0}, err
 }
 
 // Close removes the back end's temporary files.

@@ -2,9 +2,11 @@ package elf
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
@@ -17,9 +19,15 @@ func (e *BackEnd) Link(ctx context.Context, objects [][]byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := sortFrameIndex(linked); err != nil {
+		return nil, err
+	}
 	// Nothing from here on may touch what is loaded into memory.
 	defer timing.Phase(ctx, "translate: finish DWARF")()
 	if linked, err = splitLineTable(linked); err != nil {
+		return nil, err
+	}
+	if linked, err = e.addPlaces(linked); err != nil {
 		return nil, err
 	}
 	if linked, err = e.sizePointers(linked); err != nil || e.Annotations == nil {
@@ -52,11 +60,29 @@ func (e *BackEnd) runLinker(ctx context.Context, objects [][]byte) ([]byte, erro
 	}
 	args := append([]string{fmt.Sprintf("--image-base=%#x", e.Target.ImageBase)}, e.Target.LinkFlags...)
 	if e.Target.IsModule {
-		args = []string{"--entry=" + nexe.ImageSymbol, "--eh-frame-hdr", "--nmagic"}
+		args = []string{"--entry=" + nexe.ImageSymbol, "--nmagic"}
 	}
-	args = append(args, "-static", "-T", script, "--gc-sections", "--build-id=sha1", "--threads=1", "-z", "noexecstack", "--fatal-warnings", "-o", output, "@"+list)
+	args = append(args, "-static", "-T", script, "--gc-sections", "--eh-frame-hdr", "--build-id=sha1", "--threads=1", "-z", "noexecstack", "--fatal-warnings", "-o", output, "@"+list)
 	if err := llvm.At(e.Toolchain.LLVM).Run(ctx, llvm.Command{Tool: "ld.lld", Args: args, Dir: e.scratch, Jail: true}); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(e.scratch, output))
+}
+
+// sortFrameIndex mends .eh_frame_hdr in place. lld sorts its distances as unsigned, and the runtime's code lies before it.
+func sortFrameIndex(linked []byte) error {
+	const headerSize, entrySize = 12, 8
+	f, err := nexe.OpenELF(linked)
+	if err != nil {
+		return err
+	}
+	index := f.SectionInPlace(".eh_frame_hdr")
+	table := index[min(headerSize, len(index)):]
+	for at := 0; at < len(table); at += entrySize {
+		if int32(binary.LittleEndian.Uint32(table[at:])) < 0 {
+			copy(table, slices.Concat(table[at:], table[:at]))
+			break
+		}
+	}
+	return nil
 }

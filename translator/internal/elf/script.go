@@ -10,7 +10,7 @@ import (
 	"github.com/rules-pnacl/pnacl/translator/internal/repair"
 )
 
-const runtimeObject = "runtime.o"
+const runtimeObject, buildIDSection = "runtime.o", ".note.gnu.build-id"
 
 // script tells lld how to lay the image out.
 func (e *BackEnd) script(frameLimit uint64) string {
@@ -27,15 +27,17 @@ func (e *BackEnd) script(frameLimit uint64) string {
 	}
 	p("HIDDEN(pnacl_functions_start = .); KEEP(*(%s)) HIDDEN(pnacl_functions_end = .);", repair.FunctionsSection)
 	p("KEEP(*(EXCLUDE_FILE(%s) .rodata* EXCLUDE_FILE(%[1]s) .srodata*)) KEEP(*(%s)) }", runtimeObject, repair.NamesSection)
-	if e.Target.IsModule {
-		p(".eh_frame_hdr : { *(.eh_frame_hdr) } .eh_frame : { KEEP(*(.eh_frame)) }")
+	p(".eh_frame_hdr : { HIDDEN(%s = .); *(.eh_frame_hdr) } .eh_frame : { KEEP(*(.eh_frame)) }", nexe.FrameIndexSymbol)
+	if e.hasLines { // a backtrace quotes it, once they are stripped
+		p("%s : { *(%[1]s) }", buildIDSection)
 	}
 	// A masked index may reach past a constant, though it never does; and the validator wants zeros before the code.
 	p("%s ALIGN(. + 4096, 4096) : { KEEP(*(%[1]s)) } =%#x", nexe.Section, repair.Fill(e.Target))
-	if e.Target.IsModule {
-		p(".note.gnu.build-id : { *(.note.gnu.build-id) } /DISCARD/ : { *(.stack_sizes .ARM.exidx*) } }")
-	} else {
-		p("/DISCARD/ : { *(.stack_sizes .ARM.exidx*) } } INSERT AFTER .bss;")
+	if e.Target.IsModule && !e.hasLines {
+		p("%s : { *(%[1]s) }", buildIDSection)
+	}
+	if p("/DISCARD/ : { *(.stack_sizes .ARM.exidx*) } }"); !e.Target.IsModule {
+		p("INSERT AFTER .bss;")
 	}
 	return s.String()
 }
@@ -47,15 +49,18 @@ func (e *BackEnd) header(frameLimit uint64) []any {
 	var h validate.Header
 	copy(h.ISA[:], e.Target.Name)
 	name := func(word int) uint32 { return binary.LittleEndian.Uint32(h.ISA[4*word:]) }
-	call, frameIndex := "0", "0"
+	call, buildID := "0", "0"
 	if e.Target.IsModule {
-		call, frameIndex = symbol(e.Image.Call), offset("ADDR(.eh_frame_hdr)")
+		call = symbol(e.Image.Call)
+	}
+	if e.hasLines {
+		buildID = offset("ADDR(" + buildIDSection + ")")
 	}
 	return []any{
 		validate.Version, name(0), name(1), name(2),
 		offset(fmt.Sprintf("ADDR(%s) + SIZEOF(%[1]s)", nexe.Section)), offset("ADDR(" + nexe.Section + ")"), frameLimit,
 		offset("pnacl_functions_start"), "(ABSOLUTE(pnacl_functions_end) - ABSOLUTE(pnacl_functions_start)) / 8",
-		symbol(e.Image.Start), symbol(e.Image.ThreadMain), call, symbol(cpuNeedsSymbol), frameIndex,
-		symbol(dataSymbol), len(e.Image.Data), e.Image.ReadOnlyEnd, e.Image.DataEnd, e.Image.Exports,
+		symbol(e.Image.Start), symbol(e.Image.ThreadMain), call, symbol(cpuNeedsSymbol), offset("ADDR(.eh_frame_hdr)"),
+		symbol(dataSymbol), len(e.Image.Data), e.Image.ReadOnlyEnd, e.Image.DataEnd, e.Image.Exports, buildID,
 	}
 }

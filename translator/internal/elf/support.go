@@ -50,9 +50,7 @@ func (e *BackEnd) helpers(ctx context.Context) ([]byte, error) {
 	for _, f := range m.Functions() {
 		// Without clang's list of features, they get the translation's, which reserves registers.
 		hints := f.Attrs.OfFunc().Without(func(a ir.Attr) bool { return strings.HasPrefix(a.Key, "target-") })
-		if e.Target.IsModule {
-			hints = append(hints.Without(func(a ir.Attr) bool { return a.Kind == ir.AttrUWTable }), sfi.UnwindTables)
-		}
+		hints = append(hints.Without(func(a ir.Attr) bool { return a.Kind == ir.AttrUWTable }), sfi.UnwindTables)
 		f.Name, f.Section, f.Attrs = strings.TrimPrefix(f.Name, "\x01")+repair.HelperSuffix, nexe.Section, f.Attrs.WithFunc(hints)
 	}
 	return e.compile(ctx, m, 2)
@@ -74,6 +72,9 @@ func (e *BackEnd) stubsAndData(ctx context.Context) ([]byte, error) {
 	}
 	if err == nil && e.Target.IsModule {
 		err = include(nexe.InterfaceSection+`,"",%progbits`, "pnacl.interface", []byte(e.Interface))
+	}
+	if err == nil && e.hasLines { // a placeholder, until the link has given the addresses
+		err = include(nexe.LinesSection+`,"",%progbits`, "pnacl.lines", []byte{0})
 	}
 	if err != nil {
 		return nil, err

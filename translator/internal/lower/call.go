@@ -19,8 +19,10 @@ func (f *function) translateCall(v *ir.Value) {
 	default:
 		native := f.Function(callee)
 		result = f.machine.Call(&f.Builder, native.Ref(), native.Type, f.each(v.CallArgs(), f.escaping))
-		if !f.isLibrary || f.mayReturn(callee, 0) { // the caller of abort or of a throw is the line that a backtrace needs most
+		if v.Block.Terminator().Op != ir.OpUnreachable && f.mayReturn(callee, 0) {
 			f.allowTailCall(result)
+		} else { // the caller of abort or of a throw is the line that a backtrace needs most
+			KeepLine(result)
 		}
 	}
 	if result != nil && v.Type != ir.Void {
@@ -33,6 +35,13 @@ func (f *function) translateCall(v *ir.Value) {
 func (f *function) allowTailCall(call *ir.Value) {
 	if !f.source.Attrs.OfFunc().Has(ir.AttrOptNone) {
 		call.Flags |= ir.Tail
+	}
+}
+
+// KeepLine stops llc from merging a call that has a line with another like it, which would leave neither line.
+func KeepLine(call *ir.Value) {
+	if call.Loc != nil {
+		call.Attrs = call.Attrs.WithFunc(ir.AttrSet{{Kind: ir.AttrNoMerge}})
 	}
 }
 

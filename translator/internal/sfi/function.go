@@ -17,13 +17,10 @@ var UnwindTables = ir.Attr{Form: ir.FormInt, Kind: ir.AttrUWTable, Int: 2}
 func (m *machine) NewFunction(name string, t *ir.Type, hints ir.AttrSet) *ir.Global {
 	f := ir.NewGlobal(ir.Function, name, t)
 	f.CallConv, f.Section, f.Visibility, f.DSOLocal = ir.CallFast, nexe.Section, ir.Hidden, true
-	hints = append(hints, ir.Attr{Kind: ir.AttrNoUnwind}, ir.Attr{Kind: ir.AttrNullPointerIsValid})
+	hints = append(hints, ir.Attr{Kind: ir.AttrNoUnwind}, ir.Attr{Kind: ir.AttrNullPointerIsValid}, UnwindTables)
 	hints = append(hints, ir.StringAttr("no-realign-stack", "")) // the validator must know the stack pointer
 	if m.target.Tuning != "" {
 		hints = append(hints, ir.StringAttr("tune-cpu", m.target.Tuning))
-	}
-	if m.target.IsModule {
-		hints = append(hints, UnwindTables)
 	}
 	f.Attrs = m.passing(t).WithFunc(hints)
 	return f

@@ -1,13 +1,11 @@
 package sfi
 
 import (
-	"strings"
-	"unicode"
-
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/lines"
 	"github.com/rules-pnacl/pnacl/translator/internal/lower"
 	"github.com/rules-pnacl/pnacl/translator/internal/repair"
 )
@@ -33,7 +31,7 @@ func (m *machine) describe(pexe *ir.Module, layout *lower.Layout, program *lower
 	}
 	image.Names = map[string]string{}
 	for _, f := range program.Finish() {
-		image.Names[program.Function(f).Name] = displayName(f.Name)
+		image.Names[program.Function(f).Name] = DisplayName(f.Name)
 	}
 }
 
@@ -50,16 +48,11 @@ func (m *machine) entry(pexe *ir.Module, program *lower.Program, name string, pa
 	return wrapper.Name
 }
 
-// displayName is how a trap names a function: demangled, and with nothing that a terminal would obey.
-func displayName(name string) string {
+// DisplayName is how a trap names a function: demangled, and with nothing that a terminal would obey.
+func DisplayName(name string) string {
 	const longestLog2 = 10
 	if len(name) < 1<<longestLog2 {
 		name = demangle.Filter(name, demangle.NoRust, demangle.MaxLength(longestLog2))
 	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return '?'
-	}, name[:min(len(name), 1<<longestLog2)])
+	return lines.Printable(name)
 }

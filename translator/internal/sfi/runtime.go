@@ -90,6 +90,6 @@ func (m *machine) TrapInCaller(b *ir.Builder, reason *ir.Value) {
 func (m *machine) trap(b *ir.Builder, symbol string, t *ir.Type, args ...*ir.Value) {
 	stub := m.declare(symbol, t)
 	stub.Attrs = stub.Attrs.WithFunc(ir.AttrSet{{Kind: ir.AttrNoReturn}, {Kind: ir.AttrNoUnwind}, {Kind: ir.AttrCold}})
-	m.callStub(b, stub, args...)
+	lower.KeepLine(m.callStub(b, stub, args...))
 	b.Unreachable()
 }

@@ -65,10 +65,9 @@ func generate(ctx context.Context, root, dir string) error {
 }
 
 // extraFlags keep the compiler from the sandbox's base, from the register in which Go's signal handler looks for its
-// goroutine, and from the stack below the stack pointer. On arm they ask for the same unwind tables as elsewhere.
+// goroutine, and from the stack below the stack pointer.
 var extraFlags = map[string][]string{
 	"x86-64": {"-mno-red-zone"}, "aarch64": {"-ffixed-x27", "-ffixed-x28"}, "riscv64": {"-ffixed-x26", "-ffixed-x27"},
-	"arm": {"-fdwarf-exceptions"},
 }
 
 // A build makes one file.
@@ -89,9 +88,9 @@ func builds() (all []build) {
 }
 
 func forLibraries(target *isa.Target) build {
-	b := build{name: target.Name + ".elf", target: target, link: []string{"--eh-frame-hdr", "-e", "pnacl_entry"}}
+	b := build{name: target.Name + ".elf", target: target, link: []string{"-e", "pnacl_entry"}}
 	b.compile = slices.Concat(extraFlags[target.Name], []string{
-		"-fasynchronous-unwind-tables", fmt.Sprintf("-DPNACL_RESERVE_BELOW=%#x", target.Module.ReserveBelow),
+		fmt.Sprintf("-DPNACL_RESERVE_BELOW=%#x", target.Module.ReserveBelow),
 		fmt.Sprintf(`-DPNACL_EMBED_ARCH_HEADER="arch/%s.h"`, target.Name), fmt.Sprintf("-DPNACL_ISA=%q", target.Name), "embed/embed.c",
 	})
 	if target.Bits == 64 {
@@ -112,9 +111,13 @@ func (b build) commands(file string) []llvm.Command {
 	compile := slices.Concat(b.target.ClangFlags(), b.compile, []string{
 		"-std=gnu17", "-Os", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlibinc", "-fvisibility=hidden",
 		"-fno-stack-protector", "-fno-strict-aliasing", "-ffp-contract=off", "-ffunction-sections", "-fno-ident",
+		"-fasynchronous-unwind-tables", "-fdwarf-exceptions", // the second gives arm the same tables as the others
 		fmt.Sprintf("-DPNACL_RESERVE=%#x", b.target.Reserve), fmt.Sprintf(`-DPNACL_ARCH_HEADER="../arch/%s.h"`, b.target.Name), "-c", "-o", file + ".o",
 	})
-	link := slices.Concat([]string{"-static", "-s", "--gc-sections", "--fatal-warnings", "-z", "noexecstack", file + ".o", "-o", file}, b.link, b.target.LinkFlags)
+	link := slices.Concat([]string{
+		"-static", "-s", "--gc-sections", "--fatal-warnings", "-z", "noexecstack", file + ".o", "-o", file,
+		"--eh-frame-hdr", "--defsym=" + nexe.FrameIndexSymbol + "=ADDR(.eh_frame_hdr)",
+	}, b.link, b.target.LinkFlags)
 	return []llvm.Command{{Tool: "clang", Args: compile}, {Tool: "ld.lld", Args: link}}
 }
 

@@ -1,5 +1,4 @@
 enum { NR_gettid = 178 };
-enum { CONTEXT_SP = 54, CONTEXT_FP = 52, CONTEXT_LINK = 53, DWARF_SP = 31, DWARF_FP = 29 };
 enum { RETURN_ADDRESS_SIZE = 0 };
 
 #define SERVER_CALLS NR_gettid,

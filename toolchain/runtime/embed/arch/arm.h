@@ -1,5 +1,4 @@
 enum { NR_gettid = 224 };
-enum { CONTEXT_SP = 21, CONTEXT_FP = 19, CONTEXT_LINK = 22, DWARF_SP = 13, DWARF_FP = 11 };
 enum { RETURN_ADDRESS_SIZE = 0 };
 
 #define SERVER_CALLS NR_gettid,

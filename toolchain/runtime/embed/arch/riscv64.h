@@ -1,5 +1,4 @@
 enum { NR_gettid = 178 };
-enum { CONTEXT_SP = 24, CONTEXT_FP = 30, CONTEXT_LINK = 23, DWARF_SP = 2, DWARF_FP = 8 };
 enum { RETURN_ADDRESS_SIZE = 0 };
 
 #define SERVER_CALLS NR_gettid,

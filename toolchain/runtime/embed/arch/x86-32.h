@@ -1,5 +1,4 @@
 enum { NR_gettid = 224 };
-enum { CONTEXT_SP = 12, CONTEXT_FP = 11, CONTEXT_LINK = CONTEXT_PC, DWARF_SP = 4, DWARF_FP = 5 };
 enum { RETURN_ADDRESS_SIZE = 4 };
 
 #define SERVER_CALLS NR_gettid,

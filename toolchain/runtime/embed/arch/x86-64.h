@@ -1,5 +1,4 @@
 enum { NR_gettid = 186 };
-enum { CONTEXT_SP = 20, CONTEXT_FP = 15, CONTEXT_LINK = CONTEXT_PC, DWARF_SP = 7, DWARF_FP = 6 };
 enum { RETURN_ADDRESS_SIZE = 8 };
 
 #define SERVER_CALLS NR_gettid, NR_arch_prctl,
