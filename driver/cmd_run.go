@@ -59,7 +59,7 @@ The program sees no file, network address or variable that you do not grant. Fla
 			}
 			s.Finish()
 			program.TracePath = tracePath
-			return program.Exec(args[1:], o.grants)
+			return program.Exec(args[1:], program.WithCountVariables(o.grants, s.Logf))
 		},
 	}
 	cmd.Flags().SetInterspersed(false)

@@ -97,6 +97,9 @@ func (l *link) mergeNamedMetadata(objects []*object) {
 func (l *link) addNode(o *object, list string, nodes []*ir.MD, node *ir.MD) []*ir.MD {
 	switch list {
 	case moduleFlags:
+		if node.Ref(1).Text() == "CG Profile" { // it is for native linkers, and may name functions that are dropped
+			return nodes
+		}
 		i := slices.IndexFunc(nodes, func(flag *ir.MD) bool { return flag.Ref(1).Text() == node.Ref(1).Text() })
 		if i >= 0 {
 			nodes[i] = l.mergeFlag(o, nodes[i], node)

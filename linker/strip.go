@@ -21,6 +21,7 @@ func StripBitcode(data []byte, level Strip) ([]byte, error) {
 	}
 	if level >= StripAll {
 		stripNames(m)
+		m.SetNamed(abi.CoverageMetadata)
 	}
 	return bitcode.Write(m)
 }

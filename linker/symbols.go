@@ -59,10 +59,13 @@ type duplicate struct {
 	object *object
 }
 
-// symbolName undoes clang's renaming of a main that has two parameters.
+// symbolName undoes clang's renaming of a main that has two parameters, and of fork under --coverage.
 func symbolName(name string) string {
-	if name == "__main_argc_argv" {
+	switch name {
+	case "__main_argc_argv":
 		return "main"
+	case "__gcov_fork":
+		return "fork"
 	}
 	return name
 }

@@ -81,8 +81,8 @@ var telling = []struct {
 	flags, program, says string
 	refused              bool
 }{
-	{"-pg", "", "there is no profiling library", true},
-	{"-fcs-profile-generate", "", "there is no profiling library", true},
+	{"-pg", "", "its library does not exist here", true},
+	{"-fmemory-profile", "", "its library does not exist here", true},
 	{"-finstrument-functions-after-inlining", "", "use -finstrument-functions", true},
 	{"-ftrap-function=f", "", "a trap always ends the program", true},
 	{"-mspeculative-load-hardening", "", "no translation hardens loads", true},

@@ -17,7 +17,16 @@ type optional struct {
 	archives []string
 }
 
-var optionalLibraries = []*optional{}
+var optionalLibraries = []*optional{
+	profile,
+}
+
+// llvmFolders are the parts of LLVM's source that any library needs. With one list, the archive is unpacked once.
+var llvmFolders = []string{
+	"libcxx/include", "libcxx/src", "libcxx/vendor", "libcxxabi/include", "libcxxabi/src",
+	"libc/hdr", "libc/include", "libc/shared", "libc/src/__support", // for from_chars
+	"compiler-rt/include", "compiler-rt/lib/fuzzer", "compiler-rt/lib/profile",
+}
 
 // followsLibCXX says which prebuilt folder holds the library. Only libc++'s is built with LLVM's source at hand.
 func (o *optional) followsLibCXX() bool { return o.source.Name == download.LLVM.Name }

@@ -18,6 +18,8 @@ import (
 type backEnd interface {
 	// Support returns the jobs that make the first objects, which come from no shard.
 	Support() []func(context.Context) ([]byte, error)
+	// Coverage turns a coverage mapping into an object.
+	Coverage(ctx context.Context, mapping []string) ([]byte, error)
 	// Compile turns a shard into an object. Several calls may run at once.
 	Compile(ctx context.Context, shard *ir.Module) ([]byte, error)
 	// Link makes the finished file.
@@ -59,6 +61,9 @@ func (u *unit) compileAndLink(ctx context.Context, shards []*ir.Module) (file []
 	defer back.Close()
 
 	support := back.Support()
+	if u.coverage != nil {
+		support = append(support, func(ctx context.Context) ([]byte, error) { return back.Coverage(ctx, u.coverage) })
+	}
 	objects := make([][]byte, len(support)+len(shards))
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(u.Jobs.limit) // so that jobs start in order

@@ -29,6 +29,7 @@ type unit struct {
 	features         []string       // what the code may use beyond the ISA's baseline
 	libraryInterface string         // "" in a program
 	annotations      *dwarf.Tracker // nil if there are none
+	coverage         []string       // the mapping, if there is one
 }
 
 func (u *unit) IR() *ir.Module { return u.module }
@@ -50,7 +51,9 @@ var passes = []pass.Pass[*unit]{
 func Passes() []string { return pass.Names(passes) }
 
 func (u *unit) read(context.Context) (err error) {
-	u.module, err = abi.ReadPexe(u.pexe)
+	if u.module, err = abi.ReadPexe(u.pexe); err == nil {
+		u.coverage = abi.CoverageMapping(u.module)
+	}
 	return err
 }
 

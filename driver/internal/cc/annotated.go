@@ -124,11 +124,14 @@ func (c *compiler) compileAnnotated(ctx context.Context, src source, file *instr
 	if strings.HasPrefix(src.language, "c++-module") || c.line.precompile {
 		return errors.New(src.path + ": the interface of a module cannot have annotations; move them to a unit that implements it")
 	}
+	if c.line.isOn("coverage-mapping") {
+		return errors.New(src.path + ": -fcoverage-mapping would give the wrong lines for a file that has annotations; use --coverage, or add -fno-coverage-mapping for this file")
+	}
 	isCXX := strings.HasPrefix(src.language, "c++")
 	// filter runs clang on data, for which the flags of the preprocessor mean nothing.
 	filter := func(language string, data []byte, flags ...string) (result []byte, messages string, err error) {
 		var out, errs bytes.Buffer
-		err = c.forAnnotations().runClang(ctx, source{path: cli.StandardStream, language: language, text: data}, &out, &errs,
+		err = c.forAnnotations().runClang(ctx, source{path: cli.StandardStream, language: language, text: data, origin: src.path}, &out, &errs,
 			append([]string{"-Qunused-arguments", "-emit-llvm", "-o", "-"}, flags...))
 		if _, clangObjects := errors.AsType[cli.ExitStatus](err); clangObjects {
 			return nil, errs.String(), nil

@@ -26,6 +26,7 @@ const (
 type source struct {
 	path, language string
 	text           []byte // if not nil, what clang reads on its standard input
+	origin         string // the file that text was rewritten from, if any
 }
 
 // A ccLine is clang's command line, sorted by who needs each word.

@@ -150,7 +150,7 @@ func runLinker(ctx context.Context, s *cli.Session, line *linkLine, compiled map
 		return nil, err
 	}
 	if !config.Relocatable && !config.NoLibc {
-		cxx, err := addRuntimes(ctx, s, &config, line.runtimes)
+		cxx, err := addRuntimes(ctx, s, &config, withProfileLibrary(line.runtimes, config.Inputs))
 		if err != nil {
 			return nil, err
 		}

@@ -21,7 +21,7 @@ import (
 )
 
 // The libraries that other toolchains need for what is built in here.
-var builtInLibraries = []string{"gcc", "gcc_s", "gcc_eh", "atomic", "ssp"}
+var builtInLibraries = []string{"gcc", "gcc_s", "gcc_eh", "gcov", "atomic", "ssp"}
 
 // The names under which builds ask for the C++ library.
 var cxxLibraries = []string{"c++", "c++abi", "stdc++", "supc++", "c++fs", "stdc++fs"}

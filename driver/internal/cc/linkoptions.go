@@ -77,7 +77,7 @@ var refusedLinkOptions = []excuse{
 	{"cmse-implib in-implib=", "the portable machine has no secure state"},
 	{"remap-inputs= remap-inputs-file=", "name the inputs themselves"},
 	{"load-pass-plugin=", "the link loads no plugins; compile with -fpass-plugin="},
-	{"lto-cs-profile-generate", "there is no profiling library; profile the nexe with perf"},
+	{"lto-cs-profile-generate", "the link adds no counters; compile with -fcs-profile-generate"},
 	{"lto-emit-asm lto-emit-llvm thinlto-single-module= thinlto-index-only thinlto-index-only= thinlto-emit-imports-files " +
 		"thinlto-object-suffix-replace= thinlto-prefix-replace=", wholeProgram},
 	{"no-entry export-all export-if-defined=", "link with --library, and name its exports with --export or --export-header"},

@@ -3,6 +3,7 @@ package cc
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/linker"
@@ -18,7 +19,7 @@ type runtimeLibrary struct {
 
 // runtimes lists the libraries that the line's flags ask for, in the order of the link.
 func (l *ccLine) runtimes() []runtimeLibrary {
-	return l.sanitize.runtimes()
+	return slices.Concat(l.sanitize.runtimes(), l.coverageRuntimes())
 }
 
 // addRuntimes puts the libraries after the inputs, and reports whether any needs libc++.

@@ -31,6 +31,10 @@ func verifyMetadata(m *ir.Module) (err error) {
 			if slices.ContainsFunc(named.Nodes, func(node *ir.MD) bool { return node.Ref(0).Text() == "" || len(node.Fields) != 1 }) {
 				return errors.New("a member of !" + AnnotationMetadata + " is not one string")
 			}
+		case named.Name == CoverageMetadata && VersionOf(m) > 1:
+			if err := verifyCoverage(named.Nodes); err != nil {
+				return err
+			}
 		case named.Name != VersionMetadata && named.Name != InterfaceMetadata && named.Name != "llvm.dbg.cu":
 			return fmt.Errorf("the named metadata %.200q is not allowed", named.Name)
 		}

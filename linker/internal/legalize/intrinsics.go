@@ -46,7 +46,7 @@ func (p *program) expandIntrinsic(b *ir.Builder, v *ir.Value) *ir.Value {
 	}
 	wayOut := "write it in plain C, or leave it out under #ifndef __pnacl__"
 	if strings.HasPrefix(name, "instrprof") {
-		wayOut = "compile without -fprofile-generate and -fprofile-instr-generate"
+		wayOut = "compile without -disable-llvm-passes, so that clang lowers it"
 	}
 	return p.refuseHere(b, v, "the portable machine has no "+v.CalleeName(), wayOut)
 }

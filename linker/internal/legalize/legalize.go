@@ -24,6 +24,7 @@ func newPass(name string, run func(*program)) pass.Pass[*program] {
 var passes = []pass.Pass[*program]{
 	newPass("aliases", resolveAliases),
 	newPass("constructors", gatherConstructors),
+	newPass("coverage", keepCoverageMapping),
 	newPass("sections", gatherSections),
 	newPass("reachable", keepReachableAndHelpers),
 	newPass("musttail", lowerMustTail),
@@ -70,6 +71,7 @@ var passes = []pass.Pass[*program]{
 var ordering = []struct{ first, then, because string }{
 	{"aliases", "calls", "a call through an alias is a direct call"},
 	{"constructors", "reachable", "only the arrays keep constructors alive"},
+	{"coverage", "reachable", "no code refers to the mapping"},
 	{"sections", "reachable", "only the section's bounds keep its members alive"},
 	{"reachable", "unsupported", "dead code may hold anything"},
 	{"reachable", "unwinding", "a longjmp in dead code must cost nothing"},

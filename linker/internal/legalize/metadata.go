@@ -7,15 +7,16 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
-// keepAllowedMetadata leaves debug information, annotations and branch weights, and states the ABI's version.
+// keepAllowedMetadata leaves debug information, annotations, the coverage mapping and branch weights, and states the ABI's version.
 func keepAllowedMetadata(p *program) {
 	units := p.NamedNodes("llvm.dbg.cu")
 	flags := slices.DeleteFunc(slices.Clone(p.NamedNodes("llvm.module.flags")), func(flag *ir.MD) bool {
 		return len(units) == 0 || !abi.IsModuleFlag(flag)
 	})
-	annotations := p.NamedNodes(abi.AnnotationMetadata)
+	annotations, coverage := p.NamedNodes(abi.AnnotationMetadata), p.NamedNodes(abi.CoverageMetadata)
 	p.Named = nil
 	p.SetNamed(abi.AnnotationMetadata, annotations...)
+	p.SetNamed(abi.CoverageMetadata, coverage...)
 	p.SetNamed("llvm.dbg.cu", units...)
 	p.SetNamed("llvm.module.flags", flags...)
 	p.SetNamed(abi.VersionMetadata, ir.Tuple(ir.Wrap(ir.Const32(abi.Version))))

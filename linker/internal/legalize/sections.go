@@ -7,31 +7,59 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
+// profileSections become one variable, since a profile's records hold their distances to its counters and bitmaps.
+var profileSections = []string{"__llvm_prf_data", "__llvm_prf_bits", "__llvm_prf_cnts"}
+
 // gatherSections joins the variables of each section X whose bounds the program names, as __start_X or __stop_X.
 func gatherSections(p *program) {
+	members, done := sectionMembers(p), map[string]bool{}
+	for _, bound := range p.Globals {
+		section := boundedSection(bound.Name)
+		if section == "" || !bound.IsDeclaration() || done[section] {
+			continue
+		}
+		sections := []string{section}
+		if slices.Contains(profileSections, section) {
+			sections = profileSections
+		}
+		joinSections(p, sections, members)
+		for _, section := range sections {
+			done[section] = true
+		}
+	}
+}
+
+func sectionMembers(p *program) map[string][]*ir.Global {
 	members := map[string][]*ir.Global{}
 	for _, g := range p.Globals {
 		if g.Kind == ir.Variable && g.Init != nil && g.Section != "" {
 			members[g.Section] = append(members[g.Section], g)
 		}
 	}
-	done := map[string]bool{}
-	for _, bound := range p.Globals {
-		section := boundedSection(bound.Name)
-		if section == "" || !bound.IsDeclaration() || done[section] {
-			continue
-		}
-		done[section] = true
-		variables := members[section]
+	return members
+}
+
+// joinSections lays the sections out in one variable.
+func joinSections(p *program, sections []string, members map[string][]*ir.Global) {
+	var variables []*ir.Global
+	for _, section := range sections {
+		variables = append(variables, members[section]...)
+	}
+	init, offsets, whole := concatenate(variables)
+	var joined *ir.Global
+	if len(variables) > 0 {
+		joined = p.define("pnacl.section."+sections[0], init, !slices.ContainsFunc(variables, func(g *ir.Global) bool { return !g.Constant }))
+		joined.Align = whole.align
+	}
+	for _, section := range sections {
 		start, stop := ir.Zero(ir.Ptr), ir.Zero(ir.Ptr)
-		if len(variables) > 0 {
-			init, offsets, whole := concatenate(variables)
-			joined := p.define("pnacl.section."+section, init, !slices.ContainsFunc(variables, func(g *ir.Global) bool { return !g.Constant }))
-			joined.Align = whole.align
-			for i, g := range variables {
-				g.ReplaceWith(ir.ConstOffset(joined.Ref(), int64(offsets[i])))
+		for i, g := range members[section] {
+			address := ir.ConstOffset(joined.Ref(), int64(offsets[0]))
+			g.ReplaceWith(address)
+			if i == 0 {
+				start = address
 			}
-			start, stop = joined.Ref(), ir.ConstOffset(joined.Ref(), int64(whole.size))
+			stop, offsets = ir.ConstOffset(joined.Ref(), int64(offsets[0]+g.Type.Size())), offsets[1:]
 		}
 		p.provide("__start_"+section, start)
 		p.provide("__stop_"+section, stop)

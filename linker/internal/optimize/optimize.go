@@ -39,6 +39,8 @@ var passes = []pass.Pass[*program]{
 	newPass("branch-folding", 1, eachFunction(fold.Branches)),
 	// Folded branches leave their conditions unused.
 	newPass("dead-code", 1, eachFunction(fold.DeadCode)),
+	// Anywhere: it only needs to see that nothing starts a thread.
+	newPass("plain-counters", 0, plainCounters),
 	// Last: the others remove references.
 	newPass("dead-strip", 0, deadStrip),
 }
