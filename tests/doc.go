@@ -17,7 +17,7 @@
 //		Runs one word with "sh -ec".
 //	[!] everywhere [-O0...3] [-status=N] [-stdin=FILE] [-nostderr] NAME.pexe [ARG...]
 //		Translates the pexe to NAME.ARCH.nexe for each ISA, and runs each. All must
-//		have the same standard output, standard error (but with -nostderr) and exit
+//		have the same standard output, standard error (but for backtraces, or with -nostderr) and exit
 //		status, which stdout, stderr and cmp then see. The status must be N, or 0;
 //		after "!", anything but 0. Grant folders with "env PNACL_DIRS=.".
 //	native ARG...

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -101,6 +102,14 @@ type outcome struct {
 	Status         int
 }
 
+var frameLine = regexp.MustCompile(`(?m)^    (#\d+|\.\.\. \d+ more) .*\n`)
+
+// withoutFrames drops backtraces, in which tail calls and the depth of a recursion depend on the ISA.
+func (o outcome) withoutFrames() outcome {
+	o.Stderr = frameLine.ReplaceAllString(o.Stderr, "")
+	return o
+}
+
 func everywhere(ts *testscript.TestScript, targets []*isa.Target, negated bool, args []string) {
 	flags := flag.NewFlagSet("everywhere", flag.ContinueOnError)
 	status := flags.Int("status", 0, "")
@@ -132,7 +141,7 @@ func everywhere(ts *testscript.TestScript, targets []*isa.Target, negated bool, 
 		} else if *anyStderr {
 			got.Stderr = first.Stderr
 		}
-		if diff := cmp.Diff(first, got); diff != "" {
+		if diff := cmp.Diff(first.withoutFrames(), got.withoutFrames()); diff != "" {
 			ts.Fatalf("%s (-) and %s (+) differ:\n%s", targets[0].Name, target.Name, diff)
 		}
 	}

@@ -143,5 +143,6 @@ func (r result) fits(c testCase) bool {
 	case strings.Contains(c.outcome, ", in function "):
 		return trapped && strings.HasPrefix(r.stderr, "pnacl: trap: "+c.outcome)
 	}
-	return trapped && r.stderr == "pnacl: trap: "+c.outcome+", in function "+c.name+"\n"
+	message, _, _ := strings.Cut(r.stderr, "    #0 ")
+	return trapped && message == "pnacl: trap: "+c.outcome+", in function "+c.name+"\n"
 }

@@ -192,6 +192,26 @@ CASE(signals_outside, "ok") {
   REFUSED(__pnacl_signal_disposition(SIGTERM, -1), EINVAL);
 }
 
+CASE(backtraces_outside, "ok") {
+  static struct pnacl_source source;
+  unsigned places[4];
+  EQUAL(__pnacl_call_stack(places, 1, 0), 1);
+  FOR_BAD_POINTERS(p) {
+    REFUSED(__pnacl_call_stack(p, 4, 0), EFAULT);
+    REFUSED(__pnacl_describe_place(places[0], 0, p), EFAULT);
+    REFUSED(__pnacl_blame(p, 4), EFAULT);
+    EQUAL(__pnacl_watch_traps(p) < 0, 1);
+  }
+  REFUSED(__pnacl_call_stack(places, 0x40000001, 0), EFAULT);
+  EQUAL(__pnacl_call_stack(places, 4, -1), 0);
+  REFUSED(__pnacl_describe_place(0, 0, &source), EINVAL);
+  REFUSED(__pnacl_describe_place(-1, 0, &source), EINVAL);
+  REFUSED(__pnacl_describe_place(places[0], 1, &source), EINVAL);
+  REFUSED(__pnacl_describe_place(places[0], -1, &source), EINVAL);
+  REFUSED(__pnacl_blame(places, 0x40000001), EINVAL);
+  REFUSED(__pnacl_sanitizer_options(3, NULL, 0), EINVAL);
+}
+
 CASE(catch_the_own_faults, "invalid memory access") {
   __pnacl_signal_disposition(SIGSEGV, PNACL_SIGNAL_IGNORE);
   __pnacl_signal_mask(-1);
