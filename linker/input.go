@@ -162,6 +162,7 @@ func (o *object) accept(m *ir.Module, err error) error {
 		g.Origin = o.name
 		placeBySectionPragma(g)
 	}
+	keepEdgeGroups(m)
 	return o.checkModule()
 }
 

@@ -223,9 +223,11 @@ func (t *symbolTable) strengthOf(o *object, g *ir.Global) strength {
 	return weak
 }
 
+// noDeduplicate is the kind of comdat of which a link keeps every copy.
+const noDeduplicate = 4
+
 // discarded reports whether g belongs to a comdat that an earlier object supplied.
 func (t *symbolTable) discarded(o *object, g *ir.Global) bool {
-	const noDeduplicate = 4
 	return g.Comdat != nil && g.Comdat.Selection != noDeduplicate && t.comdats[g.Comdat.Name] != o
 }
 

@@ -11,7 +11,7 @@ import (
 
 // clangHeaders are those of clang's own that work here and that musl lacks. The rest are for particular CPUs, and
 // __has_include must not find them.
-var clangHeaders = strings.Fields("mm_malloc.h ptrauth.h stdatomic.h stdckdint.h stdcountof.h stddefer.h unwind.h wasm_simd128.h")
+var clangHeaders = strings.Fields("mm_malloc.h profile/instr_prof_interface.h ptrauth.h stdatomic.h stdckdint.h stdcountof.h stddefer.h unwind.h wasm_simd128.h")
 
 const clangHeaderDir = "include/bits/clang"
 

@@ -26,15 +26,12 @@ var libcxxFS embed.FS
 const libcxxRevision = "1"
 
 var libcxx = library{
-	name:   "libcxx",
-	source: download.LLVM,
-	folders: []string{
-		"libcxx/include", "libcxx/src", "libcxx/vendor", "libcxxabi/include", "libcxxabi/src",
-		"libc/hdr", "libc/include", "libc/shared", "libc/src/__support", // for from_chars
-	},
-	edits: libcxxEdits,
+	name:    "libcxx",
+	source:  download.LLVM,
+	folders: llvmFolders,
+	edits:   libcxxEdits,
 	recipe: func() string {
-		lists := slices.Concat(libcxxFlags, libcxxPortFlags, libcxxLeftOut, cxxFlags)
+		lists := slices.Concat(libcxxFlags, libcxxPortFlags, libcxxLeftOut, cxxFlags, llvmFolders)
 		return hashStrings(libcxxRevision, libcHeadersHash(), hashEmbedded(libcxxFS, "*"), hashStrings(lists...),
 			fmt.Sprint(libcxxRedirections))
 	},
@@ -103,17 +100,11 @@ func CXXIncludeFlags(libcxx string) []string {
 }
 
 func installLibcxx(ctx context.Context, w *workspace, dir string) error {
-	sysroot, err := w.toolchain.Sysroot(ctx)
-	if err == nil {
-		sysroot, err = filepath.Abs(sysroot)
-	}
-	if err != nil {
-		return err
-	}
 	llvm, installed, port := os.DirFS(w.path(download.LLVM.Name)), tree{}, tree{}
-	err = errors.Join(
+	err := errors.Join(
 		installed.add("include", llvm, "libcxx/include"),
 		installed.add("include", llvm, "libcxxabi/include"),
+		installed.add("include/fuzzer", llvm, "compiler-rt/include/fuzzer"),
 		installed.add("include/__assertion_handler", llvm, "libcxx/vendor/llvm/default_assertion_handler.in"),
 		installed.add("include/__config_site", libcxxFS, "libcxx/config_site.h"),
 		port.add("port", libcxxFS, "libcxx"),
@@ -123,7 +114,7 @@ func installLibcxx(ctx context.Context, w *workspace, dir string) error {
 		// __cxx03 is a second copy of the headers, which only an experimental macro selects.
 		return strings.HasPrefix(name, "include/__cxx03/") || matchesAny([]string{"include/*.in", "include/*.txt"}, name)
 	})
-	if err := errors.Join(err, installed.write(w.dir), port.write(w.dir), os.Symlink(sysroot, w.path("sysroot"))); err != nil {
+	if err := errors.Join(err, installed.write(w.dir), port.write(w.dir), w.link(ctx, "sysroot", w.toolchain.Sysroot)); err != nil {
 		return err
 	}
 	if installed["lib/libc++.a"], err = w.library(ctx, "libc++", libcxxBatches(llvm)); err != nil {

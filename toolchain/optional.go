@@ -19,6 +19,7 @@ type optional struct {
 
 var optionalLibraries = []*optional{
 	profile,
+	fuzzer,
 }
 
 // llvmFolders are the parts of LLVM's source that any library needs. With one list, the archive is unpacked once.

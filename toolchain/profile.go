@@ -4,8 +4,6 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -71,16 +69,4 @@ func installProfile(ctx context.Context, w *workspace, dir string) error {
 		return err
 	}
 	return tree{"lib/libprofile.a": built}.write(dir)
-}
-
-// link makes another library's folder appear in the workspace.
-func (w *workspace) link(ctx context.Context, name string, folder func(context.Context) (string, error)) error {
-	dir, err := folder(ctx)
-	if err == nil {
-		dir, err = filepath.Abs(dir)
-	}
-	if err != nil {
-		return err
-	}
-	return os.Symlink(dir, w.path(name))
 }

@@ -33,6 +33,18 @@ type workspace struct {
 
 func (w *workspace) path(name string) string { return filepath.Join(w.dir, name) }
 
+// link makes another library's folder appear in the workspace.
+func (w *workspace) link(ctx context.Context, name string, folder func(context.Context) (string, error)) error {
+	dir, err := folder(ctx)
+	if err == nil {
+		dir, err = filepath.Abs(dir)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Symlink(dir, w.path(name))
+}
+
 // A batch is some files that one process compiles, and whose objects are cached together.
 type batch struct {
 	files []string // all in one language

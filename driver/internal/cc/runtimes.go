@@ -19,7 +19,7 @@ type runtimeLibrary struct {
 
 // runtimes lists the libraries that the line's flags ask for, in the order of the link.
 func (l *ccLine) runtimes() []runtimeLibrary {
-	return slices.Concat(l.sanitize.runtimes(), l.coverageRuntimes())
+	return slices.Concat(l.sanitize.runtimes(), l.fuzzingRuntimes(), l.coverageRuntimes())
 }
 
 // addRuntimes puts the libraries after the inputs, and reports whether any needs libc++.

@@ -17,7 +17,6 @@ var ownSanitizers = []string{"address", "leak", "fuzzer", "fuzzer-no-link"}
 // refusedSanitizers gives the reason for refusing each sanitizer that a native clang has.
 var refusedSanitizers = []excuse{
 	{"address leak", "there is no sanitizer library"},
-	{"fuzzer fuzzer-no-link", "there is no fuzzing library"},
 	{"thread memory type numerical dataflow", "its shadow memory does not fit in the machine's 1 GiB; run it on a native build"},
 	{"hwaddress memtag memtag-stack memtag-heap memtag-globals kernel-address kernel-hwaddress kernel-memory", "use -fsanitize=address"},
 	{"kcfi function cfi cfi-icall cfi-mfcall", "indirect calls are checked by their signatures in the ABI, and never by their types in C"},
@@ -64,7 +63,7 @@ func (z *sanitizers) flags(compile []string) (flags []string, err error) {
 	traps := func(flag string) bool {
 		return cli.HasAnyPrefix(flag, "-fsanitize-trap", "-fsanitize-undefined-trap-on-error")
 	}
-	if len(z.on) > 0 && !slices.ContainsFunc(compile, traps) {
+	if slices.ContainsFunc(z.on, func(name string) bool { return !strings.HasPrefix(name, "fuzzer") }) && !slices.ContainsFunc(compile, traps) {
 		return nil, fmt.Errorf("-fsanitize=%s: there is no sanitizer library; -fsanitize=undefined works with -fsanitize-trap", z.on[0])
 	}
 	return flags, nil

@@ -1,0 +1,22 @@
+package cc
+
+import "strings"
+
+// fuzzingFlags are what clang's driver makes of -fsanitize=fuzzer-no-link on Linux. They precede the user's. The
+// comparisons of strings stay calls, so that the fuzzer sees them.
+func (l *ccLine) fuzzingFlags() []string {
+	if !l.sanitize.has("fuzzer") && !l.sanitize.has("fuzzer-no-link") {
+		return nil
+	}
+	return strings.Fields(`
+		-fsanitize-coverage=inline-8bit-counters,pc-table,indirect-calls,trace-cmp,stack-depth -Xclang -fsanitize=fuzzer-no-link
+		-fno-builtin-bcmp -fno-builtin-memcmp -fno-builtin-strcmp -fno-builtin-strncmp -fno-builtin-strcasecmp
+		-fno-builtin-strncasecmp -fno-builtin-strstr -fno-builtin-strcasestr -fno-builtin-memmem`)
+}
+
+func (l *ccLine) fuzzingRuntimes() []runtimeLibrary {
+	if !l.sanitize.has("fuzzer") {
+		return nil
+	}
+	return []runtimeLibrary{{name: "fuzzer", cxx: true, system: true}}
+}
