@@ -7,6 +7,7 @@ require (
 	github.com/bazelbuild/rules_go v0.62.0
 	github.com/gofrs/flock v0.13.2
 	github.com/google/go-cmp v0.7.0
+	github.com/google/pprof v0.0.0-20261016150608-1facf8f91b50
 	github.com/google/renameio/v2 v2.0.2
 	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
 	github.com/llir/ll v0.0.0-20220802044011-65001c0fb73c

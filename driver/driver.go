@@ -32,6 +32,7 @@ var commands = []struct {
 	{"Compile and link:", []func(*session) *cobra.Command{newCCCommand, newCXXCommand, newLDCommand}},
 	{"Translate, run and release:", []func(*session) *cobra.Command{
 		newTranslateCommand, newRunCommand, newBundleCommand, newSignCommand, newVerifyCommand, newValidateCommand, newInspectCommand,
+		newSymbolizeCommand,
 	}},
 	{"Call a library:", []func(*session) *cobra.Command{newBindCommand, newCallCommand}},
 	{"Check annotations and secrets:", []func(*session) *cobra.Command{newAnnotationsCommand, newCheckCommand, newLeaksCommand}},

@@ -111,6 +111,8 @@ run: secrets dwarf simulator host interfaces
 	internal/run/launch            trusted
 	internal/run/call
 	internal/run/leaks
+	internal/run/profile
+	internal/run/symbolize
 
 driver: front-end linker translator run bindings
 	driver/internal/jobs

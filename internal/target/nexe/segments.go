@@ -61,6 +61,12 @@ func (f *File) SectionInPlace(name string) (data []byte) {
 	return data
 }
 
+// IsCompressed reports whether the file has a section of that name which is compressed.
+func (f *File) IsCompressed(name string) bool {
+	s := f.elf.Section(name)
+	return s != nil && s.Flags&elf.SHF_COMPRESSED != 0
+}
+
 func (f *File) bytesAt(offset, size uint64) (data []byte, ok bool) {
 	if total := uint64(len(f.data)); offset > total || size > total-offset {
 		return nil, false
