@@ -5,7 +5,6 @@ load("//rules/private:library.bzl", _pnacl_library = "pnacl_library")
 load(
     "//rules/private:macros.bzl",
     _pnacl_binary = "pnacl_binary",
-    _pnacl_bundle = "pnacl_bundle",
     _pnacl_cc_bindings = "pnacl_cc_bindings",
     _pnacl_go_bindings = "pnacl_go_bindings",
     _pnacl_import = "pnacl_import",
@@ -19,6 +18,7 @@ load(
     _PnaclInfo = "PnaclInfo",
     _PnaclSandboxedLibraryInfo = "PnaclSandboxedLibraryInfo",
 )
+load("//rules/private:release.bzl", _pnacl_bundle = "pnacl_bundle")
 
 pnacl_binary = _pnacl_binary
 pnacl_bundle = _pnacl_bundle
