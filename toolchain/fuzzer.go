@@ -54,9 +54,11 @@ func fuzzerRecipe() string {
 }
 
 func installFuzzer(ctx context.Context, w *workspace, dir string) error {
-	port := tree{}
+	t, port := w.toolchain, tree{}
+	// LibCXX would refuse beside a prebuilt sysroot, which is how a build system has this built.
+	ownLibCXX := func(ctx context.Context) (string, error) { return t.installed(ctx, libcxx, &t.libcxx) }
 	err := errors.Join(port.add("port", fuzzerFS, "fuzzer"), port.add("port/services.h", fuzzerFS, "runtime/services.h"), port.write(w.dir),
-		w.link(ctx, "sysroot", w.toolchain.Sysroot), w.link(ctx, "libcxx", w.toolchain.LibCXX))
+		w.link(ctx, "sysroot", t.Sysroot), w.link(ctx, "libcxx", ownLibCXX))
 	if err != nil {
 		return err
 	}
