@@ -36,7 +36,7 @@ type runOptions struct {
 
 func newRunCommand(s *session) *cobra.Command {
 	var o runOptions
-	var tracePath string
+	var tracePath, profilePath string
 	cmd := &cobra.Command{
 		Use:   "run [--arch ARCH] [--dir DIR]... FILE|URL [ARG...]",
 		Short: "Run a pexe, a nexe or a bundle in its sandbox",
@@ -54,28 +54,33 @@ The program sees no file, network address or variable that you do not grant. Fla
 			if err = errors.Join(err, context.Cause(cmd.Context())); err != nil {
 				return err
 			}
-			if err := refuseTraceOverwrite(tracePath, args, o.trust); err != nil {
+			if err := errors.Join(refuseRunOverwrite("--trace", tracePath, args, o.trust), refuseRunOverwrite("--profile", profilePath, args, o.trust)); err != nil {
 				return err
 			}
 			s.Finish()
 			program.TracePath = tracePath
+			if profilePath != "" {
+				return s.runProfiled(program, args[1:], o.grants, profilePath)
+			}
 			return program.Exec(args[1:], program.WithCountVariables(o.grants, s.Logf))
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
 	o.addFlags(cmd)
 	cmd.Flags().StringVar(&tracePath, "trace", "", "on riscv32-ami, write each instruction address and data address to `FILE`")
+	cmd.Flags().StringVar(&profilePath, "profile", "", "write where the program spends its CPU time to `FILE`, for pprof")
+	cmd.MarkFlagsMutuallyExclusive("profile", "trace")
 	s.addBuildFlags(cmd)
 	return cmd
 }
 
-// refuseTraceOverwrite protects the program, the other files of its bundle, its arguments and the keys.
-func refuseTraceOverwrite(trace string, args, keys []string) error {
-	if cli.RefuseOverwrite(trace, args[0]) != nil {
-		return fmt.Errorf("--trace %s would replace the program; name another file", trace)
+// refuseRunOverwrite protects the program, the other files of its bundle, its arguments and the keys.
+func refuseRunOverwrite(flag, output string, args, keys []string) error {
+	if cli.RefuseOverwrite(output, args[0]) != nil {
+		return fmt.Errorf("%s %s would replace the program; name another file", flag, output)
 	}
 	inputs := slices.Concat(args[1:], keys)
-	if _, err := os.Stat(trace); err == nil {
+	if _, err := os.Stat(output); err == nil {
 		for _, dir := range []string{args[0], filepath.Dir(args[0])} {
 			text, _ := os.ReadFile(filepath.Join(dir, bundle.ManifestName))
 			if m, err := bundle.ParseManifest(bundle.ManifestName, text); err == nil {
@@ -85,7 +90,7 @@ func refuseTraceOverwrite(trace string, args, keys []string) error {
 			}
 		}
 	}
-	return cli.RefuseOverwrite(trace, inputs...)
+	return cli.RefuseOverwrite(output, inputs...)
 }
 
 func (o *runOptions) addFlags(cmd *cobra.Command) {
@@ -144,7 +149,9 @@ func (s *session) prepare(ctx context.Context, o *runOptions, name string) (prog
 }
 
 func (s *session) translateProgram(ctx context.Context, t bundle.Translation) ([]byte, error) {
-	result, err := s.TranslateProgram(ctx, t.Pexe, translateOptions(t))
+	options := translateOptions(t)
+	options.FramePointers = launch.UnderPerf()
+	result, err := s.TranslateProgram(ctx, t.Pexe, options)
 	if errors.Is(err, cli.ErrLibrary) {
 		err = launch.LibraryError(t.Program)
 	}
@@ -165,7 +172,7 @@ func (s *session) translatorIdentity() (string, error) {
 	if err != nil || cache.Of(tc) == nil {
 		return "", err
 	}
-	return fmt.Sprint(cli.Version, " ", tc.LLVM.Version, " ", cache.ThisProgram()), nil
+	return fmt.Sprint(cli.Version, " ", tc.LLVM.Version, " ", cache.ThisProgram(), " ", launch.UnderPerf()), nil
 }
 
 // A byteCount is a flag such as 64M, 64MiB or 65536.

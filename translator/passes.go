@@ -43,6 +43,7 @@ var passes = []pass.Pass[*unit]{
 	{Name: "harden", Run: (*unit).harden}, // on the very IR that the link checked
 	{Name: "fold features", Run: (*unit).foldFeatures},
 	{Name: "track annotations", Run: (*unit).trackAnnotations}, // once the control flow is final
+	{Name: "keep frame pointers", Run: (*unit).keepFramePointers},
 	{Name: "sandbox", Run: (*unit).sandbox},
 	{Name: "form mimicry regions", Run: (*unit).formRegions}, // on confined addresses
 }

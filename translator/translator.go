@@ -30,6 +30,8 @@ type Config struct {
 	Attributes []string
 	// OptLevel is 0 to 3. It changes how fast the code is, and never what it does.
 	OptLevel int
+	// FramePointers makes a program keep them, as -fno-omit-frame-pointer would have.
+	FramePointers bool
 	// EmitBitcode asks for the confined LLVM IR, as one module, in place of machine code.
 	EmitBitcode bool
 	// NoCache compiles all the code again, even where the cache has it.

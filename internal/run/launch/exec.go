@@ -141,6 +141,7 @@ var escape = strings.NewReplacer(`\`, `\\`, ":", `\:`, "=", `\=`).Replace
 // settings are the variables that the runtime reads for itself.
 var settings = []string{
 	"PNACL_ARGV0", "PNACL_DIRS", "PNACL_READONLY_DIRS", "PNACL_CONNECT", "PNACL_LISTEN", "PNACL_ENV", "PNACL_MEMORY_LIMIT", "PNACL_TIME_LIMIT",
+	"PNACL_SAMPLE_PIPE",
 }
 
 // passedVariables returns the requested variables, sorted.

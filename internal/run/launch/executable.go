@@ -3,6 +3,7 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"golang.org/x/sys/unix"
 
@@ -58,11 +59,7 @@ func (p *Program) executable() (path string, closeCopy func(), err error) {
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot start %s: %w", p.Name, err)
 	}
-	var spare []string
-	if store, err := cache.Open(); err == nil {
-		spare = append(spare, store.Root())
-	}
-	file, err := memexec.File("nexe", start.executable, spare...)
+	file, err := namelessCopy(start.executable)
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot make a copy of %s to start: %w", p.Name, err)
 	}
@@ -70,4 +67,17 @@ func (p *Program) executable() (path string, closeCopy func(), err error) {
 		return "", nil, errors.Join(err, file.Close())
 	}
 	return memexec.Path(file), func() { _ = file.Close() }, nil
+}
+
+func namelessCopy(executable []byte) (*os.File, error) {
+	store, err := cache.Open()
+	if err != nil {
+		return memexec.File("nexe", executable)
+	}
+	if UnderPerf() {
+		if file, err := copyForPerf(store, executable); err == nil { // or else the program runs, and perf lacks its names
+			return file, nil
+		}
+	}
+	return memexec.File("nexe", executable, store.Root())
 }

@@ -105,13 +105,16 @@ func verifyImport(g *ir.Global, version int) error {
 	return nil
 }
 
+// FramePointerHint is "all" for -fno-omit-frame-pointer, and "none" for -fomit-frame-pointer.
+const FramePointerHint = "frame-pointer"
+
 // IsFunctionHint reports whether a function may have an attribute.
 func IsFunctionHint(a ir.Attr) bool {
 	switch a.Kind {
 	case ir.AttrNoInline, ir.AttrCold, ir.AttrOptSize, ir.AttrMinSize, ir.AttrOptNone:
 		return a.Form == ir.FormFlag
 	}
-	return false
+	return a.Key == FramePointerHint && (a.Value == "all" || a.Value == "none")
 }
 
 func hasAttributes(l *ir.AttrList) bool {
