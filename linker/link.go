@@ -48,12 +48,15 @@ var phases = []phase{
 	{Name: "forget wrapped effects", When: wrapping, Run: (*link).forgetWrappedEffects},
 	{Name: "stack roots", When: keepingRoots, Run: edit(legalize.KeepStackRoots)},
 	{Name: "keep thread starter", When: executable, Run: (*link).keepThreadStarter},
+	{Name: "note public names", When: executable, Run: (*link).notePublicNames},
 	{Name: "optimize", When: executable, Run: (*link).optimize},
 	{Name: "check signatures", When: executable, Run: (*link).checkSignatures},
 	{Name: "prepare", When: executable, Run: (*link).prepare}, // with aliases gone, it sees every direct call
 	{Name: "prepare secrets", When: executable, Run: (*link).prepareSecrets},
 	{Name: "trap at canaries", When: linearizing, Run: edit(legalize.TrapAtCanaries)},
+	{Name: "keep debuggable", When: executable, Run: (*link).keepDebuggable},
 	{Name: "opt", When: needsOpt, Run: (*link).runOpt},
+	{Name: "hide exposed", When: executable, Run: (*link).hideExposed},
 	{Name: "lower barriers", When: executable, Run: onModule(irimport.LowerBarriers)},
 	{Name: "remove optimization barriers", When: executable, Run: edit(annotation.RemoveOptimizationBarriers)},
 	{Name: "keep secrets apart", When: executable, Run: edit(marks.AfterOpt)},
@@ -63,6 +66,7 @@ var phases = []phase{
 	{Name: "simplify", When: executable, Run: (*link).legalize},
 	{Name: "track secrets", When: executable, Run: (*link).trackSecrets}, // on the code that the translator will see
 	{Name: "list annotations", When: executable, Run: onModule(annotation.ListOnce)},
+	{Name: "use public names", When: executable, Run: (*link).usePublicNames},
 	{Name: "strip names", When: stripping(StripAll), Run: edit(stripNames)},
 	{Name: "attach interface", When: isLibrary, Run: (*link).attachInterface},
 	{Name: "verify", When: executable, Run: onModule(abi.Verify)},
@@ -95,13 +99,14 @@ func edit(run func(*ir.Module)) func(*link, context.Context) error {
 // link is the state of one link.
 type link struct {
 	Config
-	objects  []*object
-	members  []*member
-	symbols  *symbolTable
-	live     *liveness
-	standIns []*symbol // that libc lacks, and has a stand-in for
-	library  library
-	exported map[string]bool // the names that stay visible through optimization
+	objects   []*object
+	members   []*member
+	symbols   *symbolTable
+	live      *liveness
+	standIns  []*symbol // that libc lacks, and has a stand-in for
+	library   library
+	debugging debugging
+	exported  map[string]bool // the names that stay visible through optimization
 	// needsVerifier says that some IR has never been through LLVM, which alone knows the types of its intrinsics.
 	needsVerifier  bool
 	clashes        []string // the module flags that were warned of

@@ -41,6 +41,7 @@ const (
 	FieldArg
 	FieldAtomGroup
 	FieldAtomRank
+	FieldCC
 	FieldColumn
 	FieldDiscriminator
 	FieldEmissionKind
@@ -133,7 +134,7 @@ var layouts = func() (all [256]*Layout) {
 	add(DICompositeType, "DICompositeType", 6, FieldTag, FieldName, FieldFile, FieldLine, FieldScope, FieldBaseType, FieldSize,
 		FieldAlign, FieldOffset, FieldFlags, FieldElements, n, r, FieldTemplateParams, FieldIdentifier, r, r, r, r, r,
 		FieldAnnotations, n, r, fieldEnumKind, r)
-	add(DISubroutineType, "DISubroutineType", 2, FieldFlags, FieldTypes, n)
+	add(DISubroutineType, "DISubroutineType", 2, FieldFlags, FieldTypes, FieldCC)
 	add(DICompileUnit, "DICompileUnit", 0, FieldLanguage, FieldFile, FieldProducer, FieldIsOptimized, r, n, r, FieldEmissionKind,
 		FieldEnums, FieldRetainedTypes, r, FieldGlobals, FieldImports, n, FieldMacros, n, n, FieldNameTableKind, n, r, r, n)
 	add(DISubprogram, "DISubprogram", 6, FieldScope, FieldName, FieldLinkageName, FieldFile, FieldLine, FieldType, FieldScopeLine,

@@ -62,7 +62,7 @@ func (p program) function(name string) elf.Symbol {
 		p.Fatal(err)
 	}
 	symbols, _ := file.Symbols()
-	i := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == name+nexe.Suffix })
+	i := slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == name })
 	if i < 0 {
 		p.Fatalf("%s has no function %s", p.Path, name)
 	}

@@ -32,7 +32,7 @@ func countCalls(b *testing.B, path string, names []string) (means map[string]flo
 	entries := map[uint64]string{}
 	for _, s := range symbols {
 		for _, name := range names {
-			if s.Name == name+nexe.Suffix {
+			if s.Name == name {
 				entries[s.Value] = name
 			}
 		}

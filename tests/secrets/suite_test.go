@@ -152,8 +152,8 @@ func TestUnprotectedSuiteLeaks(t *testing.T) {
 func TestSecretIsNotDivided(t *testing.T) {
 	testenv.Long(t)
 	divides := func(pexe, arch string) bool {
-		code := run(t, nil, testenv.Tool(t, "llvm-objdump"), "--disassemble-symbols=round_bit.pnacl", "--no-show-raw-insn", translate(t, pexe, arch))
-		if !strings.Contains(code, "<round_bit.pnacl>:") {
+		code := run(t, nil, testenv.Tool(t, "llvm-objdump"), "--disassemble-symbols=round_bit", "--no-show-raw-insn", translate(t, pexe, arch))
+		if !strings.Contains(code, "<round_bit>:") {
 			t.Fatalf("round_bit is not in the nexe for %s", arch)
 		}
 		return strings.Contains(code, "div")

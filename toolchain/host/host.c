@@ -14,6 +14,7 @@
 #include "state.c"
 #include "errors.c"
 #include "callers.c"
+#include "debugger.c"
 #include "inprocess.c"
 #include "server.c"
 #include "keeping.c"

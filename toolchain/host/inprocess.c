@@ -4,6 +4,7 @@ __asm__(".section .rodata\n.p2align 4\npnacl_image:\n.incbin \"runtime.elf\"\npn
 extern const unsigned char pnacl_image[] __attribute__((visibility("hidden"))), pnacl_image_end[] __attribute__((visibility("hidden")));
 
 static const struct pnacl_runtime *runtime;
+static const void *unshown_runtime; /* its start, until a debugger has been told of it */
 
 /* The parts of 64-bit ELF that mapping needs. */
 struct elf_header {
@@ -38,6 +39,7 @@ static error_t open_runtime(void) {
   }
   unsigned long auxiliary[] = {AT_PAGESZ, 0, AT_EUID, 0, AT_EGID, 0, AT_HWCAP2, 0, AT_SYSINFO_EHDR, 0, 0, 0};
   for (unsigned long *entry = auxiliary; *entry; entry += 2) entry[1] = getauxval(*entry);
+  unshown_runtime = memory;
   STORE(runtime, ((pnacl_open_function *)(memory + header->entry + PNACL_OPEN_OFFSET))(auxiliary));
   return NULL;
 }
@@ -50,13 +52,21 @@ static error_t load_library(pnacl_library *library) {
   error_t error = runtime ? NULL : open_runtime();
   if (error || library->image) return error;
   struct pnacl_module_image *image;
-  if (!(error = runtime_error(runtime->load(library->module, library->module_end - library->module, &image)))) library->image = image;
-  return error;
+  if ((error = runtime_error(runtime->load(library->module, library->module_end - library->module, &image)))) return error;
+  library->image = image;
+  if (!library->symbols) return NULL;
+  if (unshown_runtime) show_to_debugger(next_file(library->symbols), unshown_runtime), unshown_runtime = NULL;
+  show_to_debugger(library->symbols, runtime->start_of(image));
+  return NULL;
 }
 
 static error_t create_in_process(struct instance *in, pnacl_library *library, const char *settings, size_t size) {
   error_t error = load_library(library);
-  return error ? error : runtime_error(runtime->create(library->image, settings, size, &in->placement));
+  if (error) return error;
+  if (!library->symbols || !is_debugged()) return runtime_error(runtime->create(library->image, settings, size, &in->placement));
+  error = runtime_error(runtime->create_for_debugger(library->image, settings, size, &in->placement));
+  if (!error && in->placement.memory) explain_base();
+  return error;
 }
 
 int pnacl_handle_signal(int signal, void *info, void *context) {

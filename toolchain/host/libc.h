@@ -49,6 +49,7 @@ void *malloc(size_t), *calloc(size_t, size_t), *realloc(void *, size_t), free(vo
 void *memcpy(void *, const void *, size_t), *memmove(void *, const void *, size_t), *memset(void *, int, size_t);
 void *memchr(const void *, int, size_t);
 size_t strlen(const char *), strcspn(const char *, const char *);
+char *strstr(const char *, const char *);
 int strncmp(const char *, const char *, size_t);
 char *strerror(int), *strsignal(int), *getenv(const char *);
 int snprintf(char *, size_t, const char *, ...) __attribute__((format(printf, 3, 4)));
@@ -56,7 +57,7 @@ int vsnprintf(char *, size_t, const char *, va_list);
 long syscall(long, ...);
 unsigned long getauxval(unsigned long);
 ptrdiff_t read(int, void *, size_t), write(int, const void *, size_t);
-int close(int), dup2(int, int), pipe2(int *, int), fcntl(int, int, ...), access(const char *, int);
+int open(const char *, int, ...), close(int), dup2(int, int), pipe2(int *, int), fcntl(int, int, ...), access(const char *, int);
 int poll(struct pollfd *, unsigned long, int), munmap(void *, size_t), mprotect(void *, size_t, int);
 int clock_gettime(int, struct timespec *), usleep(unsigned);
 int getpid(void), setpgid(int, int), kill(int, int), waitid(int, int, siginfo_t *, int);

@@ -223,6 +223,7 @@ typedef struct pnacl_library {
   uint32_t version, export_count, import_count;
   const unsigned char *module, *module_end;
   void *image;
+  const void *symbols; /* for a debugger; or null */
 } pnacl_library;
 
 /* A function of the host. `run` converts the arguments and calls `target`. `release`, if there is

@@ -21,10 +21,12 @@ func librarySymbol(name string, in *cdecl.Interface) string {
 	return fmt.Sprintf("pnacl_library_%s_%x", name, hash[:4])
 }
 
-const moduleSource = `#include "host/pnacl_host.h"
-__asm__(".section .rodata\n.p2align 4\nmodule:\n.incbin \"module\"\nmodule_end:\n.text\n");
+const moduleSource = `#include <stdbool.h>
+#include "host/pnacl_host.h"
+__asm__(".section .rodata\n.p2align 4\nmodule:\n.incbin \"module\"\nmodule_end:\n.p2align 3\nsymbols:\n.incbin \"symbols\"\n.text\n");
 extern const unsigned char module[] __attribute__((visibility("hidden"))), module_end[] __attribute__((visibility("hidden")));
-__attribute__((visibility("default"))) pnacl_library %s = {PNACL_HOST_VERSION, %d, %d, module, module_end, NULL};
+extern const unsigned char symbols[] __attribute__((visibility("hidden")));
+__attribute__((visibility("default"))) pnacl_library %s = {PNACL_HOST_VERSION, %d, %d, module, module_end, NULL, %t ? symbols : NULL};
 `
 
 // buildArchive keeps the host in a member of its own, which a program with several libraries takes only once.
@@ -34,9 +36,13 @@ func buildArchive(ctx context.Context, tools *toolchain.Toolchain, library *bind
 	if err != nil {
 		return nil, err
 	}
+	symbols, err := symbolFiles(module)
+	if err != nil {
+		return nil, err
+	}
 	in := library.Interface
-	source := fmt.Sprintf(moduleSource, librarySymbol(library.Name, in), len(in.Exports), len(in.Imports))
-	own, err := tools.CompileForHost(ctx, module.Target.Name, source, map[string][]byte{"module": module.Image})
+	source := fmt.Sprintf(moduleSource, librarySymbol(library.Name, in), len(in.Exports), len(in.Imports), symbols != nil)
+	own, err := tools.CompileForHost(ctx, module.Target.Name, source, map[string][]byte{"module": module.Image, "symbols": symbols})
 	if err != nil {
 		return nil, err
 	}

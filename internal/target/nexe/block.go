@@ -1,6 +1,6 @@
 package nexe
 
-// Code finds its runtime through the thread block, which holds the thread words, and then three native pointers. The thread
+// Code finds its runtime through the thread block, which holds the thread words, and then four native pointers. The thread
 // pointer points at it; in a host's process it is the last bytes of a native stack that is aligned to its size.
 
 // A BlockPointer is one of the native pointers in the thread block.
@@ -11,6 +11,7 @@ const (
 	BlockServices BlockPointer = iota // the table of services
 	BlockPages                        // the table of pages
 	BlockTrap                         // void(uint32_t reason, void *return_address_or_null)
+	BlockBase                         // the sandbox's base, which only a debugger reads here
 )
 
 // Offset is the pointer's place in the block, on an ISA with that many bits.

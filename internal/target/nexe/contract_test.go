@@ -45,6 +45,7 @@ func contract(target *isa.Target) map[string]int64 {
 		"PNACL_PAGE_SIZE":                         abi.PageSize,
 		"PNACL_MEMORY_SIZE":                       abi.MemorySize,
 
+		"STACK_TOP_SIZE":       nexe.StackTopSize,
 		"LARGEST_NATIVE_STACK": nexe.MainStackSize,
 		"IMAGE_VERSION":        validate.Version, "LARGEST_IMAGE": validate.LargestImage, "FIXED_ADDRESS": validate.FixedAddress,
 		"LARGEST_LIBRARY_FRAME": validate.LargestLibraryFrame, "ENTRY_ARGUMENTS": validate.EntryArguments, "SERVICE_SLOTS": validate.ServiceSlots,
@@ -55,7 +56,7 @@ func contract(target *isa.Target) map[string]int64 {
 		"offsetof(struct thread_block, registers)": validate.TransferSize,
 		"sizeof(struct thread_block)":              validate.TransferSize + validate.ThreadBlockSize,
 	}
-	for name, pointer := range map[string]nexe.BlockPointer{"services": nexe.BlockServices, "pages": nexe.BlockPages, "trap": nexe.BlockTrap} {
+	for name, pointer := range map[string]nexe.BlockPointer{"services": nexe.BlockServices, "pages": nexe.BlockPages, "trap": nexe.BlockTrap, "base": nexe.BlockBase} {
 		values["offsetof(struct thread_block, "+name+")"] = validate.TransferSize + pointer.Offset(target.Bits)
 	}
 	header := reflect.TypeFor[validate.Header]()

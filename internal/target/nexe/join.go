@@ -57,7 +57,7 @@ func (f *File) Join(runtime, image []byte) ([]byte, error) {
 
 	// The file's own bytes are edited first, since its table of sections may overlap its header.
 	e := f.layout()
-	f.moveSections(out, segments)
+	f.moveSections(out, segments, own.elf.Section(".text"))
 	copy(out, runtime[:e.headerSize])
 	copy(out[e.sections:][:e.word], f.data[e.sections:])
 	copy(out[e.sectionSize:e.headerSize], f.data[e.sectionSize:])
@@ -80,18 +80,20 @@ func (f *File) Join(runtime, image []byte) ([]byte, error) {
 
 // moveSections points each section at the same bytes among the segments, or else marks it as not loaded. It writes only in
 // the file's table of sections, which lies before the segments.
-func (f *File) moveSections(out []byte, segments []elf.ProgHeader) {
+func (f *File) moveSections(out []byte, segments []elf.ProgHeader, runtimeCode *elf.Section) {
 	e := f.layout()
 	for i, s := range f.elf.Sections {
 		entry, ok := f.bytesAt(e.sectionEntry(f.data, uint64(i)), e.sectionEntrySize)
-		if s.Flags&elf.SHF_ALLOC == 0 || !ok {
+		if s.Flags&elf.SHF_ALLOC == 0 || !ok || s.Name == PointersSection {
 			continue
 		}
 		entry = out[e.sectionEntry(f.data, uint64(i)):][:len(entry)]
 		stored, _ := f.bytesAt(s.Offset, s.FileSize)
+		// Another link of the same runtime differs only in the addresses of its data.
+		isRuntime := runtimeCode != nil && s.Addr == runtimeCode.Addr && s.Size == runtimeCode.Size
 		holder := slices.IndexFunc(segments, func(p elf.ProgHeader) bool {
 			at := s.Addr - p.Vaddr
-			return at < p.Filesz && s.FileSize <= p.Filesz-at && bytes.Equal(out[p.Off+at:][:s.FileSize], stored)
+			return at < p.Filesz && s.FileSize <= p.Filesz-at && (isRuntime || bytes.Equal(out[p.Off+at:][:s.FileSize], stored))
 		})
 		if holder < 0 {
 			e.put(entry[sectionFlags:], uint64(s.Flags&^(elf.SHF_ALLOC|elf.SHF_EXECINSTR)))

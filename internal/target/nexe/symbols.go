@@ -27,6 +27,8 @@ type Symbol struct {
 	Kind          SymbolKind
 	Local         bool
 	Address, Size uint64
+
+	inCode bool // it lies in Section
 }
 
 // Symbols lists the symbols in the file's order, without those of sections and source files. A stripped file has none.
@@ -37,21 +39,27 @@ func (f *File) Symbols() ([]Symbol, error) {
 	}
 	var symbols []Symbol
 	for _, s := range all {
-		kind, listed := symbolKinds[elf.ST_TYPE(s.Info)]
-		if s.Section == elf.SHN_UNDEF {
-			kind, listed = Undefined, true
-		}
-		if listed {
-			symbols = append(symbols, Symbol{s.Name, kind, elf.ST_BIND(s.Info) == elf.STB_LOCAL, s.Value, s.Size})
+		if symbol, listed := f.symbol(s); listed {
+			symbols = append(symbols, symbol)
 		}
 	}
 	return symbols, err
 }
 
+func (f *File) symbol(s elf.Symbol) (symbol Symbol, listed bool) {
+	kind, listed := symbolKinds[elf.ST_TYPE(s.Info)]
+	if s.Section == elf.SHN_UNDEF {
+		kind, listed = Undefined, true
+	}
+	inCode := int(s.Section) < len(f.elf.Sections) && f.elf.Sections[s.Section].Name == Section
+	return Symbol{s.Name, kind, elf.ST_BIND(s.Info) == elf.STB_LOCAL, s.Value, s.Size, inCode}, listed
+}
+
 // ProgramFunction returns the name that a function has in the pexe, unless s is something else, such as the runtime's.
+// In a finished file the program's functions are the global ones. Before that, and in version 1, they have Suffix.
 func (s Symbol) ProgramFunction() (name string, ok bool) {
 	name, ok = strings.CutSuffix(s.Name, Suffix)
-	return name, ok && s.Kind == Function
+	return name, s.Kind == Function && (ok || s.inCode && !s.Local)
 }
 
 // Site returns what follows SitePrefix, if s labels a capture or a point.

@@ -26,6 +26,12 @@ func lowerThreadLocals(p *program) {
 	offsetOf := map[*ir.Global]uint64{}
 	for i, g := range variables {
 		offsetOf[g] = offsets[i]
+		for _, a := range g.Meta {
+			if a.MD.Is(ir.DIGlobalExpression) { // its compile unit lists the same node
+				where := []uint64{abi.DebugThreadPointer, ir.DWOpPlusUConst, offsets[i]}
+				a.MD.Set(ir.FieldExpr, ir.NewExpression(append(where, a.MD.Get(ir.FieldExpr).ExpressionOps()...)...))
+			}
+		}
 	}
 	for f := range p.EachFunction() {
 		expandOperands(f, func(v *ir.Value) bool { return v.Op == ir.OpGlobal && isThreadLocal(v.Global) }, func(b *ir.Builder, v *ir.Value) *ir.Value {

@@ -38,8 +38,8 @@ static const int never = 0;
 #define SYSCALL(number, unless, a, b, c, d, e, f, ...)                                             \
   pnacl_syscall((word)(a), (word)(b), (word)(c), (word)(d), (word)(e), (word)(f), number, unless)
 
-/* Opens a function in a file-level asm statement. */
-#define ASM_FUNCTION(name) ".text\n.p2align 2\n.globl " #name "\n.type " #name ",%function\n" #name ":\n"
+/* Opens a function in a file-level asm statement. The gap is for gdb, which runs copied instructions just after _start. */
+#define ASM_FUNCTION(name) ".text\n.p2align 7\n.globl " #name "\n.type " #name ",%function\n" #name ":\n"
 #define SYSCALL_BEGIN ".globl pnacl_syscall_begin\npnacl_syscall_begin:\n"
 #define SYSCALL_END ".globl pnacl_syscall_end\npnacl_syscall_end:\n"
 

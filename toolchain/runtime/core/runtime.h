@@ -22,6 +22,8 @@ enum {
 
 enum { LARGEST_NATIVE_STACK = 64 << 20 }; /* a program's first thread has that */
 
+enum { STACK_TOP_SIZE = 32 }; /* of the record that ends a program's native stack */
+
 enum { STATUS_TIME_LIMIT = 124, STATUS_RUNTIME = 125, STATUS_TRAP = 134 };
 
 /* A pointer from the program. It means nothing until memory.c has checked it. */
@@ -83,6 +85,7 @@ struct thread_block {
   volatile uint8_t *pages;
   /* Only the low 32 bits of the reason count. Without a return address, the place is the trap's own. */
   void (*trap)(unsigned long reason, const void *return_address);
+  char *base; /* of a library's sandbox, for debuggers */
 };
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))

@@ -126,6 +126,10 @@ struct pnacl_runtime {
    * at once on the same thread, which may then be inside a signal handler. */
   unsigned long (*enter_tentatively)(struct pnacl_instance *, uint32_t channel, int thread);
   void (*proceed)(struct pnacl_instance *, uint32_t channel);
+  /* Like create, but the sandbox lies at address 0 if there is room. A debugger can then follow the library's pointers. */
+  const char *(*create_for_debugger)(struct pnacl_module_image *, const char *settings, size_t size, struct pnacl_placement *result);
+  /* Where load has put the image. */
+  const void *(*start_of)(const struct pnacl_module_image *);
 };
 
 /* Call it once. It takes entries of the auxiliary vector, with a zero after them: AT_PAGESZ, AT_EUID,

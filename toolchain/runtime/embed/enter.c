@@ -41,7 +41,9 @@ static inline __attribute__((always_inline)) bool enter_as(struct pnacl_instance
   return run_from(thread, &thread->guest);
 }
 
-static void enter(struct pnacl_instance *in, uint32_t number, int id) { enter_as(in, number, id, false); }
+/* Only global names reach a debugger. */
+HIDDEN void enter(struct pnacl_instance *, uint32_t, int) __asm__("pnacl_runtime_enter");
+HIDDEN void enter(struct pnacl_instance *in, uint32_t number, int id) { enter_as(in, number, id, false); }
 
 static word enter_tentatively(struct pnacl_instance *in, uint32_t number, int id) { return enter_as(in, number, id, true); }
 

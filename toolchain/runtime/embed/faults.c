@@ -28,7 +28,7 @@ static void on_interruption(struct thread *thread, word *context) {
 /* The host was using a page when the library unmapped it, or cut its file short. It gets zeros. */
 static bool mend_host_access(word at) {
   struct pnacl_instance *in = *owner_of(at);
-  if (!IS_64_BIT || !in || at - (word)in->base >= MEMORY_SIZE) return false;
+  if (!IS_64_BIT || !in || at - (word)in->base >= MEMORY_SIZE || at < DATA_START) return false;
   record_failure(in, PNACL_TRAPPED, 0, (const char *[]){"trap: the host used a page that the library's memory did not allow", NULL}, false);
   return !failed(host_map(at & -host.page_size, host.page_size, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_FIXED, -1, 0));
 }

@@ -21,7 +21,20 @@ static struct pnacl_instance *reserve_addresses(void) {
   in->base = base, in->reservation = (char *)start, in->reservation_size = size;
   return in;
 }
+
+/* The kernel keeps the lowest page empty, and has all that lies below. */
+static struct pnacl_instance *reserve_lowest_addresses(void) {
+  const word record = round_up(PNACL_RESERVE, PAGE), size = record + RECORD_SIZE - DATA_START;
+  long start = host_map(DATA_START, size, PROT_NONE, ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+  if (failed(start)) return NULL;
+  struct pnacl_instance *in = (void *)record;
+  if (start != DATA_START || sys(mprotect, in, RECORD_SIZE, PROT_READ | PROT_WRITE) < 0) return sys(munmap, start, size), NULL;
+  in->reservation = (char *)start, in->reservation_size = size;
+  return in;
+}
 #else
+#define reserve_lowest_addresses() NULL
+
 /* The link puts this after the room for the module, so that qemu keeps its own stack out of that. */
 __attribute__((section("pnacl_anchor"), used, retain)) static const char anchor = 1;
 
@@ -60,15 +73,26 @@ static void furnish(struct pnacl_instance *in, struct pnacl_module_image *module
  * in is much of the cost of a new one. */
 static struct pnacl_instance *spare;
 
-static const char *create(struct pnacl_module_image *module, const char *settings, size_t size, struct pnacl_placement *result) {
+static const char *create_instance(struct pnacl_module_image *module, const char *settings, size_t size, struct pnacl_placement *result, bool low) {
   if (size > LARGEST_SETTINGS) return settings_too_large;
   if (null_device < 0) return "cannot open /dev/null";
-  struct pnacl_instance *in = __atomic_exchange_n(&spare, NULL, __ATOMIC_ACQUIRE) ?: reserve_addresses();
+  struct pnacl_instance *in = low ? reserve_lowest_addresses() : NULL;
+  if (!in) in = __atomic_exchange_n(&spare, NULL, __ATOMIC_ACQUIRE) ?: reserve_addresses();
   if (!in) return "there are no addresses left for another instance: close some, or lift the limit on virtual memory (ulimit -v)";
   furnish(in, module, (void *)((char *)in + SHARED_AT), settings, size);
   *result = (struct pnacl_placement){in, in->shared, (unsigned char *)in->base};
   return NULL;
 }
+
+static const char *create(struct pnacl_module_image *module, const char *settings, size_t size, struct pnacl_placement *result) {
+  return create_instance(module, settings, size, result, false);
+}
+
+static const char *create_for_debugger(struct pnacl_module_image *module, const char *settings, size_t size, struct pnacl_placement *result) {
+  return create_instance(module, settings, size, result, true);
+}
+
+static const void *start_of(const struct pnacl_module_image *module) { return module->code.program; }
 
 static void confine_server(void);
 
@@ -111,7 +135,7 @@ static bool clear_stack(struct thread *thread) {
 static bool keep_as_spare(struct pnacl_instance *in) {
   struct pnacl_instance *none = NULL;
   struct thread *first = in->threads[0];
-  if (__atomic_load_n(&spare, __ATOMIC_RELAXED) || !first || !clear_stack(first) ||
+  if (__atomic_load_n(&spare, __ATOMIC_RELAXED) || !in->base || !first || !clear_stack(first) ||
       failed(host_map((word)in->base, MEMORY_SIZE, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0)))
     return false;
   memset(&in->module, 0, in->core.paths - (char *)&in->module);
@@ -132,7 +156,8 @@ static void destroy(struct pnacl_instance *in) {
 }
 
 HIDDEN const struct pnacl_runtime *pnacl_open(const word *auxiliary) {
-  static const struct pnacl_runtime functions = {load, unload, create, enter, stop, destroy, handle_signal, enter_tentatively, proceed};
+  static const struct pnacl_runtime functions = {
+      load, unload, create, enter, stop, destroy, handle_signal, enter_tentatively, proceed, create_for_debugger, start_of};
   relocate_runtime();
   read_auxiliary_vector(auxiliary);
   identify_executable("/proc/self/exe");

@@ -85,8 +85,20 @@ static __attribute__((noinline)) void begin_thread(struct thread *thread, uint32
   }
 }
 
-/* It makes no call across a switch, so a plain call keeps the CPU's prediction of returns in step. */
-static _Noreturn void obey_commands(void) {
+/* DWARF for the address of a field of this thread's record, whose distance from the stack's last byte is an operand. */
+#define FIELD_IN_DWARF(n) "0x70 + %c0, 0, 0x0c, 0xff, 0xff, 0x7f, 0, 0x21, 0x0a, %c" #n " & 255, %c" #n " >> 8, 0x1c"
+#define DISTANCE(field) "i"(sizeof(struct thread) - 1 - offsetof(struct thread, field))
+
+/* It makes no call across a switch, so a plain call keeps the CPU's prediction of returns in step.
+ * To a debugger its caller is the host, on another stack. gdb allows that only in a function of this name. */
+HIDDEN _Noreturn void obey_commands(void) __asm__("__morestack");
+HIDDEN _Noreturn void obey_commands(void) {
+#if IS_64_BIT
+  __asm__ volatile(".cfi_escape 0x0f, 13, " FIELD_IN_DWARF(3) ", 0x06\n"
+                   ".cfi_escape 0x10, %c1, 12, " FIELD_IN_DWARF(4) "\n"
+                   ".cfi_escape 0x10, %c2, 12, " FIELD_IN_DWARF(5)
+                   : : "i"(DWARF_SP), "i"(DWARF_FP), "i"(DWARF_RETURN), DISTANCE(host.sp), DISTANCE(host.fp), DISTANCE(host.pc));
+#endif
   for (struct thread *thread = this_thread();; yield(thread, PNACL_RETURNED)) {
     if (thread->channel->command == PNACL_CALL)
       call_frame(thread, thread->channel->address);
@@ -105,7 +117,7 @@ static void reset_thread(struct thread *thread, struct pnacl_instance *in, uint3
   long mapping = thread->mapping;
   memset(thread, 0, sizeof *thread);
   thread->mapping = mapping, thread->instance = in, thread->channel = in->shared->channels + channel;
-  thread->block.pages = in->shared->pages, thread->block.trap = trap;
+  thread->block.pages = in->shared->pages, thread->block.trap = trap, thread->block.base = in->base;
   thread->guest = fresh_place(thread, obey_commands);
 }
 

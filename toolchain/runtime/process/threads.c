@@ -54,10 +54,11 @@ static void release_idle_stacks(void) {
   }
 }
 
-/* The stack pointer that a thread starts with. It points at the thread's record. */
+/* The stack pointer that a thread starts with. It points at the thread's record. A debugger searches for the
+ * two words after that, to find thread-locals. */
 static void *first_frame(struct thread *thread) {
-  struct thread **top = (struct thread **)(stack_bottom(thread) + thread->stack_size - 16);
-  *top = thread;
+  void **top = (void **)(stack_bottom(thread) + thread->stack_size - STACK_TOP_SIZE);
+  top[0] = thread, top[1] = &thread->block.registers, top[2] = (void *)~(word)top;
   return top;
 }
 

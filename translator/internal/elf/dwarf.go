@@ -50,7 +50,14 @@ func (c *cursor) text() []byte { return c.take(uint64(bytes.IndexByte(c.rest, 0)
 // since returns what was read since rest was left.
 func (c *cursor) since(rest []byte) []byte { return rest[:len(rest)-len(c.rest)] }
 
-const formImplicitConst = 0x21
+const (
+	formString        = 0x08
+	formByte          = 0x0b
+	formFarReference  = 0x10
+	formReference     = 0x13
+	formExpression    = 0x18
+	formImplicitConst = 0x21
+)
 
 // formSizes has the forms of a fixed size.
 var formSizes = map[uint64]uint64{
@@ -78,45 +85,6 @@ func (c *cursor) value(form, version, addressSize uint64) []byte {
 		c.rest, c.failed = nil, true
 	}
 	return c.since(start)
-}
-
-// findUnits reads .debug_info. A program with debug information is one shard, and so has one table of abbreviations.
-func findUnits(info, abbreviations []byte) (units []*compileUnit, err error) {
-	shapes, c := map[uint64][][2]uint64{}, &cursor{rest: abbreviations}
-	for code := c.leb(); code != 0; code = c.leb() {
-		c.leb()
-		c.take(1)
-		for attribute, form := c.leb(), c.leb(); attribute != 0; attribute, form = c.leb(), c.leb() {
-			if shapes[code] = append(shapes[code], [2]uint64{attribute, form}); form == formImplicitConst {
-				c.leb()
-			}
-		}
-	}
-	for all := (&cursor{rest: info}); len(all.rest) > 0 && !c.failed; {
-		c = &cursor{rest: all.take(all.number(4))}
-		u, version := new(compileUnit), c.number(2)
-		var addressSize uint64
-		if version >= 5 {
-			_, addressSize, _ = c.take(1), c.number(1), c.take(4)
-		} else {
-			_, addressSize = c.take(4), c.number(1)
-		}
-		for len(c.rest) > 0 {
-			for _, field := range shapes[c.leb()] {
-				switch value := c.value(field[1], version, addressSize); dwarf.Attr(field[0]) {
-				case dwarf.AttrStmtList:
-					u.table = value
-				case dwarf.AttrDeclFile, dwarf.AttrCallFile:
-					u.mentions = append(u.mentions, value)
-				}
-			}
-		}
-		c.failed, units = c.failed || len(u.table) != 4, append(units, u)
-	}
-	if c.failed {
-		return nil, errDWARF
-	}
-	return units, nil
 }
 
 // A lineHeader starts a line table.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"debug/dwarf"
 	"encoding/binary"
-	"errors"
 	"io"
 	"maps"
 	"path"
@@ -12,34 +11,21 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/translator/internal/sfi"
 )
 
 // Assembly has one line table, which all compile units then share. A debugger would read the whole of it for each unit, and find
 // each line that often. So this file gives each unit a table of its own rows and files.
 
-// A compileUnit is what its line table must hold.
-type compileUnit struct {
-	name     string
-	table    []byte   // DW_AT_stmt_list, within .debug_info
-	mentions [][]byte // its attributes that hold the number of a file
-	rows     []dwarf.LineEntry
-}
-
-func splitLineTable(linked []byte) ([]byte, error) {
-	f, err := nexe.OpenELF(linked)
-	if err != nil || !f.HasSection(".debug_line") {
-		return linked, err
-	}
-	info, noInfo := f.ReadSection(".debug_info")
-	abbreviations, noAbbreviations := f.ReadSection(".debug_abbrev")
-	shared, noLines := f.ReadSection(".debug_line")
-	data, err := f.DWARF()
-	if err = errors.Join(err, noInfo, noAbbreviations, noLines); err != nil {
-		return nil, err
-	}
-	units, err := findUnits(info, abbreviations)
+// splitLineTable returns the new .debug_line.
+func splitLineTable(f *nexe.File, units []*compileUnit) ([]byte, error) {
+	shared, err := f.ReadSection(".debug_line")
 	if err != nil || len(units) < 2 {
-		return linked, err
+		return shared, err
+	}
+	data, err := f.DWARF()
+	if err != nil {
+		return nil, err
 	}
 	files, err := shareOutRows(data, units)
 	if err != nil {
@@ -56,13 +42,7 @@ func splitLineTable(linked []byte) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if linked, err = f.WithSection(".debug_info", info); err == nil {
-		f, err = nexe.OpenELF(linked)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return f.WithSection(".debug_line", tables)
+	return tables, nil
 }
 
 // shareOutRows gives each row to the unit that has its address.
@@ -114,11 +94,26 @@ func shareOutRows(data *dwarf.Data, units []*compileUnit) (*lineFiles, error) {
 			s.unit.rows = append(append(s.unit.rows, own...), dwarf.LineEntry{Address: s.high, EndSequence: true})
 		}
 	}
+	for _, u := range units {
+		if path.Base(u.name) == sfi.NoSource {
+			u.rows = withGaps(u.rows)
+		}
+	}
 	files := &lineFiles{lines.Files(), map[*dwarf.LineFile]uint64{}}
 	for i, file := range files.list {
 		files.numbers[file] = uint64(i)
 	}
 	return files, nil
+}
+
+// withGaps leaves out the code of line 0, which gdb would count to the line before it.
+func withGaps(rows []dwarf.LineEntry) (kept []dwarf.LineEntry) {
+	for _, row := range rows {
+		if row.EndSequence = row.EndSequence || row.Line == 0; !row.EndSequence || len(kept) > 0 && !kept[len(kept)-1].EndSequence {
+			kept = append(kept, row)
+		}
+	}
+	return kept
 }
 
 // lineFiles are those of the shared table.

@@ -24,13 +24,13 @@ func (e *BackEnd) Link(ctx context.Context, objects [][]byte) ([]byte, error) {
 	}
 	// Nothing from here on may touch what is loaded into memory.
 	defer timing.Phase(ctx, "translate: finish DWARF")()
-	if linked, err = splitLineTable(linked); err != nil {
+	if linked, err = finishDWARF(linked); err != nil {
 		return nil, err
 	}
 	if linked, err = e.addPlaces(linked); err != nil {
 		return nil, err
 	}
-	if linked, err = e.sizePointers(linked); err != nil || e.Annotations == nil {
+	if linked, err = e.nameSymbols(linked); err != nil || e.Annotations == nil {
 		return linked, err
 	}
 	return e.Annotations.Describe(ctx, llvm.At(e.Toolchain.LLVM), linked)
@@ -58,7 +58,7 @@ func (e *BackEnd) runLinker(ctx context.Context, objects [][]byte) ([]byte, erro
 			return nil, err
 		}
 	}
-	args := append([]string{fmt.Sprintf("--image-base=%#x", e.Target.ImageBase)}, e.Target.LinkFlags...)
+	args := nexe.RuntimeLinkFlags(e.Target)
 	if e.Target.IsModule {
 		args = []string{"--entry=" + nexe.ImageSymbol, "--nmagic"}
 	}

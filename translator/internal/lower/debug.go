@@ -4,60 +4,121 @@ import (
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
-// reserveDebugSlot gives the frame's base a fixed place on the native stack, so that a debugger finds the
-// variables in the frame at every instruction, whatever the register allocator does.
-func (f *function) reserveDebugSlot() {
+// This file carries the places of variables over to native code.
+
+// PrologueEnd starts the name of a label that marks where a function's parameters are in their places.
+const PrologueEnd = ".Lpnacl.prologue_end"
+
+// debugSlots are fixed places on the native stack. Through them a debugger finds variables at every instruction, whatever the
+// register allocator does.
+type debugSlots struct {
+	base       *ir.Value               // holds the frame's base
+	addresses  map[*ir.Value]*ir.Value // by record: each holds the address of a variable outside the frame
+	inPrologue bool
+}
+
+func (f *function) reserveDebugSlots() {
+	newSlot := func() *ir.Value { return f.Alloca(f.word, ir.Const32(1), f.word.Size()) }
+	if f.source.DebugNode() == nil {
+		return
+	}
+	f.debug.addresses = map[*ir.Value]*ir.Value{}
 	for v := range f.source.Instructions() {
-		if v.Op == ir.OpDbgDeclare {
-			f.frame.slot = f.Alloca(f.word, ir.Const32(1), f.word.Size())
-			return
+		if v.Op != ir.OpDbgDeclare || len(v.Args) != 1 {
+			continue
+		}
+		if f.debug.base == nil && len(f.frame.offsets) > 0 {
+			f.debug.base, f.debug.inPrologue = newSlot(), true
+		}
+		if v.Args[0].IsLocal() && !isStatic(v.Args[0]) && f.source.Attrs.OfFunc().Has(ir.AttrOptNone) {
+			f.debug.addresses[v], f.debug.inPrologue = newSlot(), true
 		}
 	}
 }
 
-func (f *function) fillDebugSlot() {
-	if f.frame.slot != nil {
-		f.Store(f.frame.base, f.frame.slot, f.word.Size()).Flags = ir.Volatile
+func (f *function) fillDebugSlot(slot, address *ir.Value) {
+	if slot != nil {
+		f.Store(address, slot, f.word.Size()).Flags = ir.Volatile
 	}
+}
+
+// ownLine is where the function's body starts. It is nil without debug information.
+func (f *function) ownLine() *ir.Loc {
+	if subprogram := f.source.DebugNode(); subprogram != nil {
+		return &ir.Loc{Scope: subprogram, Line: uint32(subprogram.Uint(ir.FieldScopeLine))}
+	}
+	return nil
+}
+
+// markPrologueEnd comes before the first statement. llc itself looks for that only up to the check of the stack.
+func (f *function) markPrologueEnd(next *ir.Value) {
+	if !f.debug.inPrologue || next.Op.IsDebug() {
+		return
+	}
+	at := f.Builder
+	switch hasLine := next.Loc != nil && next.Loc.Line != 0; {
+	case hasLine && (!next.Op.IsPure() || next.Loc.InlinedAt != nil):
+	case next.Op.IsTerminator(): // no later place is on every path
+		at.Loc = f.ownLine()
+	default:
+		return
+	}
+	Assembly(&at, ir.Void, &ir.Asm{Text: PrologueEnd + "${:uid}:", Constraints: "~{memory}", SideEffect: true})
+	f.debug.inPrologue = false
 }
 
 func (f *function) debugRecord(v *ir.Value) {
 	record := &ir.Value{Op: v.Op, Type: ir.Void, Flags: v.Flags & ir.ArgList, Extra: v.Extra}
 	record.Args = f.each(v.Args, f.debugValue)
-	readsAtBase := false
-	if len(v.Args) == 1 && len(v.Extra.MD) == 2 && v.Flags&ir.ArgList == 0 {
+	if len(v.Extra.MD) == 2 {
 		var prefix []uint64
-		switch at, inFrame := f.frame.offsets[v.Args[0]]; {
-		case inFrame && v.Op == ir.OpDbgDeclare:
-			record.Args[0], prefix = f.frame.slot, []uint64{ir.DWOpDeref, ir.DWOpPlusUConst, uint64(at)}
-		case inFrame:
-			record.Args[0], prefix = f.frame.base, []uint64{ir.DWOpPlusUConst, uint64(at)}
-		}
 		where := v.Extra.MD[1].ExpressionOps()
-		if prefix != nil && v.Op == ir.OpDbgValue && (len(where) == 0 || where[0] == ir.DWOpFragment) { // the address is itself the value
-			prefix = append(prefix, ir.DWOpStackValue)
+		if len(v.Args) == 1 && v.Flags&ir.ArgList == 0 {
+			switch at, inFrame := f.frame.offsets[v.Args[0]]; {
+			case inFrame && v.Op == ir.OpDbgDeclare && f.debug.base != nil:
+				record.Args[0], prefix = f.debug.base, []uint64{ir.DWOpDeref, ir.DWOpPlusUConst, uint64(at)}
+			case inFrame && v.Op == ir.OpDbgValue:
+				record.Args[0], prefix = f.frame.base, []uint64{ir.DWOpPlusUConst, uint64(at)}
+				if len(where) == 0 || where[0] == ir.DWOpFragment { // the address is itself the value
+					prefix = append(prefix, ir.DWOpStackValue)
+				}
+			case f.debug.addresses[v] != nil && record.Args[0].Type == f.word:
+				f.Loc = nil // the record's is the declaration's, where no step should stop
+				f.fillDebugSlot(f.debug.addresses[v], record.Args[0])
+				f.Loc, record.Args[0], prefix = v.Loc, f.debug.addresses[v], []uint64{ir.DWOpDeref, ir.DWOpPlusUConst, 0}
+			}
 		}
-		if v.Op == ir.OpDbgDeclare || len(where) > 0 && where[0] == ir.DWOpDeref {
-			prefix = append(prefix, f.machine.DebugBase()...)
-			readsAtBase = v.Op == ir.OpDbgValue
-		}
-		if prefix != nil {
-			record.Extra = &ir.Extra{MD: []*ir.MD{v.Extra.MD[0], ir.NewExpression(append(prefix, where...)...)}}
-		}
-	}
-	if f.machine.DebugBase() != nil && len(v.Extra.MD) == 2 {
-		// Any other read of memory would miss the base. No location is better than a wrong one.
-		where := v.Extra.MD[1].ExpressionOps()
-		if readsAtBase {
-			where = where[1:]
-		}
-		if slices.Contains(where, ir.DWOpDeref) {
-			record.Args = slices.Repeat([]*ir.Value{ir.Poison(ir.I32)}, len(record.Args))
-		}
+		ops := slices.Concat(prefix, f.inSandbox(where, v.Op == ir.OpDbgDeclare))
+		record.Extra = &ir.Extra{MD: []*ir.MD{v.Extra.MD[0], ir.NewExpression(ops...)}}
 	}
 	f.Emit(record)
+}
+
+// inSandbox makes an expression read the sandbox's memory, where a pointer has four bytes. isAddress says that its result is
+// the address of a variable.
+func (p *Program) inSandbox(where []uint64, isAddress bool) (ops []uint64) {
+	steps := ir.SplitExpression(where)
+	var fragment []uint64
+	if n := len(steps); n > 0 && steps[n-1][0] == ir.DWOpFragment {
+		steps, fragment = steps[:n-1], steps[n-1]
+	}
+	for i, step := range steps {
+		if step[0] == ir.DWOpDeref || step[0] == ir.DWOpDerefSize {
+			ops = append(ops, p.machine.DebugBase()...)
+		}
+		readsAgain := func(later []uint64) bool { return later[0] == ir.DWOpDeref || later[0] == ir.DWOpDerefSize }
+		if step[0] == ir.DWOpDeref && (isAddress || slices.ContainsFunc(steps[i+1:], readsAgain)) {
+			step = []uint64{ir.DWOpDerefSize, 4}
+		}
+		ops = append(ops, step...)
+	}
+	if isAddress {
+		ops = append(ops, p.machine.DebugBase()...)
+	}
+	return append(ops, fragment...)
 }
 
 // debugValue is the translation of a located value. It emits nothing, so that debug records change no code.
@@ -75,21 +136,39 @@ func (f *function) debugValue(v *ir.Value) *ir.Value {
 
 // DescribeVariables carries over the debug information. LLVM locates a global only by a symbol, and the
 // program's variables have none: so all hang on one byte, with an expression that ignores its address.
-func (p *Program) DescribeVariables() {
+// threadPointer is the operations that push the thread pointer.
+func (p *Program) DescribeVariables(threadPointer []uint64) {
 	units := p.pexe.NamedNodes("llvm.dbg.cu")
-	if len(units) == 0 {
-		return
-	}
 	p.out.SetDebugUnits(units...)
 	holder := p.out.Add(ir.NewGlobal(ir.Variable, "pnacl.variables", ir.I8))
 	holder.Init, holder.Constant, holder.Visibility, holder.DSOLocal = ir.Zero(ir.I8), true, ir.Hidden, true
+	locate := func(global *ir.MD, start, rest []uint64) {
+		where := ir.NewExpression(slices.Concat([]uint64{ir.DWOpConstU, 0, ir.DWOpAnd}, start, p.inSandbox(rest, true))...)
+		holder.Meta = append(holder.Meta, ir.Attachment{Kind: "dbg", MD: ir.NewDI(ir.DIGlobalExpression, ir.DI{ir.FieldVar: global.Get(ir.FieldVar), ir.FieldExpr: where})})
+	}
 	for _, g := range p.layout.variables {
 		for _, a := range g.Meta {
 			if a.Kind == "dbg" {
-				variable, expression := a.MD.Get(ir.FieldVar), a.MD.Get(ir.FieldExpr)
-				where := slices.Concat([]uint64{ir.DWOpConstU, 0, ir.DWOpAnd, ir.DWOpPlusUConst, uint64(p.layout.address[g])}, p.machine.DebugBase(), expression.ExpressionOps())
-				holder.Meta = append(holder.Meta, ir.Attachment{Kind: "dbg", MD: ir.NewDI(ir.DIGlobalExpression, ir.DI{ir.FieldVar: variable, ir.FieldExpr: ir.NewExpression(where...)})})
+				locate(a.MD, []uint64{ir.DWOpPlusUConst, uint64(p.layout.address[g])}, a.MD.Get(ir.FieldExpr).ExpressionOps())
 			}
 		}
 	}
+	for _, unit := range units {
+		for _, global := range unit.Get(ir.FieldGlobals).Members() {
+			if where := global.Get(ir.FieldExpr).ExpressionOps(); len(where) > 0 && where[0] == abi.DebugThreadPointer {
+				locate(global, append(slices.Clip(threadPointer), ir.DWOpPlus), where[1:])
+			}
+		}
+	}
+}
+
+// FunctionPointers has the pointer of each translated function that has one, by its symbol.
+func (p *Program) FunctionPointers() map[string]uint64 {
+	pointers := map[string]uint64{}
+	for f, native := range p.native {
+		if pointer := p.layout.address[f]; pointer != 0 {
+			pointers[native.Name] = uint64(pointer)
+		}
+	}
+	return pointers
 }

@@ -24,7 +24,6 @@ type frame struct {
 	base    *ir.Value // the lowest address of the frame, in a register
 	caller  *ir.Value // the stack pointer to restore; nil if it is base + size
 	moved   bool      // whether the thread's stack pointer is changed
-	slot    *ir.Value // where a debugger finds base
 }
 
 func isStatic(v *ir.Value) bool {
@@ -49,22 +48,23 @@ func (f *function) enterFrame() {
 			calls = true
 		}
 	}
-	if len(fr.offsets) == 0 && !dynamic {
+	if f.reserveDebugSlots(); len(fr.offsets) == 0 && !dynamic {
 		return
 	}
-	f.reserveDebugSlot()
-	fr.size, fr.moved = int64(ir.AlignUp(size, abi.StackAlign)), calls || dynamic
+	fr.size, fr.moved = int64(ir.AlignUp(size, abi.StackAlign)), calls || dynamic || f.debug.base != nil // a debugger may call
 	top := f.loadThread(nexe.StackPointer)
 	if align > abi.StackAlign {
 		fr.caller = top
 	}
+	f.Loc = f.ownLine() // for the trap
 	base := f.allocate(top, ir.Const32(fr.size), align, abi.StackAlign)
+	f.Loc = nil
 	if fr.moved {
 		f.storeThread(nexe.StackPointer, base)
 	}
 	// The base is inside the sandbox, so confining it changes nothing, and it serves as both.
 	fr.base = f.machine.Confine(&f.Builder, f.widen(base))
-	f.fillDebugSlot()
+	f.fillDebugSlot(f.debug.base, fr.base)
 }
 
 // allocate is the address of size bytes below top, if the stack has room. size is at most abi.MemorySize,

@@ -20,6 +20,7 @@ type function struct {
 	traps    map[abi.Trap]*ir.Block
 	uses     [][]*ir.Value
 	frame    frame
+	debug    debugSlots
 	nans     nans
 }
 
@@ -57,6 +58,7 @@ func translateFunction(p *Program, source *ir.Global) {
 		before := len(native.Blocks)
 		for f.ahead = b.Values[len(b.Phis()):]; len(f.ahead) > 0; f.ahead = f.ahead[1:] {
 			f.Loc = f.ahead[0].Loc
+			f.markPrologueEnd(f.ahead[0])
 			f.instruction(f.ahead[0])
 		}
 		chains[b.ID] = append(chains[b.ID], native.Blocks[before:]...)

@@ -54,6 +54,7 @@ func Assembly(text []byte, target *isa.Target, names map[string]string) ([]byte,
 	if s.parse(string(text)); s.dialect.prepare != nil {
 		s.dialect.prepare(s)
 	}
+	s.endPrologues()
 	f := &function{shard: s}
 	for _, where := range s.functions {
 		if err := f.repair(where); err != nil {

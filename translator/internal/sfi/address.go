@@ -49,11 +49,3 @@ func (m *machine) Reach() lower.Reach {
 	}
 	return lower.Reach{Lowest: -isa.Guard, Highest: isa.Guard}
 }
-
-func (m *machine) DebugBase() []uint64 {
-	const plus = 0x22
-	if !m.target.IsHosted() {
-		return nil
-	}
-	return []uint64{ir.DWOpBRegX, m.target.Module.BaseInDWARF, 0, plus}
-}

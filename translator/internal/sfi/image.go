@@ -17,6 +17,7 @@ type Image struct {
 	Start, ThreadMain, Call       string // symbols; Call is empty in a program
 
 	Names    map[string]string // by symbol: how a trap names a function
+	Pointers map[string]uint64 // by symbol: the pointers to functions, if there is debug information
 	Tables   []*repair.Table
 	Services []int // the slots that are called
 }

@@ -29,9 +29,15 @@ type machine struct {
 func Apply(pexe *ir.Module, layout *lower.Layout, target *isa.Target) (*ir.Module, *Image) {
 	out := &ir.Module{Source: "pexe", Triple: target.Triple, DataLayout: target.DataLayout}
 	m := &machine{target: target, word: ir.Int(target.Bits), out: out, image: new(Image), symbols: out.Symbols(), taken: map[string]int{}}
+	adoptInlinedLines(pexe)
 	program := lower.NewProgram(pexe, layout, target, m, out)
 	m.describe(pexe, layout, program)
-	program.DescribeVariables()
+	if len(pexe.NamedNodes("llvm.dbg.cu")) > 0 {
+		program.DescribeVariables(m.debugThreadPointer())
+		correctMetadata(out)
+		m.describeCalls()
+		m.image.Pointers = program.FunctionPointers()
+	}
 	for _, f := range out.Functions() {
 		m.steer(f)
 		if target.IsRISCV() && !target.IntegerOnly {

@@ -88,7 +88,7 @@ func builds() (all []build) {
 }
 
 func forLibraries(target *isa.Target) build {
-	b := build{name: target.Name + ".elf", target: target, link: []string{"-e", "pnacl_entry"}}
+	b := build{name: target.Name + ".elf", target: target, link: append([]string{"-e", "pnacl_entry", "--discard-all"}, target.LinkFlags...)} // a debugger gets the global names
 	b.compile = slices.Concat(extraFlags[target.Name], []string{
 		fmt.Sprintf("-DPNACL_RESERVE_BELOW=%#x", target.Module.ReserveBelow),
 		fmt.Sprintf(`-DPNACL_EMBED_ARCH_HEADER="arch/%s.h"`, target.Name), fmt.Sprintf("-DPNACL_ISA=%q", target.Name), "embed/embed.c",
@@ -102,9 +102,9 @@ func forLibraries(target *isa.Target) build {
 }
 
 func forPrograms(target *isa.Target) build {
-	return build{"programs/" + target.Name + ".elf", target, []string{"process/process.c"}, []string{
-		fmt.Sprintf("--image-base=%#x", target.ImageBase), fmt.Sprintf("--defsym=%s=%#x", nexe.ImageSymbol, nexe.ImageAddress(target)),
-	}}
+	return build{"programs/" + target.Name + ".elf", target, []string{"process/process.c"}, append(nexe.RuntimeLinkFlags(target),
+		"-s", fmt.Sprintf("--defsym=%s=%#x", nexe.ImageSymbol, nexe.ImageAddress(target)),
+	)}
 }
 
 func (b build) commands(file string) []llvm.Command {
@@ -115,9 +115,9 @@ func (b build) commands(file string) []llvm.Command {
 		fmt.Sprintf("-DPNACL_RESERVE=%#x", b.target.Reserve), fmt.Sprintf(`-DPNACL_ARCH_HEADER="../arch/%s.h"`, b.target.Name), "-c", "-o", file + ".o",
 	})
 	link := slices.Concat([]string{
-		"-static", "-s", "--gc-sections", "--fatal-warnings", "-z", "noexecstack", file + ".o", "-o", file,
+		"-static", "--gc-sections", "--fatal-warnings", "-z", "noexecstack", file + ".o", "-o", file,
 		"--eh-frame-hdr", "--defsym=" + nexe.FrameIndexSymbol + "=ADDR(.eh_frame_hdr)",
-	}, b.link, b.target.LinkFlags)
+	}, b.link)
 	return []llvm.Command{{Tool: "clang", Args: compile}, {Tool: "ld.lld", Args: link}}
 }
 

@@ -1,5 +1,5 @@
 enum { NR_gettid = 178 };
-enum { RETURN_ADDRESS_SIZE = 0 };
+enum { RETURN_ADDRESS_SIZE = 0, DWARF_RETURN = 1 };
 
 #define SERVER_CALLS NR_gettid,
 #define JUMP "j "

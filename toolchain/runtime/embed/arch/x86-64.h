@@ -1,5 +1,5 @@
 enum { NR_gettid = 186 };
-enum { RETURN_ADDRESS_SIZE = 8 };
+enum { RETURN_ADDRESS_SIZE = 8, DWARF_RETURN = 16 };
 
 #define SERVER_CALLS NR_gettid, NR_arch_prctl,
 #define JUMP "jmp "
