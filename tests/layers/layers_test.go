@@ -120,6 +120,7 @@ driver: front-end linker translator run bindings
 	driver/internal/binutils
 	driver/internal/cc
 	driver/internal/bazel
+	driver/internal/sources
 	driver                         trusted
 	cmd/pnacl                      trusted
 

@@ -14,8 +14,24 @@ import (
 
 // Debug runs the program under qemu-user, with a debugger that drives it to its end.
 func (p *Program) Debug(ctx context.Context, run Invocation, debug func(*gdbremote.Client)) (status int, err error) {
+	return p.withStub(ctx, run, func(conn net.Conn) error {
+		client := gdbremote.New(conn, p.Target)
+		// The connection just ends when the program is killed, or another thread exits.
+		if debug(client); errors.Is(client.Err(), gdbremote.ErrGone) {
+			return nil
+		}
+		return client.Err()
+	})
+}
+
+func (p *Program) noDebugger() error {
+	return diag.Errorf(diag.Pos{}, "the simulator of %s has no debugger interface", p.Target.Label()).Note("use another ISA, such as riscv64")
+}
+
+// withStub starts the program under qemu-user, stopped, and hands use the connection to qemu's gdb stub.
+func (p *Program) withStub(ctx context.Context, run Invocation, use func(net.Conn) error) (status int, err error) {
 	if p.Target.Simulated {
-		return 0, diag.Errorf(diag.Pos{}, "the simulator of %s has no debugger interface", p.Target.Label()).Note("use another ISA, such as riscv64")
+		return 0, p.noDebugger()
 	}
 	ctx, kill := context.WithCancel(ctx)
 	defer kill()
@@ -50,12 +66,10 @@ func (p *Program) Debug(ctx context.Context, run Invocation, debug func(*gdbremo
 		}
 	}
 	defer func() { _ = conn.Close() }()
-	client := gdbremote.New(conn, p.Target)
-	// The connection just ends when the program is killed, or another thread exits.
-	if debug(client); client.Err() != nil && !errors.Is(client.Err(), gdbremote.ErrGone) {
+	if err := use(conn); err != nil {
 		kill()
 		<-ended
-		return 0, client.Err()
+		return 0, err
 	}
 	return exitStatus(ctx, <-ended)
 }
