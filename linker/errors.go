@@ -136,6 +136,8 @@ func (l *link) undefinedError(s *symbol, uses []use) error {
 		if err.Note("%s", why); s.probed && !l.Library {
 			err.Note("this program looks like a build's probe for the function; to link it, with calls that fail, add -Wl,--absent=warn")
 		}
+	case sanitizerOf(s.name) != "" && len(l.symbols.intercepts) == 0:
+		err.Note("it belongs to a sanitizer's runtime; give -fsanitize=%s to the link too", sanitizerOf(s.name))
 	case l.NoLibc && slices.Contains(l.entryPoints(), s.name):
 		err.Note("a program that is linked without libc must define it")
 	default:
@@ -148,6 +150,12 @@ func (l *link) undefinedError(s *symbol, uses []use) error {
 		err.Note("the program never reaches that code; -Wl,--gc-sections lets it link")
 	}
 	return err
+}
+
+// sanitizerOf names the sanitizer whose runtime a name belongs to, or is "".
+func sanitizerOf(name string) string {
+	prefix := name[:min(len(name), len("__asan_"))]
+	return map[string]string{"__asan_": "address", "__lsan_": "leak", "__ubsan": "undefined"}[prefix]
 }
 
 func (l *link) describeUse(u use) string {

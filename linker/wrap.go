@@ -11,12 +11,18 @@ import (
 
 func wrapping(l *link) bool { return len(l.Wrap) > 0 && !l.Relocatable }
 
-// wrapBuiltins makes a function refer by name to the wrapped functions that clang took for its own.
+// wrapBuiltins makes a function refer by name to the wrapped or intercepted functions that clang took for its own.
 func (l *link) wrapBuiltins(p placed) {
-	if len(l.Wrap) == 0 || p.object.libc {
+	wrapped := l.Wrap
+	for _, name := range [...]string{"memcpy", "memmove", "memset"} {
+		if l.symbols.intercepts[name] != "" {
+			wrapped = append(slices.Clip(wrapped), name)
+		}
+	}
+	if len(wrapped) == 0 || p.object.libc {
 		return
 	}
-	legalize.CallWrapped(p.global, l.Wrap, func(name string, t *ir.Type) *ir.Global {
+	legalize.CallWrapped(p.global, wrapped, func(name string, t *ir.Type) *ir.Global {
 		g := p.object.module.Add(ir.NewGlobal(ir.Function, name, t))
 		g.Origin = p.object.name
 		l.symbols.addReference(p.object, g)

@@ -52,11 +52,12 @@ var (
 // partsOfLibc are libraries that builds ask for, and that are empty here.
 var partsOfLibc = []string{"m", "pthread", "rt", "dl", "util", "crypt", "resolv", "xnet", "atomic", "execinfo"}
 
-func installLibc(ctx context.Context, w *workspace, dir string) error {
+// writeLibcSources puts the public headers and the port beside musl's source, and returns those headers.
+func writeLibcSources(w *workspace) (tree, error) {
 	musl := os.DirFS(w.path(download.Musl.Name))
 	installed, err := publicHeaders(musl)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	private := tree{}
 	private["arch/syscall_names.h"], err = syscallNames(musl)
@@ -64,10 +65,15 @@ func installLibc(ctx context.Context, w *workspace, dir string) error {
 		private.add("arch", portFS, "libc/arch"),
 		private.add("port", portFS, "libc/src"),
 		private.add("port/services.h", portFS, "runtime/services.h"))
-	if err := errors.Join(err, installed.write(w.dir), private.write(w.dir)); err != nil {
+	return installed, errors.Join(err, installed.write(w.dir), private.write(w.dir))
+}
+
+func installLibc(ctx context.Context, w *workspace, dir string) error {
+	musl := os.DirFS(w.path(download.Musl.Name))
+	installed, err := writeLibcSources(w)
+	if err != nil {
 		return err
 	}
-
 	headers := hashStrings(libcHeadersHash(), hashEmbedded(portFS, "libc/arch"), hashEdits(muslEdits, "src/*/*.h"))
 	batches := slices.Concat(muslBatches(os.DirFS(w.dir), headers), portBatches(headers))
 	if installed["lib/libc.a"], err = w.library(ctx, "libc", batches); err != nil {

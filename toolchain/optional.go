@@ -18,6 +18,7 @@ type optional struct {
 }
 
 var optionalLibraries = []*optional{
+	sanitizer,
 	profile,
 	fuzzer,
 }

@@ -4,19 +4,24 @@ package cc
 // taken out of what it sees, and their flags go straight to its front end.
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
+	"github.com/rules-pnacl/pnacl/toolchain"
 )
 
 // ownSanitizers are those that clang's driver would refuse.
 var ownSanitizers = []string{"address", "leak", "fuzzer", "fuzzer-no-link"}
 
+// runtimeForms choose between forms of the runtime, of which there is one.
+var runtimeForms = strings.Fields(`-static-libsan -shared-libsan -static-libasan -shared-libasan -static-libubsan
+	-fsanitize-link-c++-runtime -fno-sanitize-link-c++-runtime`)
+
 // refusedSanitizers gives the reason for refusing each sanitizer that a native clang has.
 var refusedSanitizers = []excuse{
-	{"address leak", "there is no sanitizer library"},
 	{"thread memory type numerical dataflow", "its shadow memory does not fit in the machine's 1 GiB; run it on a native build"},
 	{"hwaddress memtag memtag-stack memtag-heap memtag-globals kernel-address kernel-hwaddress kernel-memory", "use -fsanitize=address"},
 	{"kcfi function cfi cfi-icall cfi-mfcall", "indirect calls are checked by their signatures in the ABI, and never by their types in C"},
@@ -27,13 +32,25 @@ var refusedSanitizers = []excuse{
 
 // sanitizers is what the flags have said so far.
 type sanitizers struct {
-	on []string // names and groups, as written
+	on             []string // names and groups, as written
+	ofAddress      []string // the flags that tune the address sanitizer
+	withoutRuntime bool
 }
 
 func (z *sanitizers) has(name string) bool { return slices.Contains(z.on, name) }
 
 // take reads a flag, and returns what clang's driver is to see in its place.
 func (z *sanitizers) take(flag string) (forClang []string, taken bool) {
+	switch {
+	case cli.HasAnyPrefix(flag, "-fsanitize-address-", "-fno-sanitize-address-") && !strings.Contains(flag, "field-padding"):
+		z.ofAddress = append(z.ofAddress, flag)
+		return nil, true
+	case flag == "-fsanitize-link-runtime", flag == "-fno-sanitize-link-runtime":
+		z.withoutRuntime = flag == "-fno-sanitize-link-runtime"
+		return nil, true
+	case slices.Contains(runtimeForms, flag):
+		return nil, true
+	}
 	name, list, _ := strings.Cut(flag, "=")
 	if name != "-fsanitize" && name != "-fno-sanitize" || list == "" {
 		return nil, false
@@ -60,16 +77,32 @@ func (z *sanitizers) flags(compile []string) (flags []string, err error) {
 			return nil, fmt.Errorf("-fsanitize=%s: %s", name, why)
 		}
 	}
-	traps := func(flag string) bool {
-		return cli.HasAnyPrefix(flag, "-fsanitize-trap", "-fsanitize-undefined-trap-on-error")
+	if slices.Contains(compile, "-fsanitize-minimal-runtime") && len(z.on) > 0 {
+		return nil, errors.New("-fsanitize-minimal-runtime: there is only the full runtime; leave the flag out, or use -fsanitize-trap")
 	}
-	if slices.ContainsFunc(z.on, func(name string) bool { return !strings.HasPrefix(name, "fuzzer") }) && !slices.ContainsFunc(compile, traps) {
-		return nil, fmt.Errorf("-fsanitize=%s: there is no sanitizer library; -fsanitize=undefined works with -fsanitize-trap", z.on[0])
+	if z.has("address") {
+		flags = z.addressFlags(compile)
+	}
+	if z.has("leak") {
+		flags = append(flags, "-Xclang", "-fsanitize=leak")
 	}
 	return flags, nil
 }
 
 // runtimes lists the libraries that the sanitizers need.
 func (z *sanitizers) runtimes() (libraries []runtimeLibrary) {
+	if len(z.on) == 0 || z.withoutRuntime {
+		return nil
+	}
+	libraries = []runtimeLibrary{{name: toolchain.SanitizerCommon, system: true}}
+	if z.has("address") || z.has("leak") {
+		// libc calls into these files by weak references, and the link looks for __lsan_check.
+		undefined := []string{"__sanitizer_start", "__sanitizer_thread_ends", "__sanitizer_exit", "__lsan_check", "malloc"}
+		libraries = append(libraries, runtimeLibrary{name: toolchain.SanitizerMemory, system: true, undefined: undefined})
+	}
+	if z.has("address") {
+		undefined := []string{"__asan_init", "__asan_handle_no_return"}
+		libraries = append(libraries, runtimeLibrary{name: toolchain.SanitizerInterceptors, system: true, undefined: undefined})
+	}
 	return libraries
 }

@@ -177,7 +177,7 @@ func (r *moduleReader) readVariable() {
 	refuse(g, r.op(3)>>2, "an address space")
 	refuse(g, r.optional(12), "a DLL storage class")
 	refuse(g, r.optional(17), "a partition")
-	refuse(g, r.optional(18)>>2, "sanitizer metadata") // the low two bits only exempt it, as for std::noop_coroutine
+	refuse(g, r.optional(18)&^0b1011, "sanitizer metadata") // only a memory tag matters once clang's passes have run
 	refuse(g, r.optional(19), "a code model")
 }
 

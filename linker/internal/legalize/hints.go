@@ -43,6 +43,7 @@ var hints = map[string]func(call *ir.Value) *ir.Value{
 	saveRegisters:                     zeroResult,
 	"experimental.noalias.scope.decl": zeroResult,
 	"fake.use":                        zeroResult,
+	"get.dynamic.area.offset":         zeroResult,
 	"invariant.end":                   zeroResult,
 	"invariant.start":                 zeroResult,
 	"is.constant":                     zeroResult,

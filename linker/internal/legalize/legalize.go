@@ -57,6 +57,7 @@ var passes = []pass.Pass[*program]{
 	newPass("parameters", widenParameters),
 	newPass("addresses", lowerAddresses),
 	newPass("poison-flags", dropPoisonFlags),
+	newPass("sanitizer-calls", keepCallersOfSanitizers),
 	newPass("roots", storeRoots),
 	newPass("dead-strip", keepReachable),
 	newPass("data", flattenData),
@@ -131,6 +132,7 @@ func Run(ctx context.Context, m *ir.Module) error { return run(ctx, m, passes) }
 func Prepare(ctx context.Context, m *ir.Module) error { return run(ctx, m, preparation) }
 
 var preparation = []pass.Pass[*program]{
+	newPass("address-sanitizer", fitAddressSanitizer), // on its calls as LLVM wrote them
 	newPass("features", lowerFeatures),
 	newPass("calls", adaptCalls),
 	newPass("scans", findStackScans),   // before inlining and dead stores blur the signs

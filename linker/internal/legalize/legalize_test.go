@@ -30,7 +30,7 @@ func TestOrdering(t *testing.T) {
 
 // TestPasses runs each pass alone on testdata/PASS. The input of each case must also come through the whole pipeline.
 func TestPasses(t *testing.T) {
-	for _, one := range append(slices.Clone(passes), preparation[len(preparation)-2:]...) {
+	for _, one := range slices.Concat(passes, preparation[:1], preparation[len(preparation)-2:]) {
 		pipeline := []pass.Pass[*program]{one}
 		if one.Name == "unwinding" {
 			pipeline = []pass.Pass[*program]{passes[passIndex("setjmp")], one}

@@ -22,13 +22,22 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
+// scanTimes says of a call whether the stack may be scanned during it, and whether it ends the program with a leak check.
+type scanTimes struct{ during, endsProgram func(*ir.Value) bool }
+
 func storeRoots(p *program) {
-	if p.NamedNodes(rootsMetadata) == nil {
+	when, hasCollector := leakScans(p), p.NamedNodes(rootsMetadata) != nil
+	if hasCollector {
+		when.during = mayScan
+	} else if when.during == nil {
 		return
 	}
 	for f := range p.EachFunction() {
-		variables := orderVariables(f)
-		if roots := findRoots(f); len(roots) > 0 {
+		variables := 0
+		if hasCollector {
+			variables = orderVariables(f)
+		}
+		if roots := findRoots(f, when); len(roots) > 0 {
 			storeInFrame(f, roots, variables)
 		}
 	}
@@ -81,18 +90,19 @@ func mayScan(v *ir.Value) bool {
 	return callee == nil || !callee.IsDeclaration() || abi.IsService(callee.Name)
 }
 
-func findRoots(f *ir.Global) (roots []root) {
-	if !contains(f, mayScan) {
+func findRoots(f *ir.Global, when scanTimes) (roots []root) {
+	if !contains(f, when.during) {
 		return nil
 	}
 	// scans[n] counts the calls before position n. A parameter is at position 0.
 	position, scans := make([]int, f.NumValues), []int{0, 0}
 	for v := range f.Instructions() {
 		position[v.ID] = len(scans) - 1
-		if scans = append(scans, scans[len(scans)-1]); mayScan(v) {
+		if scans = append(scans, scans[len(scans)-1]); when.during(v) {
 			scans[len(scans)-1]++
 		}
 	}
+	exitsHolding := heldAtExit(f, when.endsProgram, position)
 	uses, preds, liveIn := f.Uses(), f.Preds(), make([]*ir.Value, f.NumBlocks)
 	for _, v := range slices.AppendSeq(slices.Clone(f.Params), f.Instructions()) {
 		if !mayHoldPointer(v) {
@@ -117,11 +127,14 @@ func findRoots(f *ir.Global) (roots []root) {
 						work = append(work, user.Targets[i])
 					}
 				}
-			case mayScan(user) && abi.IsService(user.CalleeName()): // it has no frame to keep its arguments in
+			case when.during(user) && abi.IsService(user.CalleeName()): // it has no frame to keep its arguments in
 				liveUpTo(user.Block, position[user.ID]+1)
 			default:
 				liveUpTo(user.Block, position[user.ID])
 			}
+		}
+		for _, exit := range exitsHolding(v) {
+			liveUpTo(exit.Block, position[exit.ID]+1)
 		}
 		for len(work) > 0 {
 			block := work[len(work)-1]

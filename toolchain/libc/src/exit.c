@@ -1,5 +1,5 @@
 /* exit. Unlike musl's, it destroys the caller's thread_local objects first, as C++ requires. */
-#include "port.h"
+#include "sanitizer_hooks.h"
 
 extern void (*const __fini_array_start[])(void), (*const __fini_array_end[])(void);
 
@@ -44,5 +44,7 @@ _Noreturn void exit(int status)
 	run_destructors(0);
 	if (__stdio_exit)
 		__stdio_exit();
+	if (__sanitizer_exit)
+		__sanitizer_exit();
 	_Exit(status);
 }

@@ -1,6 +1,7 @@
 /* A library's start and end, and the threads of its callers. See docs/modules.md.
    A host may make many instances, so the start maps nothing if it can. */
 #include "interrupt.h"
+#include "sanitizer_hooks.h"
 #include "stdio_impl.h"
 
 #include <stdlib.h>
@@ -94,6 +95,8 @@ static noinline void construct(void)
 	__progname = __progname_full = name;
 	turn_locks_on();
 	load_environment();
+	if (__sanitizer_start)
+		__sanitizer_start(0);
 	/* A host may never close the library, so each line goes out at once. */
 	if (&__stdout_used && __stdout_used)
 		__stdout_used->flags |= F_SVB;

@@ -2,16 +2,7 @@
    run of free pages that fits, while the heap grows up from the other end. */
 #include "interrupt.h"
 #include "pages.h"
-
-/* A page's state is 0 if it is free; otherwise its protection, its kind and its owner. */
-enum { PROTECTION = PROT_READ | PROT_WRITE, KIND = 0x1c };
-enum {
-	PRIVATE_ZEROS = 1 << 2,
-	SHARED_ZEROS = 2 << 2,
-	SHARED_FILE = 3 << 2,
-	PRIVATE_FILE = 4 << 2,
-	CHANGED_FILE = 5 << 2, /* a private one that has been writable */
-};
+#include "sanitizer_hooks.h"
 
 unsigned char __pages[PAGE_COUNT];
 static size_t free_start, free_end = PAGE_COUNT; /* no page outside these is free */
@@ -19,14 +10,14 @@ static volatile int spin;
 
 /* musl's locks turn themselves off while the last threads are still exiting.
    No handler runs under this one: on Linux these are system calls, which a handler may make too. */
-static void lock_pages(void)
+void __lock_pages(void)
 {
 	__safepoints_off++;
 	while (a_cas(&spin, 0, 1))
 		__pnacl_futex_wait(&spin, 1, &(struct pnacl_time){.nanoseconds = 50000});
 }
 
-static void unlock_pages(void)
+void __unlock_pages(void)
 {
 	a_store(&spin, 0);
 	__safepoints_off--;
@@ -121,6 +112,8 @@ static int unmap_range(struct range r)
 	int error = __pnacl_unmap(start_of(r), r.count * PAGE_SIZE);
 	if (error)
 		return error;
+	if (__sanitizer_forget)
+		__sanitizer_forget((uintptr_t)start_of(r), r.count * PAGE_SIZE);
 	memset(__pages + r.first, 0, r.count);
 	if (free_start > r.first)
 		free_start = r.first;
@@ -132,21 +125,21 @@ static int unmap_range(struct range r)
 uintptr_t __claim_pages(int owner, uintptr_t address, size_t size)
 {
 	struct range r = range_of((void *)address, size);
-	lock_pages();
+	__lock_pages();
 	if (!address)
 		r.first = owner == HEAP_PAGE ? find_lowest(r.count) : find_highest(r.count);
 	int claimed = is_free(r) && !map_range(r, PROTECTION, PRIVATE_ZEROS, -1, 0);
 	if (claimed)
 		memset(__pages + r.first, owner | PRIVATE_ZEROS | PROTECTION, r.count);
-	unlock_pages();
+	__unlock_pages();
 	return claimed ? (uintptr_t)start_of(r) : 0;
 }
 
 void __release_pages(uintptr_t address, size_t size)
 {
-	lock_pages();
+	__lock_pages();
 	unmap_range(range_of((void *)address, size));
-	unlock_pages();
+	__unlock_pages();
 }
 
 /* Moves r to where the mapping goes. Returns 0 or -errno. */
@@ -172,9 +165,9 @@ static int map_anywhere(struct range *r, int protection, int flags, int fd, off_
 {
 	int private = (flags & MAP_TYPE) == MAP_PRIVATE, zeros = flags & MAP_ANONYMOUS;
 	int kind = zeros ? (private ? PRIVATE_ZEROS : SHARED_ZEROS) : private ? PRIVATE_FILE : SHARED_FILE;
-	lock_pages();
+	__lock_pages();
 	int error = place(r, flags) ?: map_range(*r, protection, kind, zeros ? -1 : fd, offset);
-	unlock_pages();
+	__unlock_pages();
 	return error;
 }
 
@@ -200,9 +193,9 @@ int __munmap(void *address, size_t size)
 	struct range r = range_of(address, size);
 	if (!size || (uintptr_t)address % PAGE_SIZE || !is_ours(r))
 		return __syscall_ret(-EINVAL);
-	lock_pages();
+	__lock_pages();
 	int error = unmap_range(r);
-	unlock_pages();
+	__unlock_pages();
 	return __syscall_ret(error);
 }
 
@@ -217,13 +210,13 @@ static int check_mapped(const void *address, struct range r)
 static int protect(void *address, size_t size, int protection)
 {
 	struct range r = range_of(address, size);
-	lock_pages();
+	__lock_pages();
 	int error = check_mapped(address, r);
 	if (!error && size)
 		error = __pnacl_protect(address, r.count * PAGE_SIZE, protection);
 	for (size_t page = r.first; !error && page < r.first + r.count; page++)
 		set_state(page, __pages[page] & KIND, protection);
-	unlock_pages();
+	__unlock_pages();
 	return error;
 }
 
@@ -238,9 +231,9 @@ int __mprotect(void *address, size_t size, int protection)
 int msync(void *address, size_t size, int flags)
 {
 	struct range r = range_of(address, size);
-	lock_pages();
+	__lock_pages();
 	int error = check_mapped(address, r);
-	unlock_pages();
+	__unlock_pages();
 	return __syscall_ret(error || !size ? error : __pnacl_sync_map(address, r.count * PAGE_SIZE, flags));
 }
 
@@ -281,9 +274,9 @@ static int advise(struct range r, int advice)
 int __madvise(void *address, size_t size, int advice)
 {
 	struct range r = range_of(address, size);
-	lock_pages();
+	__lock_pages();
 	int error = check_mapped(address, r) ?: advise(r, advice);
-	unlock_pages();
+	__unlock_pages();
 	return __syscall_ret(error);
 }
 

@@ -1,5 +1,5 @@
 /* Start-up: the first thread's descriptor and TLS, the arguments, constructors, main. */
-#include "port.h"
+#include "sanitizer_hooks.h"
 
 /* The linker defines these. */
 extern const struct {
@@ -103,12 +103,17 @@ static always_inline void run_main(void)
 	size_t constructors = ((uintptr_t)__init_array_end - (uintptr_t)__init_array_start) / sizeof(void *);
 	for (size_t i = 0; i < constructors; i++)
 		__init_array_start[i](envp - argv - 1, argv, envp);
-	exit(main(envp - argv - 1, argv, __environ));
+	int status = main(envp - argv - 1, argv, __environ);
+	if (__sanitizer_main_returned)
+		__sanitizer_main_returned();
+	exit(status);
 }
 
 void _start(void)
 {
 	adopt_main_thread();
+	if (__sanitizer_start)
+		__sanitizer_start(1);
 	if (__move_to_large_stack)
 		__move_to_large_stack();
 	run_main();

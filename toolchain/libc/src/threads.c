@@ -1,6 +1,7 @@
 /* What musl's pthreads need underneath. */
 #include "interrupt.h"
 #include "pages.h"
+#include "sanitizer_hooks.h"
 
 #include <stdarg.h>
 
@@ -63,6 +64,8 @@ void __dl_thread_cleanup(void)
 	take_interrupts(); /* an alert that was left would slow every safepoint */
 	if (__release_thread_cache)
 		__release_thread_cache();
+	if (__sanitizer_thread_ends)
+		__sanitizer_thread_ends();
 }
 
 /* An exiting thread holds the thread list's lock, and the runtime clears it once the thread is gone.

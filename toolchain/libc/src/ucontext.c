@@ -6,6 +6,7 @@
 #include "interrupt.h"
 #include "jump.h"
 #include "pages.h"
+#include "sanitizer_hooks.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -51,6 +52,13 @@ static void *idle_thread_pointer; /* of thread-locals that never have a signal t
 
 static _Thread_local struct launch *running;
 static _Thread_local struct jump landing;
+
+int __context_stack(uintptr_t *start, uintptr_t *end)
+{
+	if (running && start)
+		*start = (uintptr_t)running->stack_limit, *end = (uintptr_t)running;
+	return !!running;
+}
 
 static void complain(const char *text)
 {
@@ -294,6 +302,8 @@ void makecontext(ucontext_t *u, void (*function)(), int count, ...)
 	if (!idle_thread_pointer)
 		give_up("pnacl: there is no memory for makecontext\n");
 
+	if (__sanitizer_forget)
+		__sanitizer_forget((uintptr_t)base, u->uc_stack.ss_size);
 	struct launch *launch = (void *)(((uintptr_t)base + u->uc_stack.ss_size - sizeof *launch) & -16);
 	*launch = (struct launch){{run_context, launch}, base, u->uc_link, (entry *)function, {0}};
 	va_list arguments;
