@@ -19,8 +19,9 @@ func newSetupCommand(s *session) *cobra.Command {
 		Short: "Build libc and the runtimes now, and not on first use",
 		Long: `Build libc and each ISA's runtime into the cache, and print the sysroot's folder.
 
-With --output, also write them to DIR. That folder may be moved, and serves as
---sysroot or PNACL_SYSROOT, with which the driver keeps no state of its own.
+With --output, also write them to DIR, with SIMDe and the libraries that flags such
+as -fsanitize link. That folder may be moved, and serves as --sysroot or
+PNACL_SYSROOT, with which the driver keeps no state of its own.
 libc++ is built when C++ is first used; --libcxx-output writes it for PNACL_LIBCXX.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

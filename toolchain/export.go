@@ -6,14 +6,18 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
-// Export writes a sysroot for Options.Sysroot into dir: include, lib and share as in Sysroot,
-// and runtime/ARCH.o and runtime/ARCH-builtins.bc for every ISA. It can be moved, and its bytes do not depend on dir.
+// Export writes a sysroot for Options.Sysroot into dir: include, lib and share as in Sysroot, with SIMDe
+// and the optional libraries, and runtime/ARCH.o and runtime/ARCH-builtins.bc for every ISA. It can be moved, and its bytes do not depend on dir.
 func (t *Toolchain) Export(ctx context.Context, dir string) error {
+	if t.prebuilt != "" {
+		return copyPrebuilt(t.prebuilt, dir)
+	}
 	return t.withCache(func(t *Toolchain) error {
 		sysroot, err := t.Sysroot(ctx)
 		if err != nil {
@@ -25,9 +29,14 @@ func (t *Toolchain) Export(ctx context.Context, dir string) error {
 				return err
 			}
 		}
-		if err := t.addOptional(ctx, files, false); err != nil {
+		intrinsics, err := t.SIMDe(ctx)
+		if err != nil {
 			return err
 		}
+		if err := errors.Join(files.addFolder(SIMDeFolder, intrinsics), t.addOptional(ctx, files, false)); err != nil {
+			return err
+		}
+		files[prebuiltSIMDeLicense] = files[SIMDeFolder+"/"+simdeLicense]
 		for _, target := range slices.Concat(isa.All, isa.OnRequest) {
 			for _, build := range []func(context.Context, string) (string, error){t.Runtime, t.Builtins} {
 				object, err := build(ctx, target.Name)
@@ -41,6 +50,25 @@ func (t *Toolchain) Export(ctx context.Context, dir string) error {
 		}
 		return files.write(dir)
 	})
+}
+
+func copyPrebuilt(from, to string) error {
+	files := tree{}
+	if err := files.addFolder("", from); err != nil {
+		return err
+	}
+	return files.write(to)
+}
+
+// addFolder leaves out the hidden files, in which the cache keeps its checksums.
+func (files tree) addFolder(prefix, dir string) error {
+	entries, err := os.ReadDir(dir)
+	for _, e := range entries {
+		if !strings.HasPrefix(e.Name(), ".") {
+			err = errors.Join(err, files.add(filepath.Join(prefix, e.Name()), os.DirFS(dir), e.Name()))
+		}
+	}
+	return err
 }
 
 // withCache lends a temporary cache where there is none, as in a build system's action.

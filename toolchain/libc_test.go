@@ -109,6 +109,9 @@ func TestExportIsTheSameAnywhere(t *testing.T) {
 	if len(got) != len(want) || len(want["/lib/libc.a"]) == 0 || !bytes.Contains(want["/share/licenses/musl.txt"], []byte("MIT")) {
 		t.Errorf("the two builds have %d and %d files, or lack libc or its licence", len(want), len(got))
 	}
+	if !bytes.Contains(want["/share/simde/simde.txt"], []byte("Evan Nemerson")) || want["/include/bits/simde/neon/arm_neon.h"] == nil {
+		t.Error("SIMDe or its licence is missing")
+	}
 	for name := range want {
 		if !bytes.Equal(got[name], want[name]) {
 			t.Errorf("%s differs", name)

@@ -77,6 +77,9 @@ func (t *Toolchain) LibCXX(ctx context.Context) (string, error) {
 
 // ExportLibCXX writes into dir what LibCXX returns, for Options.LibCXX.
 func (t *Toolchain) ExportLibCXX(ctx context.Context, dir string) error {
+	if t.prebuiltCXX != "" {
+		return copyPrebuilt(t.prebuiltCXX, dir)
+	}
 	return t.withCache(func(t *Toolchain) error {
 		built, err := t.installed(ctx, libcxx, &t.libcxx)
 		if err != nil {

@@ -76,5 +76,5 @@ func (c *compiler) intrinsicsFlags(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	dir, err := tc.SIMDe(ctx)
-	return append(toolchain.SIMDeIncludeFlags(dir, f.x86 > 0, f.neon), "-ffile-prefix-map="+dir+"=/pnacl/simde"), err
+	return append(toolchain.SIMDeIncludeFlags(dir, f.x86 > 0, f.neon), "-ffile-prefix-map="+dir+"=/pnacl/"+toolchain.SIMDeFolder), err
 }
