@@ -16,7 +16,7 @@ ROUNDS ?= 9
 COMMIT ?= HEAD
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports hosting repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist check-dist clean
+.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports hosting repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist registry check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -100,11 +100,15 @@ validator: setup-test ## Give the validator its long tests
 	go test -count=1 -timeout=0 -run PlantedFaults ./translator -faults=all
 	go test -count=1 -timeout=0 -v -run Mutants ./tests/machinecode -mutants=20000 -seed=$(SEED)
 
-dist: ## Build the drivers and the Bazel module's archive into dist/
+dist: setup-dist ## Build the SDK, the drivers and the Bazel module's archive into dist/
 	scripts/dist
 
-check-dist: setup-bazel dist ## Have each file of dist/ build and run a program outside the checkout
+registry: ## Write dist/registry, a Bazel registry for the files of dist/ as served under URL
+	scripts/registry "$$URL"
+
+check-dist: setup-bazel dist ## Have each file of dist/ build and run a program outside the checkout, and the SDK in an empty root
 	scripts/check-dist
+	tests/sdk/check dist
 
 clean: ## Remove what the other targets built
 	rm -rf build dist

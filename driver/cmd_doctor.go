@@ -13,6 +13,7 @@ import (
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/sdk"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
@@ -87,7 +88,11 @@ func (d *doctor) checkToolchain(ctx context.Context, tc *toolchain.Toolchain) {
 	}
 	if os.Getenv("PNACL_SYSROOT") == "" {
 		dir, err := writableCache()
-		d.check("cache", required, dir, err)
+		need := required
+		if sdk.Dir("sysroot") != "" { // then the cache only saves time
+			need = optional
+		}
+		d.check("cache", need, dir, err)
 	}
 }
 
@@ -122,7 +127,7 @@ func (d *doctor) checkEmulators() {
 			d.check(target.Name, optional, "runs natively", nil)
 			continue
 		}
-		path, err := exec.LookPath(target.Qemu)
+		path, err := sdk.Qemu(target.Qemu)
 		if err != nil {
 			err = fmt.Errorf("translates, but %s is not there to run it; on Debian: apt-get install qemu-user", target.Qemu)
 		}

@@ -92,5 +92,6 @@ func checkLLVM(dir string, c *cache.Cache) (*llvm.Tools, error) {
 func llvmError(format string, args ...any) error {
 	return diag.Errorf(diag.Pos{}, format, args...).
 		Note("on Debian: apt-get install clang-%[1]s lld-%[1]s llvm-%[1]s", major).
-		Note("or set PNACL_LLVM to a folder that holds %s of LLVM %s", strings.Join(neededTools, ", "), major)
+		Note("or set PNACL_LLVM to a folder that holds %s of LLVM %s", strings.Join(neededTools, ", "), major).
+		Note("or use bin/pnacl of the SDK, which brings its own LLVM")
 }

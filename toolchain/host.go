@@ -44,7 +44,7 @@ func (t *Toolchain) HostObject(ctx context.Context, arch string) ([]byte, error)
 	compile := func() ([]byte, error) {
 		return t.CompileForHost(ctx, arch, source, map[string][]byte{"runtime.elf": image})
 	}
-	if t.cache == nil {
+	if t.cache == nil || t.prebuilt != "" { // an SDK needs no cache that can be written
 		return compile()
 	}
 	key := hashStrings(t.LLVM.Version, hashStrings(nativeFlags(target)...), source, string(image), hashEmbedded(hostFS, "."))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/sdk"
 )
 
 // Triple is the target that objects are compiled for. Its 1 is the object format's version.
@@ -20,10 +21,11 @@ const Triple = "wasm32-pnacl1-unknown"
 // Options override what Find would take from the environment.
 type Options struct {
 	// LLVM is the folder of LLVM's programs, or the one above it. The default is
-	// $PNACL_LLVM, and then the machine's own installation.
+	// $PNACL_LLVM, then that of the SDK whose driver this is, and then the machine's own installation.
 	LLVM string
 	// Sysroot is a folder written by Export. The default is $PNACL_SYSROOT. With it,
 	// nothing is built or checked, and neither PATH, HOME nor the cache is read.
+	// Without it, the driver of an SDK uses that SDK's sysroot and libc++, and still has a cache.
 	Sysroot string
 	// LibCXX is a folder written by ExportLibCXX. The default is $PNACL_LIBCXX.
 	LibCXX string
@@ -35,7 +37,7 @@ type Options struct {
 type LLVM struct {
 	// Dir holds clang, opt, llc and ld.lld.
 	Dir string
-	// Version is the release, as in "22.1.8". With a prebuilt sysroot it is only the major number.
+	// Version is the release, as in "22.1.8". With Options.Sysroot it is only the major number.
 	Version string
 	// Log is Options.Log.
 	Log io.Writer
@@ -45,9 +47,9 @@ type LLVM struct {
 type Toolchain struct {
 	LLVM LLVM
 
-	prebuilt     string       // Options.Sysroot
-	prebuiltCXX  string       // Options.LibCXX
-	cache        *cache.Cache // nil with a prebuilt sysroot, or if noCache
+	prebuilt     string       // Options.Sysroot, or the SDK's
+	prebuiltCXX  string       // Options.LibCXX, or the SDK's
+	cache        *cache.Cache // nil with Options.Sysroot, or if noCache
 	noCache      error
 	libc, libcxx memo
 	simde        memo
@@ -57,12 +59,13 @@ type Toolchain struct {
 // Find locates LLVM and checks its version. Only its first use with an installation starts a process.
 func Find(opts Options) (*Toolchain, error) {
 	t := &Toolchain{prebuilt: cmp.Or(opts.Sysroot, os.Getenv("PNACL_SYSROOT")), prebuiltCXX: cmp.Or(opts.LibCXX, os.Getenv("PNACL_LIBCXX"))}
-	named := cmp.Or(opts.LLVM, os.Getenv("PNACL_LLVM"))
+	named := cmp.Or(opts.LLVM, os.Getenv("PNACL_LLVM"), sdk.Dir("llvm"))
 	var tools *llvm.Tools
 	var err error
 	if t.prebuilt != "" {
 		tools = trustLLVM(named)
 	} else {
+		t.prebuilt, t.prebuiltCXX = sdk.Dir("sysroot"), cmp.Or(t.prebuiltCXX, sdk.Dir("libcxx"))
 		t.cache, t.noCache = cache.Open()
 		tools, err = findLLVM(named, t.cache)
 	}
@@ -73,7 +76,7 @@ func Find(opts Options) (*Toolchain, error) {
 	return t, nil
 }
 
-// CacheDir returns the folder of the cache that the toolchain builds into. It is "" with a prebuilt sysroot.
+// CacheDir returns the folder of the cache that the toolchain builds into. It is "" with Options.Sysroot.
 func (t *Toolchain) CacheDir() string {
 	if t.cache == nil {
 		return ""

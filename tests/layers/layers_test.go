@@ -36,6 +36,7 @@ tools: base
 	internal/base/cache            trusted
 	internal/base/download
 	internal/base/llvm             trusted
+	internal/base/sdk              trusted
 
 ir: base
 	internal/ir

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/base/endpoint"
+	"github.com/rules-pnacl/pnacl/internal/base/sdk"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
@@ -84,7 +84,7 @@ func (p *Program) execWith(args, env []string) error {
 
 // Qemu finds the qemu-user for the program's ISA.
 func (p *Program) Qemu() (string, error) {
-	qemu, err := exec.LookPath(p.Target.Qemu)
+	qemu, err := sdk.Qemu(p.Target.Qemu)
 	if err != nil {
 		return "", diag.Errorf(diag.Pos{}, "this needs %s, to emulate %s", p.Target.Qemu, p.Target.Label()).
 			Note("install the package qemu-user")

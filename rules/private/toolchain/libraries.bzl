@@ -11,13 +11,13 @@ def _library_tree_impl(ctx):
     some = parts.values()[0]
     llvm = ctx.attr._llvm[TreeInfo]
     sysroot = ctx.attr.sysroot[TreeInfo] if ctx.attr.sysroot else None
-    tools = [llvm.parts["clang"], llvm.parts["headers"], sysroot.parts["include"]] if sysroot else llvm.parts.values()
+    tools = [llvm.parts["clang"], llvm.parts["headers"]] + ([sysroot.parts["include"]] if sysroot else [llvm.parts["opt"], llvm.parts["backend"]])
     ctx.actions.run(
         executable = ctx.executable._driver,
         # Under `bazel run`, what an action prints would come before the program's own output.
         arguments = ["setup", "--quiet", "%s=%s" % (ctx.attr.output_flag, some.dirname)],
-        env = toolchain_env(llvm, sysroot) | {"PNACL_DISTDIR": ctx.file.source.dirname},
-        inputs = depset([ctx.file.source], transitive = tools),
+        env = toolchain_env(llvm, sysroot) | {"PNACL_DISTDIR": ctx.files.sources[0].dirname},
+        inputs = depset(ctx.files.sources, transitive = tools),
         outputs = parts.values(),
         resource_set = _all_cores,
         mnemonic = ctx.attr.mnemonic,
@@ -38,7 +38,7 @@ library_tree = rule(
         "mnemonic": attr.string(mandatory = True),
         "output_flag": attr.string(mandatory = True, doc = "The flag of `pnacl setup` that writes the tree."),
         "parts": attr.string_list(mandatory = True, doc = "Its top folders."),
-        "source": attr.label(mandatory = True, allow_single_file = True),
+        "sources": attr.label_list(mandatory = True, allow_files = True, doc = "Archives, all in one folder."),
         "sysroot": attr.label(providers = [TreeInfo], cfg = "exec"),
         "title": attr.string(mandatory = True),
         "_driver": attr.label(default = "@pnacl_driver//:driver", allow_files = True, executable = True, cfg = "exec"),

@@ -7,8 +7,21 @@ _MUSL = [struct(
     urls = ["https://musl.libc.org/releases/musl-1.2.6.tar.gz"],
 )]
 
+# Debian packs these two differently, and only --distdir can serve its files.
+_SIMDE = [
+    struct(
+        file = "simde_0.8.2.orig.tar.xz",
+        sha256 = "f2bae058deef71f59420def3e754e09c0b2b73adede3f23908823fe98a7b2641",
+        urls = ["file:///simde_0.8.2.orig.tar.xz"],
+    ),
+    struct(
+        file = "v0.8.2.tar.gz",
+        sha256 = "ed2a3268658f2f2a9b5367628a85ccd4cf9516460ed8604eed369653d49b25fb",
+        urls = ["https://github.com/simd-everywhere/simde/archive/refs/tags/v0.8.2.tar.gz"],
+    ),
+]
+
 _LLVM = [
-    # Debian packs it differently, and only --distdir can serve that.
     struct(
         file = "llvm-toolchain-22_22.1.8.orig.tar.xz",
         sha256 = "b49b9277aef97616320b2da259e1f8174c65b0ce2fbe2e8629644a97693402fe",
@@ -22,14 +35,14 @@ _LLVM = [
 ]
 
 _LIBRARIES = {
-    "libcxx": struct(archives = _LLVM, attrs = {
+    "libcxx": struct(sources = [_LLVM], attrs = {
         "mnemonic": "PnaclLibcxx",
         "output_flag": "--libcxx-output",
         "parts": ["include", "lib"],
         "sysroot": str(Label("@pnacl_sysroot//:tree")),
         "title": "libc++",
     }),
-    "sysroot": struct(archives = _MUSL, attrs = {
+    "sysroot": struct(sources = [_MUSL, _SIMDE], attrs = {
         "mnemonic": "PnaclSysroot",
         "output_flag": "--output",
         "parts": ["include", "lib", "runtime", "share"],
@@ -39,7 +52,7 @@ _LIBRARIES = {
 
 _BUILT = """load({bzl}, "library_tree")
 
-library_tree(name = "tree", source = {source}, visibility = ["//visibility:public"], {attrs})
+library_tree(name = "tree", sources = {sources}, visibility = ["//visibility:public"], {attrs})
 """
 
 _PREBUILT = """load({bzl}, "source_tree")
@@ -50,6 +63,17 @@ source_tree(name = "tree", parts = {{part: glob([part + "/**"]) for part in {par
 def user_path(ctx, path):
     """Returns a path that the user gave, which may be relative to the workspace."""
     return ctx.path(path) if path.startswith("/") else ctx.workspace_root.get_child(path)
+
+def prebuilt_build_file(library):
+    """Returns the BUILD file for a folder that `pnacl setup` wrote."""
+    return _PREBUILT.format(bzl = repr(str(Label(":tree.bzl"))), parts = _LIBRARIES[library].attrs["parts"])
+
+def _download_any(ctx, archives):
+    for archive in archives[:-1]:
+        if ctx.download(archive.urls, archive.file, sha256 = archive.sha256, allow_fail = True).success:
+            return archive.file
+    ctx.download(archives[-1].urls, archives[-1].file, sha256 = archives[-1].sha256)
+    return archives[-1].file
 
 def _library_repository_impl(ctx):
     library = _LIBRARIES[ctx.attr.library]
@@ -64,13 +88,11 @@ def _library_repository_impl(ctx):
             copy = ctx.execute(["cp", "-RL", folder, part])
             if copy.return_code:
                 fail(copy.stderr)
-        ctx.file("BUILD.bazel", _PREBUILT.format(bzl = repr(str(Label(":tree.bzl"))), parts = library.attrs["parts"]))
+        ctx.file("BUILD.bazel", prebuilt_build_file(ctx.attr.library))
         return
-    for archive in library.archives:
-        if ctx.download(archive.urls, archive.file, sha256 = archive.sha256, allow_fail = archive != library.archives[-1]).success:
-            attrs = ", ".join(["%s = %r" % item for item in library.attrs.items()])
-            ctx.file("BUILD.bazel", _BUILT.format(bzl = repr(str(Label(":libraries.bzl"))), source = repr(archive.file), attrs = attrs))
-            return
+    sources = [_download_any(ctx, archives) for archives in library.sources]
+    attrs = ", ".join(["%s = %r" % item for item in library.attrs.items()])
+    ctx.file("BUILD.bazel", _BUILT.format(bzl = repr(str(Label(":libraries.bzl"))), sources = sources, attrs = attrs))
 
 library_repository = repository_rule(
     implementation = _library_repository_impl,

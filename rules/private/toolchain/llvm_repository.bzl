@@ -10,28 +10,44 @@ _RELEASE = struct(
     urls = ["https://github.com/llvm/llvm-project/releases/download/llvmorg-22.1.8/LLVM-22.1.8-Linux-X64.tar.xz"],
 )
 
-_TOOLS = ["clang", "opt", "llc", "llvm-mc", "ld.lld", "llvm-objcopy"]
+# The programs of each part.
+_PROGRAMS = {
+    "backend": ["llc", "llvm-mc", "ld.lld", "llvm-objcopy"],
+    "clang": ["clang"],
+    "coverage": ["llvm-cov", "llvm-profdata"],
+    "opt": ["opt"],
+    "symbolizer": ["llvm-dis", "llvm-objdump", "llvm-symbolizer"],
+}
 
-_BUILD = """load({bzl}, "source_tree")
+# Every build needs these.
+_TOOLS = _PROGRAMS["clang"] + _PROGRAMS["opt"] + _PROGRAMS["backend"]
 
-LIBLLVM = glob(["lib/libLLVM.so.*", "lib/libLLVM-*.so"], allow_empty = True)
+LLVM_BUILD_FILE = """load({bzl}, "source_tree")
+
+# In the SDK, a file in bin only starts its namesake in lib/programs, and lib holds just what those load.
+IS_SDK = glob(["lib/ld.so"], allow_empty = True)
+
+LIBCLANG = glob(["lib/libclang-cpp.so.*"], allow_empty = True)
+
+LIBLLVM = glob(["lib/*.so*"], exclude = LIBCLANG) if IS_SDK else glob(["lib/libLLVM.so.*", "lib/libLLVM-*.so"], allow_empty = True)
+
+PROGRAMS = {programs}
 
 # The rest of clang's 280 headers are for particular CPUs.
 HEADERS = glob(
-    ["lib/clang/{major}/include/" + name for name in ["std*.h", "__std*.h", "float.h", "__float*.h", "inttypes.h", "iso646.h", "limits.h", "tgmath.h", "unwind.h", "varargs.h"]],
+    ["lib/clang/{major}/include/" + name for name in ["std*.h", "__std*.h", "float.h", "__float*.h", "inttypes.h", "iso646.h", "limits.h", "mm_malloc.h", "ptrauth.h", "tgmath.h", "unwind.h", "varargs.h", "wasm_simd128.h"]],
     allow_empty = True,
 )
 
 source_tree(
     name = "tree",
-    parts = {{
-        "backend": ["bin/ld.lld", "bin/llc", "bin/llvm-mc", "bin/llvm-objcopy"] + LIBLLVM,
-        "clang": ["bin/clang"] + glob(["lib/libclang-cpp.so.*"], allow_empty = True) + LIBLLVM,
-        "headers": HEADERS,
-        "opt": ["bin/opt"] + LIBLLVM,
+    parts = {{"headers": HEADERS}} | {{
+        part: glob([folder + name for folder in ["bin/", "lib/programs/"] for name in names], allow_empty = True) +
+              LIBLLVM + (LIBCLANG if part == "clang" else [])
+        for part, names in PROGRAMS.items()
     }},
 )
-"""
+""".format(bzl = repr(str(Label(":tree.bzl"))), major = _MAJOR, programs = _PROGRAMS)
 
 def _host_prefix(ctx):
     chosen = ctx.attr.path or ctx.getenv("PNACL_LLVM")
@@ -52,8 +68,12 @@ def _check(ctx, prefix):
              (_MAJOR, prefix, (result.stdout + result.stderr).strip()))
 
 def _link_host(ctx, prefix):
-    for tool in _TOOLS:
-        ctx.symlink(prefix.get_child("bin", tool), "bin/" + tool)
+    if prefix.get_child("lib/programs").exists:
+        fail("%s is part of an SDK. Name the SDK's archive in sdk_urls instead, which may be a file:// URL." % prefix)
+    for names in _PROGRAMS.values():
+        for name in names:
+            if prefix.get_child("bin", name).exists:
+                ctx.symlink(prefix.get_child("bin", name), "bin/" + name)
     ctx.symlink(prefix.get_child("lib/clang", _MAJOR, "include"), "lib/clang/%s/include" % _MAJOR)
 
     # The tools are thin: nearly all of their code, and so of the actions' keys, is in these libraries.
@@ -75,7 +95,7 @@ def _llvm_repository_impl(ctx):
         archive = ctx.attr if ctx.attr.urls else _RELEASE
         ctx.download_and_extract(archive.urls, sha256 = archive.sha256, stripPrefix = archive.strip_prefix)
         _check(ctx, ctx.path("."))
-    ctx.file("BUILD.bazel", _BUILD.format(bzl = repr(str(Label(":tree.bzl"))), major = _MAJOR))
+    ctx.file("BUILD.bazel", LLVM_BUILD_FILE)
 
 llvm_repository = repository_rule(
     implementation = _llvm_repository_impl,

@@ -2,16 +2,20 @@
 
 load(":library_repositories.bzl", "library_repository")
 load(":llvm_repository.bzl", "llvm_repository")
+load(":release.bzl", "SDK_SHA256", "SDK_URLS")
+load(":sdk_repository.bzl", "SDK_CPUS", "host_cpu", "sdk_arch", "sdk_part", "sdk_repository")
 load(":tool_repositories.bzl", "driver_repository", "qemu_repository")
 
 OPTIONS = {
     "cc_library_cxx": attr.bool(doc = "Lets cc_library targets hold C++. Then they all wait for libc++."),
-    "driver": attr.label(doc = "A prebuilt driver, or @rules_pnacl//cmd/pnacl to have rules_go build it."),
+    "driver": attr.label(doc = "A prebuilt driver, or @rules_pnacl_go//cmd/pnacl to have rules_go build it."),
     "libcxx_path": attr.string(doc = "A prebuilt libc++."),
     "llvm_path": attr.string(doc = "The folder that holds bin/clang."),
     "llvm_sha256": attr.string(),
     "llvm_strip_prefix": attr.string(),
     "llvm_urls": attr.string_list(doc = "Where an archive of LLVM is."),
+    "sdk_sha256": attr.string_dict(doc = "The hash of the SDK for each CPU."),
+    "sdk_urls": attr.string_list(doc = "Where the SDK is. {arch} stands for the CPU."),
     "sysroot_path": attr.string(doc = "A prebuilt sysroot."),
 }
 
@@ -38,7 +42,7 @@ define_toolchains(name = "pnacl", cc_name = "cc", cc_library_cxx = {cxx})
 """
 
 def _hub_impl(ctx):
-    cpu = {"amd64": "x86_64"}.get(ctx.os.arch, ctx.os.arch)
+    cpu = SDK_CPUS[sdk_arch(ctx, ctx.attr.sdk_archs)] if ctx.attr.sdk_archs else host_cpu(ctx)
     ctx.file("BUILD.bazel", _HUB.format(
         host = [str(Label("@platforms//os:linux")), str(Label("@platforms//cpu:" + cpu))],
         portable = repr(str(Label("//rules/platforms:os"))),
@@ -46,7 +50,16 @@ def _hub_impl(ctx):
     ))
     ctx.file("impl/BUILD.bazel", _IMPL.format(bzl = repr(str(Label(":toolchain.bzl"))), cxx = ctx.attr.cc_library_cxx))
 
-_hub = repository_rule(implementation = _hub_impl, attrs = {"cc_library_cxx": attr.bool()})
+_hub = repository_rule(implementation = _hub_impl, attrs = dict(cc_library_cxx = attr.bool(), sdk_archs = attr.string_list()))
+
+def _check_sdk(urls, sha256):
+    example = 'sdk_sha256 = {"x86-64": "HASH"}'
+    if urls and not sha256:
+        fail("sdk_urls needs a hash, or the build would depend on whatever the server sends. Add " + example)
+    if sha256 and not urls:
+        fail("sdk_sha256 needs sdk_urls")
+    if type(sha256) != "dict" or [arch for arch in sha256 if arch not in SDK_CPUS or len(sha256[arch]) != 64]:
+        fail("sdk_sha256 must give 64 hexadecimal digits for x86-64, arm64 or both, as in " + example)
 
 # buildifier: disable=unnamed-macro
 # buildifier: disable=function-docstring-args
@@ -58,11 +71,30 @@ def declare_repositories(
         llvm_sha256 = "",
         llvm_strip_prefix = "",
         llvm_urls = [],
+        sdk_sha256 = {},
+        sdk_urls = [],
         sysroot_path = ""):
     """Declares the repositories, from OPTIONS. Nothing is fetched until a target needs it."""
-    _hub(name = "pnacl_toolchains", cc_library_cxx = cc_library_cxx)
-    driver_repository(name = "pnacl_driver", driver = driver)
-    llvm_repository(name = "pnacl_llvm", path = llvm_path, urls = llvm_urls, sha256 = llvm_sha256, strip_prefix = llvm_strip_prefix)
-    library_repository(name = "pnacl_sysroot", library = "sysroot", prebuilt = sysroot_path)
-    library_repository(name = "pnacl_libcxx", library = "libcxx", prebuilt = libcxx_path)
-    qemu_repository(name = "pnacl_qemu")
+    sdk_urls, sdk_sha256 = sdk_urls or SDK_URLS, sdk_sha256 or SDK_SHA256
+    _check_sdk(sdk_urls, sdk_sha256)
+    _hub(name = "pnacl_toolchains", cc_library_cxx = cc_library_cxx, sdk_archs = sdk_sha256.keys())
+    if sdk_urls:
+        sdk_repository(name = "pnacl_sdk", urls = sdk_urls, sha256 = sdk_sha256)
+        sdk_part(name = "pnacl_qemu", actual = "//qemu:tree")
+    else:
+        qemu_repository(name = "pnacl_qemu")
+
+    # A part's own option wins over the SDK.
+    if sdk_urls and not driver:
+        sdk_part(name = "pnacl_driver", target = "driver", actual = "//:bin/pnacl")
+    else:
+        driver_repository(name = "pnacl_driver", driver = driver)
+    if sdk_urls and not llvm_path and not llvm_urls:
+        sdk_part(name = "pnacl_llvm", actual = "//llvm:tree")
+    else:
+        llvm_repository(name = "pnacl_llvm", path = llvm_path, urls = llvm_urls, sha256 = llvm_sha256, strip_prefix = llvm_strip_prefix)
+    for library, path in [("libcxx", libcxx_path), ("sysroot", sysroot_path)]:
+        if sdk_urls and not path:
+            sdk_part(name = "pnacl_" + library, actual = "//%s:tree" % library)
+        else:
+            library_repository(name = "pnacl_" + library, library = library, prebuilt = path)

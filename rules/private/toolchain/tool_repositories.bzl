@@ -1,6 +1,6 @@
 """The repositories of the driver and of qemu."""
 
-_GO_FOLDERS = ["archive", "cmd", "driver", "host", "internal", "linker", "toolchain", "translator"]
+DRIVER_GO_FOLDERS = ["archive", "cmd", "driver", "host", "internal", "linker", "toolchain", "translator"]
 
 # Whatever the user's own Go settings are, one Go release gives one binary, and so one cache key.
 _GO_ENV = {
@@ -16,10 +16,10 @@ _GO_ENV = {
 def _go_build(ctx):
     go = ctx.which("go")
     if not go:
-        fail("rules_pnacl builds its driver with Go, which is not in PATH. Install Go, or name a prebuilt driver with pnacl.toolchain(driver = ...).")
+        fail("rules_pnacl builds its driver with Go, which is not in PATH. Install Go, or name the SDK with pnacl.toolchain(sdk_urls = ..., sdk_sha256 = ...).")
     module = ctx.path(Label("//:go.mod")).dirname
     ctx.watch(module.get_child("go.mod"))
-    for folder in _GO_FOLDERS:
+    for folder in DRIVER_GO_FOLDERS:
         ctx.watch_tree(module.get_child(folder))
     ctx.report_progress("Building the pnacl driver")
     result = ctx.execute(
@@ -39,10 +39,10 @@ def _driver_repository_impl(ctx):
 
 driver_repository = repository_rule(implementation = _driver_repository_impl, attrs = {"driver": attr.label()})
 
-_QEMU_BUILD = """load({bzl}, "source_tree")
+QEMU_BUILD_FILE = """load({bzl}, "source_tree")
 
-source_tree(name = "tree", parts = {{"bin": glob(["bin/*"], allow_empty = True)}})
-"""
+source_tree(name = "tree", parts = {{"bin": glob(["bin/*", "lib/**"], allow_empty = True)}})
+""".format(bzl = repr(str(Label(":tree.bzl"))))
 
 def _qemu_repository_impl(ctx):
     for cpu in ["i386", "x86_64", "arm", "aarch64", "riscv64"]:
@@ -51,6 +51,6 @@ def _qemu_repository_impl(ctx):
         path = ctx.which("qemu-" + cpu) or ctx.which("qemu-%s-static" % cpu)
         if path:
             ctx.symlink(path, "bin/qemu-" + cpu)
-    ctx.file("BUILD.bazel", _QEMU_BUILD.format(bzl = repr(str(Label(":tree.bzl")))))
+    ctx.file("BUILD.bazel", QEMU_BUILD_FILE)
 
 qemu_repository = repository_rule(implementation = _qemu_repository_impl, configure = True)

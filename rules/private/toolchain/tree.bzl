@@ -11,15 +11,16 @@ TreeInfo = provider(
 
 def _source_tree_impl(ctx):
     parts = {target.label.name.removeprefix("parts/"): target[DefaultInfo].files for target in ctx.attr.parts}
+    package = "/" + ctx.label.package if ctx.label.package else ""
     return [
         DefaultInfo(files = depset(transitive = parts.values())),
-        TreeInfo(parts = parts, root = ctx.label.workspace_root, short_root = "../" + ctx.label.workspace_name),
+        TreeInfo(parts = parts, root = ctx.label.workspace_root + package, short_root = "../" + ctx.label.workspace_name + package),
     ]
 
 _source_tree = rule(implementation = _source_tree_impl, attrs = {"parts": attr.label_list()})
 
 def source_tree(name, parts):
-    """Describes a whole repository.
+    """Describes the folder of this package.
 
     Args:
       name: The target's name.
