@@ -37,6 +37,7 @@ type runOptions struct {
 func newRunCommand(s *session) *cobra.Command {
 	var o runOptions
 	var tracePath, profilePath string
+	var gdb gdbOptions
 	cmd := &cobra.Command{
 		Use:   "run [--arch ARCH] [--dir DIR]... FILE|URL [ARG...]",
 		Short: "Run a pexe, a nexe or a bundle in its sandbox",
@@ -57,6 +58,9 @@ The program sees no file, network address or variable that you do not grant. Fla
 			if err := errors.Join(refuseRunOverwrite("--trace", tracePath, args, o.trust), refuseRunOverwrite("--profile", profilePath, args, o.trust)); err != nil {
 				return err
 			}
+			if gdb.wanted() {
+				return s.debug(cmd.Context(), program, args, o.grants, gdb.args)
+			}
 			s.Finish()
 			program.TracePath = tracePath
 			if profilePath != "" {
@@ -69,7 +73,9 @@ The program sees no file, network address or variable that you do not grant. Fla
 	o.addFlags(cmd)
 	cmd.Flags().StringVar(&tracePath, "trace", "", "on riscv32-ami, write each instruction address and data address to `FILE`")
 	cmd.Flags().StringVar(&profilePath, "profile", "", "write where the program spends its CPU time to `FILE`, for pprof")
-	cmd.MarkFlagsMutuallyExclusive("profile", "trace")
+	gdb.addFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("profile", "trace", "gdb")
+	cmd.MarkFlagsMutuallyExclusive("profile", "trace", "gdb-arg")
 	s.addBuildFlags(cmd)
 	return cmd
 }

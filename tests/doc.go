@@ -20,6 +20,12 @@
 //		have the same standard output, standard error (but for backtraces, or with -nostderr) and exit
 //		status, which stdout, stderr and cmp then see. The status must be N, or 0;
 //		after "!", anything but 0. Grant folders with "env PNACL_DIRS=.".
+//	debug [-except=ARCH] TRANSCRIPT [FLAG...] FILE [ARG...]
+//		Runs "pnacl run --gdb" for each ISA, with the transcript's commands, which follow
+//		"(gdb) ". The lines after a command must be among those that it prints, in order,
+//		and one after "! " must not. In them, "..." stands for any text.
+//	gdb TRANSCRIPT ARG...
+//		The same for gdb itself, once.
 //	native ARG...
 //		Runs the host's clang, for a program to compare with.
 package tests

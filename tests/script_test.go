@@ -43,6 +43,8 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 			"pnacl":  program("pnacl"),
 			"sh":     program("sh", "-ec"),
 			"native": program(clang),
+			"gdb":    gdb,
+			"debug":  func(ts *testscript.TestScript, _ bool, args []string) { debug(ts, targets, args) },
 			"everywhere": func(ts *testscript.TestScript, negated bool, args []string) {
 				everywhere(ts, targets, negated, args)
 			},

@@ -32,24 +32,60 @@ func TestOpeningExamples(t *testing.T) {
 	for _, name := range strings.Fields("abi ami backtraces bitcode cli coverage cxx flags libc linearization linking modules network runtime secrets security unwinding") {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			page, dir := read(t, filepath.Join(testenv.Root(t), "docs", name+".md")), t.TempDir()
-			for _, block := range matches("(?s)```\\w+\n(/[/*] (\\w+\\.\\w+)[ \n].*?)```", page) {
-				if err := os.WriteFile(filepath.Join(dir, block[2]), []byte(block[1]), 0o644); err != nil {
-					t.Fatal(err)
-				}
-			}
+			page, dir := savePage(t, name)
 			session := matches("(?s)```console\n\\$ (.*?)\n```", page)
 			if session == nil {
 				t.Fatal("the page has no console block")
 			}
-			for step := range strings.SplitSeq(session[0][1], "\n$ ") {
-				command, shown, _ := strings.Cut(step, "\n")
-				got := strings.TrimSpace(run(t, dir, "sh", "-c", command+"\ntrue")) // some show an error
-				if matches("(?s)^"+strings.ReplaceAll(regexp.QuoteMeta(shown), `\.\.\.`, ".*")+"$", got) == nil {
-					t.Fatalf("$ %s\n%s\nbut the page shows:\n%s", command, got, shown)
-				}
-			}
+			typeCommands(t, dir, session[0][1])
 		})
+	}
+}
+
+// TestDebuggingPage types all of its console blocks.
+func TestDebuggingPage(t *testing.T) {
+	testenv.Long(t)
+	t.Parallel()
+	page, dir := savePage(t, "debugging")
+	sessions := matches("(?s)```console\n\\$ (.*?)\n```", page)
+	if len(sessions) < 2 {
+		t.Fatal("the page has lost its console blocks")
+	}
+	for _, session := range sessions {
+		typeCommands(t, dir, session[1])
+	}
+}
+
+// savePage writes the page's files to a new folder.
+func savePage(t *testing.T, name string) (page, dir string) {
+	page, dir = read(t, filepath.Join(testenv.Root(t), "docs", name+".md")), t.TempDir()
+	for _, block := range matches("(?s)```\\w+\n(/[/*] (\\w+\\.\\w+)[ \n].*?)```", page) {
+		if err := os.WriteFile(filepath.Join(dir, block[2]), []byte(block[1]), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return page, dir
+}
+
+// typeCommands also types what follows gdb's prompts, which a pipe does not echo.
+func typeCommands(t *testing.T, dir, session string) {
+	prompt := regexp.MustCompile(`(?m)^\(gdb\) (.*\n)`)
+	for step := range strings.SplitSeq(session, "\n$ ") {
+		command, shown, _ := strings.Cut(step, "\n")
+		var typed string
+		for _, line := range prompt.FindAllStringSubmatch(shown, -1) {
+			typed += line[1]
+		}
+		if typed != "" {
+			command, shown = `printf %s "$0" | `+command, prompt.ReplaceAllString(shown, "(gdb) ")+"..."
+		}
+		if strings.Contains(command, "gdb") { // how many lines it adds differs between machines
+			shown = strings.NewReplacer("\n...\n", "...", "...\n", "...", "\n...", "...").Replace(shown)
+		}
+		got := strings.TrimSpace(run(t, dir, "sh", "-c", command+"\ntrue", typed)) // some show an error
+		if matches("(?s)^"+strings.ReplaceAll(regexp.QuoteMeta(shown), `\.\.\.`, ".*")+"$", got) == nil {
+			t.Fatalf("$ %s\n%s\nbut the page shows:\n%s", command, got, shown)
+		}
 	}
 }
 

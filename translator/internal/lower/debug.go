@@ -17,7 +17,29 @@ const PrologueEnd = ".Lpnacl.prologue_end"
 type debugSlots struct {
 	base       *ir.Value               // holds the frame's base
 	addresses  map[*ir.Value]*ir.Value // by record: each holds the address of a variable outside the frame
+	done       map[*ir.Value]bool      // the records of describeParameters
 	inPrologue bool
+}
+
+// describeParameters comes before the check of the stack, since llc follows a parameter well only from the entry block.
+func (f *function) describeParameters() {
+	described := map[*ir.MD]bool{}
+	f.debug.done = map[*ir.Value]bool{}
+	for _, v := range f.source.Blocks[0].Values {
+		if v.Op != ir.OpAlloca && !v.Op.IsDebug() {
+			break
+		}
+		if v.Op != ir.OpDbgValue {
+			continue
+		}
+		if variable := v.Extra.MD[0]; len(v.Args) != 1 || v.Args[0].Op != ir.OpParam {
+			described[variable] = true // a later record must stay later
+		} else if !described[variable] {
+			f.Loc = v.Loc
+			f.debugRecord(v)
+			f.Loc, f.debug.done[v] = nil, true
+		}
+	}
 }
 
 func (f *function) reserveDebugSlots() {
@@ -27,11 +49,12 @@ func (f *function) reserveDebugSlots() {
 	}
 	f.debug.addresses = map[*ir.Value]*ir.Value{}
 	for v := range f.source.Instructions() {
+		f.debug.inPrologue = f.debug.inPrologue || v.Op.IsDebug() && len(f.frame.offsets) > 0
 		if v.Op != ir.OpDbgDeclare || len(v.Args) != 1 {
 			continue
 		}
 		if f.debug.base == nil && len(f.frame.offsets) > 0 {
-			f.debug.base, f.debug.inPrologue = newSlot(), true
+			f.debug.base = newSlot()
 		}
 		if v.Args[0].IsLocal() && !isStatic(v.Args[0]) && f.source.Attrs.OfFunc().Has(ir.AttrOptNone) {
 			f.debug.addresses[v], f.debug.inPrologue = newSlot(), true
@@ -71,11 +94,17 @@ func (f *function) markPrologueEnd(next *ir.Value) {
 }
 
 func (f *function) debugRecord(v *ir.Value) {
+	if f.debug.done[v] {
+		return
+	}
 	record := &ir.Value{Op: v.Op, Type: ir.Void, Flags: v.Flags & ir.ArgList, Extra: v.Extra}
 	record.Args = f.each(v.Args, f.debugValue)
 	if len(v.Extra.MD) == 2 {
 		var prefix []uint64
 		where := v.Extra.MD[1].ExpressionOps()
+		if v.Op == ir.OpDbgValue && len(v.Args) == 1 && v.Args[0].Op == ir.OpParam && len(where) == 0 { // a pointer, before it is widened
+			record.Args[0] = f.native[f.source].Params[slices.Index(f.source.Params, v.Args[0])]
+		}
 		if len(v.Args) == 1 && v.Flags&ir.ArgList == 0 {
 			switch at, inFrame := f.frame.offsets[v.Args[0]]; {
 			case inFrame && v.Op == ir.OpDbgDeclare && f.debug.base != nil:

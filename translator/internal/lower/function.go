@@ -41,6 +41,7 @@ func translateFunction(p *Program, source *ir.Global) {
 	for i, param := range source.Params {
 		f.define(param, native.Params[i])
 	}
+	f.describeParameters()
 	f.enterFrame()
 	for _, b := range order[1:] {
 		f.blocks[b.ID] = native.NewBlock()
