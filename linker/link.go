@@ -39,6 +39,7 @@ var phases = []phase{
 	{Name: "merge", Run: (*link).merge},
 	{Name: "point imports at host", When: isLibrary, Run: (*link).pointImportsAtHost},
 	{Name: "strip debug", When: stripping(StripDebug), Run: edit((*ir.Module).StripDebug)},
+	{Name: "describe edges", When: executable, Run: edit(describeEdges)}, // some may be those of a function that was replaced
 	{Name: "check", When: executable, Run: onModule(ir.Check)},
 
 	// A pass that must see the whole program as its source wrote it goes here.

@@ -54,7 +54,6 @@ func (l *link) merge(context.Context) error {
 	}
 	if !l.Relocatable {
 		l.adaptMain()
-		describeEdges(l.module)
 	}
 	l.objects, l.members, l.symbols, l.live, l.standIns = nil, nil, nil, nil, nil
 	return nil

@@ -15,8 +15,10 @@ func (l *ccLine) fuzzingFlags() []string {
 }
 
 func (l *ccLine) fuzzingRuntimes() []runtimeLibrary {
-	if !l.sanitize.has("fuzzer") {
+	if !l.sanitize.has("fuzzer") || l.sanitize.withoutRuntime {
 		return nil
 	}
-	return []runtimeLibrary{{name: "fuzzer", cxx: true, system: true}}
+	// libFuzzer has only weak references to these parts of the sanitizers' runtime.
+	undefined := strings.Fields("__sanitizer_acquire_crash_state __sanitizer_print_stack_trace __sanitizer_set_death_callback __sanitizer_set_report_fd")
+	return []runtimeLibrary{{name: "fuzzer", cxx: true, system: true, undefined: undefined}}
 }
