@@ -18,8 +18,10 @@ import (
 
 	"github.com/rules-pnacl/pnacl/archive"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/ir/irtest"
 	"github.com/rules-pnacl/pnacl/internal/ir/pass"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/linker/internal/irimport"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
@@ -181,11 +183,21 @@ func (c *goldenCase) run(t *testing.T) string {
 			t.Fatal(err)
 		}
 	}
-	text := irtest.Tidy(string(irtest.Filter(t, output, "opt", "-S", "-passes=verify")))
+	text := irtest.Tidy(string(irtest.Filter(t, withoutComponents(t, output), "opt", "-S", "-passes=verify")))
 	for line := range strings.Lines(text) {
 		if c.Show == "" && line != "\n" && !incidental.MatchString(line) {
 			said.WriteString(line)
 		}
 	}
 	return cmp.Or(said.String(), "linked\n")
+}
+
+// withoutComponents keeps libc's version out of the goldens. tests/release checks that list.
+func withoutComponents(t *testing.T, output []byte) []byte {
+	m, err := bitcode.Read(output)
+	if err != nil {
+		t.Fatal(err)
+	}
+	abi.SetComponents(m, nil)
+	return irtest.Encode(t, m)
 }

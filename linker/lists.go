@@ -92,6 +92,7 @@ func (l *link) mergeNamedMetadata(objects []*object) {
 	for _, name := range names {
 		l.module.SetNamed(name, nodes[name]...)
 	}
+	l.listComponents(objects)
 }
 
 func (l *link) addNode(o *object, list string, nodes []*ir.MD, node *ir.MD) []*ir.MD {

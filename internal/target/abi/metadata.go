@@ -35,6 +35,10 @@ func verifyMetadata(m *ir.Module) (err error) {
 			if err := verifyCoverage(named.Nodes); err != nil {
 				return err
 			}
+		case named.Name == ComponentMetadata && VersionOf(m) > 1:
+			if err := verifyComponents(named.Nodes); err != nil {
+				return err
+			}
 		case named.Name != VersionMetadata && named.Name != InterfaceMetadata && named.Name != "llvm.dbg.cu":
 			return fmt.Errorf("the named metadata %.200q is not allowed", named.Name)
 		}

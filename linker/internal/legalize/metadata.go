@@ -7,14 +7,17 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
-// keepAllowedMetadata leaves debug information, annotations, the coverage mapping and branch weights, and states the ABI's version.
+// keepAllowedMetadata leaves debug information, annotations, the coverage mapping, the components and branch weights,
+// and states the ABI's version.
 func keepAllowedMetadata(p *program) {
 	units := p.NamedNodes("llvm.dbg.cu")
 	flags := slices.DeleteFunc(slices.Clone(p.NamedNodes("llvm.module.flags")), func(flag *ir.MD) bool {
 		return len(units) == 0 || !abi.IsModuleFlag(flag)
 	})
 	annotations, coverage := p.NamedNodes(abi.AnnotationMetadata), p.NamedNodes(abi.CoverageMetadata)
+	components := p.NamedNodes(abi.ComponentMetadata)
 	p.Named = nil
+	p.SetNamed(abi.ComponentMetadata, components...)
 	p.SetNamed(abi.AnnotationMetadata, annotations...)
 	p.SetNamed(abi.CoverageMetadata, coverage...)
 	p.SetNamed("llvm.dbg.cu", units...)
