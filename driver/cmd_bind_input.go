@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/bind"
 	"github.com/rules-pnacl/pnacl/internal/run/launch"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/translator"
@@ -24,16 +24,20 @@ func (s *session) readPexeToBind(ctx context.Context, o *bindOptions, input stri
 	if err = cmp.Or(o.bundled.refuse(input), err); err != nil {
 		return nil, nil, err
 	}
-	notices, err := s.readNotices(ctx, nil, o.notices)
-	if err != nil {
-		return nil, nil, err
-	}
 	pexe, err := s.ReadInput(input)
 	if err != nil {
 		return nil, nil, err
 	}
-	if library.Interface, err = readPexeInterface(pexe); err != nil {
+	module, err := abi.ReadPexe(pexe)
+	if err == nil {
+		library.Interface, err = abi.InterfaceOf(module)
+	}
+	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", input, err)
+	}
+	notices, err := s.readNotices(ctx, nil, abi.Components(module), o.notices)
+	if err != nil {
+		return nil, nil, err
 	}
 	modules, err := s.translateLibrary(ctx, o, input, pexe, targets)
 	if err != nil {
@@ -81,7 +85,7 @@ func (s *session) readBundleToBind(ctx context.Context, o *bindOptions, input st
 	if bundled.HasData {
 		s.Logf("pnacl: warning: bindings do not hold the bundle's data; have the host grant that folder as /data")
 	}
-	notices, err := s.readNotices(ctx, bundled.Notices, o.notices)
+	notices, err := s.readNotices(ctx, bundled.Notices, nil, o.notices)
 	return library, notices, cmp.Or(err, addModules(library, launch.Describe(input), targets, bundled.Modules))
 }
 
@@ -108,14 +112,13 @@ func addModules(library *bind.Library, input string, targets []*isa.Target, modu
 	return library.Interface.Validate()
 }
 
-// readNotices adds the user's licence files to those of a bundle, or else to those of libc.
-func (s *session) readNotices(ctx context.Context, notices map[string][]byte, files []string) (_ map[string][]byte, err error) {
+// readNotices adds the user's licence files to those of a bundle, or else to those of libc and the components.
+func (s *session) readNotices(ctx context.Context, notices map[string][]byte, components []abi.Component, files []string) (_ map[string][]byte, err error) {
 	if len(notices) == 0 {
-		libc, err := s.libcNotices(ctx)
-		if err != nil {
+		if files, err = s.listNotices(ctx, true, components, files); err != nil {
 			return nil, err
 		}
-		notices, files = map[string][]byte{}, slices.Concat(libc, files)
+		notices = map[string][]byte{}
 	}
 	for _, file := range files {
 		name := filepath.Base(file)

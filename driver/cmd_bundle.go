@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -20,10 +19,11 @@ import (
 )
 
 type bundleOptions struct {
-	config                         bundle.Config // as the flags set it
-	configFile, output             string
-	keys, allowedKeys, globbedData []string
-	data, nexes, addArch           []string
+	config                        bundle.Config // as the flags set it
+	signing                       signingOptions
+	configFile, output            string
+	data, globbedData, components []string
+	nexes, addArch, stamps        []string
 }
 
 func newBundleCommand(s *session) *cobra.Command {
@@ -63,8 +63,10 @@ A program gets a nexe for each ISA, and a library gets a module.`,
 	flags.StringArrayVar(&o.config.Notices, "notice", nil, "ship `FILE` under licenses/")
 	flags.BoolVar(&o.config.LibcNotices, "libc-notices", true, "ship the licence notices of libc")
 	flags.BoolVar(&o.config.SplitDebug, "split-debug", false, "move the nexes' debug information to debug/.build-id/")
-	flags.StringArrayVar(&o.keys, "sign", nil, "sign with the minisign secret key in `FILE`; may be repeated")
-	addAllowKeyFlag(cmd, &o.allowedKeys)
+	flags.StringVar(&o.config.DebugOutput, "debug-output", "", "ship no debug information, and keep it in `DIR`")
+	flags.StringArrayVar(&o.components, "component", nil, "describe a library for the SPDX list, as `[ARCHIVE=]NAME[,VERSION[,LICENSE]]`")
+	flags.StringArrayVar(&o.stamps, "stamp", nil, "replace {KEY} in the version by what follows KEY on a line of `FILE`")
+	o.signing.addFlags(cmd, "sign")
 	flags.StringArrayVar(&o.globbedData, "globbed-data", nil, "like --data, for the Bazel rules: a private `TO=PATH` is left out")
 	flags.Lookup("globbed-data").Hidden = true
 	flags.StringSliceVar(&o.addArch, "add-arch", nil, "add these `ISAS` or variants to an existing bundle")
@@ -88,6 +90,8 @@ var configFlags = []struct {
 	{"notice", func(c, f *bundle.Config) { c.Notices = f.Notices }},
 	{"libc-notices", func(c, f *bundle.Config) { c.LibcNotices = f.LibcNotices }},
 	{"split-debug", func(c, f *bundle.Config) { c.SplitDebug = f.SplitDebug }},
+	{"debug-output", func(c, f *bundle.Config) { c.DebugOutput = f.DebugOutput }},
+	{"component", func(c, f *bundle.Config) { c.Components = f.Components }},
 }
 
 func (o *bundleOptions) resolveConfig(cmd *cobra.Command, pexes []string) (*bundle.Config, error) {
@@ -104,6 +108,13 @@ func (o *bundleOptions) resolveConfig(cmd *cobra.Command, pexes []string) (*bund
 		to, from := splitNamedPath(arg)
 		o.config.Data = append(o.config.Data, bundle.DataConfig{From: from, To: to})
 	}
+	for _, arg := range o.components {
+		component, err := bundle.ParseComponent(arg)
+		if err != nil {
+			return nil, err
+		}
+		o.config.Components = append(o.config.Components, component)
+	}
 	for _, flag := range configFlags {
 		if cmd.Flags().Changed(flag.name) {
 			flag.set(c, &o.config)
@@ -119,6 +130,9 @@ func (o *bundleOptions) resolveConfig(cmd *cobra.Command, pexes []string) (*bund
 	for _, arg := range pexes {
 		name, pexe := splitNamedPath(arg)
 		c.Programs = append(c.Programs, bundle.ProgramConfig{Name: name, Pexe: pexe})
+	}
+	if len(o.stamps) > 0 {
+		return c, c.Stamp(o.stamps)
 	}
 	return c, nil
 }
@@ -152,7 +166,7 @@ func (s *session) makeBundle(cmd *cobra.Command, o *bundleOptions, pexes []strin
 
 func (s *session) extendBundle(cmd *cobra.Command, o *bundleOptions, args []string) error {
 	for _, flag := range configFlags {
-		if cmd.Flags().Changed(flag.name) {
+		if cmd.Flags().Changed(flag.name) && flag.name != "debug-output" {
 			return fmt.Errorf("--add-arch keeps the bundle's settings, so it takes no --%s", flag.name)
 		}
 	}
@@ -163,6 +177,7 @@ func (s *session) extendBundle(cmd *cobra.Command, o *bundleOptions, args []stri
 		return errors.New("--add-arch takes one existing bundle, and no --config: pnacl bundle --add-arch ISA BUNDLE")
 	}
 	return s.withBuilder(cmd.Context(), o, func(b *bundle.Builder, out bundle.Output) error {
+		b.DebugDir = o.config.DebugOutput
 		return b.AddTargets(cmd.Context(), args[0], o.addArch, out)
 	})
 }
@@ -186,12 +201,11 @@ func (s *session) withBuilder(ctx context.Context, o *bundleOptions, use func(*b
 			s.Logf("%s", message)
 		}
 	}()
-	out := bundle.Output{Path: o.output, AllowedKeys: o.allowedKeys, Logf: func(format string, args ...any) {
-		messages = append(messages, fmt.Sprintf(format, args...))
-	}}
-	if out.Keys, err = s.readSecretKeys(ctx, o.keys); err != nil {
+	out, err := s.signedOutput(ctx, &o.signing, o.output)
+	if err != nil {
 		return err
 	}
+	out.Logf = func(format string, args ...any) { messages = append(messages, fmt.Sprintf(format, args...)) }
 	defer s.showProgress(builder)()
 	return use(builder, out)
 }
@@ -204,7 +218,7 @@ func (s *session) newBuilder(ctx context.Context) (*bundle.Builder, error) {
 	release, err := fullVersion(ctx, llvm.At(tc.LLVM))
 	return &bundle.Builder{
 		Toolchain: bundle.Toolchain{PNaCl: cli.Version, LLVM: release}, LLVM: llvm.At(tc.LLVM),
-		Translate: s.translateForBundle, Translated: map[string]string{}, LibcNotices: s.libcNotices,
+		Translate: s.translateForBundle, Translated: map[string]string{}, Notices: s.listNotices,
 	}, err
 }
 
@@ -222,18 +236,4 @@ func fullVersion(ctx context.Context, tools *llvm.Tools) (string, error) {
 		return "", fmt.Errorf("%s prints no LLVM version, but: %s", tools.Path("llc"), bytes.TrimSpace(banner))
 	}
 	return string(match[1]), nil
-}
-
-func (s *session) libcNotices(ctx context.Context) ([]string, error) {
-	sysroot, err := s.SysrootDir(ctx)
-	if err != nil {
-		return nil, err
-	}
-	dir := filepath.Join(sysroot, "share", "licenses")
-	entries, err := os.ReadDir(dir)
-	var files []string
-	for _, e := range entries {
-		files = append(files, filepath.Join(dir, e.Name()))
-	}
-	return files, err
 }

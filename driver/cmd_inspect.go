@@ -16,12 +16,14 @@ import (
 func newInspectCommand(s *session) *cobra.Command {
 	var top int
 	var asJSON bool
+	var path subject
 	cmd := &cobra.Command{
-		Use:   "inspect [--top N] [--json] PATH",
+		Use:   "inspect [--top N] [--json] PATH|URL",
 		Short: "Show the sizes and the largest functions of a bundle, a pexe or a nexe",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			inspection, err := s.inspect(cmd.Context(), args[0], top)
+			path.name = args[0]
+			inspection, err := s.inspect(cmd.Context(), path, top)
 			if err != nil {
 				return err
 			}
@@ -33,22 +35,23 @@ func newInspectCommand(s *session) *cobra.Command {
 	}
 	cmd.Flags().IntVar(&top, "top", 5, "list the `N` largest functions of each file")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	path.addFlags(cmd)
 	return cmd
 }
 
-func (s *session) inspect(ctx context.Context, path string, top int) (inspection *bundle.Inspection, err error) {
-	if bundle.Is(path) {
-		err = bundle.With(ctx, path, func(b *bundle.Bundle) (err error) {
+func (s *session) inspect(ctx context.Context, path subject, top int) (inspection *bundle.Inspection, err error) {
+	if path.isBundle() {
+		err = path.withBundle(ctx, func(b *bundle.Bundle) (err error) {
 			inspection, err = b.Inspect(ctx, top)
 			return err
 		})
 		return inspection, err
 	}
-	data, err := s.ReadInput(path)
+	data, err := s.readSubject(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	sizes, err := bundle.Measure(path, data, top)
+	sizes, err := bundle.Measure(path.String(), data, top)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

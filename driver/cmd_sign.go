@@ -17,12 +17,11 @@ import (
 )
 
 func newSignCommand(s *session) *cobra.Command {
-	var keys []string
+	var signing signingOptions
 	var replace bool
-	var newVersion string
-	out := bundle.Output{Logf: s.Logf}
+	var newVersion, output string
 	cmd := &cobra.Command{
-		Use:   "sign --key FILE... [--replace] [--version VERSION] [-o OUT] BUNDLE",
+		Use:   "sign --key FILE... [--retire FILE] [--replace] [--version VERSION] [-o OUT] BUNDLE",
 		Short: "Sign a bundle with a minisign key",
 		Long: `Sign a bundle with a minisign key, after checking every file against the manifest.
 
@@ -30,16 +29,18 @@ Signatures by other keys stay, and a client needs to trust only one of the keys.
 Each key's password is asked for on the terminal, or else read as a line of standard input.`,
 		Example: `  minisign -G -s release.key -p release.pub
   pnacl sign --key release.key dist
+  pnacl sign --key new.key --retire release.key dist
   pnacl sign --key release.key --version 2.0.1 -o rollback dist-1.9`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if len(keys) == 0 {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(signing.keys) == 0 {
 				return errors.New("name a secret key with --key; minisign -G makes one")
 			}
 			if !bundle.Is(args[0]) {
 				return fmt.Errorf("%s is no bundle: name a folder or an archive from pnacl bundle", args[0])
 			}
-			if out.Keys, err = s.readSecretKeys(cmd.Context(), keys); err != nil {
+			out, err := s.signedOutput(cmd.Context(), &signing, output)
+			if err != nil {
 				return err
 			}
 			if newVersion != "" {
@@ -48,16 +49,42 @@ Each key's password is asked for on the terminal, or else read as a line of stan
 			return bundle.Sign(cmd.Context(), args[0], out, replace)
 		},
 	}
-	cmd.Flags().StringArrayVar(&keys, "key", nil, "sign with the minisign secret key in `FILE`; may be repeated")
+	signing.addFlags(cmd, "key")
 	cmd.Flags().BoolVar(&replace, "replace", false, "drop the signatures that the bundle has")
 	cmd.Flags().StringVar(&newVersion, "version", "", "give the bundle a new `VERSION`; a higher one rolls clients back to its files")
-	addAllowKeyFlag(cmd, &out.AllowedKeys)
-	cmd.Flags().StringVarP(&out.Path, "output", "o", "", "write a signed copy to the folder or archive `OUT` (default: in place)")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write a signed copy to the folder or archive `OUT` (default: in place)")
 	return cmd
 }
 
-func addAllowKeyFlag(cmd *cobra.Command, patterns *[]string) {
-	cmd.Flags().StringArrayVar(patterns, "allow-secret-key", nil, "publish the secret key in the bundle's file `PATH`, which may be a pattern")
+// signingOptions are the flags of every command that writes a bundle.
+type signingOptions struct {
+	keys, allowedKeys []string
+	retire            string
+}
+
+func (o *signingOptions) addFlags(cmd *cobra.Command, keyFlag string) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&o.keys, keyFlag, nil, "sign with the minisign secret key in `FILE`; may be repeated")
+	flags.StringVar(&o.retire, "retire", "", "also sign with the old key in `FILE`, which tells clients that the first --"+keyFlag+" takes its place")
+	flags.StringArrayVar(&o.allowedKeys, "allow-secret-key", nil, "publish the secret key in the bundle's file `PATH`, which may be a pattern")
+}
+
+func (s *session) signedOutput(ctx context.Context, o *signingOptions, path string) (out bundle.Output, err error) {
+	out = bundle.Output{Path: path, AllowedKeys: o.allowedKeys, Logf: s.Logf}
+	if o.retire == "" {
+		out.Keys, err = s.readSecretKeys(ctx, o.keys)
+		return out, err
+	} else if len(o.keys) == 0 {
+		return out, errors.New("--retire needs the key that takes its place; name that with --sign")
+	}
+	keys, err := s.readSecretKeys(ctx, append(o.keys, o.retire))
+	if err != nil {
+		return out, err
+	}
+	// The old key signs first, since the first release of pnacl reads only that signature.
+	old := keys[len(o.keys)]
+	out.Keys = append([]*bundle.SecretKey{old}, keys[:len(o.keys)]...)
+	return out, old.RetireFor(keys[0])
 }
 
 func (s *session) readSecretKeys(ctx context.Context, paths []string) (keys []*bundle.SecretKey, err error) {

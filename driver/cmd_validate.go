@@ -15,8 +15,9 @@ import (
 )
 
 func newValidateCommand(s *session) *cobra.Command {
-	return &cobra.Command{
-		Use:   "validate FILE...",
+	var path subject
+	cmd := &cobra.Command{
+		Use:   "validate FILE|URL...",
 		Short: "Check that the machine code of a nexe, a module or a bundle stays in its sandbox",
 		Long: `Check that the machine code of a nexe, a module or a bundle stays in its sandbox. It takes any ISA, and needs no LLVM.
 
@@ -26,23 +27,25 @@ checked, and 'pnacl run' does not use it: so do not start a stranger's nexe dire
   pnacl validate dist`,
 		Args: needArguments("the nexe, module or bundle to validate"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			for _, path := range args {
+			for _, path.name = range args {
 				err = errors.Join(err, s.validate(cmd.Context(), path))
 			}
 			return err
 		},
 	}
+	path.addFlags(cmd)
+	return cmd
 }
 
-func (s *session) validate(ctx context.Context, path string) error {
-	if !bundle.Is(path) {
-		data, err := s.ReadInput(path)
+func (s *session) validate(ctx context.Context, path subject) error {
+	if !path.isBundle() {
+		data, err := s.readSubject(ctx, path)
 		if err != nil {
 			return err
 		}
-		return s.validateFile(path, data)
+		return s.validateFile(path.String(), data)
 	}
-	return bundle.With(ctx, path, func(b *bundle.Bundle) (failures error) {
+	return path.withBundle(ctx, func(b *bundle.Bundle) (failures error) {
 		if len(b.MachineCode()) == 0 {
 			return fmt.Errorf("%s holds no machine code; 'pnacl verify' checks its pexes", path)
 		}

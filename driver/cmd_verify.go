@@ -15,51 +15,69 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
+type verifyOptions struct {
+	subject             subject
+	keys                []string
+	debugDir            string
+	retranslate, asJSON bool
+	built               *bundle.Manifest // what a Bazel workspace now makes, if one asks
+}
+
 func newVerifyCommand(s *session) *cobra.Command {
-	var keys []string
-	var retranslate, asJSON bool
+	var o verifyOptions
 	cmd := &cobra.Command{
-		Use:   "verify [--trust KEY] [--retranslate] [--json] PATH",
+		Use:   "verify [--trust KEY] [--retranslate] [--json] PATH|URL",
 		Short: "Check a pexe against the ABI, or a bundle against its manifest",
 		Example: `  pnacl verify app.pexe
-  pnacl verify --trust release.pub --retranslate app.tar.gz`,
+  pnacl verify --trust release.pub --retranslate app.tar.gz
+  pnacl verify --trust release.pub https://example.com/app/`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			ctx, path, verdict := cmd.Context(), args[0], bundle.NewVerdict()
-			abiVersion := 0
-			switch {
-			case bundle.Is(path):
-				err = s.verifyBundle(ctx, path, keys, retranslate, verdict)
-			case retranslate || len(keys) > 0:
-				err = fmt.Errorf("%s is no bundle, which --trust and --retranslate need", path)
-			default:
-				var invalid error
-				abiVersion, invalid = s.verifyPexe(path)
-				verdict.Record("abi", path, invalid)
-			}
-			switch err = errors.Join(err, context.Cause(ctx)); {
-			case err != nil:
-				return err
-			case asJSON && !verdict.OK:
-				return errors.Join(s.printJSON(verdict), cli.ExitStatus(1))
-			case asJSON:
-				return s.printJSON(verdict)
-			case !verdict.OK:
-				return verdict.Err()
-			}
-			_, err = fmt.Fprintf(s.Stdout, "%s: ok: %s\n", path, summarize(verdict, abiVersion))
-			return err
+		RunE: func(cmd *cobra.Command, args []string) error {
+			o.subject.name = args[0]
+			return s.verify(cmd.Context(), &o)
 		},
 	}
-	addTrustFlag(cmd, &keys)
-	cmd.Flags().BoolVar(&retranslate, "retranslate", false, "prove that each nexe is exactly what its pexe translates to")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print every check as JSON")
+	o.addFlags(cmd)
 	s.addBuildFlags(cmd)
 	return cmd
 }
 
-func (s *session) verifyPexe(path string) (abiVersion int, err error) {
-	pexe, err := s.ReadInput(path)
+func (o *verifyOptions) addFlags(cmd *cobra.Command) {
+	addTrustFlag(cmd, &o.keys)
+	cmd.Flags().BoolVar(&o.retranslate, "retranslate", false, "prove that each nexe is exactly what its pexe translates to")
+	cmd.Flags().StringVar(&o.debugDir, "debug-dir", "", "for --retranslate, the `DIR` that bundle's --debug-output wrote")
+	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print every check as JSON")
+	o.subject.addFlags(cmd)
+}
+
+func (s *session) verify(ctx context.Context, o *verifyOptions) (err error) {
+	verdict, abiVersion := bundle.NewVerdict(), 0
+	switch {
+	case o.subject.isBundle():
+		err = s.verifyBundle(ctx, o, verdict)
+	case o.retranslate || len(o.keys) > 0:
+		err = fmt.Errorf("%s is no bundle, which --trust and --retranslate need", o.subject)
+	default:
+		var invalid error
+		abiVersion, invalid = s.verifyPexe(ctx, o.subject)
+		verdict.Record("abi", o.subject.String(), invalid)
+	}
+	switch err = errors.Join(err, context.Cause(ctx)); {
+	case err != nil:
+		return err
+	case o.asJSON && !verdict.OK:
+		return errors.Join(s.printJSON(verdict), cli.ExitStatus(1))
+	case o.asJSON:
+		return s.printJSON(verdict)
+	case !verdict.OK:
+		return verdict.Err()
+	}
+	_, err = fmt.Fprintf(s.Stdout, "%s: ok: %s\n", o.subject, summarize(verdict, abiVersion))
+	return err
+}
+
+func (s *session) verifyPexe(ctx context.Context, path subject) (abiVersion int, err error) {
+	pexe, err := s.readSubject(ctx, path)
 	if err != nil {
 		return 0, err
 	}
@@ -74,22 +92,26 @@ func (s *session) verifyPexe(path string) (abiVersion int, err error) {
 }
 
 // verifyBundle returns an error only if it cannot tell whether the bundle is sound.
-func (s *session) verifyBundle(ctx context.Context, path string, keys []string, retranslate bool, verdict *bundle.Verdict) error {
-	trust, err := readTrust(keys)
+func (s *session) verifyBundle(ctx context.Context, o *verifyOptions, verdict *bundle.Verdict) error {
+	trust, err := readTrust(o.keys)
 	if err != nil {
 		return err
 	}
 	var again *bundle.Builder
-	if retranslate {
+	if o.retranslate {
 		if again, err = s.newBuilder(ctx); err != nil {
 			return err
 		}
+		again.DebugDir = o.debugDir
 		s.NoShardCache = true // a cached nexe would prove nothing
 		defer s.showProgress(again)()
 	}
-	err = bundle.With(ctx, path, func(b *bundle.Bundle) error {
+	err = o.subject.withBundle(ctx, func(b *bundle.Bundle) error {
 		verdict.Record("manifest", bundle.ManifestName, nil)
 		b.Verify(ctx, verdict, trust, again)
+		if o.built != nil && !sameRelease(b.Manifest, o.built) {
+			s.Logf("pnacl: warning: %s is not the release that the workspace now builds", o.subject)
+		}
 		for _, file := range b.FilesWithSecretKeys(ctx) {
 			s.Logf("pnacl: warning: %s holds a secret key, which anyone who gets the bundle can read", b.Source.Locate(file))
 		}

@@ -31,7 +31,7 @@ var commands = []struct {
 }{
 	{"Compile and link:", []func(*session) *cobra.Command{newCCCommand, newCXXCommand, newLDCommand}},
 	{"Translate, run and release:", []func(*session) *cobra.Command{
-		newTranslateCommand, newRunCommand, newBundleCommand, newSignCommand, newVerifyCommand, newValidateCommand, newInspectCommand,
+		newTranslateCommand, newRunCommand, newBundleCommand, newSignCommand, newExportCommand, newVerifyCommand, newValidateCommand, newInspectCommand,
 		newSymbolizeCommand,
 	}},
 	{"Call a library:", []func(*session) *cobra.Command{newBindCommand, newCallCommand}},
@@ -170,7 +170,7 @@ func newRoot(s *session) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	root.AddCommand(newBazelCommand(s), newLaunchCommand(s), newScanDepsCommand(s))
+	root.AddCommand(newBazelCommand(s), newReleaseCommand(s), newLaunchCommand(s), newScanDepsCommand(s))
 	return root
 }
 

@@ -110,6 +110,7 @@ run: secrets dwarf simulator host interfaces
 	internal/run/keyscan
 	internal/run/bundle            trusted
 	internal/run/launch            trusted
+	internal/run/oci
 	internal/run/call
 	internal/run/leaks
 	internal/run/profile

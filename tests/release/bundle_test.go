@@ -136,7 +136,7 @@ func TestBundleLosesNothing(t *testing.T) {
 	u.bundle("dist").fails("it holds index.html")
 	u.check(os.Remove(u.path("dist/index.html")))
 	u.pnacl("bundle", "--arch", "arm", "--libc-notices=false", "-o", "dist/", "dist/probe.pexe").prints("")
-	u.equal([]string{"SHA256SUMS", "arm/probe.nexe", "manifest.yaml", "probe.nmf", "probe.pexe"}, u.files("dist"))
+	u.equal([]string{"SHA256SUMS", "arm/probe.nexe", "licenses/sbom.spdx.json", "manifest.yaml", "probe.nmf", "probe.pexe"}, u.files("dist"))
 
 	u.write("cut.pexe", u.read("probe.pexe")[:200])
 	u.pnacl("bundle", "-o", "dist", "cut.pexe").fails("cut.pexe")

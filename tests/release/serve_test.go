@@ -28,6 +28,7 @@ func (u *user) nginx() (url string, stop func()) {
 	u.write("nginx.conf", fmt.Sprintf(`daemon off; master_process off; pid nginx.pid; events {}
 http {
   log_format paths '$uri'; access_log access.log paths;
+  log_format sizes '$body_bytes_sent'; access_log sizes.log sizes;
   client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
   server { listen %s; root .; }
 }`, listener.Addr()))
@@ -232,9 +233,10 @@ func TestFaultyUnsignedDownloads(t *testing.T) {
 	fault.Store(nil)
 	u.pnacl("run", url+"/dist").prints("hello\n")
 
-	// A failed update leaves the last good release to run when the server is down, but a withdrawn one does not run.
+	// A failed update leaves the last good release to run, as does a server that is down, but a withdrawn one does not run.
 	fault.Store(&faultHandler{".yaml", answer(strings.Replace(u.read("dist/manifest.yaml"), u.manifest("dist").Programs[0].Pexe.SHA256, strings.Repeat("a", 64), 1))})
-	u.pnacl("run", "--arch", "x86-32", url+"/dist").fails("probe.pexe: its SHA-256 is")
+	u.pnacl("run", url+"/dist").gives(0, "hello\n").says("SHA256SUMS: it does not agree", "the copy from the last visit, probe 1.10")
+	u.pnacl("run", "--no-fallback", url+"/dist").fails("SHA256SUMS: it does not agree")
 	fault.Store(&faultHandler{"", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }})
 	u.pnacl("run", url+"/dist").gives(0, "hello\n").says("502")
 	fault.Store(&faultHandler{"", http.NotFound})

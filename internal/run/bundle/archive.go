@@ -103,9 +103,9 @@ func Unpack(ctx context.Context, name string, archive *io.SectionReader, dir str
 		})
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s: the archive is cut short", name)
+		return Damaged(fmt.Errorf("%s: the archive is cut short", name))
 	} else if err != nil {
-		return fmt.Errorf("cannot unpack %s: %w", name, err)
+		return Damaged(fmt.Errorf("cannot unpack %s: %w", name, err))
 	}
 	return nil
 }

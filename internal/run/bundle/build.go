@@ -3,13 +3,12 @@ package bundle
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -40,8 +39,10 @@ type Builder struct {
 	Translate func(context.Context, Translation) ([]byte, error)
 	// Translated gives, by label, the files of nexes that were translated elsewhere.
 	Translated map[string]string
-	// LibcNotices lists the licence files of the libraries that the linker adds.
-	LibcNotices func(context.Context) ([]string, error)
+	// Notices adds to the user's licence files those of the components, and of libc if that is asked for.
+	Notices func(ctx context.Context, libc bool, components []abi.Component, own []string) ([]string, error)
+	// DebugDir holds the debug information of a bundle that keeps it apart. Build takes it from its Config.
+	DebugDir string
 }
 
 // Build writes the bundle that c describes.
@@ -53,42 +54,40 @@ func (b *Builder) Build(ctx context.Context, c *Config, out Output) error {
 	if err != nil {
 		return err
 	}
+	b.DebugDir = c.DebugOutput
 	m := &Manifest{
 		Format: Format, Name: c.name(), Version: c.Version,
-		Toolchain: b.Toolchain, Optimization: c.Optimization, SplitDebug: c.SplitDebug,
+		Toolchain: b.Toolchain, Optimization: c.Optimization, SplitDebug: c.SplitDebug || b.DebugDir != "",
 	}
 	// Listed before there is a stage, which may lie in a folder of data.
 	data, err := listData(c.Data, out.Logf)
 	if err == nil {
-		err = data.refuseOutput(out.Path)
+		err = cmp.Or(data.refuseOutput(out.Path), checkDebugDir(b.DebugDir, out.Path, data))
 	}
 	if err != nil {
 		return err
 	}
 	return out.write(ctx, func(s stage) ([]byte, error) {
-		var added []Program
+		var added []linked
+		pexes := map[string][]byte{}
 		for _, p := range c.Programs {
-			entry, version, err := s.addPexe(p)
+			program, pexe, err := s.addPexe(p, b.DebugDir != "")
 			if err != nil {
 				return nil, err
 			}
-			m.add(entry)
-			added, m.ABI = append(added, *entry.Program), max(m.ABI, version)
+			m.add(program.Entry)
+			added, pexes[program.Name], m.ABI = append(added, program), pexe, max(m.ABI, program.abi)
 		}
 		if err := c.requireHardening(added); err != nil {
 			return nil, err
 		}
-		notices, err := b.listNotices(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		if m.Notices, err = s.addFiles(ctx, notices); err != nil {
+		if m.Notices, err = b.addNotices(ctx, s, c, m, added); err != nil {
 			return nil, err
 		}
 		if m.Data, err = s.addFiles(ctx, data); err != nil {
 			return nil, err
 		}
-		return b.complete(ctx, s, m, targets)
+		return b.complete(ctx, s, m, pexes, targets)
 	})
 }
 
@@ -105,23 +104,41 @@ func (b *Builder) AddTargets(ctx context.Context, path string, names []string, o
 		if !slices.ContainsFunc(old.entries(), func(p Entry) bool { return len(old.lacks(p, targets)) > 0 }) {
 			return fmt.Errorf("%s already has a %s for each of these targets", path, old.entries()[0].Kind())
 		}
-		var lost []string
-		for _, name := range signatureNames {
-			if signature, _ := old.readSignature(ctx, name, Trust{}); signature != nil && !out.signsWith(signature.KeyID) {
-				lost = append(lost, signature.KeyID)
-			}
+		pexes, err := b.pexesOf(ctx, old)
+		if err = cmp.Or(err, checkDebugDir(b.DebugDir, out.Path, nil)); err != nil {
+			return err
 		}
-		err := out.write(ctx, func(s stage) ([]byte, error) {
+		lost := out.lostSignatures(ctx, old)
+		err = out.write(ctx, func(s stage) ([]byte, error) {
 			if err := s.copyFrom(ctx, old); err != nil {
 				return nil, err
 			}
-			return b.complete(ctx, s, old.Manifest, targets)
+			return b.complete(ctx, s, old.Manifest, pexes, targets)
 		})
-		if err == nil && len(lost) > 0 {
-			out.Logf("pnacl: warning: the new manifest is not signed by the key %s; sign it with pnacl sign", strings.Join(lost, " or the key "))
+		if err == nil && lost != "" {
+			out.Logf("pnacl: warning: the new manifest is not signed by the key %s; sign it with pnacl sign", lost)
 		}
 		return err
 	})
+}
+
+// pexesOf returns what old's machine code was translated from, by name.
+func (b *Builder) pexesOf(ctx context.Context, old *Bundle) (map[string][]byte, error) {
+	if b.DebugDir != "" && !old.keepsDebugApart() {
+		return nil, errors.New("the bundle was made without --debug-output, so it cannot take that now; make it again")
+	}
+	pexes := map[string][]byte{}
+	for _, e := range old.entries() {
+		pexe, err := old.Read(ctx, e.Pexe)
+		if err == nil && old.keepsDebugApart() {
+			pexe, err = originalPexe(b.DebugDir, e, pexe, "--debug-output")
+		}
+		if err != nil {
+			return nil, err
+		}
+		pexes[e.Name] = pexe
+	}
+	return pexes, nil
 }
 
 // Nexe returns p's nexe for target, or nil.
@@ -141,26 +158,30 @@ func (m *Manifest) lacks(e Entry, targets []*isa.Target) []*isa.Target {
 	})
 }
 
-func (s stage) addPexe(c ProgramConfig) (p Entry, abiVersion int, err error) {
-	pexe, err := os.ReadFile(c.Pexe)
-	if err != nil {
-		return p, 0, err
+// addPexe also returns the pexe to translate, which keeps its debug information even if the staged one is stripped.
+func (s stage) addPexe(c ProgramConfig, strip bool) (p linked, pexe []byte, err error) {
+	if pexe, err = os.ReadFile(c.Pexe); err != nil {
+		return p, nil, err
 	}
 	if nexe.IsELF(pexe) {
-		return p, 0, fmt.Errorf("%s is native code; a bundle is made from a pexe, which pnacl cc links without --arch", c.Pexe)
+		return p, nil, fmt.Errorf("%s is native code; a bundle is made from a pexe, which pnacl cc links without --arch", c.Pexe)
 	}
 	_, pexe = bitcode.CutLauncher(pexe) // it serves only the build
 	module, facts, err := readPexe(pexe)
-	if err != nil {
-		return p, 0, fmt.Errorf("%s: %w", c.Pexe, err)
+	shipped := pexe
+	if err == nil && strip {
+		shipped, err = withoutDebug(pexe)
 	}
-	p = Entry{&Program{Name: c.name(), PexeFacts: facts}, abi.IsLibrary(module)}
-	p.Pexe, err = s.putCopy(p.Name+".pexe", c.Pexe, pexe)
-	return p, abi.VersionOf(module), err
+	if err != nil {
+		return p, nil, fmt.Errorf("%s: %w", c.Pexe, err)
+	}
+	p = linked{Entry{&Program{Name: c.name(), PexeFacts: facts}, abi.IsLibrary(module)}, abi.VersionOf(module), abi.Components(module)}
+	p.Pexe, err = s.putCopy(p.Name+".pexe", c.Pexe, shipped)
+	return p, pexe, err
 }
 
-// complete gives each staged pexe its missing nexes and its .nmf, and returns the manifest's text.
-func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, targets []*isa.Target) ([]byte, error) {
+// complete gives each of the pexes, which are listed by name, its missing nexes and its .nmf, and returns the manifest's text.
+func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, pexes map[string][]byte, targets []*isa.Target) ([]byte, error) {
 	type job struct {
 		Translation
 		entry Entry
@@ -169,14 +190,10 @@ func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, targets []
 	var jobs []job
 	unused := maps.Clone(b.Translated)
 	for _, p := range m.entries() {
-		pexe, err := os.ReadFile(filepath.Join(s.dir, p.Pexe.Path))
-		if err != nil {
-			return nil, err
-		}
 		missing, had := m.lacks(p, targets), len(p.Nexes)
 		p.Nexes = append(p.Nexes, make([]Nexe, len(missing))...)
 		for j, target := range missing {
-			t := Translation{p.Name, pexe, target, m.Optimization}
+			t := Translation{p.Name, pexes[p.Name], target, m.Optimization}
 			jobs = append(jobs, job{t, p, &p.Nexes[had+j]})
 			delete(unused, t.Label())
 		}
@@ -199,11 +216,7 @@ func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, targets []
 		if p.IsLibrary {
 			continue
 		}
-		text, err := nmfText(p.Program, m.Optimization)
-		if err == nil {
-			p.NMF, err = s.put(p.Name+".nmf", text)
-		}
-		if err != nil {
+		if err := s.putNMF(p.Program, m.Optimization); err != nil {
 			return nil, err
 		}
 	}
@@ -222,8 +235,12 @@ func (b *Builder) addNexe(ctx context.Context, s stage, m *Manifest, e Entry, t 
 	if n.NexeFacts, err = readNexe(nexe, t.Target, e); err != nil {
 		return n, fmt.Errorf("%s: %w", cmp.Or(b.Translated[t.Label()], t.Label()), err)
 	}
-	if debug != nil {
-		file, err := s.put(debugPath(n.BuildID), debug)
+	if b.DebugDir != "" {
+		if err := storeDebug(b.DebugDir, n.BuildID, debug, t.Pexe); err != nil {
+			return n, err
+		}
+	} else if debug != nil {
+		file, err := s.put(path.Join(debugFolder, debugPath(n.BuildID)), debug)
 		if err != nil {
 			return n, err
 		}
@@ -248,9 +265,4 @@ func (b *Builder) makeNexe(ctx context.Context, t Translation, split bool) (nexe
 	}
 	nexe, err = dwarf.Strip(ctx, b.LLVM, nexe, "--strip-debug")
 	return nexe, debug, err
-}
-
-// debugPath is where gdb looks, given the folder "debug" as its debug-file-directory.
-func debugPath(buildID string) string {
-	return path.Join("debug", ".build-id", buildID[:2], buildID[2:]+".debug")
 }

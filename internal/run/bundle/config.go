@@ -20,18 +20,20 @@ const ConfigName = "pnacl.yaml"
 
 // Config says what goes into a bundle. It is pnacl.yaml, and the flags of "pnacl bundle".
 type Config struct {
-	Format       int             `yaml:"format,omitempty"`
-	Name         string          `yaml:"name,omitempty" check:"name"`
-	Version      string          `yaml:"version,omitempty" check:"line"`
-	Programs     []ProgramConfig `yaml:"programs,omitempty"`
-	Data         []DataConfig    `yaml:"data,omitempty"`
-	ISAs         []string        `yaml:"isas,omitempty" check:"target"`
-	Variants     []string        `yaml:"variants,omitempty" check:"target"`
-	Optimization int             `yaml:"optimization,omitempty" check:"level"`
-	Hardening    string          `yaml:"hardening,omitempty" check:"hardening"`
-	SplitDebug   bool            `yaml:"split_debug,omitempty"`
-	Notices      []string        `yaml:"notices,omitempty"`
-	LibcNotices  bool            `yaml:"libc_notices,omitempty"`
+	Format       int               `yaml:"format,omitempty"`
+	Name         string            `yaml:"name,omitempty" check:"name"`
+	Version      string            `yaml:"version,omitempty" check:"line"`
+	Programs     []ProgramConfig   `yaml:"programs,omitempty"`
+	Data         []DataConfig      `yaml:"data,omitempty"`
+	ISAs         []string          `yaml:"isas,omitempty" check:"target"`
+	Variants     []string          `yaml:"variants,omitempty" check:"target"`
+	Optimization int               `yaml:"optimization,omitempty" check:"level"`
+	Hardening    string            `yaml:"hardening,omitempty" check:"hardening"`
+	SplitDebug   bool              `yaml:"split_debug,omitempty"`
+	DebugOutput  string            `yaml:"debug_output,omitempty"`
+	Components   []ComponentConfig `yaml:"components,omitempty"`
+	Notices      []string          `yaml:"notices,omitempty"`
+	LibcNotices  bool              `yaml:"libc_notices,omitempty"`
 }
 
 // ProgramConfig is a pexe, and its name in the bundle if that is not the file's.
@@ -86,6 +88,9 @@ func (c *Config) Load(path string) error {
 	for i := range c.Data {
 		resolve(&c.Data[i].From)
 	}
+	if c.DebugOutput != "" {
+		resolve(&c.DebugOutput)
+	}
 	for i := range c.Notices {
 		resolve(&c.Notices[i])
 	}
@@ -117,7 +122,7 @@ func (c *Config) check() error {
 }
 
 // requireHardening keeps a pexe from a weaker link out of a release. Only the link can harden one.
-func (c *Config) requireHardening(programs []Program) error {
+func (c *Config) requireHardening(programs []linked) error {
 	if c.Hardening == "" {
 		return nil
 	}
@@ -126,7 +131,7 @@ func (c *Config) requireHardening(programs []Program) error {
 			return fmt.Errorf("%s was linked with -fsecret=%s, but the bundle's hardening is %s; link it with -fsecret=%[3]s", c.Programs[i].Pexe, p.Hardening, c.Hardening)
 		}
 	}
-	if !slices.ContainsFunc(programs, func(p Program) bool { return p.Hardening != "" }) {
+	if !slices.ContainsFunc(programs, func(p linked) bool { return p.Hardening != "" }) {
 		return fmt.Errorf(`the bundle's hardening is %s, but no program has a secret; mark one with \secret(), or drop the setting`, c.Hardening)
 	}
 	return nil

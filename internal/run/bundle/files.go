@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // A fileList maps paths in the bundle to the files that they are copied from.
@@ -28,22 +30,33 @@ func (l fileList) add(to, from string) error {
 	return nil
 }
 
-func (b *Builder) listNotices(ctx context.Context, c *Config) (fileList, error) {
-	files := c.Notices
-	if c.LibcNotices {
-		libc, err := b.LibcNotices(ctx)
-		if err != nil {
-			return nil, err
-		}
-		files = slices.Concat(libc, files)
+// addNotices stages the licences, and the list of what the programs hold.
+func (b *Builder) addNotices(ctx context.Context, s stage, c *Config, m *Manifest, programs []linked) ([]File, error) {
+	var components []abi.Component
+	for _, p := range programs {
+		components = append(components, p.components...)
 	}
-	list := fileList{}
+	files, err := b.Notices(ctx, c.LibcNotices, components, c.Notices)
+	if err != nil {
+		return nil, err
+	}
+	list := fileList{SPDXPath: "the list of components"}
 	for _, file := range files {
 		if err := list.add(path.Join(noticeFolder, filepath.Base(file)), file); err != nil {
 			return nil, err
 		}
 	}
-	return list, nil
+	delete(list, SPDXPath)
+	notices, err := s.addFiles(ctx, list)
+	if err = cmp.Or(err, describeComponents(programs, c.Components)); err != nil {
+		return nil, err
+	}
+	text, err := spdxText(m, programs)
+	if err != nil {
+		return nil, err
+	}
+	spdx, err := s.put(SPDXPath, text)
+	return append(notices, spdx), err
 }
 
 // A dataWalk lists data files, without the private ones that nobody named.

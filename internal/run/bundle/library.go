@@ -10,9 +10,6 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
-// libraryFormat is the version of a manifest that lists a library. All others keep Format, so that older readers take them.
-const libraryFormat = 2
-
 // Library is how the manifest spells a library pexe and its modules. It has the fields of Program, so that
 // the same code makes and checks both.
 type Library struct {
@@ -20,6 +17,7 @@ type Library struct {
 	Pexe      File   `yaml:"pexe"`
 	PexeFacts `yaml:",inline"`
 	NMF       File   `yaml:"-"` // Native Client has no libraries
+	Launcher  *File  `yaml:"-"`
 	Nexes     []Nexe `yaml:"modules"`
 }
 
@@ -50,7 +48,7 @@ func (m *Manifest) entries() (all []Entry) {
 
 func (m *Manifest) add(e Entry) {
 	if e.IsLibrary {
-		m.Format, m.Libraries = libraryFormat, append(m.Libraries, Library(*e.Program))
+		m.Format, m.Libraries = secondFormat, append(m.Libraries, Library(*e.Program))
 	} else {
 		m.Programs = append(m.Programs, *e.Program)
 	}

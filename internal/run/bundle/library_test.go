@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,5 +38,22 @@ func TestFrozenLibraryManifest(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("with %q, the error is %v, want %q", c.new, err, c.want)
 		}
+	}
+}
+
+func TestFrozenLauncherManifest(t *testing.T) {
+	text, err := os.ReadFile("testdata/format2-launcher.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := ParseManifest("m.yaml", text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if launcher := m.Programs[0].Launcher; launcher.Path != "bin/probe" || !slices.Contains(m.Files(), *launcher) || !m.keepsDebugApart() {
+		t.Errorf("it is read as %+v", m)
+	}
+	if _, err := ParseManifest("m.yaml", []byte(strings.Replace(string(text), "format: 2", "format: 1", 1))); err == nil || !strings.Contains(err.Error(), "needs format 2") {
+		t.Errorf("with format 1, the error is %v", err)
 	}
 }

@@ -1,6 +1,6 @@
 // Package bundle makes, signs, reads and checks bundles: a manifest, and the
 // pexes, nexes, modules and other files whose sizes and hashes it lists.
-// docs/releasing.md specifies the format.
+// docs/manifest.md specifies the format.
 package bundle
 
 import (
@@ -19,6 +19,9 @@ import (
 
 // Format is the version of pnacl.yaml, and of a manifest.yaml that lists only programs.
 const Format = 1
+
+// secondFormat is the version of a manifest that lists a library or a launcher. All others keep Format, so that older readers take them.
+const secondFormat = 2
 
 // The names that every bundle uses.
 const (
@@ -68,6 +71,7 @@ type Program struct {
 	Pexe      File   `yaml:"pexe"`
 	PexeFacts `yaml:",inline"`
 	NMF       File   `yaml:"nmf"`
+	Launcher  *File  `yaml:"launcher,omitempty"`
 	Nexes     []Nexe `yaml:"nexes"`
 }
 
@@ -105,7 +109,7 @@ func Describe(path string, data []byte) File {
 // ParseManifest reads a manifest. Its messages call the file name.
 func ParseManifest(name string, text []byte) (*Manifest, error) {
 	var m Manifest
-	if err := decodeStrictly(name, text, libraryFormat, &m); err != nil {
+	if err := decodeStrictly(name, text, secondFormat, &m); err != nil {
 		return nil, err
 	}
 	if err := m.check(); err != nil {
@@ -133,6 +137,9 @@ func (m *Manifest) Files() []File {
 		if files = append(files, p.Pexe); !p.IsLibrary {
 			files = append(files, p.NMF)
 		}
+		if p.Launcher != nil {
+			files = append(files, *p.Launcher)
+		}
 		for _, n := range p.Nexes {
 			files = append(files, n.File)
 			if n.Debug != nil {
@@ -149,8 +156,8 @@ func (m *Manifest) check() error {
 	if len(m.entries()) == 0 {
 		return fmt.Errorf("it lists no program and no library")
 	}
-	if len(m.Libraries) > 0 && m.Format < libraryFormat {
-		return fmt.Errorf("it lists libraries, which need format %d", libraryFormat)
+	if len(m.Libraries) > 0 && m.Format < secondFormat {
+		return fmt.Errorf("it lists libraries, which need format %d", secondFormat)
 	}
 	seen := map[[2]string]bool{}
 	for _, p := range m.entries() {
@@ -158,6 +165,9 @@ func (m *Manifest) check() error {
 			return fmt.Errorf("two programs are named %s", p.Name)
 		}
 		seen[[2]string{p.Name}] = true
+		if p.Launcher != nil && m.Format < secondFormat {
+			return fmt.Errorf("it lists a launcher, which needs format %d", secondFormat)
+		}
 		for _, n := range p.Nexes {
 			if seen[[2]string{p.Name, n.Label()}] {
 				return fmt.Errorf("%s has two %ss for %s", p.Name, p.Kind(), n.Label())

@@ -40,15 +40,49 @@ type stage struct {
 // write makes the bundle that fill stages appear at o.Path, whole or not at all.
 // fill returns the text of the manifest.
 func (o Output) write(ctx context.Context, fill func(stage) ([]byte, error)) error {
-	target, err := filepath.Abs(o.Path)
+	if err := o.checkReplaceable(ctx); err != nil {
+		return err
+	}
+	return staging(o.Path, func(target string, s stage) error {
+		s.allowedKeys, s.inPlace = o.AllowedKeys, o.Path == o.source
+		text, err := fill(s)
+		if err != nil {
+			return err
+		}
+		m, err := s.seal(text, o)
+		switch {
+		case err != nil:
+			return err
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case IsArchive(o.Path):
+			return s.packInto(ctx, o, target, m)
+		}
+		return s.replace(target, o.source)
+	})
+}
+
+// Derive puts the folder that fill makes in the place of path, whole or not at all. It is as private as the bundle at source.
+func Derive(path, source string, fill func(dir string) error) error {
+	if source = home(source); isWithin(path, source) {
+		return fmt.Errorf("%s lies in the bundle %s; choose another folder", path, source)
+	}
+	return staging(path, func(target string, s stage) error {
+		if err := fill(s.dir); err != nil {
+			return err
+		}
+		return s.replace(target, source)
+	})
+}
+
+// staging lends use a stage beside target, which is where path leads.
+func staging(path string, use func(target string, s stage) error) error {
+	target, err := filepath.Abs(path)
 	if err != nil {
 		return err
 	}
 	if real, err := filepath.EvalSymlinks(target); err == nil {
 		target = real
-	}
-	if err := o.checkReplaceable(ctx); err != nil {
-		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return err
@@ -58,24 +92,14 @@ func (o Output) write(ctx context.Context, fill func(stage) ([]byte, error)) err
 		return err
 	}
 	defer func() { _ = os.RemoveAll(temp) }()
-	s := stage{filepath.Join(temp, "new"), o.AllowedKeys, o.Path == o.source} // unlike temp, it gets the permissions of the umask
-	text, err := fill(s)
-	if err != nil {
+	return use(target, stage{dir: filepath.Join(temp, "new")}) // unlike temp, it gets the permissions of the umask
+}
+
+func (s stage) replace(target, source string) error {
+	if err := s.setModes(target, source); err != nil {
 		return err
 	}
-	m, err := s.seal(text, o)
-	switch {
-	case err != nil:
-		return err
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case IsArchive(o.Path):
-		return s.packInto(ctx, o, target, m)
-	}
-	if err := s.setModes(target, o.source); err != nil {
-		return err
-	}
-	return replaceFolder(target, s.dir, filepath.Join(temp, "old"))
+	return replaceFolder(target, s.dir, filepath.Join(filepath.Dir(s.dir), "old"))
 }
 
 // checkReplaceable makes sure that nothing but an older bundle is lost.
@@ -120,7 +144,7 @@ func replaceFolder(target, staged, aside string) error {
 
 // modeOf gives a file's permissions, before the umask.
 func modeOf(path string) fs.FileMode {
-	if strings.HasSuffix(path, ".nexe") {
+	if strings.HasSuffix(path, ".nexe") || strings.HasPrefix(path, launcherFolder+"/") {
 		return 0o777
 	}
 	return 0o666
@@ -133,6 +157,14 @@ func (s stage) putCopy(path, origin string, data []byte) (File, error) {
 		_, err := w.Write(data)
 		return Describe(path, data), err
 	})
+}
+
+func (s stage) putNMF(p *Program, optLevel int) error {
+	text, err := nmfText(p, optLevel)
+	if err == nil {
+		p.NMF, err = s.put(p.Name+".nmf", text)
+	}
+	return err
 }
 
 // putStream stages what write copies from the file that the user knows as origin. Every file of a bundle passes here.

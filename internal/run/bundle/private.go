@@ -68,16 +68,17 @@ func (s stage) refuseSecretKey(name, origin string, file io.ReaderAt, size int64
 	return refusal
 }
 
-// FilesWithSecretKeys lists the files of b, a bundle on disk, that hold a secret key.
+// FilesWithSecretKeys lists the files of b, whose source has them on disk, that hold a secret key.
 func (b *Bundle) FilesWithSecretKeys(ctx context.Context) (paths []string) {
-	folder, _ := b.Source.(Folder)
 	for _, f := range b.Files() {
-		file, size, err := folder.open(ctx, f.Path, f.Size)
+		file, err := b.Source.Open(ctx, f.Path, f.Size)
 		if err != nil {
 			continue // for Verify to report
 		}
-		if kind, _ := keyscan.FindInFile(file, size); kind != "" {
-			paths = append(paths, f.Path)
+		if content, ok := file.(io.ReaderAt); ok {
+			if kind, _ := keyscan.FindInFile(content, f.Size); kind != "" {
+				paths = append(paths, f.Path)
+			}
 		}
 		_ = file.Close()
 	}

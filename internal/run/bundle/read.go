@@ -42,8 +42,10 @@ func Load(ctx context.Context, source Source) (*Bundle, error) {
 	}
 	name := source.Locate(ManifestName)
 	m, err := ParseManifest(name, text)
-	if err != nil {
+	if errors.Is(err, errTooNew) {
 		return nil, err
+	} else if err != nil {
+		return nil, Damaged(err)
 	}
 	if m.ABI < abi.FirstVersion || m.ABI > abi.Version {
 		return nil, diag.Errorf(diag.Pos{File: name}, "the bundle needs ABI %d, and this pnacl has ABIs %d to %d", m.ABI, abi.FirstVersion, abi.Version).Note("install a newer pnacl")
@@ -100,7 +102,7 @@ func (i interruptible) Read(p []byte) (int, error) {
 // CheckLimit refuses a file of more than limit bytes.
 func CheckLimit(size, limit int64) error {
 	if size > limit {
-		return fmt.Errorf("it is larger than the %d bytes that it may have", limit)
+		return Damaged(fmt.Errorf("it is larger than the %d bytes that it may have", limit))
 	}
 	return nil
 }
@@ -111,14 +113,12 @@ func (b *Bundle) Check(f File, data []byte) error { return b.compare(f, Describe
 func (b *Bundle) compare(f, actual File) error {
 	switch {
 	case actual.Size != f.Size:
-		return b.errorf(f.Path, "it has %d bytes, but the manifest says %d", actual.Size, f.Size).Note(damagedNote)
+		return damage(b.errorf(f.Path, "it has %d bytes, but the manifest says %d", actual.Size, f.Size))
 	case actual.SHA256 != f.SHA256:
-		return b.errorf(f.Path, "its SHA-256 is %s, but the manifest says %s", actual.SHA256, f.SHA256).Note(damagedNote)
+		return damage(b.errorf(f.Path, "its SHA-256 is %s, but the manifest says %s", actual.SHA256, f.SHA256))
 	}
 	return nil
 }
-
-const damagedNote = "the bundle is damaged, or was changed after it was made: get a fresh copy"
 
 func (b *Bundle) errorf(path, format string, args ...any) *diag.Error {
 	return diag.Errorf(diag.Pos{File: b.Source.Locate(path)}, format, args...)
@@ -231,28 +231,36 @@ func home(path string) string {
 }
 
 // With calls use on the bundle at path. An archive is unpacked for that time.
-func With(ctx context.Context, path string, use func(*Bundle) error) (err error) {
-	folder := OpenFolder(home(path))
+func With(ctx context.Context, path string, use func(*Bundle) error) error {
 	if IsArchive(path) {
-		temp, err := os.MkdirTemp("", "pnacl-bundle-")
-		if err != nil {
-			return err
-		}
-		defer func() { _ = os.RemoveAll(temp) }()
-		archive, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = archive.Close() }()
-		info, err := archive.Stat()
-		if err != nil {
-			return err
-		}
-		if err := Unpack(ctx, path, io.NewSectionReader(archive, 0, info.Size()), temp); err != nil {
-			return err
-		}
-		folder = Folder{Dir: temp, Name: path}
+		return WithArchive(ctx, path, path, use)
 	}
+	return withFolder(ctx, OpenFolder(home(path)), use)
+}
+
+// WithArchive is With for the archive at path, which the user knows as name.
+func WithArchive(ctx context.Context, path, name string, use func(*Bundle) error) error {
+	temp, err := os.MkdirTemp("", "pnacl-bundle-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(temp) }()
+	archive, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = archive.Close() }()
+	info, err := archive.Stat()
+	if err != nil {
+		return err
+	}
+	if err := Unpack(ctx, name, io.NewSectionReader(archive, 0, info.Size()), temp); err != nil {
+		return err
+	}
+	return withFolder(ctx, Folder{Dir: temp, Name: name}, use)
+}
+
+func withFolder(ctx context.Context, folder Folder, use func(*Bundle) error) error {
 	b, err := Load(ctx, folder)
 	if err != nil {
 		return err

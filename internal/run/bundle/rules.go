@@ -29,6 +29,7 @@ var valueRules = map[string]func(string) error{
 	"sha256":    checkHash,
 	"target":    checkTarget,
 	"hardening": checkHardening,
+	"license":   checkLicense,
 }
 
 func checkLine(text string) error {

@@ -16,7 +16,19 @@ import (
 )
 
 // SecretKey is a minisign key that signs manifests.
-type SecretKey struct{ key minisign.PrivateKey }
+type SecretKey struct {
+	key  minisign.PrivateKey
+	next *SecretKey
+}
+
+// RetireFor makes k's signatures name next as the key that takes its place.
+func (k *SecretKey) RetireFor(next *SecretKey) error {
+	if k.key.ID() == next.key.ID() {
+		return errors.New("a key cannot take its own place; make a new one with minisign -G")
+	}
+	k.next = next
+	return nil
+}
 
 // PublicKey is a minisign key that a user trusts.
 type PublicKey = minisign.PublicKey
@@ -73,6 +85,9 @@ func (k *SecretKey) sign(m *Manifest, text []byte) []byte {
 	message := minisign.NewReader(bytes.NewReader(text))
 	_, _ = io.Copy(io.Discard, message)
 	comment := strings.TrimSpace("pnacl bundle " + m.Name + " " + m.Version)
+	if k.next != nil {
+		comment = nextKeyComment + k.next.key.Public().(PublicKey).String() + " for " + comment
+	}
 	return message.SignWithComments(k.key, comment, "signature from minisign secret key")
 }
 
@@ -142,6 +157,17 @@ func (o *Output) keepSignatures(ctx context.Context, b *Bundle) {
 			o.Logf("pnacl: warning: dropped the signature by the key %s, since the manifest has been edited", signature.KeyID)
 		}
 	}
+}
+
+// lostSignatures names the keys that signed b, and will not sign a changed manifest.
+func (o Output) lostSignatures(ctx context.Context, b *Bundle) string {
+	var lost []string
+	for _, name := range signatureNames {
+		if signature, _ := b.readSignature(ctx, name, Trust{}); signature != nil && !o.signsWith(signature.KeyID) {
+			lost = append(lost, signature.KeyID)
+		}
+	}
+	return strings.Join(lost, " or the key ")
 }
 
 func (o Output) signsWith(keyID string) bool {

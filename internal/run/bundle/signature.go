@@ -42,8 +42,22 @@ type Trust struct {
 type Signature struct {
 	KeyID   string `json:"key_id"`
 	Trusted bool   `json:"trusted"` // if not, nothing was checked, and KeyID is a mere claim
+	// NextKey is the public key that a trusted one, which is being retired, names to take its place.
+	NextKey string `json:"next_key,omitempty"`
 	text    []byte
 }
+
+// nextKeyComment starts the trusted comment of a key that is being retired. No name or version can stand there.
+const nextKeyComment = "pnacl next key "
+
+// Successor returns NextKey, if that is a key.
+func (s *Signature) Successor() (key PublicKey, ok bool) {
+	ok = key.UnmarshalText([]byte(s.NextKey)) == nil
+	return key, ok
+}
+
+// NewKeyNote tells a user what to do about a key that they lack.
+const NewKeyNote = "if the publisher has a new key, get its .pub file from them, and give it with --trust"
 
 // readSignature reads one file. A signature that claims a trusted key and does not hold comes with an error.
 func (b *Bundle) readSignature(ctx context.Context, name string, trust Trust) (*Signature, error) {
@@ -54,7 +68,7 @@ func (b *Bundle) readSignature(ctx context.Context, name string, trust Trust) (*
 	text = bytes.TrimPrefix(text, byteOrderMark)
 	var claim minisign.Signature
 	if claim.UnmarshalText(text) != nil {
-		return nil, b.errorf(name, "it is no minisign signature").Note(damagedNote)
+		return nil, damage(b.errorf(name, "it is no minisign signature"))
 	}
 	signature := &Signature{KeyID: KeyID(claim.KeyID), text: text}
 	i := slices.IndexFunc(trust.Keys, func(key PublicKey) bool { return key.ID() == claim.KeyID })
@@ -62,8 +76,11 @@ func (b *Bundle) readSignature(ctx context.Context, name string, trust Trust) (*
 		return signature, nil
 	}
 	if signature.Trusted = minisign.Verify(trust.Keys[i], b.text, text); !signature.Trusted {
-		return signature, b.errorf(ManifestName, "it does not match its signature by the key %s", signature.KeyID).
-			Note("any change breaks a signature, also one of line endings").Note(damagedNote)
+		return signature, damage(b.errorf(ManifestName, "it does not match its signature by the key %s", signature.KeyID).
+			Note("any change breaks a signature, also one of line endings"))
+	}
+	if rest, retiring := strings.CutPrefix(claim.TrustedComment, nextKeyComment); retiring {
+		signature.NextKey, _, _ = strings.Cut(rest, " ")
 	}
 	return signature, nil
 }
@@ -100,7 +117,7 @@ func (b *Bundle) requireTrusted(claims []*Signature, trust Trust) error {
 	if !trust.Required {
 		return nil
 	} else if len(claims) == 0 {
-		return b.errorf(ManifestName, "it is not signed: %s is missing", SignatureName)
+		return Damaged(b.errorf(ManifestName, "it is not signed: %s is missing", SignatureName))
 	}
 	var signers, trusted []string
 	for _, claim := range claims {
@@ -109,7 +126,8 @@ func (b *Bundle) requireTrusted(claims []*Signature, trust Trust) error {
 	for _, key := range trust.Keys {
 		trusted = append(trusted, KeyID(key.ID()))
 	}
-	return b.errorf(ManifestName, "it is signed by the key %s, but you trust %s", strings.Join(signers, " and the key "), strings.Join(trusted, ", "))
+	return b.errorf(ManifestName, "it is signed by the key %s, but you trust %s", strings.Join(signers, " and the key "), strings.Join(trusted, ", ")).
+		Note(NewKeyNote)
 }
 
 // verifySignatures checks every signature, where a client stops at the first that it trusts.

@@ -94,6 +94,13 @@ func (b *Bundle) Verify(ctx context.Context, v *Verdict, trust Trust, again *Bui
 		if again == nil || !pexeOK {
 			continue
 		}
+		if b.keepsDebugApart() {
+			var err error
+			if pexe, err = originalPexe(again.DebugDir, p, pexe, "--debug-dir"); err != nil {
+				v.Record("retranslate", p.Pexe.Path, err)
+				continue
+			}
+		}
 		results := make([]error, len(sound))
 		var running sync.WaitGroup
 		for i, n := range sound {
@@ -127,7 +134,7 @@ func (b *Bundle) CheckSums(ctx context.Context) error {
 	if asWritten, err := b.marshal(); err != nil || bytes.Equal(sums, b.sums(asWritten)) {
 		return err
 	}
-	return b.errorf(SumsName, "it does not agree with %s", ManifestName).Note(damagedNote)
+	return damage(b.errorf(SumsName, "it does not agree with %s", ManifestName))
 }
 
 func (b *Bundle) checkListing(dir string) error {
@@ -176,7 +183,7 @@ func (b *Bundle) retranslate(ctx context.Context, again *Builder, program string
 	if err != nil {
 		return err
 	}
-	nexe, debug, err := again.makeNexe(ctx, Translation{program, pexe, target, b.Optimization}, n.Debug != nil)
+	nexe, debug, err := again.makeNexe(ctx, Translation{program, pexe, target, b.Optimization}, n.Debug != nil || b.keepsDebugApart())
 	switch made := *cmp.Or(n.Toolchain, &b.Toolchain); {
 	case err != nil:
 		return err

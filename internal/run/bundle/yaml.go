@@ -75,7 +75,8 @@ func (c shapeChecker) format(root *yaml.Node, newest int) error {
 		if n, err := strconv.Atoi(value.Value); err != nil || n < 1 {
 			return c.errorf(value, "the format is %q; it must be %d", value.Value, Format)
 		} else if n > newest {
-			return c.errorf(value, "format %d is newer than this pnacl, which reads up to format %d", n, newest).Note("install a newer pnacl")
+			err := c.errorf(value, "format %d is newer than this pnacl, which reads up to format %d", n, newest).Note("install a newer pnacl")
+			return kindError{err, errTooNew}
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -25,15 +26,30 @@ func (c *Client) fromLocalArchive(ctx context.Context, name string) (*Program, e
 	return c.fromArchive(ctx, name, content.SHA256, io.NewSectionReader(file, 0, content.Size), nil)
 }
 
-// fromServedArchive keeps only the archive's hash for a later visit, since the cache has its files.
+// fromServedArchive keeps only the archive's hash and description for a later visit, since the cache has its files.
 func (c *Client) fromServedArchive(ctx context.Context, v *visit, file string) (*Program, error) {
-	name, hashName := v.entry.Host+v.entry.Path, file+".sha256"
+	name, hashName, knownName := v.entry.Host+v.entry.Path, file+".sha256", file+".json"
 	if v.offline {
 		return c.fromArchive(ctx, name, string(v.files[hashName]), nil, v)
 	}
-	body, err := v.Open(ctx, file, bundle.MaxArchiveSize)
+	use := func(hash string, known *servedArchive, archive *io.SectionReader) (_ *Program, err error) {
+		v.files[hashName] = []byte(hash)
+		if v.files[knownName], err = json.Marshal(known); err != nil {
+			return nil, err
+		}
+		return c.fromArchive(ctx, name, hash, archive, v)
+	}
+	var known *servedArchive
+	last := v.last()
+	if c.Forget || !c.Cache.HasDir(archiveKind, archiveKey(string(last[hashName]))) || json.Unmarshal(last[knownName], &known) != nil {
+		known = nil
+	}
+	body, err := v.openArchive(ctx, known)
 	if err != nil {
 		return nil, err
+	} else if body == nil {
+		c.Tracef("pnacl: %s has not changed", v.Locate(file))
+		return use(string(last[hashName]), known, nil)
 	}
 	defer func() { _ = body.Close() }()
 	dir := os.TempDir()
@@ -52,13 +68,20 @@ func (c *Client) fromServedArchive(ctx context.Context, v *visit, file string) (
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", v.Locate(file), err)
 	}
-	v.files[hashName] = []byte(content.SHA256)
-	return c.fromArchive(ctx, name, content.SHA256, io.NewSectionReader(archive, 0, content.Size), v)
+	section := io.NewSectionReader(archive, 0, content.Size)
+	if known, err = describeArchive(body, section); err != nil {
+		return nil, err
+	}
+	return use(content.SHA256, known, section)
 }
+
+const archiveKind = "archive"
+
+func archiveKey(hash string) string { return cache.Key([]byte("archive 2"), []byte(hash)) }
 
 // fromArchive needs the archive only if the cache lacks the files of one with that hash.
 func (c *Client) fromArchive(ctx context.Context, name, hash string, archive *io.SectionReader, v *visit) (*Program, error) {
-	dir, err := c.Cache.Dir(ctx, "archive", cache.Key([]byte("archive 2"), []byte(hash)), func(dir string) error {
+	dir, err := c.Cache.Dir(ctx, archiveKind, archiveKey(hash), func(dir string) error {
 		if archive == nil {
 			return fmt.Errorf("%s is no longer in the cache", name)
 		}

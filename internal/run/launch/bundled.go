@@ -89,6 +89,9 @@ func (c *Client) library(ctx context.Context, b *bundle.Bundle, request LibraryR
 func (c *Client) notices(ctx context.Context, b *bundle.Bundle) (_ map[string][]byte, err error) {
 	notices := map[string][]byte{}
 	for _, f := range b.Notices {
+		if f.Path == bundle.SPDXPath { // it is no licence, and describes the bundle
+			continue
+		}
 		name := strings.TrimSuffix(path.Base(f.Path), ".txt") + ".txt"
 		if _, taken := notices[name]; taken {
 			return nil, fmt.Errorf("%s: two of the bundle's notices would both be %s", b.Source.Locate(f.Path), name)

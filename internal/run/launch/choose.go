@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
@@ -30,7 +31,9 @@ func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundl
 		if err != nil {
 			return nil, err
 		}
-		trusted = signature != nil && signature.Trusted
+		if trusted = signature != nil && signature.Trusted; trusted {
+			c.warnOfRetirement(b, signature)
+		}
 	}
 	if err := v.admit(ctx, b); err != nil {
 		return nil, err
@@ -58,6 +61,15 @@ func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundl
 	return program, err
 }
 
+// warnOfRetirement tells a user who lacks the publisher's next key, while the old one still signs.
+func (c *Client) warnOfRetirement(b *bundle.Bundle, signature *bundle.Signature) {
+	next, retiring := signature.Successor()
+	if retiring && !slices.ContainsFunc(c.Trust.Keys, func(key bundle.PublicKey) bool { return key.Equal(next) }) {
+		c.Warnf("pnacl: warning: the publisher of %s is replacing the key %s by the key %s, which you lack\n"+
+			"  add --trust %v, or save that line as a .pub file in your trusted-keys folder", b.Name, signature.KeyID, bundle.KeyID(next.ID()), next)
+	}
+}
+
 // machineCode returns p's nexe or module for target. One that the bundle holds must pass check, unless it is of version 1.
 func (c *Client) machineCode(ctx context.Context, b *bundle.Bundle, p bundle.Entry, target *isa.Target, check func([]byte) error) ([]byte, error) {
 	shipped := p.Nexe(target)
@@ -78,7 +90,14 @@ func (c *Client) machineCode(ctx context.Context, b *bundle.Bundle, p bundle.Ent
 	}
 	switch err := check(code); {
 	case errors.Is(err, nexe.ErrNoImage):
-		return c.ownNexe(ctx, b, p, target, "no key that you trust signed the bundle (see --trust), and its nexe is of version 1, which cannot be validated")
+		const reason = "no key that you trust signed the bundle (see --trust), and its nexe is of version 1, which cannot be validated"
+		if _, noLLVM := c.Toolchain(); noLLVM != nil {
+			if claim, _ := b.Signature(ctx, bundle.Trust{}); claim != nil {
+				return nil, diag.Errorf(diag.Pos{File: b.Source.Locate(bundle.ManifestName)}, "it is signed by the key %s, which you lack", claim.KeyID).
+					Note(reason).Note(bundle.NewKeyNote)
+			}
+		}
+		return c.ownNexe(ctx, b, p, target, reason)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", b.Source.Locate(shipped.Path), err)
 	}

@@ -91,7 +91,7 @@ func TestWhichOfABundleRuns(t *testing.T) {
 	v.refuses(shipping(t, nexeOf(t, "x86-64", "syscall")), "(rule instruction)") // whoever signed it
 	v.trust(false)
 	must(v.Prepare(t.Context(), shipping(t, valid)))
-	v.refuses(shipping(t, old), "no LLVM\n  the pexe must be translated here, because no key that you trust signed the bundle")
+	v.refuses(shipping(t, old), bundle.KeyID(keyA.public.ID())+", which you lack")
 }
 
 // A translation may come from the cache, which anyone with the user's rights can write.

@@ -33,6 +33,7 @@ type Client struct {
 
 	HistoryDir string // holds what last ran from each URL
 	Forget     bool   // run what a URL offers, whatever ran from it before
+	NoFallback bool   // fail rather than run the copy from the last visit
 
 	// Toolchain identifies the translator, for cache keys, or is empty if its work is not to be
 	// cached. Only it and Translate need LLVM.

@@ -3,11 +3,13 @@ package launch
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"path"
@@ -24,7 +26,11 @@ type download struct {
 	link    *url.URL
 	file    string
 	timeout time.Duration
+	method  string      // GET, if empty
+	ask     http.Header // may ask for less than the whole file
 
+	status int
+	header http.Header
 	io.Reader
 	final *url.URL // where redirects led
 	size  int64    // or -1
@@ -34,6 +40,11 @@ type download struct {
 func (d *download) Close() error {
 	d.stop()
 	return nil
+}
+
+// isWhole reports whether the answer is to be taken for the file, and not for a part of it or for news of it.
+func (d *download) isWhole() bool {
+	return d.ask == nil || d.method != http.MethodHead && d.status != http.StatusNotModified && d.status != http.StatusPartialContent
 }
 
 var queryInText = regexp.MustCompile(`\?[^\s"]*|//[^\s"/]*@`)
@@ -53,21 +64,26 @@ func (d *download) start(ctx context.Context, limit int64, refusePage bool) (err
 			d.stop()
 		}
 	}()
-	request := (&http.Request{Method: http.MethodGet, URL: d.link, Header: http.Header{}}).WithContext(ctx)
+	request := (&http.Request{Method: cmp.Or(d.method, http.MethodGet), URL: d.link, Header: http.Header{}}).WithContext(ctx)
 	request.Header.Set("Accept-Encoding", "gzip") // asked for by hand, so that decode sees the bytes as they were sent
 	if !strings.HasPrefix(d.file, bundle.DataFolder+"/") {
 		request.Header.Set("Cache-Control", "no-cache") // or a proxy may mix the files of two releases
 	}
+	maps.Copy(request.Header, d.ask)
 	response, err := httpClient.Do(request)
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil { // which may quote the address of a redirect
 		return outage{errors.New(queryInText.ReplaceAllString(errors.Unwrap(err).Error(), ""))}
 	}
-	if err := checkStatus(response.StatusCode); err != nil {
+	d.status, d.header, d.final, d.size = response.StatusCode, response.Header, response.Request.URL, response.ContentLength
+	if !d.isWhole() {
+		d.Reader = response.Body
+		return nil
+	}
+	if err := checkStatus(d.status); err != nil {
 		return err
 	}
-	d.final, d.size = response.Request.URL, response.ContentLength
 	const slack = 1 << 20 // for a small file's encoding, or a page in its place
 	content := bufio.NewReader(&transfer{ctx: ctx, body: response.Body, limit: limit + limit/8 + slack, progress: func() { watchdog.Reset(d.timeout) }})
 	if content, err = d.decode(content, response.Header); err != nil {

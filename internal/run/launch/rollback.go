@@ -20,6 +20,9 @@ type release struct {
 	// replaced without a higher version: only that shows which of two is older.
 	Content string   `json:"content"`
 	Earlier []string `json:"earlier"`
+	// Awaited is a higher version that was offered, and signed, but could not be downloaded.
+	Awaited string `json:"awaited,omitempty"`
+	Claim   string `json:"-"` // the id of a key that is said to have signed it, and that the client lacks
 }
 
 const (
@@ -27,7 +30,7 @@ const (
 	forgetNote = "if you know that this is right, run it once with --forget"
 )
 
-// releaseOf checks b's signatures with each of the keys.
+// releaseOf checks b's signatures with each of the keys, and with any that one of those names to take its place.
 func releaseOf(ctx context.Context, b *bundle.Bundle, keys []bundle.PublicKey) (*release, error) {
 	files := slices.Clone(b.Data)
 	for _, p := range b.Programs {
@@ -38,7 +41,9 @@ func releaseOf(ctx context.Context, b *bundle.Bundle, keys []bundle.PublicKey) (
 		parts = append(parts, []byte(f.Path), []byte(f.SHA256))
 	}
 	r := &release{Name: b.Name, Version: b.Version, Content: cache.Key(append(parts, []byte(b.Version))...)}
-	for _, key := range keys {
+	keys = slices.Clone(keys)
+	for i := 0; i < len(keys); i++ { // the list grows, once for each signature at most
+		key := keys[i]
 		if r.signedBy(key) {
 			continue
 		}
@@ -46,8 +51,15 @@ func releaseOf(ctx context.Context, b *bundle.Bundle, keys []bundle.PublicKey) (
 		if err != nil {
 			return nil, err
 		}
-		if signature != nil && signature.Trusted {
-			r.Signers = append(r.Signers, key)
+		if signature == nil {
+			break
+		} else if !signature.Trusted {
+			r.Claim = signature.KeyID
+			continue
+		}
+		r.Signers = append(r.Signers, key)
+		if next, retiring := signature.Successor(); retiring {
+			keys = append(keys, next)
 		}
 	}
 	return r, nil
@@ -82,8 +94,14 @@ func (r *release) follow(last *release, url string, namedKeys bool) error {
 		for _, key := range last.Signers {
 			ids = append(ids, bundle.KeyID(key.ID()))
 		}
-		return refuse("%v, which is not signed by the key %s", r, strings.Join(ids, " or ")).
-			Note("if the publisher has a new key, run it once with --trust and that key").Note(forgetNote)
+		err := refuse("%v, which is not signed by the key %s", r, strings.Join(ids, " or "))
+		switch {
+		case len(r.Signers) > 0:
+			return err.Note("it is signed by your key %s; if that is this publisher's new key, run it once with --trust and that key", bundle.KeyID(r.Signers[0].ID()))
+		case r.Claim != "":
+			return err.Note("it is signed by the key %s, which you lack", r.Claim).Note(bundle.NewKeyNote)
+		}
+		return bundle.Damaged(err.Note(forgetNote)) // the signature may be yet to come
 	}
 	if r.Name != last.Name {
 		return refuse("another program, %v", r).Note(forgetNote)
@@ -103,5 +121,15 @@ func (r *release) follow(last *release, url string, namedKeys bool) error {
 	default:
 		r.Earlier = last.Earlier
 	}
+	if r.Awaited = ""; isHigher(last.Awaited, r.Version) {
+		r.Awaited = last.Awaited
+	}
 	return nil
+}
+
+// isHigher takes any version to be higher than none.
+func isHigher(version, than string) bool {
+	a, aOrdered := parseVersion(version)
+	b, bOrdered := parseVersion(than)
+	return aOrdered && (!bOrdered || a.compare(b) > 0)
 }

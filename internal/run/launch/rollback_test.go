@@ -22,7 +22,6 @@ func TestNoWayBack(t *testing.T) {
 		"the older app 1.10-rc.1":                   app("1.10-rc.1", keyA),
 		"app without a version, which may be older": app("", keyA),
 		"another program, other 3":                  other,
-		"app 2, which is not signed by the key":     app("2"),
 		"app 3, which is not signed by the key":     app("3", keyB),
 	} {
 		s, v, current := newSite(t), newVisitor(t, keyA, keyB), app("1.10", keyA)

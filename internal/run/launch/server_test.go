@@ -213,10 +213,8 @@ func TestOutagesFallBack(t *testing.T) {
 			v.runs(s.URL, old, fmt.Sprint(status))
 			strictVisitor(t).refuses(s.URL, fmt.Sprint(status))
 		}
-		for _, status := range []int{401, 404} {
-			s.fail(file, status)
-			v.refuses(s.URL, "")
-		}
+		s.fail(file, http.StatusUnauthorized)
+		v.refuses(s.URL, "401")
 	}
 	s.intercept(func(w http.ResponseWriter, _ *http.Request) bool {
 		w.Header().Set("Content-Length", "100")

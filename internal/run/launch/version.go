@@ -8,7 +8,7 @@ import (
 )
 
 // A version is a bundle's version, taken apart. The order is that of Semantic Versioning, widened to
-// other usual spellings. docs/releasing.md gives examples.
+// other usual spellings. docs/running.md gives examples.
 type version struct {
 	numbers []string
 	stage   int      // -1 before the release that the numbers name, 1 after it

@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -29,6 +28,7 @@ type visit struct {
 	absent  map[string]error
 
 	admitted bool // whether the history has a say, as it has not for a pexe that the user names
+	accepted bool // whether it has let a bundle through
 	release  *release
 }
 
@@ -39,13 +39,11 @@ func (c *Client) fromURL(ctx context.Context, link string) (*Program, error) {
 	}
 	v := c.newVisit(entry)
 	program, err := c.fromServer(ctx, v)
-	// The files of two visits must not mix, so the fallback starts over.
-	if _, down := errors.AsType[outage](err); down && !c.Forget {
-		v = c.newVisit(entry)
-		if v.offline, v.files = true, v.last(); len(v.files) > 0 {
-			c.Warnf("pnacl: warning: %v\n  running the copy from the last visit", err)
-			program, err = c.fromServer(ctx, v)
-		}
+	if err != nil {
+		v.recordAwaited(ctx)
+	}
+	if v.mayPass(err) && ctx.Err() == nil {
+		v, program, err = v.fallBack(ctx, err)
 	}
 	if err != nil {
 		return nil, err
@@ -56,8 +54,7 @@ func (c *Client) fromURL(ctx context.Context, link string) (*Program, error) {
 	return program, nil
 }
 
-// parseEntry returns the URL of the first file to ask for.
-func parseEntry(link string) (*url.URL, error) {
+func parseLink(link string) (*url.URL, error) {
 	entry, err := url.Parse(link)
 	if err != nil {
 		return nil, fmt.Errorf("%s is no valid URL; write other characters than letters and digits in its parts as %%XX", Describe(link))
@@ -65,6 +62,15 @@ func parseEntry(link string) (*url.URL, error) {
 	entry.Fragment, entry.RawFragment, entry.RawQuery = "", "", strings.ReplaceAll(entry.RawQuery, " ", "%20")
 	if entry.Path == "" {
 		entry.Path = "/"
+	}
+	return entry, nil
+}
+
+// parseEntry returns the URL of the first file to ask for.
+func parseEntry(link string) (*url.URL, error) {
+	entry, err := parseLink(link)
+	if err != nil {
+		return nil, err
 	}
 	_, file := path.Split(entry.Path)
 	extension := path.Ext(file)
@@ -124,8 +130,13 @@ func (v *visit) admit(ctx context.Context, b *bundle.Bundle) error {
 		if v.release, err = releaseOf(ctx, b, keys); err != nil {
 			return err
 		}
+		if err := v.checkWhole(ctx, b); err != nil {
+			return err
+		}
 	}
-	return v.follow(last)
+	err = v.follow(last)
+	v.accepted = err == nil && b != nil
+	return err
 }
 
 func (v *visit) lastRelease() (*release, error) {
@@ -157,6 +168,10 @@ func (v *visit) finish(ctx context.Context, name string) error {
 		if err != nil && v.release != nil {
 			v.client.Warnf("pnacl: warning: cannot record that %v ran, so an older release would not be refused: %v", v.release, err)
 		}
+	}
+	if v.release != nil && v.release.Awaited != "" && !v.offline {
+		v.client.Warnf("pnacl: warning: %s has offered the signed version %s, but now offers %v\n"+
+			"  the server may be holding the update back; if the publisher withdrew it, run once with --forget", public(v.entry), v.release.Awaited, v.release)
 	}
 	if err := v.remember(ctx); err != nil {
 		v.client.Warnf("pnacl: warning: %s will not run with the server down: %v", name, err)
