@@ -20,7 +20,7 @@ var fuzzerFS embed.FS
 var fuzzer = &optional{library: library{
 	name: "fuzzer", source: download.LLVM, folders: llvmFolders, edits: fuzzerEdits,
 	recipe: fuzzerRecipe, install: installFuzzer,
-}}
+}, archives: []string{"fuzzer", "fuzzer_interceptors"}}
 
 const fuzzerSource = "compiler-rt/lib/fuzzer/"
 
@@ -65,7 +65,7 @@ func installFuzzer(ctx context.Context, w *workspace, dir string) error {
 	contents := hashStrings(download.LLVM.SHA256, hashEdits(fuzzerEdits), fuzzerRecipe())
 	built, err := w.library(ctx, "libFuzzer", []batch{
 		{files: []string{"port/libfuzzer.cpp"}, flags: fuzzerCXXFlags, contents: contents},
-		{files: []string{"port/main.c", "port/comparisons.c"}, flags: fuzzerCFlags, contents: contents},
+		{files: []string{"port/main.c"}, flags: fuzzerCFlags, contents: contents},
 	})
 	if err == nil {
 		built, err = withPrivateTemplates(built)
@@ -73,7 +73,11 @@ func installFuzzer(ctx context.Context, w *workspace, dir string) error {
 	if err != nil {
 		return err
 	}
-	return tree{"lib/libfuzzer.a": built}.write(dir)
+	interceptors, err := w.library(ctx, "libFuzzer's interceptors", []batch{{files: []string{"port/interceptors.c"}, flags: fuzzerCFlags, contents: contents}})
+	if err != nil {
+		return err
+	}
+	return tree{"lib/libfuzzer.a": built, "lib/libfuzzer_interceptors.a": interceptors}.write(dir)
 }
 
 // withPrivateTemplates keeps a library's inline functions to itself. Otherwise libFuzzer would run the program's

@@ -20,5 +20,6 @@ func (l *ccLine) fuzzingRuntimes() []runtimeLibrary {
 	}
 	// libFuzzer has only weak references to these parts of the sanitizers' runtime.
 	undefined := strings.Fields("__sanitizer_acquire_crash_state __sanitizer_print_stack_trace __sanitizer_set_death_callback __sanitizer_set_report_fd")
-	return []runtimeLibrary{{name: "fuzzer", cxx: true, system: true, undefined: undefined}}
+	// libFuzzer frees what libc++ allocates, so the sanitizers must intercept the calls of both.
+	return []runtimeLibrary{{name: "fuzzer", cxx: true, undefined: undefined}, {name: "fuzzer_interceptors", system: true}}
 }
