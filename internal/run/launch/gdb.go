@@ -10,10 +10,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // GDB runs gdb on the program, with these flags, and returns its exit status. Its commands run, start and starti
@@ -36,7 +38,8 @@ func (p *Program) GDB(ctx context.Context, run Invocation, flags []string) (stat
 	if err != nil {
 		return 0, err
 	}
-	cmd := exec.CommandContext(ctx, gdb, "-q", "-iex", "handle SIG33 nostop noprint") // the runtime interrupts its threads with that
+	script, commands := filepath.Join(private, "commands"), "handle SIG33 nostop noprint\n" // the runtime interrupts its threads with that
+	cmd := exec.CommandContext(ctx, gdb, "-q", "-ix", script)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = run.Streams[0], run.Streams[1], run.Streams[2]
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	if p.Target.RunsHere() {
@@ -47,6 +50,10 @@ func (p *Program) GDB(ctx context.Context, run Invocation, flags []string) (stat
 			return 0, err
 		}
 		defer stop()
+		commands += fmt.Sprintf(stubCommands, socketIn(3))
+	}
+	if err := os.WriteFile(script, []byte(commands), 0o600); err != nil {
+		return 0, err
 	}
 	cmd.Args = slices.Concat(cmd.Args, flags, []string{"--args", path}, run.Args)
 	return exitStatus(ctx, cmd.Run())
@@ -72,8 +79,30 @@ func (p *Program) saveExecutable(private string) (path string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot start %s: %w", p.Name, err)
 	}
-	path = filepath.Join(private, filepath.Base(p.Name)+".nexe")
+	path = filepath.Join(private, strings.TrimSuffix(filepath.Base(p.Name), ".nexe")+".nexe")
 	return path, os.WriteFile(path, start.executable, 0o700)
+}
+
+// ExecForDebugger is Exec for a process that a debugger may be watching. The program starts from a file in the private folder,
+// which says that its sources are under sourceDir.
+func (p *Program) ExecForDebugger(args []string, grants Grants, private, sourceDir string) error {
+	env, err := p.Environment(grants)
+	if err != nil {
+		return err
+	}
+	file, err := nexe.Open(p.Nexe)
+	if err != nil {
+		return err
+	}
+	if p.Nexe, err = file.WithSourceDir(sourceDir); err != nil {
+		return err
+	}
+	p.start = nil // it has the old DWARF
+	path, err := p.saveExecutable(private)
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("cannot start %s: %w", p.Name, syscall.Exec(path, slices.Concat([]string{p.Name}, args), env))
 }
 
 // startDirectly gives the program its own environment, and none of gdb's. The values reach gdb's shell as variables, so they stay text.
@@ -117,10 +146,6 @@ func (p *Program) startThroughStub(ctx context.Context, gdb *exec.Cmd, run Invoc
 	if _, err := p.Qemu(); err != nil {
 		return nil, err
 	}
-	script := filepath.Join(private, "commands")
-	if err := os.WriteFile(script, fmt.Appendf(nil, stubCommands, socketIn(3)), 0o600); err != nil {
-		return nil, err
-	}
 	dir, err := os.Open(private)
 	if err != nil {
 		return nil, err
@@ -129,7 +154,7 @@ func (p *Program) startThroughStub(ctx context.Context, gdb *exec.Cmd, run Invoc
 	if err != nil {
 		return nil, errors.Join(err, dir.Close())
 	}
-	gdb.Args, gdb.ExtraFiles = append(gdb.Args, "-ix", script), []*os.File{dir}
+	gdb.ExtraFiles = []*os.File{dir}
 
 	ctx, kill := context.WithCancel(ctx)
 	var runs sync.WaitGroup

@@ -98,6 +98,11 @@ func FuzzReadModule(f *testing.F) {
 		}
 		if file, err := nexe.OpenELF(data); err == nil {
 			_, _ = file.Symbols()
+			for _, field := range file.AddressFields() { // a C host writes there
+				if field+8 > uint64(len(data)) {
+					t.Errorf("the field at %d lies outside the file", field)
+				}
+			}
 			_, _ = file.CodeSections()
 			_, _ = file.BuildID()
 			_, _ = file.LargestFrame()

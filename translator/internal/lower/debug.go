@@ -17,14 +17,12 @@ const PrologueEnd = ".Lpnacl.prologue_end"
 type debugSlots struct {
 	base       *ir.Value               // holds the frame's base
 	addresses  map[*ir.Value]*ir.Value // by record: each holds the address of a variable outside the frame
-	done       map[*ir.Value]bool      // the records of describeParameters
 	inPrologue bool
 }
 
-// describeParameters comes before the check of the stack, since llc follows a parameter well only from the entry block.
+// describeParameters repeats their records before the check of the stack, since llc knows where one arrives only in the entry block.
 func (f *function) describeParameters() {
 	described := map[*ir.MD]bool{}
-	f.debug.done = map[*ir.Value]bool{}
 	for _, v := range f.source.Blocks[0].Values {
 		if v.Op != ir.OpAlloca && !v.Op.IsDebug() {
 			break
@@ -37,7 +35,7 @@ func (f *function) describeParameters() {
 		} else if !described[variable] {
 			f.Loc = v.Loc
 			f.debugRecord(v)
-			f.Loc, f.debug.done[v] = nil, true
+			f.Loc = nil
 		}
 	}
 }
@@ -94,9 +92,6 @@ func (f *function) markPrologueEnd(next *ir.Value) {
 }
 
 func (f *function) debugRecord(v *ir.Value) {
-	if f.debug.done[v] {
-		return
-	}
 	record := &ir.Value{Op: v.Op, Type: ir.Void, Flags: v.Flags & ir.ArgList, Extra: v.Extra}
 	record.Args = f.each(v.Args, f.debugValue)
 	if len(v.Extra.MD) == 2 {
