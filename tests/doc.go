@@ -26,6 +26,8 @@
 //		and one after "! " must not. In them, "..." stands for any text.
 //	gdb TRANSCRIPT ARG...
 //		The same for gdb itself, once.
+//	gotool NAME
+//		Sets $NAME to the path of the program that "go tool NAME" runs.
 //	native ARG...
 //		Runs the host's clang, for a program to compare with.
 package tests

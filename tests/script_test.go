@@ -45,6 +45,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 			"native": program(clang),
 			"gdb":    gdb,
 			"debug":  func(ts *testscript.TestScript, _ bool, args []string) { debug(ts, targets, args) },
+			"gotool": goTool,
 			"everywhere": func(ts *testscript.TestScript, negated bool, args []string) {
 				everywhere(ts, targets, negated, args)
 			},
@@ -96,6 +97,13 @@ func program(name string, first ...string) func(*testscript.TestScript, bool, []
 			ts.Fatalf("%s panicked", name)
 		}
 	}
+}
+
+// goTool asks outside the script's environment, in which Go would build the tool anew.
+func goTool(ts *testscript.TestScript, _ bool, args []string) {
+	path, err := exec.Command("go", "tool", "-n", args[0]).Output()
+	ts.Check(err)
+	ts.Setenv(args[0], strings.TrimSpace(string(path)))
 }
 
 // An outcome is all that a run shows.

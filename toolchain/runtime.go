@@ -20,8 +20,8 @@ var runtimeFlags = []string{
 	"-fno-stack-protector", "-fno-strict-aliasing", "-ffp-contract=off", "-ffunction-sections", "-fno-ident",
 }
 
-// unwindFlags ask for .eh_frame, which on arm is not the default.
-var unwindFlags = []string{"-fasynchronous-unwind-tables", "-fdwarf-exceptions"}
+// unwindFlags ask for .eh_frame, which on arm is not the default; and for the frame pointers that perf follows.
+var unwindFlags = []string{"-fno-omit-frame-pointer", "-fasynchronous-unwind-tables", "-fdwarf-exceptions"}
 
 // Runtime returns the relocatable object that holds an ISA's service runtime, and builds it on first use.
 func (t *Toolchain) Runtime(ctx context.Context, arch string) (object string, err error) {

@@ -43,6 +43,9 @@ func (u *unit) newBackEnd() (backEnd, error) {
 func (u *unit) generateCode(ctx context.Context) ([]byte, error) {
 	shards := split(u.module, shardSize(u.OptLevel))
 	file, err := u.compileAndLink(ctx, shards)
+	if err != nil && !errors.Is(err, errTooFar) && ctx.Err() == nil && u.dropFramePointers() {
+		file, err = u.compileAndLink(ctx, shards)
+	}
 	if errors.Is(err, errTooFar) {
 		far := *u.Target
 		far.CallReach, far.FarCalls, u.Target = 0, true, &far

@@ -73,6 +73,10 @@ func (f *File) WithSymbols(pointers []Symbol, rename func(Symbol) (name string, 
 		if symbol, listed := f.symbol(s); listed {
 			s.Name, global = rename(symbol)
 		}
+		// perf knows a variable by the offset that it would have in the file, where code lies. It passes over a label.
+		if int(s.Section) < len(f.elf.Sections) && f.elf.Sections[s.Section].Type == elf.SHT_NOBITS {
+			s.Info = elf.ST_INFO(elf.ST_BIND(s.Info), elf.STT_NOTYPE)
+		}
 		if global {
 			s.Info, s.Other = elf.ST_INFO(elf.STB_GLOBAL, elf.ST_TYPE(s.Info)), s.Other&^3
 			globals = append(globals, s)
@@ -85,7 +89,7 @@ func (f *File) WithSymbols(pointers []Symbol, rename func(Symbol) (name string, 
 	for _, p := range pointers {
 		end = max(end, p.Address+p.Size)
 		locals = append(locals, elf.Symbol{
-			Name: p.Name, Info: elf.ST_INFO(elf.STB_LOCAL, elf.STT_OBJECT), Section: elf.SectionIndex(len(f.elf.Sections)), Value: p.Address, Size: p.Size,
+			Name: p.Name, Info: elf.ST_INFO(elf.STB_LOCAL, elf.STT_NOTYPE), Section: elf.SectionIndex(len(f.elf.Sections)), Value: p.Address, Size: p.Size,
 		})
 	}
 	contents := map[string][]byte{}

@@ -35,12 +35,12 @@ func (f *File) Join(runtime, image []byte) ([]byte, error) {
 		out = append(out, make([]byte, -len(out)&(validate.PageSize-1))...)
 		return offset
 	}
-	add(f.data)
-	runtimeAt, imageAt, address := add(runtime), add(image), ImageAddress(f.Target)
+	add(runtime) // first, since perf's unwinder takes the lowest segment to start the file
+	imageAt, fileAt, address := add(image), add(f.data), ImageAddress(f.Target)
 
 	segments := []elf.ProgHeader{{Type: elf.PT_GNU_STACK, Flags: elf.PF_R | elf.PF_W}} // without it, x86-32 makes all data executable
 	for _, p := range own.elf.Progs {
-		if p.Off += runtimeAt; p.Type == elf.PT_LOAD {
+		if p.Type == elf.PT_LOAD {
 			segments = append(segments, p.ProgHeader)
 		}
 	}
@@ -55,11 +55,9 @@ func (f *File) Join(runtime, image []byte) ([]byte, error) {
 	load(elf.PF_R, 0, code)
 	load(elf.PF_R|elf.PF_X, code, uint64(len(image)))
 
-	// The file's own bytes are edited first, since its table of sections may overlap its header.
 	e := f.layout()
-	f.moveSections(out, segments, own.elf.Section(".text"))
-	copy(out, runtime[:e.headerSize])
-	copy(out[e.sections:][:e.word], f.data[e.sections:])
+	f.moveSections(out, fileAt, segments, own.elf.Section(".text"))
+	e.put(out[e.sections:], fileAt+e.get(f.data[e.sections:]))
 	copy(out[e.sectionSize:e.headerSize], f.data[e.sectionSize:])
 	e.put(out[e.segments:], uint64(len(out)))
 	binary.LittleEndian.PutUint16(out[e.segmentCount:], uint16(len(segments)))
@@ -79,15 +77,18 @@ func (f *File) Join(runtime, image []byte) ([]byte, error) {
 }
 
 // moveSections points each section at the same bytes among the segments, or else marks it as not loaded. It writes only in
-// the file's table of sections, which lies before the segments.
-func (f *File) moveSections(out []byte, segments []elf.ProgHeader, runtimeCode *elf.Section) {
+// the file's table of sections, which lies after the segments, from fileAt on.
+func (f *File) moveSections(out []byte, fileAt uint64, segments []elf.ProgHeader, runtimeCode *elf.Section) {
 	e := f.layout()
 	for i, s := range f.elf.Sections {
 		entry, ok := f.bytesAt(e.sectionEntry(f.data, uint64(i)), e.sectionEntrySize)
-		if s.Flags&elf.SHF_ALLOC == 0 || !ok || s.Name == PointersSection {
+		if !ok || s.Type == elf.SHT_NULL {
 			continue
 		}
-		entry = out[e.sectionEntry(f.data, uint64(i)):][:len(entry)]
+		entry = out[fileAt+e.sectionEntry(f.data, uint64(i)):][:len(entry)]
+		if e.put(entry[e.sectionOffset:], fileAt+s.Offset); s.Flags&elf.SHF_ALLOC == 0 || s.Name == PointersSection {
+			continue
+		}
 		stored, _ := f.bytesAt(s.Offset, s.FileSize)
 		// Another link of the same runtime differs only in the addresses of its data.
 		isRuntime := runtimeCode != nil && s.Addr == runtimeCode.Addr && s.Size == runtimeCode.Size

@@ -27,6 +27,10 @@ func join(t *testing.T, file *nexe.File, image []byte) *nexe.File {
 	}
 	runtime := must(nexe.OpenELF(own))
 	want, got := must(runtime.Segments()), must(joined.Segments())
+	const headerSize = 64 // the ELF header is the new file's, and its segment is only read
+	if first := want[0]; nexe.IsELF(first.Data) && !first.Executable && !first.Writable && len(got[0].Data) >= headerSize {
+		want[0].Data, got[0].Data = first.Data[headerSize:], got[0].Data[headerSize:]
+	}
 	if joined.Entry() != runtime.Entry() || !slices.EqualFunc(want, got[:len(want)], func(a, b nexe.Segment) bool {
 		return a.Address == b.Address && a.Size == b.Size && a.Writable == b.Writable && a.Executable == b.Executable && bytes.Equal(a.Data, b.Data)
 	}) {

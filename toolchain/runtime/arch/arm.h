@@ -15,6 +15,7 @@ enum {
   NR_sigaltstack = 186, NR_statx = 397, NR_symlinkat = 331, NR_tgkill = 268, NR_timer_create = 257,
   NR_timer_settime = 409, NR_umask = 60, NR_unlinkat = 328, NR_utimensat = 412, NR_write = 4,
   NR_writev = 146,
+  NR_timer_delete = 261,
   NR_accept4 = 366, NR_bind = 282, NR_connect = 283, NR_getpeername = 287, NR_getsockname = 286,
   NR_getsockopt = 295, NR_listen = 284, NR_recvmsg = 297, NR_sendmsg = 296, NR_setsockopt = 294,
   NR_shutdown = 293, NR_socket = 281, NR_socketpair = 288,

@@ -15,6 +15,7 @@ enum {
   NR_sigaltstack = 132, NR_statx = 291, NR_symlinkat = 36, NR_tgkill = 131, NR_timer_create = 107,
   NR_timer_settime = 110, NR_umask = 166, NR_unlinkat = 35, NR_utimensat = 88, NR_write = 64,
   NR_writev = 66,
+  NR_timer_delete = 111,
   NR_accept4 = 242, NR_bind = 200, NR_connect = 203, NR_getpeername = 205, NR_getsockname = 204,
   NR_getsockopt = 209, NR_listen = 201, NR_recvmsg = 212, NR_sendmsg = 211, NR_setsockopt = 208,
   NR_shutdown = 210, NR_socket = 198, NR_socketpair = 199,

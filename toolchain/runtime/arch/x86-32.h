@@ -15,6 +15,7 @@ enum {
   NR_setitimer = 104, NR_sigaltstack = 186, NR_statx = 383, NR_symlinkat = 304, NR_tgkill = 270,
   NR_timer_create = 259, NR_timer_settime = 409, NR_umask = 60, NR_unlinkat = 301,
   NR_utimensat = 412, NR_write = 4, NR_writev = 146,
+  NR_timer_delete = 263,
   NR_accept4 = 364, NR_bind = 361, NR_connect = 362, NR_getpeername = 368, NR_getsockname = 367,
   NR_getsockopt = 365, NR_listen = 363, NR_recvmsg = 372, NR_sendmsg = 370, NR_setsockopt = 366,
   NR_shutdown = 373, NR_socket = 359, NR_socketpair = 360,

@@ -14,6 +14,7 @@ enum {
   NR_seccomp = 317, NR_setitimer = 38, NR_sigaltstack = 131, NR_statx = 332, NR_symlinkat = 266,
   NR_tgkill = 234, NR_timer_create = 222, NR_timer_settime = 223, NR_umask = 95, NR_unlinkat = 263,
   NR_utimensat = 280, NR_write = 1, NR_writev = 20,
+  NR_timer_delete = 226,
   NR_accept4 = 288, NR_bind = 49, NR_connect = 42, NR_getpeername = 52, NR_getsockname = 51,
   NR_getsockopt = 55, NR_listen = 50, NR_recvmsg = 47, NR_sendmsg = 46, NR_setsockopt = 54,
   NR_shutdown = 48, NR_socket = 41, NR_socketpair = 53,

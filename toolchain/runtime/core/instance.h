@@ -96,6 +96,7 @@ struct instance {
   unsigned umask;    /* besides the process's own */
   int file_count;    /* no later entry of files has been used */
   int host_ceiling;  /* the process's descriptors from this one up are not for the program, unless it is 0 */
+  bool is_sampled;   /* for a profile */
   size_t paths_used;
   unsigned network_rights, network_count, sender_count;
   uint64_t datagram_count;

@@ -113,6 +113,7 @@ static void restrict_calls(void) {
       LOAD_ARGUMENT(1), IF_ANY_BIT(local ? 0 : SOCK_DGRAM, 1, 0), ALLOW, KILL,
       IF_EQUAL(NR_sendmsg, 0, 4), LOAD_ARGUMENT(2), IF_ANY_BIT(MSG_FASTOPEN, 1, 0), ALLOW, KILL, /* it would connect unseen */
       ALLOW_IF(NR_bind, local || network), ALLOW_IF(NR_connect, local || network),
+      ALLOW_IF(NR_timer_create, self->is_sampled), ALLOW_IF(NR_timer_settime, self->is_sampled), ALLOW_IF(NR_timer_delete, self->is_sampled),
       ALLOW_IF(NR_listen, serving), ALLOW_IF(NR_accept4, serving),
       IF_EQUAL(NR_ioctl, 0, 7), LOAD_ARGUMENT(1), IF_EQUAL(FIONREAD, 3, 0),
       IF_EQUAL(TIOCGWINSZ, 2, 0), IF_AT_LEAST(TCGETS, 0, 2), IF_AT_LEAST(TCSETSF + 1, 1, 0), ALLOW, KILL,

@@ -19,6 +19,7 @@
 #include "backtrace.c"
 #include "signals.c"
 #include "traps.c"
+#include "sampling.c"
 #include "sanitizers.c"
 #include "cpu.c"
 #include "confine.c"

@@ -1,13 +1,13 @@
 /* Signals. The kernel keeps each thread's mask, and so picks the thread that gets a signal. No code
  * of the program runs in a handler here: the signal goes into the thread's inbox, which libc reads. */
 
-enum { TIME_LIMIT_SIGNAL = SIGRTMIN, INTERRUPT_SIGNAL, UNUSED_SIGNAL };
+enum { TIME_LIMIT_SIGNAL = SIGRTMIN, INTERRUPT_SIGNAL, SAMPLE_SIGNAL };
 
 /* The kernel's action for these stays the runtime's, and they are never blocked. */
 #define KEPT_SIGNALS                                                                               \
   (SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGFPE) |            \
    SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGPIPE))
-#define OWN_SIGNALS (SIGNAL_BIT(TIME_LIMIT_SIGNAL) | SIGNAL_BIT(INTERRUPT_SIGNAL) | SIGNAL_BIT(UNUSED_SIGNAL))
+#define OWN_SIGNALS (SIGNAL_BIT(TIME_LIMIT_SIGNAL) | SIGNAL_BIT(INTERRUPT_SIGNAL) | SIGNAL_BIT(SAMPLE_SIGNAL))
 #define PROGRAM_SIGNALS (~(KEPT_SIGNALS | OWN_SIGNALS))
 
 static volatile int kept_actions[SIGPIPE + 1]; /* what the program asked for */

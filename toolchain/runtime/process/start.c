@@ -25,6 +25,7 @@ HIDDEN _Noreturn void pnacl_main(word *initial_stack) {
   identify_executable(host.executable);
   map_lines();
   open_grants();
+  prepare_sampling();
   keep_sanitizer_options();
   choose_environment();
   confine_process();

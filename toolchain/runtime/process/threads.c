@@ -11,14 +11,22 @@ static struct thread {
   address argument;
   volatile address inbox, alerts; /* see signals.c */
   struct blame blame;
+  int timer; /* see sampling.c */
+  uint32_t sampled_until;
   struct thread_block block;      /* the thread pointer points at its registers */
 } threads[1 + PNACL_MAX_THREADS]; /* the main thread is the first */
 
 static struct thread *this_thread(void) { return (struct thread *)(get_tls() - offsetof(struct thread, block.registers)); }
 
+static void start_sampling(struct thread *);
+static void hold_samples(bool hold);
+
 static long blocking_call(word a, word b, word c, word d, word e, word f, word number) {
   address inbox = this_thread()->inbox;
-  return pnacl_syscall(a, b, c, d, e, f, number, inbox ? native(inbox + offsetof(struct pnacl_inbox, alert)) : &never);
+  if (self->is_sampled) hold_samples(true);
+  long result = pnacl_syscall(a, b, c, d, e, f, number, inbox ? native(inbox + offsetof(struct pnacl_inbox, alert)) : &never);
+  if (self->is_sampled) hold_samples(false);
+  return result;
 }
 
 static word guard_size(void) { return round_up(STACK_GUARD(pnacl_image.frame_limit), host.page_size); }
@@ -63,6 +71,7 @@ static void *first_frame(struct thread *thread) {
 }
 
 static int service_thread_exit(address clear_word) {
+  if (self->is_sampled) sys(timer_delete, this_thread()->timer);
   this_thread()->inbox = 0;
   this_thread()->ending = true;
   announce_exit(clear_word);
@@ -73,6 +82,7 @@ static void run_thread(void *stack) {
   struct thread *thread = *(struct thread **)stack;
   sys(sigaltstack, &((struct signal_stack){stack_bottom(thread) + thread->stack_size, 0, SIGNAL_STACK}));
   thread->block.services = services, thread->block.pages = pages, thread->block.trap = trap;
+  if (self->is_sampled) start_sampling(thread);
   if (thread == threads) {
     pnacl_enter(0, in_image(&pnacl_image, pnacl_image.start));
     leave(0);

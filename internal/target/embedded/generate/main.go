@@ -102,7 +102,7 @@ func forLibraries(target *isa.Target) build {
 }
 
 func forPrograms(target *isa.Target) build {
-	return build{"programs/" + target.Name + ".elf", target, []string{"process/process.c"}, append(nexe.RuntimeLinkFlags(target),
+	return build{"programs/" + target.Name + ".elf", target, []string{"-fno-omit-frame-pointer", "process/process.c"}, append(nexe.RuntimeLinkFlags(target),
 		"-s", fmt.Sprintf("--defsym=%s=%#x", nexe.ImageSymbol, nexe.ImageAddress(target)),
 	)}
 }
