@@ -15,6 +15,9 @@ const (
 	RuntimePrefix = "pnacl_runtime_"
 )
 
+// PrologueEnd starts the name of a label in llc's assembly, which marks where a function's parameters are in their places.
+const PrologueEnd = ".Lpnacl.prologue_end"
+
 // A program's native stack ends at a multiple of StackTopAlign, with a record of StackTopSize bytes. Its second word points at
 // the thread block, and its third is the complement of the record's own address. So a debugger finds thread-locals.
 const StackTopAlign, StackTopSize = 4096, 32

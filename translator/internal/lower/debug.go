@@ -5,12 +5,10 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // This file carries the places of variables over to native code.
-
-// PrologueEnd starts the name of a label that marks where a function's parameters are in their places.
-const PrologueEnd = ".Lpnacl.prologue_end"
 
 // debugSlots are fixed places on the native stack. Through them a debugger finds variables at every instruction, whatever the
 // register allocator does.
@@ -87,7 +85,7 @@ func (f *function) markPrologueEnd(next *ir.Value) {
 	default:
 		return
 	}
-	Assembly(&at, ir.Void, &ir.Asm{Text: PrologueEnd + "${:uid}:", Constraints: "~{memory}", SideEffect: true})
+	Assembly(&at, ir.Void, &ir.Asm{Text: nexe.PrologueEnd + "${:uid}:", Constraints: "~{memory}", SideEffect: true})
 	f.debug.inPrologue = false
 }
 

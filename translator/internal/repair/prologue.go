@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rules-pnacl/pnacl/translator/internal/lower"
+	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // endPrologues ends each prologue in the line table at the label that lowering left for it. gdb puts a breakpoint at the row with
@@ -24,7 +24,7 @@ func (s *shard) endPrologues() {
 			if ended {
 				l.text = strings.Replace(l.text, " prologue_end", "", 1)
 			}
-		case strings.HasPrefix(l.label, lower.PrologueEnd) && len(rows) > 0:
+		case strings.HasPrefix(l.label, nexe.PrologueEnd) && len(rows) > 0:
 			first := s.words(rows[0])
 			for n, row := range rows {
 				row.text = strings.Replace(row.text, " prologue_end", "", 1)
