@@ -29,6 +29,7 @@ type runOptions struct {
 	optLevel       int
 	trust          []string
 	forget         bool
+	noFallback     bool
 	unvalidated    bool
 	networkTimeout time.Duration
 	grants         launch.Grants
@@ -107,6 +108,7 @@ func (o *runOptions) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.program, "program", "", "run the bundle's program `NAME`")
 	addTrustFlag(cmd, &o.trust)
 	flags.BoolVar(&o.forget, "forget", false, "run what the URL offers, even if a newer release or another program ran from it before")
+	flags.BoolVar(&o.noFallback, "no-fallback", false, "fail rather than run the last release, if the server is down or an update is not whole")
 	o.networkTimeout = defaultNetworkTimeout
 	flags.Var((*timeLimit)(&o.networkTimeout), "network-timeout", "give up on a server that stalls for `TIME`")
 }
@@ -132,7 +134,7 @@ func (o *runOptions) addUnvalidated(cmd *cobra.Command) {
 func (s *session) prepare(ctx context.Context, o *runOptions, name string) (program *launch.Program, err error) {
 	client := &launch.Client{
 		OptLevel: o.optLevel, Program: o.program, Timeout: o.networkTimeout,
-		HistoryDir: launch.HistoryDir(), Forget: o.forget, Unvalidated: o.unvalidated,
+		HistoryDir: launch.HistoryDir(), Forget: o.forget, NoFallback: o.noFallback, Unvalidated: o.unvalidated,
 		Toolchain: s.translatorIdentity, Translate: s.translateProgram,
 		Warnf: s.Logf, Tracef: func(string, ...any) {},
 	}
