@@ -12,15 +12,16 @@ import (
 
 // bundledLibrary holds the flags with which call and bind take a library from a bundle.
 type bundledLibrary struct {
-	name   string
-	trust  []string
-	forget bool
+	name               string
+	trust              []string
+	forget, noFallback bool
 }
 
 func (o *bundledLibrary) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.name, "library", "", "take the bundle's library `NAME`")
 	addTrustFlag(cmd, &o.trust)
 	cmd.Flags().BoolVar(&o.forget, "forget", false, "take what the URL offers, even if a newer release came from it before")
+	cmd.Flags().BoolVar(&o.noFallback, "no-fallback", false, "fail rather than take the last release, if the server is down or an update is not whole")
 }
 
 // refuse is for a file that is no bundle.
@@ -33,7 +34,7 @@ func (o *bundledLibrary) refuse(file string) error {
 
 func (s *session) openLibrary(ctx context.Context, o *bundledLibrary, name string, request launch.LibraryRequest) (_ *launch.Library, err error) {
 	client := &launch.Client{
-		Timeout: defaultNetworkTimeout, HistoryDir: launch.HistoryDir(), Forget: o.forget,
+		Timeout: defaultNetworkTimeout, HistoryDir: launch.HistoryDir(), Forget: o.forget, NoFallback: o.noFallback,
 		Toolchain: s.translatorIdentity, Translate: s.translateForBundle,
 		Warnf: s.Logf, Tracef: func(string, ...any) {},
 	}

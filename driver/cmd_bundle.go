@@ -173,8 +173,8 @@ func (s *session) extendBundle(cmd *cobra.Command, o *bundleOptions, args []stri
 	if len(args) == 0 && o.output != "" {
 		args = []string{o.output}
 	}
-	if len(args) != 1 || !bundle.Is(args[0]) || o.configFile != "" {
-		return errors.New("--add-arch takes one existing bundle, and no --config: pnacl bundle --add-arch ISA BUNDLE")
+	if len(args) != 1 || !bundle.Is(args[0]) || o.configFile != "" || len(o.stamps) > 0 {
+		return errors.New("--add-arch takes one existing bundle, and no --config or --stamp: pnacl bundle --add-arch ISA BUNDLE")
 	}
 	return s.withBuilder(cmd.Context(), o, func(b *bundle.Builder, out bundle.Output) error {
 		b.DebugDir = o.config.DebugOutput

@@ -57,6 +57,26 @@ func TestLibraryBundle(t *testing.T) {
 		u.pnacl("call", "--trust", "other.pub", "lib", "add", "2", "3").fails("but you trust")
 		u.pnacl("call", "--trust", "release.pub", "sum.pexe", "add", "2", "3").fails("is no bundle")
 	})
+	step("updates", func(u *user) {
+		url, _ := u.serve()
+		u = u.with("PNACL_CACHE=" + t.TempDir())
+		call := func(flags ...string) result {
+			return u.pnacl(slices.Concat([]string{"call", "--trust", "release.pub"}, flags, []string{url + "/site", "add", "2", "3"})...)
+		}
+		publish := func(pexe, module string) {
+			userIn(t, u.dir).pnacl("bundle", "--arch", "x86-64", "--nexe", "sum/x86-64="+module, "--sign", "release.key", "-o", "site", "sum="+pexe).prints("")
+		}
+		publish("sum.pexe", "lib/x86-64/sum.module")
+		call().prints("5\n")
+		publish("difference.pexe", "difference.module")
+		u.flip("site/x86-64/sum.module")
+		call().gives(0, "5\n").says("the copy from the last visit")
+		call("--no-fallback").fails("its SHA-256")
+		u.flip("site/x86-64/sum.module")
+		call().prints("-1\n")
+		publish("sum.pexe", "lib/x86-64/sum.module")
+		call().fails("an earlier build")
+	})
 	step("a module needs no key, but must be valid", func(u *user) {
 		u.pnacl("bundle", "--arch", "x86-64", "--nexe", "sum/x86-64=difference.module", "--sign", "release.key", "-o", "odd", "sum.pexe").prints("")
 		u.pnacl("call", "--trust", "release.pub", "odd", "add", "2", "3").prints("-1\n")

@@ -36,6 +36,9 @@ func releaseOf(ctx context.Context, b *bundle.Bundle, keys []bundle.PublicKey) (
 	for _, p := range b.Programs {
 		files = append(files, p.Pexe)
 	}
+	for _, l := range b.Libraries {
+		files = append(files, l.Pexe)
+	}
 	var parts [][]byte
 	for _, f := range files {
 		parts = append(parts, []byte(f.Path), []byte(f.SHA256))
