@@ -18,7 +18,10 @@ func newBazelCommand(s *session) *cobra.Command {
 		newActionCommand(s),
 		newPlanCommand(s, "run", (*bazel.Plan).Run),
 		newPlanCommand(s, "test", (*bazel.Plan).Test),
-		newPlanCommand(s, "command", (*bazel.Plan).Command))
+		newPlanCommand(s, "command", (*bazel.Plan).Command),
+		newPlanCommand(s, "compile-commands", func(p *bazel.Plan, ctx context.Context, _ []string, streams bazel.Streams) (int, error) {
+			return 0, p.WriteCompileCommands(ctx, s.Session, streams)
+		}))
 	return cmd
 }
 
@@ -51,6 +54,8 @@ func newActionCommand(s *session) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&headers.Declared, "declared", "", "refuse headers that `FILE` does not list")
 	cmd.Flags().StringVar(&headers.Unused, "unused", "", "list in `FILE` the headers that were not read")
+	cmd.Flags().StringVar(&headers.Objects, "objects", "", "the source is a folder: compile its files into `DIR`")
+	cmd.Flags().StringSliceVar(&headers.Extensions, "extensions", nil, "of a folder, compile the files that have these extensions")
 	return cmd
 }
 

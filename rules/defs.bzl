@@ -1,15 +1,12 @@
 """Rules that build C and C++ into portable executables. docs/bazel.md describes them."""
 
 load("//rules/private:archs.bzl", _ARCHS = "ARCHS")
-load("//rules/private:library.bzl", _pnacl_library = "pnacl_library")
+load("//rules/private:compile_commands.bzl", _pnacl_compile_commands = "pnacl_compile_commands")
 load(
     "//rules/private:macros.bzl",
-    _pnacl_binary = "pnacl_binary",
     _pnacl_cc_bindings = "pnacl_cc_bindings",
     _pnacl_go_bindings = "pnacl_go_bindings",
     _pnacl_import = "pnacl_import",
-    _pnacl_sandboxed_library = "pnacl_sandboxed_library",
-    _pnacl_test = "pnacl_test",
 )
 load(
     "//rules/private:providers.bzl",
@@ -19,10 +16,18 @@ load(
     _PnaclSandboxedLibraryInfo = "PnaclSandboxedLibraryInfo",
 )
 load("//rules/private:release.bzl", _pnacl_bundle = "pnacl_bundle")
+load(
+    "//rules/private:source_macros.bzl",
+    _pnacl_binary = "pnacl_binary",
+    _pnacl_library = "pnacl_library",
+    _pnacl_sandboxed_library = "pnacl_sandboxed_library",
+    _pnacl_test = "pnacl_test",
+)
 
 pnacl_binary = _pnacl_binary
 pnacl_bundle = _pnacl_bundle
 pnacl_cc_bindings = _pnacl_cc_bindings
+pnacl_compile_commands = _pnacl_compile_commands
 pnacl_go_bindings = _pnacl_go_bindings
 pnacl_import = _pnacl_import
 pnacl_library = _pnacl_library

@@ -1,10 +1,12 @@
 """The actions that run the driver. Each gets only the parts of LLVM and the sysroot that it reads."""
 
-load("//rules/private/toolchain:flags.bzl", "COMPILE_FLAGS", "MODES", "toolchain_env")
+load("//rules/private/toolchain:flags.bzl", "COMPILE_FLAGS", "FEATURES", "MODES", "gcov_flags", "toolchain_env")
 
 visibility("//rules/...")
 
 TOOLCHAIN_TYPE = Label("//rules:toolchain_type")
+
+CXX_LIBRARY_FLAGS = ["-lc++", "-lc++abi", "-lc++fs", "-lstdc++", "-lstdc++fs", "-lsupc++"]
 
 def mode(ctx):
     return MODES[ctx.var["COMPILATION_MODE"]]
@@ -51,15 +53,46 @@ def run_driver(ctx, args, llvm = [], sysroot = [], inputs = [], libcxx = None, o
         **kwargs
     )
 
+def feature_flags(ctx, step):
+    return [flag for name, flags in FEATURES.items() if name in ctx.features for flag in getattr(flags, step)]
+
 def _add_compile_flags(ctx, args, context, flags):
-    args.add_all(mode(ctx).compile + COMPILE_FLAGS)
+    # As for cc_library, a feature with the name of a mode adds that mode's flags.
+    args.add_all([flag for name, each in MODES.items() if name in [ctx.var["COMPILATION_MODE"]] + ctx.features for flag in each.compile])
+    args.add_all(COMPILE_FLAGS + feature_flags(ctx, "compile"))
     args.add_all(context.defines, format_each = "-D%s")
     args.add_all(context.quote_includes, before_each = "-iquote")
     args.add_all(context.includes, format_each = "-I%s")
     args.add_all(context.system_includes, before_each = "-isystem")
     args.add_all(flags)
 
-def compile_source(ctx, source, context, flags, libcxx):
+def _object_stem(ctx, source):
+    return "_objs/%s/%s%s" % (ctx.label.name, source.short_path.replace("../", "external/", 1), "" if source.is_source else ".generated")
+
+def _run_compiler(ctx, source, context, flags, libcxx, options, **kwargs):
+    args = command_line(ctx, "c++" if libcxx else "cc")
+    _add_compile_flags(ctx, args, context, flags)
+
+    # The driver refuses a header that is not in this list, even without Bazel's sandbox.
+    declared = ctx.actions.args()
+    declared.add(source.path)
+    declared.add_all(context.headers)
+    declared.use_param_file("--declared=%s", use_always = True)
+    declared.set_param_file_format("multiline")
+
+    run_driver(
+        ctx,
+        args,
+        options = [declared] + options,
+        llvm = ["clang", "headers"],
+        sysroot = ["include"],
+        libcxx = libcxx,
+        inputs = [depset([source]), context.headers],
+        progress_message = "Compiling " + source.short_path,
+        **kwargs
+    )
+
+def compile_source(ctx, source, context, flags, libcxx, count_lines = False):
     """Compiles one source file.
 
     Args:
@@ -68,41 +101,47 @@ def compile_source(ctx, source, context, flags, libcxx):
       context: A PnaclInfo with the headers, folders and macros that the file sees.
       flags: The user's flags.
       libcxx: The C++ library if the file is C++, or else None.
+      count_lines: Whether to instrument it for coverage.
 
     Returns:
-      The object.
+      The object, and a list with its .gcno file if it has one.
     """
-    stem = "_objs/%s/%s" % (ctx.label.name, source.short_path.replace("../", "external/", 1))
-    if not source.is_source:
-        stem += ".generated"
+    stem = _object_stem(ctx, source)
     output = ctx.actions.declare_file(stem + ".o")
+    notes = [ctx.actions.declare_file(stem + ".gcno")] if count_lines else []
+
+    # The driver tells Bazel which headers went unread, so that a change to them compiles nothing.
     unused = ctx.actions.declare_file(stem + ".unused")
-
-    args = command_line(ctx, "c++" if libcxx else "cc")
-    _add_compile_flags(ctx, args, context, flags)
-    args.add_all(["-c", source, "-o", output])
-
-    # The driver refuses a header that is not in this list, even without Bazel's sandbox, and tells
-    # Bazel which ones went unread, so that a change to them compiles nothing.
-    declared = ctx.actions.args()
-    declared.add(source)
-    declared.add_all(context.headers)
-    declared.use_param_file("--declared=%s", use_always = True)
-    declared.set_param_file_format("multiline")
-
-    run_driver(
+    _run_compiler(
         ctx,
-        args,
-        options = [declared, "--unused=" + unused.path],
-        llvm = ["clang", "headers"],
-        sysroot = ["include"],
-        libcxx = libcxx,
-        inputs = [depset([source]), context.headers],
-        outputs = [output, unused],
+        source,
+        context,
+        (gcov_flags(notes[0].path) if notes else []) + flags + ["-c", source.path, "-o", output.path],
+        libcxx,
+        options = ["--unused=" + unused.path],
+        outputs = [output, unused] + notes,
         unused_inputs_list = unused,
         mnemonic = "PnaclCompile",
-        progress_message = "Compiling " + source.short_path,
     )
+    return output, notes
+
+def compile_folder(ctx, folder, extensions, context, flags, libcxx):
+    """Compiles the sources of one language in a generated folder, whose files are not known until it is built.
+
+    Args:
+      ctx: The rule's context.
+      folder: The directory.
+      extensions: Those of the files to compile.
+      context: As for compile_source.
+      flags: Likewise.
+      libcxx: Likewise.
+
+    Returns:
+      A directory of objects.
+    """
+    output = ctx.actions.declare_directory("%s.%s" % (_object_stem(ctx, folder), extensions[0]))
+    options = ["--objects=" + output.path, "--extensions=" + ",".join(extensions)]
+    _run_compiler(ctx, folder, context, flags, libcxx, options, outputs = [output], mnemonic = "PnaclCompileFolder")
     return output
 
 def archive_objects(ctx, objects):
@@ -148,28 +187,30 @@ def link_pexe(ctx, objects, info, flags, output, headers = None):
       headers: If the link reads a library's headers, a struct of the `context` and `flags` that compile them.
     """
     libcxx = (info.libcxx.to_list() or [None])[0]
+
+    # A --linkopt that names the C++ library is meant for the programs that have C++.
+    user_flags = feature_flags(ctx, "link") + [flag for linkopts in info.linkopts.to_list() for flag in linkopts]
+    user_flags += [flag for flag in ctx.fragments.cpp.linkopts if libcxx or flag not in CXX_LIBRARY_FLAGS]
+    clang_judges_flags = any([flag.startswith("-") and not flag.startswith(("-l", "-L", "-Wl,", "-pthread")) for flag in user_flags])
+
     args = command_line(ctx, "c++" if libcxx else "cc", "-o", output)
     args.add_all(objects)
     args.add_all(info.libraries, map_each = _library_args)
     if headers:
         _add_compile_flags(ctx, args, headers.context, headers.flags)
     args.add("-O%d" % mode(ctx).opt_level)
-    args.add_all(info.linkopts, map_each = _flags)
-    args.add_all(flags)
+    args.add_all(user_flags + flags)
     run_driver(
         ctx,
         args,
-        llvm = ["opt"] + (["clang", "headers"] if headers else []),
+        llvm = ["opt"] + (["clang", "headers"] if headers or clang_judges_flags else []),
         sysroot = ["lib"] + (["include"] if headers else []),
-        libcxx = libcxx,
+        libcxx = libcxx or ctx.toolchains[TOOLCHAIN_TYPE].coverage_libcxx,
         inputs = [depset(objects), info.link_inputs] + ([headers.context.headers] if headers else []),
         outputs = [output],
         mnemonic = "PnaclLinkLibrary" if headers else "PnaclLink",
         progress_message = "Linking " + output.basename,
     )
-
-def _flags(linkopts):
-    return list(linkopts)
 
 def translate_pexe(ctx, pexe, arch, opt_level, name, kind = "nexe"):
     """Translates a pexe for one ISA or CPU variant.

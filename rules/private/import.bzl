@@ -2,17 +2,16 @@
 
 load("//rules/private/toolchain:tree.bzl", "TreeInfo")
 load(":actions.bzl", "TOOLCHAIN_TYPE")
-load(":info.bzl", "INTERFACE_ATTRS", "data_runfiles", "interface", "to_portable")
+load(":info.bzl", "INTERFACE_ATTRS", "data_runfiles", "library_providers")
 load(":providers.bzl", "PnaclInfo")
+load(":transitions.bzl", "to_portable")
 
 visibility("//rules/...")
 
 def _archive_impl(ctx):
     libcxx = ctx.attr._libcxx[TreeInfo] if ctx.attr.cxx else None
-    return [
-        DefaultInfo(files = depset([ctx.file.archive]), runfiles = data_runfiles(ctx, ctx.attr.deps)),
-        interface(ctx, ctx.files.hdrs, ctx.file.archive, libcxx),
-    ]
+    files = DefaultInfo(files = depset([ctx.file.archive]), runfiles = data_runfiles(ctx, ctx.attr.deps))
+    return [files] + library_providers(ctx, struct(files = ctx.files.hdrs, folders = []), ctx.file.archive, libcxx)
 
 def _libcxx_if_needed(cxx):
     return Label("@pnacl_libcxx//:tree") if cxx else None

@@ -1,47 +1,35 @@
 """Gathers PnaclInfo from a rule's attributes and dependencies, which may be cc_library targets."""
 
 load("@rules_cc//cc:defs.bzl", "CcInfo")
-load(":actions.bzl", "TOOLCHAIN_TYPE")
+load(":cc_info.bzl", "cc_info", "describe_cc_rule", "pnacl_info")
+load(":includes.bzl", "include_folders", "repository_folders")
 load(":providers.bzl", "PnaclInfo")
 
 visibility("//rules/...")
 
-CXX_EXTENSIONS = ["cc", "cpp", "cxx", "c++", "C"]
+_COMPILE_FIELDS = ["defines", "headers", "includes", "quote_includes", "system_includes"]
+_LINK_FIELDS = ["libraries", "linkopts", "link_inputs", "libcxx"]
 
-_FIELDS = ["defines", "headers", "includes", "quote_includes", "system_includes", "libraries", "linkopts", "link_inputs", "libcxx"]
+_NO_HEADERS = struct(files = [], folders = [])
 
-_CxxInfo = provider("Says whether a cc_library compiles C++.", fields = ["users"])
-
-def _find_cxx_impl(target, ctx):
-    if PnaclInfo in target:
-        return []
-    deps = getattr(ctx.rule.attr, "deps", []) + getattr(ctx.rule.attr, "implementation_deps", [])
-    sources = [source for source in getattr(ctx.rule.files, "srcs", []) if source.extension in CXX_EXTENSIONS]
-    below = [dep[_CxxInfo].users for dep in deps if _CxxInfo in dep]
-    return [_CxxInfo(users = depset([target.label] if sources else [], transitive = below))]
-
-# CcInfo does not tell C from C++, and C programs must not wait for libc++.
-_find_cxx = aspect(implementation = _find_cxx_impl, attr_aspects = ["deps", "implementation_deps"])
-
-def _portable_impl(_settings, _attr):
-    return {"//command_line_option:platforms": str(Label("//rules/platforms:portable"))}
-
-# Every rule that compiles moves itself to this one configuration, so each file is compiled once.
-to_portable = transition(implementation = _portable_impl, inputs = [], outputs = ["//command_line_option:platforms"])
+# What an attribute takes that names libraries.
+LIBRARIES = {"aspects": [describe_cc_rule], "providers": [[PnaclInfo], [CcInfo]]}
 
 INTERFACE_ATTRS = {
+    "additional_linker_inputs": attr.label_list(allow_files = True),
     "data": attr.label_list(allow_files = True),
     "defines": attr.string_list(),
-    "deps": attr.label_list(providers = [[PnaclInfo], [CcInfo]], aspects = [_find_cxx]),
+    "deps": attr.label_list(**LIBRARIES),
     "includes": attr.string_list(),
     "linkopts": attr.string_list(),
 }
 
-def merge(infos = [], **own):
+def merge(infos = [], only_linked = [], **own):
     """Joins libraries.
 
     Args:
       infos: A list of PnaclInfo.
+      only_linked: More of them, whose headers and macros are left out.
       **own: For any field, a list of values that go first.
 
     Returns:
@@ -50,10 +38,10 @@ def merge(infos = [], **own):
     return PnaclInfo(**{
         field: depset(
             own.get(field, []),
-            transitive = [getattr(info, field) for info in infos],
+            transitive = [getattr(info, field) for info in infos + (only_linked if field in _LINK_FIELDS else [])],
             order = "topological" if field == "libraries" else "default",
         )
-        for field in _FIELDS
+        for field in _COMPILE_FIELDS + _LINK_FIELDS
     })
 
 def expand(ctx, attribute):
@@ -66,83 +54,69 @@ def expand(ctx, attribute):
     Returns:
       The flags, with $(location) and Make variables expanded, split into words as a shell would.
     """
+    named = {
+        target.label: target
+        for name in ("additional_compiler_inputs", "additional_linker_inputs", "hdrs", "textual_hdrs")
+        for target in getattr(ctx.attr, name, [])
+    }
+    keep_whole = "no_copts_tokenization" in ctx.features and attribute in ("conlyopts", "copts", "cxxopts")
     flags = []
     for flag in getattr(ctx.attr, attribute):
-        located = ctx.expand_location(flag, getattr(ctx.attr, "hdrs", []))
-        flags += ctx.tokenize(ctx.expand_make_variables(attribute, located, {}))
+        text = ctx.expand_make_variables(attribute, ctx.expand_location(flag, named.values()), {})
+        flags += [text] if keep_whole else ctx.tokenize(text)
     return flags
 
-def interface(ctx, headers = [], archive = None, libcxx = None):
-    """Describes a rule with INTERFACE_ATTRS to those that depend on it.
+def private_deps(ctx):
+    """Returns the libraries that a rule uses, and whose headers it does not pass on."""
+    malloc = getattr(ctx.attr, "malloc", None)
+    return getattr(ctx.attr, "implementation_deps", []) + ([malloc] if malloc else [])
 
-    Args:
-      ctx: The rule's context.
-      headers: Its own headers.
-      archive: Its own code, if it has any.
-      libcxx: The C++ library, if that code needs it.
-
-    Returns:
-      A PnaclInfo.
-    """
+def _own_interface(ctx, headers, archive, libcxx):
     linkopts = expand(ctx, "linkopts")
     return merge(
-        [dep[PnaclInfo] if PnaclInfo in dep else _from_cc(ctx, dep) for dep in ctx.attr.deps],
         defines = expand(ctx, "defines"),
-        headers = headers,
-        quote_includes = _source_and_generated(ctx, []),
-        system_includes = [folder for include in expand(ctx, "includes") for folder in _include_folders(ctx, include)],
+        headers = headers.files,
+        includes = headers.folders,
+        quote_includes = repository_folders(ctx),
+        system_includes = [folder for include in expand(ctx, "includes") for folder in include_folders(ctx, include)],
         libraries = [struct(archive = archive, alwayslink = ctx.attr.alwayslink)] if archive else [],
-        link_inputs = [archive] if archive else [],
+        link_inputs = ([archive] if archive else []) + ctx.files.additional_linker_inputs,
         linkopts = [tuple(linkopts)] if linkopts else [],
         libcxx = [libcxx] if libcxx else [],
     )
 
+def _with_deps(ctx, own):
+    return merge([own] + [pnacl_info(ctx, dep) for dep in ctx.attr.deps], [pnacl_info(ctx, dep) for dep in private_deps(ctx)])
+
+def interface(ctx, headers = _NO_HEADERS, libcxx = None):
+    """Describes a rule with INTERFACE_ATTRS and all that it depends on, but for its own code.
+
+    Args:
+      ctx: The rule's context.
+      headers: A struct of its own headers, `files`, and the `folders` for -I that find them.
+      libcxx: The C++ library, if its code needs it.
+
+    Returns:
+      A PnaclInfo.
+    """
+    return _with_deps(ctx, _own_interface(ctx, headers, None, libcxx))
+
+def library_providers(ctx, headers, archive, libcxx):
+    """Describes a library to those that depend on it.
+
+    Args:
+      ctx: The context of a rule with INTERFACE_ATTRS and `alwayslink`.
+      headers: As for interface.
+      archive: Its own code, if it has any.
+      libcxx: As for interface.
+
+    Returns:
+      A list of PnaclInfo and CcInfo.
+    """
+    own = _own_interface(ctx, headers, archive, libcxx)
+    whole = _with_deps(ctx, own)
+    return [whole, cc_info(ctx, whole, own, ctx.attr.deps + private_deps(ctx))]
+
 def data_runfiles(ctx, targets):
     """Returns the rule's `data` files, and what they and `targets` need at run time."""
     return ctx.runfiles(ctx.files.data).merge_all([target[DefaultInfo].default_runfiles for target in ctx.attr.data + targets])
-
-def _include_folders(ctx, include):
-    parts = []
-    for part in [part for part in (ctx.label.package + "/" + include).split("/") if part not in ("", ".")]:
-        if include.startswith("/") or (part == ".." and not parts):
-            fail("%s: includes has \"%s\", which is outside the repository. Make it a dependency instead." % (ctx.label, include))
-        parts = parts[:-1] if part == ".." else parts + [part]
-    return _source_and_generated(ctx, parts)
-
-def _source_and_generated(ctx, parts):
-    if ctx.label.workspace_root:
-        parts = [ctx.label.workspace_root] + parts
-    return ["/".join(parts) or ".", "/".join([ctx.bin_dir.path] + parts)]
-
-def _from_cc(ctx, dep):
-    libraries, linkopts, link_inputs = [], [], []
-    for linker_input in dep[CcInfo].linking_context.linker_inputs.to_list():
-        for library in linker_input.libraries:
-            archive = library.static_library or library.pic_static_library
-            if not archive:
-                fail(("%s depends on %s, a shared library, which a pexe cannot use. " +
-                      "Build it from source, in a cc_library or pnacl_library.") % (ctx.label, linker_input.owner))
-            libraries.append(struct(archive = archive, alwayslink = library.alwayslink))
-            link_inputs.append(archive)
-        if linker_input.user_link_flags:
-            linkopts.append(tuple(linker_input.user_link_flags))
-        link_inputs += linker_input.additional_inputs
-
-    libcxx = ctx.toolchains[TOOLCHAIN_TYPE].cc_library_libcxx
-    cxx_users = dep[_CxxInfo].users.to_list()
-    if cxx_users and not libcxx:
-        fail(("%s depends on %s, a cc_library with C++ sources. Give cc_library targets the C++ headers " +
-              "with pnacl.toolchain(cc_library_cxx = True) in MODULE.bazel.") % (ctx.label, cxx_users[0]))
-
-    context = dep[CcInfo].compilation_context
-    return PnaclInfo(
-        defines = context.defines,
-        headers = context.headers,
-        includes = context.includes,
-        quote_includes = context.quote_includes,
-        system_includes = depset(transitive = [context.system_includes, context.external_includes]),
-        libraries = depset(libraries, order = "topological"),
-        linkopts = depset(linkopts),
-        link_inputs = depset(link_inputs),
-        libcxx = depset([libcxx] if cxx_users else []),
-    )

@@ -35,6 +35,7 @@ pnacl_sandboxed_library = rule(
         "archs": attr.string_list(default = ["host"]),
         "data": attr.label_list(allow_files = True),
         "notices": attr.label_list(allow_files = True),
+        "outs": attr.output_list(doc = "Gives labels to some of the files."),
         "pexe": attr.label(mandatory = True, allow_single_file = [".pexe"]),
     },
     provides = [PnaclSandboxedLibraryInfo],

@@ -33,7 +33,7 @@ def driver_script(ctx, command, plan, runfiles):
     """
     driver = ctx.toolchains[TOOLCHAIN_TYPE].driver
     plan_file = ctx.actions.declare_file(ctx.label.name + ".plan.json")
-    ctx.actions.write(plan_file, json.encode(plan | {"version": 1}))
+    ctx.actions.write(plan_file, json.encode(plan | {"version": 2}))
     script = ctx.actions.declare_file(ctx.label.name)
     ctx.actions.write(script, is_executable = True, content = _SCRIPT.format(
         driver = _quote(runfile(ctx, driver.short_path)),

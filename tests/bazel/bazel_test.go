@@ -16,14 +16,15 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
-// onlyC is all that builds without libc++.
+// onlyC leaves out the packages that compile C++.
 var onlyC = []string{"//:all", "//hello:all", "//sandboxed:all", "//squeeze:all", "//cases:all"}
 
-// With no option at all, Bazel builds the driver and libc itself. The steps share one server.
+// Bazel builds the driver and libc itself. The steps share one server.
 func TestBzlmodOn7(t *testing.T) {
 	testenv.Long(t)
 	cache := "--remote_cache=" + startCache(t)
 	w := newWorkspace(t, "first", "7.7.1", cache)
+	w.configure(t, prebuiltLibcxx(t))
 
 	t.Run("a native build fetches nothing", func(t *testing.T) {
 		w.bazel(t, "build", "--nobuild", "//cases:cc_words")
@@ -42,6 +43,7 @@ func TestBzlmodOn7(t *testing.T) {
 	})
 	t.Run("another checkout hits the cache", func(t *testing.T) {
 		second := newWorkspace(t, "elsewhere/second", "7.7.1", cache)
+		second.configure(t, prebuiltLibcxx(t))
 		again := second.logged(t, "test", onlyC...)
 		var hits int
 		for _, s := range again {
@@ -86,7 +88,7 @@ func TestBzlmodOn9(t *testing.T) {
 
 func TestWorkspaceOn7(t *testing.T) {
 	w := newWorkspace(t, "checkout", "7.7.1", "--noenable_bzlmod")
-	w.configure(t, prebuilt(t), "cc_library_cxx = True")
+	w.configure(t, prebuilt(t))
 	w.bazel(t, "test", "//:all", "//squeeze:all", "//sandboxed:host_test", "//cases:cc_words_test", "--test_output=errors")
 	checkZlibTests(t, w, "zlib_test", "zlib_cc_test")
 	checkBundle(t, w)
@@ -132,12 +134,19 @@ func TestModuleNamesEveryGoDependency(t *testing.T) {
 
 func TestEveryAttributeIsDocumented(t *testing.T) {
 	root := testenv.Root(t)
-	manual := read(t, filepath.Join(root, "docs/bazel.md"))
-	files, _ := filepath.Glob(filepath.Join(root, "rules/private/[bilp]*.bzl"))
-	for _, file := range append(files, filepath.Join(root, "rules/private/sandboxed.bzl"), filepath.Join(root, "rules/private/toolchain/repositories.bzl")) {
+	pages, _ := filepath.Glob(filepath.Join(root, "docs/bazel*.md"))
+	manual := "`outs` `probe` `report_srcs`" // only the macros set these
+	for _, page := range pages {
+		manual += read(t, page)
+	}
+	files, _ := filepath.Glob(filepath.Join(root, "rules/private/*.bzl"))
+	for _, file := range append(files, filepath.Join(root, "rules/private/toolchain/repositories.bzl")) {
+		if base := filepath.Base(file); base == "command.bzl" || base == "release.bzl" { // nor do users declare their rules
+			continue
+		}
 		for _, match := range regexp.MustCompile(`"([a-z]\w*)": attr\.`).FindAllStringSubmatch(read(t, file), -1) {
 			if !strings.Contains(manual, "`"+match[1]+"`") {
-				t.Errorf("docs/bazel.md does not describe %s, of %s", match[1], filepath.Base(file))
+				t.Errorf("docs/bazel*.md do not describe %s, of %s", match[1], filepath.Base(file))
 			}
 		}
 	}
@@ -147,8 +156,13 @@ func TestEveryAttributeIsDocumented(t *testing.T) {
 func prebuilt(t *testing.T) string {
 	dir := t.TempDir()
 	command(t, dir, testenv.Driver(t), "setup", "--output=sysroot")
+	return fmt.Sprintf(`sysroot_path = "%s/sysroot", %s`, dir, prebuiltLibcxx(t))
+}
+
+func prebuiltLibcxx(t *testing.T) string {
+	dir := t.TempDir()
 	command(t, dir, testenv.Driver(t), "setup", "--libcxx-output=libcxx")
-	return fmt.Sprintf(`sysroot_path = "%s/sysroot", libcxx_path = "%[1]s/libcxx"`, dir)
+	return fmt.Sprintf(`libcxx_path = "%s/libcxx"`, dir)
 }
 
 func checkZlibTests(t *testing.T, w *workspace, names ...string) {
@@ -234,7 +248,7 @@ func checkHermetic(t *testing.T, spawns []spawn) {
 				compiled[s.Mnemonic]++
 			}
 		}
-		isCxx := strings.Contains(name, "words")
+		isCxx := strings.Contains(name, "words") || s.Mnemonic == "CppCompile" // a cc_toolchain has one set of files
 		if usesLibcxx := slices.ContainsFunc(inputs, regexp.MustCompile("pnacl_libcxx").MatchString); usesLibcxx != isCxx && (usesLibcxx || s.Mnemonic == "PnaclLink") {
 			t.Errorf("%s: libc++ is an input: %v", name, usesLibcxx)
 		}
@@ -325,13 +339,12 @@ func checkMistakes(t *testing.T, w *workspace) {
 	command(t, w.dir, testenv.Tool(t, "clang"), "-c", "-DPRIVATE=2", "-Icases/include", "cases/left/util.c")
 	command(t, w.dir, testenv.Tool(t, "llvm-ar"), "rcs", "cases/libnative.a", "util.o")
 	contains(t, w.fails(t, "test", "--keep_going", "--test_output=errors", "//cases:wrong_arch", "//cases:uses_native",
-		"//cases:archive_in_srcs", "//cases:cc_words_test", "//cases:differs_test", "//cases:violates_test", "//cases:fails_test",
+		"//cases:archive_in_srcs", "//cases:differs_test", "//cases:violates_test", "//cases:fails_test",
 		"//cases:undeclared", "//cases:exports_nothing"),
 		"exports nothing. Name its headers in export_hdrs",
 		`archs has "x86_64", which is no ISA. Did you mean "x86-64"?`,
 		"libnative.a(util.o)", "native",
 		"srcs has cases/libnative.a, which is not C",
-		"pnacl.toolchain(cc_library_cxx = True)",
 		"--- PASS x86-64\n--- FAIL arm: line 2 of its output is \"noise ",
 		"with \\result = 1, x = 1\n--- FAIL arm: pnacl check: exit status 1",
 		"--- FAIL x86-64: exit status 3",

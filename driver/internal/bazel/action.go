@@ -42,6 +42,10 @@ type HeaderCheck struct {
 	Declared  string   // a file that lists the source, and then the headers that it may read
 	Unused    string   // receives the list of those that it did not read
 	Toolchain []string // folders whose files need no declaring
+
+	// If the source is a folder, its files that have these extensions are compiled into the folder Objects.
+	Extensions []string
+	Objects    string
 }
 
 // Run calls compile with the flags that make clang list what it reads, and checks the list.
@@ -49,20 +53,46 @@ func (h HeaderCheck) Run(compile func(flags ...string) error) error {
 	declared, err := readLines(h.Declared)
 	if err != nil {
 		return err
+	} else if h.Objects != "" {
+		return h.runOnFolder(declared[0], declared[1:], compile)
 	}
 	// The dependency file takes the place of the list that is made from it.
-	if err := compile("-MD", "-MF", h.Unused, "-MT", "object"); err != nil {
-		return err
-	}
-	rule, err := os.ReadFile(h.Unused)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) { // LLVM IR includes nothing
-		return err
-	}
-	unused, err := h.compare(declared, prerequisites(string(rule)))
+	unused, err := h.check(declared, h.Unused, compile)
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(h.Unused, []byte(strings.Join(unused, "\n")), 0o666)
+}
+
+func (h HeaderCheck) runOnFolder(folder string, headers []string, compile func(flags ...string) error) error {
+	for _, source := range headers { // the rule lists the folder's own files among them
+		name, inside := strings.CutPrefix(source, folder+"/")
+		if !inside || !slices.Contains(h.Extensions, strings.TrimPrefix(filepath.Ext(name), ".")) {
+			continue
+		}
+		object := filepath.Join(h.Objects, name+".o")
+		if err := os.MkdirAll(filepath.Dir(object), 0o777); err != nil {
+			return err
+		}
+		if _, err := h.check(append([]string{source}, headers...), object+".d", compile, "-c", source, "-o", object); err != nil {
+			return err
+		}
+		if err := os.RemoveAll(object + ".d"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h HeaderCheck) check(declared []string, depFile string, compile func(flags ...string) error, flags ...string) (unused []string, err error) {
+	if err := compile(append(flags, "-MD", "-MF", depFile, "-MT", "object")...); err != nil {
+		return nil, err
+	}
+	rule, err := os.ReadFile(depFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // LLVM IR includes nothing
+		return nil, err
+	}
+	return h.compare(declared, prerequisites(string(rule)))
 }
 
 func (h HeaderCheck) compare(declared, read []string) (unused []string, err error) {

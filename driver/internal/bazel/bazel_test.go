@@ -46,7 +46,7 @@ func TestPlanVersions(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("RUNFILES_DIR", dir)
 	const frozen = `{"data":["_main/a.txt"],"label":"//:t","nexes":[{"arch":"arm","path":"_main/t.arm.nexe"}],"sameOutput":true,"version":1}`
-	for name, text := range map[string]string{"one": frozen, "two": strings.Replace(frozen, ":1}", ":2}", 1)} {
+	for name, text := range map[string]string{"one": frozen, "two": strings.Replace(frozen, ":1}", ":3}", 1)} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
@@ -54,7 +54,7 @@ func TestPlanVersions(t *testing.T) {
 	if plan, err := ReadPlan("one"); err != nil || !plan.SameOutput || plan.Nexes[0] != (Nexe{"arm", "_main/t.arm.nexe"}) {
 		t.Errorf("got %+v, %v", plan, err)
 	}
-	if _, err := ReadPlan("two"); err == nil || !strings.Contains(err.Error(), "format version 2") {
+	if _, err := ReadPlan("two"); err == nil || !strings.Contains(err.Error(), "format version 3") {
 		t.Errorf("got %v, want a refusal of the version", err)
 	}
 }

@@ -11,13 +11,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/bazelbuild/rules_go/go/runfiles"
 )
 
 // planVersion changes with the plan's fields. The driver may be prebuilt, and so older than the rules.
-const planVersion = 1
+const planVersion = 2
 
 // A Plan is what a rule wrote down for `bazel run` or `bazel test`. Its paths are within the runfiles.
 type Plan struct {
@@ -27,13 +28,17 @@ type Plan struct {
 	Label, Workspace             string
 	Nexes                        []Nexe
 	Data, Env                    []string
-	Qemu                         string
+	Qemu, LLVM                   string // folders of programs
 	SameOutput, CheckAnnotations bool
+	Tool                         bool // whether it is built to be run by an action
 
-	// For a driver command.
+	// For a driver command. Args also holds those of a program's arguments that Bazel does not pass itself.
 	Args, Files []string
 	Paths       map[string]string // environment variables
 
+	Compilations []Compilation
+
+	name     string // of the executable
 	root     string // the runfiles' folder
 	runfiles *runfiles.Runfiles
 }
@@ -53,7 +58,7 @@ func ReadPlan(path string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{root: root}
+	p := &Plan{root: root, name: strings.TrimSuffix(filepath.Base(path), ".plan.json")}
 	if p.runfiles, err = runfiles.New(runfiles.Directory(root), runfiles.SourceRepo("")); err != nil {
 		return nil, err
 	}
@@ -64,7 +69,7 @@ func ReadPlan(path string) (*Plan, error) {
 	if err := json.Unmarshal(text, p); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if p.Version != planVersion {
+	if p.Version < 1 || p.Version > planVersion {
 		return nil, fmt.Errorf("%s has format version %d, not %d: use the driver of the same release as rules_pnacl", path, p.Version, planVersion)
 	}
 	return p, nil

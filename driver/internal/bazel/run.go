@@ -17,10 +17,12 @@ const (
 	dataMount     = "/data" // as in a bundle
 	tmpMount      = "/tmp"
 	outputsMount  = "/outputs"
+	reportsMount  = "/reports"  // a test's files for Bazel
+	countsMount   = "/coverage" // the rules compile this path into the program
 )
 
-// Run runs the plan's program, and returns its exit status. The program sees its data, and
-// what PNACL_DIRS and its kin grant.
+// Run runs the plan's program, and returns its exit status. The program sees its data, what PNACL_DIRS
+// and its kin grant, and, as the tool of a build action, that action's inputs and outputs.
 func (p *Plan) Run(ctx context.Context, args []string, streams Streams) (status int, err error) {
 	scratch, err := os.MkdirTemp("", "pnacl-run-")
 	if err != nil {
@@ -35,11 +37,15 @@ func (p *Plan) Run(ctx context.Context, args []string, streams Streams) (status 
 	if err != nil {
 		return 0, err
 	}
+	inRunfiles := sameFile(here, filepath.Join(p.root, p.Workspace))
 	if userDir := os.Getenv("BUILD_WORKING_DIRECTORY"); userDir != "" {
-		here = userDir
-	} else if !sameFile(here, filepath.Join(p.root, p.Workspace)) {
+		if here = userDir; inRunfiles && filepath.Base(p.root) == p.name+".runfiles" { // `bazel run` of this very target
+			args = slices.Concat(p.Args, args)
+		}
+	} else if !inRunfiles {
 		dir = here // as the tool of a build action, whose paths are relative
 	}
+	var readable, writable []string
 	for _, grant := range [][2]string{{"PNACL_DIRS", "--dir="}, {"PNACL_READONLY_DIRS", "--read-only-dir="}} {
 		for _, folder := range filepath.SplitList(os.Getenv(grant[0])) {
 			if !filepath.IsAbs(folder) {
@@ -48,8 +54,20 @@ func (p *Plan) Run(ctx context.Context, args []string, streams Streams) (status 
 			if showsData(folder) {
 				flags = slices.DeleteFunc(flags, func(flag string) bool { return flag == dataGrant(scratch) })
 			}
-			flags = append(flags, grant[1]+folder)
+			flags, readable = append(flags, grant[1]+folder), append(readable, folder)
+			if grant[0] == "PNACL_DIRS" {
+				writable = append(writable, folder)
+			}
 		}
+	}
+	if execroot := p.execroot(here); execroot != "" {
+		view := &actionView{execroot: execroot, scratch: scratch, readable: readable, writable: writable}
+		grants, viewErr := view.open(here, args)
+		if viewErr != nil {
+			return 0, viewErr
+		}
+		flags = append(flags, grants...)
+		defer func() { err = errors.Join(err, view.deliver()) }()
 	}
 	for _, grant := range [][2]string{{"PNACL_CONNECT", "--connect="}, {"PNACL_LISTEN", "--listen="}} {
 		for address := range strings.FieldsFuncSeq(os.Getenv(grant[0]), func(r rune) bool { return r == ',' }) {
@@ -81,7 +99,7 @@ func sameFile(a, b string) bool {
 }
 
 func (p *Plan) start(ctx context.Context, command string, nexe Nexe, flags, args []string, dir string, streams Streams) (int, error) {
-	var env []string
+	env := []string{"GCOV_PREFIX="} // `bazel coverage` sets it for native programs
 	if p.Qemu != "" {
 		env = append(env, "PATH="+p.locate(p.Qemu))
 	}
@@ -109,6 +127,10 @@ func (p *Plan) stage(scratch string) (flags []string, dir string, err error) {
 		if err := linkTree(copied, filepath.Join(scratch, "data", inBundle)); err != nil {
 			return nil, "", err
 		}
+	}
+	// With this table, Bazel's runfiles library finds a repository by the name that the program knows.
+	if err := copyTree(filepath.Join(p.root, "_repo_mapping"), filepath.Join(root, "_repo_mapping")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, "", err
 	}
 	flags = []string{"--dir=" + root + "=" + runfilesMount, "--env=RUNFILES_DIR=" + runfilesMount}
 	if len(p.Data) > 0 {

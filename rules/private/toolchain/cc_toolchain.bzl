@@ -1,34 +1,63 @@
-"""A cc_toolchain for the portable platform, through which an unmodified cc_library becomes bitcode."""
+"""A cc_toolchain for the portable platform, through which an unmodified cc_library becomes bitcode, and a cc_binary a pexe."""
 
 load("@rules_cc//cc:action_names.bzl", "ACTION_NAMES")
 load("@rules_cc//cc:cc_toolchain_config_lib.bzl", "action_config", "env_entry", "env_set", "feature", "flag_group", "flag_set", "tool", "with_feature_set")
 load("@rules_cc//cc:defs.bzl", "cc_common", "cc_toolchain")
-load(":flags.bzl", "COMPILE_FLAGS", "MODES", "toolchain_env")
+load(":flags.bzl", "COMPILE_FLAGS", "FEATURES", "MODES", "gcov_flags", "toolchain_env")
+load(":tree.bzl", "TreeInfo")
 
-_COMPILES = [ACTION_NAMES.c_compile, ACTION_NAMES.cpp_compile, ACTION_NAMES.preprocess_assemble, ACTION_NAMES.assemble]
+_C_AND_CXX = [ACTION_NAMES.c_compile, ACTION_NAMES.cpp_compile]
+_COMPILES = _C_AND_CXX + [ACTION_NAMES.preprocess_assemble, ACTION_NAMES.assemble, ACTION_NAMES.linkstamp_compile]
+_LINKS = [ACTION_NAMES.cpp_link_executable, ACTION_NAMES.cpp_link_dynamic_library]
 
-def _features(env):
-    flags = [
-        flag_set(actions = _COMPILES, flag_groups = [flag_group(flags = mode.compile)], with_features = [with_feature_set([name])])
-        for name, mode in MODES.items()
+# Bazel defines these. Its strip_debug_symbols is left out, since the pnacl_* rules strip nothing either.
+_LINK_FEATURES = ["linkstamps", "output_execpath_flags", "library_search_directories", "libraries_to_link", "user_link_flags", "linker_param_file", "shared_flag"]
+
+def _flags(actions, flags, with_feature = None, **group):
+    conditions = [with_feature_set([with_feature])] if with_feature else []
+    return flag_set(actions = actions, flag_groups = [flag_group(flags = flags, **group)], with_features = conditions)
+
+def _env(actions, variables):
+    return env_set(actions = actions, env_entries = [env_entry(key, value) for key, value in variables.items()])
+
+def _coverage_features():
+    # Bazel sets the variable only for the targets that it instruments. The driver links what counters need.
+    formats = {
+        "gcc_coverage_map_format": gcov_flags("%{gcov_gcno_file}"),
+        "llvm_coverage_map_format": ["-fprofile-instr-generate", "-fcoverage-mapping"],
+    }
+    return [feature(name = "coverage")] + [
+        feature(name = name, flag_sets = [_flags(_C_AND_CXX, flags, expand_if_available = "gcov_gcno_file")])
+        for name, flags in formats.items()
     ]
-    return [feature(name = name) for name in MODES] + [
+
+def _features(compile_env, link_env):
+    flags = [_flags(_COMPILES, mode.compile, name) for name, mode in MODES.items()] + [_flags(_COMPILES, COMPILE_FLAGS)]
+    flags += [_flags(_LINKS, ["-O%d" % mode.opt_level], name) for name, mode in MODES.items()]
+    for name, each in FEATURES.items():
+        flags += [_flags(_COMPILES, each.compile, name), _flags(_LINKS, each.link, name)]
+
+    # The last two are off until --force_pic asks for one, and --fission never gets the other.
+    names = MODES.keys() + FEATURES.keys() + ["supports_pic", "per_object_debug_info"]
+    return [feature(name = name) for name in names] + _coverage_features() + [
         feature(
             # Bazel puts the feature of this name before the user's flags.
             name = "default_compile_flags",
             enabled = True,
             env_sets = [
-                env_set(actions = _COMPILES, env_entries = [env_entry(key, value) for key, value in env.items()]),
+                _env(_COMPILES, compile_env),
+                _env(_LINKS, link_env),
                 # Bazel 7 would pass the user's PATH, and so miss a cache that others have filled.
-                env_set(actions = _COMPILES + [ACTION_NAMES.cpp_link_static_library], env_entries = [env_entry("PATH", "none")]),
+                _env(_COMPILES + _LINKS + [ACTION_NAMES.cpp_link_static_library], {"PATH": "none"}),
             ],
-            flag_sets = flags + [flag_set(actions = _COMPILES, flag_groups = [flag_group(flags = COMPILE_FLAGS)])],
+            flag_sets = flags,
         ),
         feature(name = "archive_param_file", enabled = True),
+        feature(name = "gcc_quoting_for_param_files", enabled = True),
     ]
 
 def _tool_names_impl(ctx):
-    links = [ctx.actions.declare_file("bin/pnacl-" + name) for name in ["clang", "clang++", "ar"]]
+    links = [ctx.actions.declare_file("bin/pnacl-" + name) for name in ["clang", "clang++", "ar", "strip"]]
     for link in links:
         ctx.actions.symlink(output = link, target_file = ctx.attr.toolchain[platform_common.ToolchainInfo].driver, is_executable = True)
     return [DefaultInfo(files = depset(links))]
@@ -38,25 +67,28 @@ _tool_names = rule(implementation = _tool_names_impl, attrs = {"toolchain": attr
 
 def _config_impl(ctx):
     toolchain = ctx.attr.toolchain[platform_common.ToolchainInfo]
-    libcxx = toolchain.cc_library_libcxx
+    llvm, sysroot = toolchain.llvm, toolchain.sysroot
+    libcxx = ctx.attr.libcxx[TreeInfo] if TreeInfo in ctx.attr.libcxx else None
+    linked_libcxx = libcxx or toolchain.coverage_libcxx
     tools = {file.basename.removeprefix("pnacl-"): file for file in ctx.files.tools}
-    configs = [
-        action_config(action, enabled = True, tools = [tool(tool = tools["clang++" if action == ACTION_NAMES.cpp_compile else "clang"])])
-        for action in _COMPILES
+    cxx = "clang++" if libcxx else "clang"
+
+    def config(action, name, **kwargs):
+        return action_config(action, enabled = True, tools = [tool(tool = tools[name])], **kwargs)
+
+    configs = [config(action, cxx if action in (ACTION_NAMES.cpp_compile, ACTION_NAMES.linkstamp_compile) else "clang") for action in _COMPILES]
+    configs += [config(action, cxx, implies = _LINK_FEATURES) for action in _LINKS]
+    configs += [
+        config(ACTION_NAMES.cpp_link_static_library, "ar", implies = ["archiver_flags", "linker_param_file"]),
+        config(ACTION_NAMES.strip, "strip", flag_sets = [_flags([], ["-S", "-o", "%{output_file}", "%{input_file}"])]),
     ]
-    configs.append(action_config(
-        ACTION_NAMES.cpp_link_static_library,
-        enabled = True,
-        implies = ["archiver_flags", "linker_param_file"],
-        tools = [tool(tool = tools["ar"])],
-    ))
-    headers = [tree.parts["include"] for tree in (toolchain.sysroot, libcxx) if tree]
+    clang = depset([tools["clang"], tools["clang++"]], transitive = [llvm.parts["clang"]])
     return [
         cc_common.create_cc_toolchain_config_info(
             ctx = ctx,
             action_configs = configs,
             compiler = "clang",
-            features = _features(toolchain_env(toolchain.llvm, toolchain.sysroot, libcxx)),
+            features = _features(toolchain_env(llvm, sysroot, libcxx), toolchain_env(llvm, sysroot, linked_libcxx)),
             target_cpu = "portable",
             target_libc = "musl",
             target_system_name = "pnacl",
@@ -64,41 +96,46 @@ def _config_impl(ctx):
         ),
         OutputGroupInfo(
             ar = [tools["ar"]],
-            compiler = depset([tools["clang"], tools["clang++"]], transitive = headers + [toolchain.llvm.parts["clang"], toolchain.llvm.parts["headers"]]),
+            compiler = depset(transitive = [clang, llvm.parts["headers"]] + [tree.parts["include"] for tree in (sysroot, libcxx) if tree]),
+            linker = depset(transitive = [clang, llvm.parts["opt"]] + [tree.parts["lib"] for tree in (sysroot, linked_libcxx) if tree]),
+            strip = [tools["strip"]],
         ),
     ]
 
 _config = rule(
     implementation = _config_impl,
     attrs = {
+        "libcxx": attr.label(mandatory = True, cfg = "exec"),
         "toolchain": attr.label(mandatory = True),
         "tools": attr.label(mandatory = True, cfg = "exec"),
     },
 )
 
-def portable_cc_toolchain(name, toolchain):
+def portable_cc_toolchain(name, toolchain, libcxx):
     """Defines the cc_toolchain.
 
     Args:
       name: Its name.
       toolchain: The pnacl toolchain whose tools it runs.
+      libcxx: The tree of libc++, or any other target to do without C++.
     """
-    tools, config, ar, compiler, nothing = [name + "_" + part for part in ("tools", "config", "ar", "compiler", "nothing")]
-    _tool_names(name = tools, toolchain = toolchain)
-    _config(name = config, toolchain = toolchain, tools = tools)
-    native.filegroup(name = ar, srcs = [config], output_group = "ar")
-    native.filegroup(name = compiler, srcs = [config], output_group = "compiler")
-    native.filegroup(name = nothing)
+    _tool_names(name = name + "_tools", toolchain = toolchain)
+    _config(name = name + "_config", toolchain = toolchain, tools = name + "_tools", libcxx = libcxx)
+    for group in ("ar", "compiler", "linker", "strip"):
+        native.filegroup(name = name + "_" + group, srcs = [name + "_config"], output_group = group)
+    native.filegroup(name = name + "_all", srcs = [name + "_" + group for group in ("ar", "compiler", "linker")])
+    native.filegroup(name = name + "_nothing")
     cc_toolchain(
         name = name,
-        all_files = compiler,
-        ar_files = ar,
-        as_files = compiler,
-        compiler_files = compiler,
-        dwp_files = nothing,
-        linker_files = nothing,
-        objcopy_files = nothing,
-        strip_files = nothing,
+        all_files = name + "_all",
+        ar_files = name + "_ar",
+        as_files = name + "_compiler",
+        compiler_files = name + "_compiler",
+        coverage_files = name + "_nothing",
+        dwp_files = name + "_nothing",
+        linker_files = name + "_linker",
+        objcopy_files = name + "_nothing",
+        strip_files = name + "_strip",
         supports_param_files = True,
-        toolchain_config = config,
+        toolchain_config = name + "_config",
     )

@@ -17,6 +17,25 @@ MODES = {
     "opt": struct(compile = ["-O2", "-DNDEBUG"], opt_level = 2),
 }
 
+def _sanitizer(name):
+    # A report names lines, and fails the test.
+    return struct(compile = ["-fsanitize=" + name, "-fno-sanitize-recover=all", "-g"], link = ["-fsanitize=" + name])
+
+# What --features and the attribute `features` turn on, by the names that Bazel's own toolchains use.
+# The driver refuses tsan and msan, so that no test seems to have passed under them.
+FEATURES = {
+    "asan": _sanitizer("address"),
+    "lsan": _sanitizer("leak"),
+    "msan": _sanitizer("memory"),
+    "treat_warnings_as_errors": struct(compile = ["-Werror"], link = ["-Wl,--fatal-warnings"]),
+    "tsan": _sanitizer("thread"),
+    "ubsan": _sanitizer("undefined"),
+}
+
+def gcov_flags(notes):
+    """Returns the flags that count an object's lines. A test finds the counts by the path of `notes`, the .gcno file."""
+    return ["--coverage", "-Xclang", "-coverage-notes-file=" + notes, "-Xclang", "-coverage-data-file=/coverage/%s.gcda" % notes]
+
 def toolchain_env(llvm, sysroot = None, libcxx = None, root = "root"):
     """Tells the driver where its inputs are, so that it looks in no PATH, home folder or cache.
 

@@ -7,7 +7,7 @@ load(":sdk_repository.bzl", "SDK_CPUS", "host_cpu", "sdk_arch", "sdk_part", "sdk
 load(":tool_repositories.bzl", "driver_repository", "qemu_repository")
 
 OPTIONS = {
-    "cc_library_cxx": attr.bool(doc = "Lets cc_library targets hold C++. Then they all wait for libc++."),
+    "cc_library_cxx": attr.bool(default = True, doc = "If False, cc_library targets hold only C, and do not wait for libc++."),
     "driver": attr.label(doc = "A prebuilt driver, or @rules_pnacl_go//cmd/pnacl to have rules_go build it."),
     "libcxx_path": attr.string(doc = "A prebuilt libc++."),
     "llvm_path": attr.string(doc = "The folder that holds bin/clang."),
@@ -64,7 +64,7 @@ def _check_sdk(urls, sha256):
 # buildifier: disable=unnamed-macro
 # buildifier: disable=function-docstring-args
 def declare_repositories(
-        cc_library_cxx = False,
+        cc_library_cxx = True,
         driver = None,
         libcxx_path = "",
         llvm_path = "",

@@ -1,0 +1,3 @@
+#include <made/four.h>
+
+int between(void) { return FOUR; }
