@@ -12,7 +12,6 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 	"github.com/rules-pnacl/pnacl/internal/run/rv32"
 	"github.com/rules-pnacl/pnacl/internal/run/trace"
-	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 const secretsPerCase = 100
