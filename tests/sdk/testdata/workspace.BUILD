@@ -1,3 +1,4 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("@rules_pnacl//rules:defs.bzl", "PNACL_ARCHS", "pnacl_binary", "pnacl_bundle", "pnacl_cc_bindings", "pnacl_go_bindings", "pnacl_library", "pnacl_sandboxed_library", "pnacl_test")
 
 pnacl_binary(
@@ -26,6 +27,23 @@ pnacl_test(
         "-msse2",
         "-mfpu=neon",
     ],
+)
+
+cc_binary(
+    name = "words_cc",
+    srcs = ["words.cc"],
+    tags = ["manual"],
+)
+
+pnacl_binary(
+    name = "words",
+    cc_target = ":words_cc",
+)
+
+pnacl_test(
+    name = "sanitized_test",
+    srcs = ["hello.c"],
+    features = ["asan"],
 )
 
 pnacl_sandboxed_library(
