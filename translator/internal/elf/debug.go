@@ -17,6 +17,9 @@ func finishDWARF(linked []byte) ([]byte, error) {
 	if err != nil || !f.HasSection(".debug_info") {
 		return linked, err
 	}
+	if f, err = padStrings(f); err != nil {
+		return nil, err
+	}
 	data, noInfo := f.ReadSection(".debug_info")
 	abbreviations, noAbbreviations := f.ReadSection(".debug_abbrev")
 	if err := errors.Join(noInfo, noAbbreviations); err != nil {
@@ -34,6 +37,22 @@ func finishDWARF(linked []byte) ([]byte, error) {
 	d.findVirtualBases()
 	d.addTypes()
 	return f.WithSections(map[string][]byte{".debug_info": d.data, ".debug_abbrev": d.abbreviationBytes(), ".debug_line": lines})
+}
+
+// padStrings is for debug/dwarf. Until it has read a unit's base, it takes the header of .debug_str_offsets for offsets of strings,
+// and fails if one lies past their end. A program with many short names has such a header.
+func padStrings(f *nexe.File) (*nexe.File, error) {
+	const version = 5
+	texts, offsets := f.SectionInPlace(".debug_str"), f.SectionInPlace(".debug_str_offsets")
+	missing := int(max(littleEndian(offsets[:min(4, len(offsets))]), version)) + 1 - len(texts)
+	if missing <= 0 || len(offsets) == 0 {
+		return f, nil
+	}
+	padded, err := f.WithSection(".debug_str", slices.Concat(texts, make([]byte, missing)))
+	if err != nil {
+		return nil, err
+	}
+	return nexe.Open(padded)
 }
 
 // nameSymbols gives the program's functions the names that people type, now that they cannot clash with the runtime's in a link.
