@@ -15,7 +15,7 @@ import (
 func newBazelCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{Use: "bazel", Short: "Serve the Bazel rules", Hidden: true}
 	cmd.AddCommand(
-		newActionCommand(s),
+		newActionCommand(s), newMakeLauncherCommand(s), newBecomeCommand(s),
 		newPlanCommand(s, "run", (*bazel.Plan).Run),
 		newPlanCommand(s, "test", (*bazel.Plan).Test),
 		newPlanCommand(s, "command", (*bazel.Plan).Command),

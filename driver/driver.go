@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rules-pnacl/pnacl/driver/internal/bazel"
 	"github.com/rules-pnacl/pnacl/driver/internal/cc"
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 )
@@ -134,6 +135,9 @@ func cancelOnSignal() (context.Context, func()) {
 
 // commandWords turns "pnacl-clang -c a.c" into "cc -c a.c".
 func commandWords(args []string) []string {
+	if bazel.IsLauncher(args[0]) {
+		return slices.Concat([]string{"bazel", "become"}, args)
+	}
 	words := args[1:]
 	name, isTool := strings.CutPrefix(filepath.Base(args[0]), cli.ToolPrefix)
 	if command, known := cli.ToolNames[name]; isTool && known {

@@ -47,6 +47,7 @@ def _program(ctx, command, run_archs, tools = depset(), **options):
             "workspace": ctx.workspace_name,
         },
         runfiles = data.merge(ctx.runfiles([nexes[arch] for arch in run_archs], transitive_files = tools)),
+        symbols = nexes[run_archs[0]] if command == "run" and ctx.var["COMPILATION_MODE"] == "dbg" and not options["tool"] else None,
     )
     return [
         DefaultInfo(executable = script.executable, files = depset([script.executable, pexe] + chosen), runfiles = script.runfiles),

@@ -1,6 +1,6 @@
 """Writes the few lines of shell that start the driver under `bazel run` and `bazel test`."""
 
-load(":actions.bzl", "TOOLCHAIN_TYPE")
+load(":actions.bzl", "TOOLCHAIN_TYPE", "command_line", "run_driver")
 
 visibility("//rules/...")
 
@@ -19,7 +19,7 @@ def runfile(ctx, path):
 def _quote(text):
     return "'%s'" % text.replace("'", "'\\''")
 
-def driver_script(ctx, command, plan, runfiles):
+def driver_script(ctx, command, plan, runfiles, symbols = None):
     """Makes the rule's executable run `pnacl bazel COMMAND PLAN ARGS...`.
 
     Args:
@@ -27,6 +27,7 @@ def driver_script(ctx, command, plan, runfiles):
       command: A subcommand of `pnacl bazel`.
       plan: A dict, which that reads as JSON.
       runfiles: All that the plan names.
+      symbols: A nexe. If it is given, the executable is a native file in which a debugger finds that nexe's symbols.
 
     Returns:
       A struct of the `executable` and its `runfiles`.
@@ -34,10 +35,21 @@ def driver_script(ctx, command, plan, runfiles):
     driver = ctx.toolchains[TOOLCHAIN_TYPE].driver
     plan_file = ctx.actions.declare_file(ctx.label.name + ".plan.json")
     ctx.actions.write(plan_file, json.encode(plan | {"version": 2}))
-    script = ctx.actions.declare_file(ctx.label.name)
+    script = ctx.actions.declare_file(ctx.label.name + (".script" if symbols else ""))
     ctx.actions.write(script, is_executable = True, content = _SCRIPT.format(
         driver = _quote(runfile(ctx, driver.short_path)),
         command = command,
         plan = _quote(runfile(ctx, plan_file.short_path)),
     ))
-    return struct(executable = script, runfiles = runfiles.merge(ctx.runfiles([driver, plan_file])))
+    executable = script
+    if symbols:
+        executable = ctx.actions.declare_file(ctx.label.name)
+        run_driver(
+            ctx,
+            command_line(ctx, "bazel", "launcher", symbols, script, executable),
+            inputs = [depset([symbols, script])],
+            outputs = [executable],
+            mnemonic = "PnaclLauncher",
+            progress_message = "Making the launcher %{output}",
+        )
+    return struct(executable = executable, runfiles = runfiles.merge(ctx.runfiles([driver, plan_file])))

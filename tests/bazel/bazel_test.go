@@ -296,6 +296,10 @@ func checkRun(t *testing.T, w *workspace) {
 	contains(t, w.bazel(t, "run", "//squeeze"), squeezed)
 	contains(t, w.bazel(t, "run", "//cases:imported_cat", "--", "/data/cases/input.txt"), "read from the runfiles")
 
+	testenv.Tool(t, "gdb")
+	gdb := "--run_under=gdb -nx -batch -ex 'break cat.c:5' -ex run -ex 'print argv[i]' -ex continue --args"
+	contains(t, w.bazel(t, "run", "-c", "dbg", gdb, "//cases:cat"), "main (argc=2", `FILE *file = fopen(argv[i], "r");`, `"cases/input.txt"`, "read from the runfiles")
+
 	// The program sees the user's files only when they are granted.
 	contains(t, w.fails(t, "run", "//cases:cat", "--", w.path("WORKSPACE")), "read from the runfiles", "WORKSPACE: ")
 	t.Setenv("PNACL_READONLY_DIRS", ".")

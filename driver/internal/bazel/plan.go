@@ -41,6 +41,7 @@ type Plan struct {
 	name     string // of the executable
 	root     string // the runfiles' folder
 	runfiles *runfiles.Runfiles
+	become   func(Launch) error // in a launcher
 }
 
 // A Nexe is the program for one ISA.

@@ -77,6 +77,9 @@ func (p *Plan) Run(ctx context.Context, args []string, streams Streams) (status 
 	for _, name := range slices.Concat(p.Env, strings.FieldsFunc(os.Getenv("PNACL_ENV"), isListSeparator)) {
 		flags = append(flags, "--env="+name)
 	}
+	if p.become != nil {
+		return 0, p.launch(flags, args, dir, scratch)
+	}
 	return p.start(ctx, "run", p.Nexes[0], flags, args, dir, streams)
 }
 
