@@ -2,6 +2,7 @@ package ports
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -22,6 +23,8 @@ var (
 	all  = flag.Bool("all", false, "run every port, not only the quick ones")
 	turn = flag.Int("turn", 0, "move each port on by this many ISAs")
 	keep = flag.String("keep", "", "keep each port's build and logs under this `folder`, and use a finished build again")
+
+	sanitize = flag.String("sanitize", "", "build with these `sanitizers`, and fail at any report of theirs")
 )
 
 var quickPorts = []string{"zlib", "lua"}
@@ -92,6 +95,8 @@ type port struct {
 	header       map[string]string // the comments at the top of the script
 }
 
+var sanitizerReport = regexp.MustCompile(`SUMMARY: \w+Sanitizer`)
+
 var headerLine = regexp.MustCompile(`(?m)^# (source|needs): (\S+)$`)
 
 func newPort(t *testing.T, name, work string) *port {
@@ -139,11 +144,14 @@ func (p *port) build(t *testing.T) string {
 // run calls one of the script's functions, and returns its cell of the table.
 func (p *port) run(t *testing.T, function, arch string) string {
 	step := strings.TrimSpace(function + " " + arch)
-	cmd := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", `eval "$("$PNACL" env)"; . "$0"; "$1"`, p.script, function)
+	cmd := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", `eval "$("$PNACL" env)"; CC+=$FLAG CXX+=$FLAG; . "$0"; "$1"`, p.script, function)
 	cmd.Dir = p.dir
 	cmd.Env = append(os.Environ(), "PNACL="+testenv.Driver(t), "PNACL_DISTDIR="+testenv.DistDir(t), "PNACL_DEV="+testenv.DevDir(t),
 		"PNACL_PREFIX="+filepath.Join(p.work, "prefix"), "PNACL_ARCH="+arch, "DATA="+filepath.Dir(p.script),
 		"CLANG="+testenv.Tool(t, "clang"), fmt.Sprint("JOBS=", runtime.GOMAXPROCS(0)), "MAKEFLAGS=", "MAKELEVEL=")
+	if cmd.Env = append(cmd.Env, "FLAG="); *sanitize != "" {
+		cmd.Env = append(cmd.Env, "FLAG= -fsanitize="+*sanitize)
+	}
 	output, err := cmd.CombinedOutput()
 	if err := os.WriteFile(p.dir+"."+cmp.Or(arch, function)+".log", output, 0o666); err != nil {
 		t.Fatal(err)
@@ -152,6 +160,9 @@ func (p *port) run(t *testing.T, function, arch string) string {
 		t.Fatal(err)
 	}
 	seconds := (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(time.Second).Seconds()
+	if err == nil && sanitizerReport.Match(output) { // a pipeline may hide the status
+		err = errors.New("a sanitizer has reported an error")
+	}
 	if err != nil {
 		t.Errorf("%s %s: %v\n%s", p.name, step, err, output[max(0, len(output)-4000):])
 		return fmt.Sprint(step, " FAILED ", seconds)

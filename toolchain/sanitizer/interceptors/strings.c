@@ -5,6 +5,19 @@
 #include <inttypes.h>
 #include <strings.h>
 
+/* libFuzzer defines these, to learn what the program compares. */
+#define HOOK(name, ...) weak void __sanitizer_weak_hook_##name(void *caller, __VA_ARGS__)
+#define TELL(name, ...) (__sanitizer_weak_hook_##name ? __sanitizer_weak_hook_##name(0, __VA_ARGS__) : (void)0)
+
+HOOK(memcmp, const void *, const void *, size_t, int);
+HOOK(memmem, const void *, size_t, const void *, size_t, void *);
+HOOK(strcmp, const char *, const char *, int);
+HOOK(strcasecmp, const char *, const char *, int);
+HOOK(strncmp, const char *, const char *, size_t, int);
+HOOK(strncasecmp, const char *, const char *, size_t, int);
+HOOK(strstr, const char *, const char *, char *);
+HOOK(strcasestr, const char *, const char *, char *);
+
 /* clang makes most calls of these three its own, which then reach __asan_memcpy and the like. */
 CHECKED(void *, memcpy, (void *to, const void *from, size_t size), (to, from, size),
 	if (to != from && (ssize_t)size > 0) check_apart("memcpy", to, size, from, size); READS(from, size); WRITES(to, size), )
@@ -24,13 +37,15 @@ static size_t bytes_compared(const unsigned char *a, const unsigned char *b, siz
 	return options.strict_memcmp ? size : MIN(same + 1, size);
 }
 
-CHECKED(int, memcmp, (const void *a, const void *b, size_t size), (a, b, size), size_t n = bytes_compared(a, b, size); READS(a, n); READS(b, n), )
-CHECKED(int, bcmp, (const void *a, const void *b, size_t size), (a, b, size), size_t n = bytes_compared(a, b, size); READS(a, n); READS(b, n), )
+CHECKED(int, memcmp, (const void *a, const void *b, size_t size), (a, b, size),
+	size_t n = bytes_compared(a, b, size); READS(a, n); READS(b, n), TELL(memcmp, a, b, size, result))
+CHECKED(int, bcmp, (const void *a, const void *b, size_t size), (a, b, size),
+	size_t n = bytes_compared(a, b, size); READS(a, n); READS(b, n), TELL(memcmp, a, b, size, result))
 CHECKED(void *, memchr, (const void *text, int byte, size_t size), (text, byte, size), if (size) NOT_NULL(text),
 	READS(text, result ? (size_t)((char *)result - (char *)text) + 1 : size))
 CHECKED(void *, memrchr, (const void *text, int byte, size_t size), (text, byte, size), READS(text, size), )
 CHECKED(void *, memmem, (const void *text, size_t size, const void *part, size_t part_size), (text, size, part, part_size),
-	READS(text, size); READS(part, part_size), )
+	READS(text, size); READS(part, part_size), TELL(memmem, text, size, part, part_size, result))
 CHECKED(void *, memccpy, (void *to, const void *from, int byte, size_t size), (to, from, byte, size),
 	const char *last = memchr(from, byte, size); size_t n = last ? (size_t)(last - (char *)from) + 1 : size; READS(from, n); WRITES(to, n), )
 
@@ -76,10 +91,18 @@ static always_inline int compare(const char *a, const char *b, size_t limit, boo
 	return x - y;
 }
 
-INTERCEPT(int, strcmp, const char *a, const char *b) { return compare(a, b, SIZE_MAX, false); }
-INTERCEPT(int, strncmp, const char *a, const char *b, size_t limit) { return compare(a, b, limit, false); }
-INTERCEPT(int, strcasecmp, const char *a, const char *b) { return compare(a, b, SIZE_MAX, true); }
-INTERCEPT(int, strncasecmp, const char *a, const char *b, size_t limit) { return compare(a, b, limit, true); }
+#define COMPARISON(name, parameters, arguments, limit, ignores_case) \
+	INTERCEPT(int, name, EXPAND parameters)                      \
+	{                                                            \
+		int result = compare(a, b, limit, ignores_case);     \
+		TELL(name, EXPAND arguments, result);                \
+		return result;                                       \
+	}
+
+COMPARISON(strcmp, (const char *a, const char *b), (a, b), SIZE_MAX, false)
+COMPARISON(strcasecmp, (const char *a, const char *b), (a, b), SIZE_MAX, true)
+COMPARISON(strncmp, (const char *a, const char *b, size_t limit), (a, b, limit), limit, false)
+COMPARISON(strncasecmp, (const char *a, const char *b, size_t limit), (a, b, limit), limit, true)
 CHECKED(int, strcoll, (const char *a, const char *b), (a, b), reads_string(a); reads_string(b), )
 CHECKED(size_t, strxfrm, (char *to, const char *from, size_t room), (to, from, room), reads_string(from), if (result < room) WRITES(to, result + 1))
 
@@ -96,9 +119,9 @@ CHECKED(char *, strpbrk, (const char *text, const char *set), (text, set), NOT_N
 CHECKED(size_t, strspn, (const char *text, const char *set), (text, set), NOT_NULL(text); reads_string(set), reads_start(text, result + 1))
 CHECKED(size_t, strcspn, (const char *text, const char *set), (text, set), NOT_NULL(text); reads_string(set), reads_start(text, result + 1))
 CHECKED(char *, strstr, (const char *text, const char *part), (text, part), NOT_NULL(text); size_t size = reads_string(part),
-	reads_start(text, size_to(text, result, size - 1)))
+	reads_start(text, size_to(text, result, size - 1)); TELL(strstr, text, part, result))
 CHECKED(char *, strcasestr, (const char *text, const char *part), (text, part), NOT_NULL(text); size_t size = reads_string(part),
-	reads_start(text, size_to(text, result, size - 1)))
+	reads_start(text, size_to(text, result, size - 1)); TELL(strcasestr, text, part, result))
 CHECKED(char *, strtok, (char *text, const char *set), (text, set), reads_string(set), if (result) reads_string(result))
 CHECKED(char *, strtok_r, (char *text, const char *set, char **rest), (text, set, rest), reads_string(set); WRITES(rest, sizeof *rest),
 	if (result) reads_string(result))
