@@ -96,8 +96,9 @@ func (z *sanitizers) runtimes() (libraries []runtimeLibrary) {
 	}
 	libraries = []runtimeLibrary{{name: toolchain.SanitizerCommon, system: true}}
 	if z.has("address") || z.has("leak") {
-		// libc calls into these files by weak references, and the link looks for __lsan_check.
-		undefined := []string{"__sanitizer_start", "__sanitizer_thread_ends", "__sanitizer_exit", "__lsan_check", "malloc"}
+		// libc calls into these files by weak references, and the link's passes look for the last three.
+		undefined := strings.Fields(`malloc __sanitizer_start __sanitizer_thread_ends __sanitizer_exit
+			__lsan_check __sanitizer_call_path __sanitizer_trace_of_path`)
 		libraries = append(libraries, runtimeLibrary{name: toolchain.SanitizerMemory, system: true, undefined: undefined})
 	}
 	if z.has("address") {

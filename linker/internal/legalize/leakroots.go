@@ -22,30 +22,12 @@ func leakScans(p *program) scanTimes {
 	if check == nil {
 		return scanTimes{}
 	}
-	callers, taken := map[*ir.Global][]*ir.Global{}, p.AddressTaken() // under nil, those that call through a pointer
-	for f := range p.EachFunction() {
-		for v := range f.Instructions() {
-			if v.Op == ir.OpCall && !isCheckOfSanitizer(v) {
-				callers[v.Callee()] = append(callers[v.Callee()], f)
-			}
-		}
-	}
-	leadsToCheck := func(throughPointers bool) map[*ir.Global]bool {
-		found := map[*ir.Global]bool{}
-		for work := []*ir.Global{check}; len(work) > 0; work = work[1:] {
-			if f := work[0]; !found[f] {
-				found[f], work = true, append(work, callers[f]...)
-				if throughPointers && taken[f] {
-					work = append(work, nil)
-				}
-			}
-		}
-		return found
-	}
-	may, directly := leadsToCheck(true), leadsToCheck(false)
-	hasThreads := p.library || p.symbols[createThread] != nil && len(callers[p.symbols[createThread]]) > 0
+	calls := newCallers(p, func(v *ir.Value) bool { return !isCheckOfSanitizer(v) })
+	may, directly := calls.leadingTo(check, true), calls.leadingTo(check, false)
+	hasThreads := p.library || p.symbols[createThread] != nil && len(calls.of[p.symbols[createThread]]) > 0
 	return scanTimes{
-		during: func(v *ir.Value) bool { return mayScan(v) && !isCheckOfSanitizer(v) && (hasThreads || may[v.Callee()]) },
+		isForLeaks: true,
+		during:     func(v *ir.Value) bool { return mayScan(v) && !isCheckOfSanitizer(v) && (hasThreads || may[v.Callee()]) },
 		endsProgram: func(v *ir.Value) bool {
 			callee := v.Callee()
 			return callee != nil && directly[callee] && (callee.Name == leakCheckAtExit || callee.Attrs.OfFunc().Has(ir.AttrNoReturn))
@@ -72,7 +54,7 @@ func heldAtExit(f *ir.Global, endsProgram func(*ir.Value) bool, position []int) 
 	}
 	dominators := f.Dominators()
 	return func(v *ir.Value) (found []*ir.Value) {
-		if v.Type != ir.Ptr || v.Op == ir.OpGEP || v.Op == ir.OpIntToPtr {
+		if v.Type != ir.Ptr {
 			return nil
 		}
 		for _, exit := range exits {
@@ -83,4 +65,43 @@ func heldAtExit(f *ir.Global, endsProgram func(*ir.Value) bool, position []int) 
 		}
 		return found
 	}
+}
+
+// derivedFrom is the one value whose block v points into, if v points into any, or nil. Such a v needs no slot of its
+// own: the leak check finds a block by any address in it.
+func derivedFrom(v *ir.Value) *ir.Value {
+	switch v.Op {
+	case ir.OpAdd, ir.OpSub, ir.OpAnd, ir.OpOr, ir.OpXor:
+		if v.Args[1].IsLocal() {
+			return nil
+		}
+	case ir.OpGEP, ir.OpPtrToInt, ir.OpIntToPtr, ir.OpZExt, ir.OpSExt, ir.OpTrunc:
+	default:
+		return nil
+	}
+	return v.Args[0]
+}
+
+// mayLeadToBlock leaves out what is derived, and arithmetic that does not keep an address, such as that of the shadow.
+func mayLeadToBlock(v *ir.Value) bool {
+	switch v.Op {
+	case ir.OpLShr, ir.OpAShr, ir.OpMul, ir.OpUDiv, ir.OpSDiv, ir.OpURem, ir.OpSRem, ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFDiv:
+		return false
+	case ir.OpGEP: // an offset from null may be a whole address
+		return v.Args[0].IsZero()
+	}
+	return mayHoldPointer(v) && derivedFrom(v) == nil
+}
+
+// withDerived lists v and all that is derived from it.
+func withDerived(v *ir.Value, uses [][]*ir.Value) []*ir.Value {
+	family := []*ir.Value{v}
+	for i := 0; i < len(family); i++ {
+		for _, user := range uses[family[i].ID] {
+			if derivedFrom(user) == family[i] && user != family[len(family)-1] {
+				family = append(family, user)
+			}
+		}
+	}
+	return family
 }

@@ -23,12 +23,16 @@ import (
 )
 
 // scanTimes says of a call whether the stack may be scanned during it, and whether it ends the program with a leak check.
-type scanTimes struct{ during, endsProgram func(*ir.Value) bool }
+type scanTimes struct {
+	during, endsProgram func(*ir.Value) bool
+	// isForLeaks allows fewer stores: none of a derived value, and for a safepoint only once it is taken.
+	isForLeaks bool
+}
 
 func storeRoots(p *program) {
 	when, hasCollector := leakScans(p), p.NamedNodes(rootsMetadata) != nil
 	if hasCollector {
-		when.during = mayScan
+		when.during, when.isForLeaks = mayScan, false
 	} else if when.during == nil {
 		return
 	}
@@ -73,6 +77,7 @@ func orderVariables(f *ir.Global) (count int) {
 type root struct {
 	value       *ir.Value
 	first, last int
+	safepoints  []*ir.Value // if it outlives no other call, it is stored before these
 }
 
 // mayHoldPointer takes in integers and doubles, where interpreters keep tagged pointers.
@@ -96,19 +101,25 @@ func findRoots(f *ir.Global, when scanTimes) (roots []root) {
 	}
 	// scans[n] counts the calls before position n. A parameter is at position 0.
 	position, scans := make([]int, f.NumValues), []int{0, 0}
+	safepoints := make([][]*ir.Value, f.NumBlocks) // which are not counted there
 	for v := range f.Instructions() {
 		position[v.ID] = len(scans) - 1
-		if scans = append(scans, scans[len(scans)-1]); when.during(v) {
+		if scans = append(scans, scans[len(scans)-1]); when.during(v) && when.isForLeaks && isSafepoint(v) {
+			safepoints[v.Block.ID] = append(safepoints[v.Block.ID], v)
+		} else if when.during(v) {
 			scans[len(scans)-1]++
 		}
 	}
 	exitsHolding := heldAtExit(f, when.endsProgram, position)
 	uses, preds, liveIn := f.Uses(), f.Preds(), make([]*ir.Value, f.NumBlocks)
 	for _, v := range slices.AppendSeq(slices.Clone(f.Params), f.Instructions()) {
-		if !mayHoldPointer(v) {
+		family := []*ir.Value{v}
+		if when.isForLeaks && mayLeadToBlock(v) {
+			family = withDerived(v, uses)
+		} else if when.isForLeaks || !mayHoldPointer(v) {
 			continue
 		}
-		r, crosses, home := root{v, position[v.ID], position[v.ID]}, false, cmp.Or(v.Block, f.Blocks[0])
+		r, crosses, home := root{value: v, first: position[v.ID], last: position[v.ID]}, false, cmp.Or(v.Block, f.Blocks[0])
 		var work []*ir.Block
 		liveUpTo := func(block *ir.Block, end int) {
 			start := position[block.Values[0].ID]
@@ -118,19 +129,26 @@ func findRoots(f *ir.Global, when scanTimes) (roots []root) {
 				liveIn[block.ID], work = v, append(work, preds[block.ID]...)
 			}
 			r.first, r.last, crosses = min(r.first, start), max(r.last, end), crosses || scans[end] > scans[start]
-		}
-		for _, user := range uses[v.ID] {
-			switch {
-			case user.Op == ir.OpPhi:
-				for i, a := range user.Args {
-					if a == v {
-						work = append(work, user.Targets[i])
-					}
+			for _, call := range safepoints[block.ID] {
+				if at := position[call.ID]; start <= at && at < end {
+					r.safepoints = append(r.safepoints, call)
 				}
-			case when.during(user) && abi.IsService(user.CalleeName()): // it has no frame to keep its arguments in
-				liveUpTo(user.Block, position[user.ID]+1)
-			default:
-				liveUpTo(user.Block, position[user.ID])
+			}
+		}
+		for _, member := range family {
+			for _, user := range uses[member.ID] {
+				switch {
+				case user.Op == ir.OpPhi:
+					for i, a := range user.Args {
+						if a == member {
+							work = append(work, user.Targets[i])
+						}
+					}
+				case when.during(user) && abi.IsService(user.CalleeName()): // it has no frame to keep its arguments in
+					liveUpTo(user.Block, position[user.ID]+1)
+				default:
+					liveUpTo(user.Block, position[user.ID])
+				}
 			}
 		}
 		for _, exit := range exitsHolding(v) {
@@ -142,6 +160,9 @@ func findRoots(f *ir.Global, when scanTimes) (roots []root) {
 			liveUpTo(block, position[block.Terminator().ID])
 		}
 		if crosses {
+			r.safepoints = nil
+		}
+		if crosses || r.safepoints != nil {
 			roots = append(roots, r)
 		}
 	}
@@ -180,6 +201,14 @@ func storeInFrame(f *ir.Global, roots []root, variables int) {
 		entry.Insert(at, slots.SetAlign(area.align))
 		copies = append(copies, slots)
 	}
+	before, isLate := map[*ir.Value][]*ir.Value{}, map[*ir.Value]bool{}
+	for _, r := range roots {
+		for _, call := range r.safepoints {
+			if n := len(before[call]); n == 0 || before[call][n-1] != r.value {
+				before[call], isLate[r.value] = append(before[call], r.value), true
+			}
+		}
+	}
 	for _, block := range f.Blocks {
 		values, waiting := block.Values, []*ir.Value(nil)
 		if block == entry {
@@ -189,6 +218,7 @@ func storeInFrame(f *ir.Global, roots []root, variables int) {
 		b := &ir.Builder{Block: block}
 		for _, v := range values {
 			if v.Op != ir.OpPhi && !isStaticAlloca(v) {
+				waiting = append(slices.DeleteFunc(waiting, func(defined *ir.Value) bool { return isLate[defined] }), before[v]...)
 				for _, defined := range waiting {
 					if offset, isRoot := offsets[defined]; isRoot {
 						for _, slots := range copies {

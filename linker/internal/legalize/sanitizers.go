@@ -137,3 +137,21 @@ func keepCallersOfSanitizers(p *program) {
 }
 
 var allocators = strings.Fields("malloc calloc realloc free aligned_alloc malloc_usable_size")
+
+// offsetShadowAddresses adds the start of the shadow to a pointer and not to an integer, so that a translator can make
+// it part of the load.
+func offsetShadowAddresses(p *program) {
+	if p.symbols[unpoisonStack] == nil {
+		return
+	}
+	p.rewrite(func(v *ir.Value) bool {
+		if v.Op != ir.OpIntToPtr || v.Type != ir.Ptr {
+			return false
+		}
+		sum := v.Args[0]
+		return sum.Op == ir.OpAdd && sum.Type == ir.I32 && sum.Args[0].Op == ir.OpLShr && sum.Args[1].Op == ir.OpConst
+	}, func(b *ir.Builder, v *ir.Value) *ir.Value {
+		sum := v.Args[0]
+		return b.GEP(ir.I8, b.Cast(ir.OpIntToPtr, sum.Args[0], ir.Ptr), sum.Args[1])
+	})
+}

@@ -161,7 +161,7 @@ void __sanitizer_purge_allocator(void)
 	unlock_memory();
 }
 
-void *__allocate_block(struct request request, bool zeroed, const struct backtrace *trace)
+noinline void *__asan_allocate_block(struct request request, bool zeroed)
 {
 	unsigned redzone_log = redzone_log_for(request.size);
 	size_t size = request.size, needed = (1u << redzone_log) + round_up(size ?: 1, ALIGNMENT);
@@ -171,7 +171,7 @@ void *__allocate_block(struct request request, bool zeroed, const struct backtra
 		redzone_log, request.alignment ? __builtin_ctz(request.alignment) : 0, size, 0, this_thread()};
 
 	lock_memory();
-	header.trace = __store_trace(trace);
+	header.trace = __sanitizer_trace_of_path();
 	struct chunk *c = take_chunk(needed) ?: (release_free_spans(), take_chunk(needed));
 	if (c) {
 		*c = header;
@@ -198,14 +198,14 @@ void *__allocate_block(struct request request, bool zeroed, const struct backtra
 	return (void *)block;
 }
 
-bool __free_block(struct chunk *c, const struct backtrace *trace)
+noinline bool __asan_free_block(struct chunk *c)
 {
 	struct thread *thread = this_thread();
 	lock_memory();
 	bool was_live = c->state == LIVE;
 	if (was_live) {
 		c->state = DEAD;
-		*remains_of(c) = (struct remains){0, __store_trace(trace), thread};
+		*remains_of(c) = (struct remains){0, __sanitizer_trace_of_path(), thread};
 		__fill_shadow(block_of(c), c->size, FREED);
 		__heap_usage.blocks--, __heap_usage.bytes -= c->size;
 		if (quarantine.newest && __is_sound(quarantine.newest))

@@ -1,4 +1,5 @@
-/* malloc, new and their kin. Each is the first frame of its backtraces, so none is inlined or calls another. */
+/* malloc, new and their kin. Each is the first frame of its backtraces, so none is inlined or calls another.
+   The functions named __asan_* here are one call below them. */
 #include "memory.h"
 
 #include <malloc.h>
@@ -19,44 +20,43 @@ int __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const volatile v
 	return ++hook_count;
 }
 
-#define HERE                                                                      \
-	({                                                                        \
-		capture(&trace, MIN(options.malloc_context_size, MOST_FRAMES), 0); \
-		&trace;                                                           \
-	})
+/* The backtrace from the caller of the function that this is in. */
+#define CALLER(trace) (capture(trace, MOST_FRAMES, 1), trace)
 
 static void suggest(const char *option)
 {
 	__report_heading("HINT: if you don't care about these errors you may set %s\n", option);
 }
 
-/* Returns null for malloc to return, if the options allow that. */
-#define FAIL(may_return, error, kind, trace, ...)                        \
-	({                                                               \
-		if (!(may_return) || !options.allocator_may_return_null) { \
-			__begin_error(0);                                \
-			__report(__VA_ARGS__);                           \
+/* Yields null for malloc to return, if the options allow that. */
+#define FAIL(may_return, error, kind, ...)                                  \
+	({                                                                  \
+		if (!(may_return) || !options.allocator_may_return_null) {  \
+			CALLER(&trace);                                     \
+			__begin_error(0);                                   \
+			__report(__VA_ARGS__);                              \
 			__report(" (thread T%u)\n", this_thread()->number); \
-			__report_backtrace((trace)->places, (trace)->count); \
-			suggest("allocator_may_return_null=1");          \
-			__end_error(kind, trace, true);                  \
-		}                                                        \
-		errno = error;                                           \
-		(void *)0;                                               \
+			__report_backtrace(trace.places, trace.count);      \
+			suggest("allocator_may_return_null=1");             \
+			__end_error(kind, &trace, true);                    \
+		}                                                           \
+		errno = error;                                              \
+		(void *)0;                                                  \
 	})
 
-static noinline void *allocate(struct request request, bool zeroed, bool may_fail, const struct backtrace *trace)
+static noinline void *__asan_allocate(struct request request, bool zeroed, bool may_fail)
 {
+	struct backtrace trace;
 	size_t largest = (size_t)MIN(options.max_allocation_size_mb ?: 1024, 1024) << 20;
 	if (request.alignment & (request.alignment - 1) || request.alignment >= MEMORY_END)
-		return FAIL(may_fail, EINVAL, "invalid-allocation-alignment", trace,
-			    "invalid allocation alignment: %zu, alignment must be a power of two", request.alignment);
+		return FAIL(may_fail, EINVAL, "invalid-allocation-alignment", "invalid allocation alignment: %zu, alignment must be a power of two",
+			    request.alignment);
 	if (request.size > largest)
-		return FAIL(may_fail, ENOMEM, "allocation-size-too-big", trace,
-			    "requested allocation size 0x%zx exceeds maximum supported size of 0x%zx", request.size, largest);
-	void *block = __allocate_block(request, zeroed, trace);
+		return FAIL(may_fail, ENOMEM, "allocation-size-too-big", "requested allocation size 0x%zx exceeds maximum supported size of 0x%zx",
+			    request.size, largest);
+	void *block = __asan_allocate_block(request, zeroed);
 	if (!block)
-		return FAIL(may_fail, ENOMEM, "out-of-memory", trace, "out of memory: allocator is trying to allocate 0x%zx bytes", request.size);
+		return FAIL(may_fail, ENOMEM, "out-of-memory", "out of memory: allocator is trying to allocate 0x%zx bytes", request.size);
 	if (__sanitizer_malloc_hook)
 		__sanitizer_malloc_hook(block, request.size);
 	for (unsigned i = 0; i < hook_count; i++)
@@ -104,7 +104,7 @@ static void report_alignment(const char *title, size_t alignment, const char *en
 		__report("  alignment of the %s default-aligned%s\n", title, end);
 }
 
-static void check_match(const struct chunk *c, struct request request, const struct backtrace *trace)
+static noinline void check_match(const struct chunk *c, struct request request, const struct backtrace *trace)
 {
 	static const char *const makers[] = {"malloc", "operator new", "operator new []"};
 	static const char *const enders[] = {"free", "operator delete", "operator delete []"};
@@ -129,83 +129,72 @@ static void check_match(const struct chunk *c, struct request request, const str
 	}
 }
 
-static noinline void release(void *block, struct request request, const struct backtrace *trace)
+static noinline void __asan_release(void *block, struct request request)
 {
+	struct backtrace trace;
 	struct chunk *c = live_chunk_of(block);
 	if (c) {
-		if (__asan_init)
-			check_match(c, request, trace);
+		bool is_plain = c->family == request.family && !c->alignment_log && !request.alignment && (!request.size || request.size == c->size);
+		if (!is_plain && __asan_init && (c->family != BY_MALLOC || request.family != BY_MALLOC))
+			check_match(c, request, CALLER(&trace));
 		if (__sanitizer_free_hook)
 			__sanitizer_free_hook(block);
 		for (unsigned i = 0; i < hook_count; i++)
 			hooks[i].freed(block);
 	}
-	if (!c || !__free_block(c, trace))
-		report_bad_free(block, trace);
+	if (!c || !__asan_free_block(c))
+		report_bad_free(block, CALLER(&trace));
 }
 
-static void *refuse_array(size_t count, size_t each, const char *function, const char *kind, const struct backtrace *trace)
+static noinline void *__asan_refuse_array(size_t count, size_t each)
 {
-	return FAIL(true, ENOMEM, kind, trace, "%s parameters overflow: count * size (%zu * %zu) cannot be represented in type size_t",
-		    function, count, each);
-}
-
-/* A block always moves, so that a use of the old one shows. */
-static void *reallocate(void *block, size_t size, const struct backtrace *trace)
-{
-	struct chunk *c = live_chunk_of(block);
-	if (block && !c) {
-		report_bad_free(block, trace);
-		return 0;
-	}
-	void *moved = allocate((struct request){.size = size}, false, true, trace);
-	if (moved && c) {
-		memcpy(moved, block, MIN(size, c->size));
-		release(block, (struct request){0}, trace);
-	}
-	return moved;
+	struct backtrace trace;
+	return FAIL(true, ENOMEM, "calloc-overflow", "calloc parameters overflow: count * size (%zu * %zu) cannot be represented in type size_t",
+		    count, each);
 }
 
 noinline void *malloc(size_t size)
 {
-	struct backtrace trace;
-	return allocate((struct request){.size = size}, false, true, HERE);
+	return __asan_allocate((struct request){.size = size}, false, true);
 }
 
 noinline void free(void *block)
 {
-	struct backtrace trace;
 	if (block)
-		release(block, (struct request){0}, HERE);
+		__asan_release(block, (struct request){0});
 }
 
 noinline void *calloc(size_t count, size_t each)
 {
-	struct backtrace trace;
 	size_t size;
 	if (__builtin_mul_overflow(count, each, &size))
-		return refuse_array(count, each, "calloc", "calloc-overflow", HERE);
-	return allocate((struct request){.size = size}, true, true, HERE);
+		return __asan_refuse_array(count, each);
+	return __asan_allocate((struct request){.size = size}, true, true);
 }
 
+/* A block always moves, so that a use of the old one shows. */
 noinline void *realloc(void *block, size_t size)
 {
-	struct backtrace trace;
-	return reallocate(block, size, HERE);
+	struct chunk *c = live_chunk_of(block);
+	void *moved = block && !c ? 0 : __asan_allocate((struct request){.size = size}, false, true);
+	if (moved && c)
+		memcpy(moved, block, MIN(size, c->size));
+	if (block && (moved || !c))
+		__asan_release(block, (struct request){0});
+	return moved;
 }
 
 /* libc makes memalign, posix_memalign, valloc and reallocarray out of these. */
 noinline void *aligned_alloc(size_t alignment, size_t size)
 {
-	struct backtrace trace;
-	return allocate((struct request){size, alignment, BY_MALLOC}, false, true, HERE);
+	return __asan_allocate((struct request){size, alignment, BY_MALLOC}, false, true);
 }
 
 noinline size_t malloc_usable_size(void *block)
 {
 	struct backtrace trace;
 	struct chunk *c = live_chunk_of(block);
-	if (block && !c && __begin_error(HERE)) {
+	if (block && !c && (capture(&trace, MOST_FRAMES, 0), __begin_error(&trace))) {
 		__report("attempting to call malloc_usable_size() for pointer which is not owned: 0x%08zx\n", (uintptr_t)block);
 		end_with_block("bad-malloc_usable_size", block, &trace, 0);
 	}
@@ -216,16 +205,14 @@ noinline size_t malloc_usable_size(void *block)
 #define NEW(name, family, alignment, may_fail, ...)                                                       \
 	INTERCEPT(void *, name, size_t size __VA_OPT__(, ) __VA_ARGS__)                                   \
 	{                                                                                                 \
-		struct backtrace trace;                                                                   \
-		return allocate((struct request){size, alignment, family}, false, may_fail, HERE);        \
+		return __asan_allocate((struct request){size, alignment, family}, false, may_fail);       \
 	}
 
 #define DELETE(name, family, size, alignment, ...)                                                        \
 	INTERCEPT(void, name, void *block __VA_OPT__(, ) __VA_ARGS__)                                     \
 	{                                                                                                 \
-		struct backtrace trace;                                                                   \
 		if (block)                                                                                \
-			release(block, (struct request){size, alignment, family}, HERE);                  \
+			__asan_release(block, (struct request){size, alignment, family});                 \
 	}
 
 #define OPERATORS(new, delete, family)                                                                    \

@@ -97,7 +97,7 @@ static inline void unlock_memory(void)
 	__safepoints_off--;
 }
 
-/* traces.c. Both need the lock, and return null if memory is short. */
+/* traces.c. These need the lock, and return null if memory is short. */
 
 /* A backtrace that is stored once, and for ever. */
 struct trace {
@@ -109,6 +109,8 @@ struct trace {
 hidden extern size_t __trace_count;
 hidden void *__allocate_record(size_t size);
 hidden struct trace *__store_trace(const struct backtrace *);
+/* The backtrace of malloc or the like, which is three calls up. */
+hidden struct trace *__sanitizer_trace_of_path(void);
 
 /* threads.c */
 
@@ -240,10 +242,12 @@ hidden extern struct heap_usage {
 } __heap_usage;
 hidden extern _Thread_local int __leaks_ignored;
 
+/* The link lets no function named __asan_* be reached by a tail call, so the frames of these two can be counted. */
+
 /* Returns null if memory is short. The block holds whatever was there, unless it is to be zeroed. */
-hidden void *__allocate_block(struct request, bool zeroed, const struct backtrace *);
+hidden void *__asan_allocate_block(struct request, bool zeroed);
 /* Returns false if another thread has just freed it. */
-hidden bool __free_block(struct chunk *, const struct backtrace *);
+hidden bool __asan_free_block(struct chunk *);
 
 /* describe.c, errors.c */
 

@@ -5,7 +5,7 @@
 int __asan_option_detect_stack_use_after_return;
 
 /* The bytes of one pool. Memory must hold those of a thousand threads. */
-enum { FIRST_THREADS_POOL = 8 * PAGE_SIZE, OTHER_POOL = PAGE_SIZE };
+enum { FIRST_THREADS_POOL = 2 * PAGE_SIZE, OTHER_POOL = PAGE_SIZE };
 
 static size_t frame_size(unsigned class)
 {
@@ -52,34 +52,55 @@ static noinline void open_pool(struct thread *thread, unsigned class)
 	unlock_memory();
 }
 
-static noinline uintptr_t take_frame(unsigned class, size_t size, uintptr_t depth)
+/* Returns 0 if the pool's next frame is taken. */
+static always_inline uintptr_t take_next(struct frame_pool *pool, unsigned class, size_t size, uintptr_t depth)
+{
+	unsigned index = pool->next;
+	uint8_t *flag = &pool->is_taken[index];
+	uintptr_t frame = pool->start + index * frame_size(class);
+	pool->next = index + 1 < pool->count ? index + 1 : 0;
+	if (unlikely(*flag))
+		return 0;
+	*flag = 1;
+	*flag_of(frame, class) = flag;
+	((struct frame *)frame)->depth = depth;
+	if (__builtin_constant_p(class) && class < 4)
+		__builtin_memset(shadow_of(frame), 0, frame_size(class) / GRANULE);
+	else
+		__fill_shadow(frame, size, 0);
+	return frame;
+}
+
+static noinline uintptr_t __asan_take_frame(unsigned class, size_t size, uintptr_t depth)
 {
 	enum { TRIES = 16 };
 	struct thread *thread = this_thread();
 	/* A context may move to another thread, and outlive this one's pools. */
-	if (!thread->pools || (__context_stack && __context_stack(0, 0)))
+	if (!thread->pools || is_in_context(0, 0))
 		return 0;
-	if (unlikely(thread->has_unwound))
+	if (thread->has_unwound)
 		__collect_frames(depth);
 	struct frame_pool *pool = &thread->pools[class];
-	if (unlikely(!pool->start))
+	if (!pool->start)
 		open_pool(thread, class);
-	for (unsigned tries = MIN(TRIES, pool->count); tries; tries--) {
-		unsigned index = pool->next;
-		pool->next = index + 1 < pool->count ? index + 1 : 0;
-		if (!pool->is_taken[index]) {
-			uintptr_t frame = pool->start + index * frame_size(class);
-			((struct frame *)frame)->depth = depth;
-			*(*flag_of(frame, class) = &pool->is_taken[index]) = 1;
-			__fill_shadow(frame, size, 0);
-			return frame;
-		}
-	}
-	return 0;
+	uintptr_t frame = 0;
+	for (unsigned tries = MIN(TRIES, pool->count); tries && !frame; tries--)
+		frame = take_next(pool, class, size, depth);
+	return frame;
+}
+
+/* Its depth is the same for every class, since it calls nothing that would make the link enlarge its frame. */
+static always_inline uintptr_t take_frame(unsigned class, size_t size)
+{
+	uintptr_t depth = (uintptr_t)__builtin_frame_address(0), frame = 0;
+	struct thread *thread = __this_thread;
+	if (class < 4 && !__context_stack && likely(thread && thread->pools && !thread->has_unwound && thread->pools[class].start))
+		frame = take_next(&thread->pools[class], class, size, depth);
+	return frame ?: __asan_take_frame(class, size, depth);
 }
 
 #define FRAME_CLASS(class)                                                                                                          \
-	noinline uintptr_t __asan_stack_malloc_##class(size_t size) { return take_frame(class, size, (uintptr_t)__builtin_frame_address(0)); } \
+	noinline uintptr_t __asan_stack_malloc_##class(size_t size) { return take_frame(class, size); }                             \
 	weak_alias(__asan_stack_malloc_##class, __asan_stack_malloc_always_##class);                                                \
 	void __asan_stack_free_##class(uintptr_t frame, size_t size)                                                                \
 	{                                                                                                                           \

@@ -49,3 +49,25 @@ struct trace *__store_trace(const struct backtrace *trace)
 	used += size, __trace_count++;
 	return *bucket = stored;
 }
+
+/* The link makes the program keep this a hash of the calls in progress. */
+hidden _Thread_local uint64_t __sanitizer_call_path;
+
+noinline struct trace *__sanitizer_trace_of_path(void)
+{
+	enum { KNOWN_BITS = 14 };
+	static struct known {
+		uint64_t path;
+		struct trace *trace;
+	} *table;
+	uint64_t path = __sanitizer_call_path;
+	if (unlikely(!table) && !(table = (struct known *)__claim_span(sizeof *table << KNOWN_BITS, 0)))
+		return 0;
+	struct known *known = &table[((uint32_t)path ^ (uint32_t)(path >> 32)) * 0x9e3779b1u >> (32 - KNOWN_BITS)];
+	if (unlikely(known->path != path)) {
+		struct backtrace trace;
+		capture(&trace, MIN(options.malloc_context_size, MOST_FRAMES), 3);
+		*known = (struct known){path, __store_trace(&trace)};
+	}
+	return known->trace;
+}
