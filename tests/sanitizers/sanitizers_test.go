@@ -116,7 +116,7 @@ func (s *suite) each(t *testing.T, flags []string, native bool, check func(t *te
 			}
 			if native {
 				s.build(t, []string{testenv.Tool(t, "clang"), "-m32", "-o", "native", "-D_GLIBCXX_SANITIZE_VECTOR", "-fsanitize-link-c++-runtime"},
-					common, flags, sources, []string{"-lstdc++"})
+					common, flags, sources, []string{"-fno-omit-frame-pointer", "-lstdc++"})
 			}
 		}
 		if !*alone {

@@ -269,14 +269,13 @@ static noinline bool check_once(struct thread *self, uintptr_t depth, bool is_fi
 
 weak int __lsan_is_turned_off(void);
 
-/* The link knows this by its name. */
-hidden noinline bool __lsan_check(void)
+/* The link knows this by its name. The stack below `depth` holds only what is stale, or the runtime's own. */
+hidden noinline bool __lsan_check(uintptr_t depth)
 {
 	enum { ROUNDS_BESIDE_THREADS = 4 };
 	if (!options.detect_leaks || (__lsan_is_turned_off && __lsan_is_turned_off()))
 		return false;
 	struct thread *self = __adopt_thread();
-	uintptr_t depth = (uintptr_t)__builtin_frame_address(0);
 	__begin_report();
 	__suppressions(LSAN);
 	bool has_leaks = true;
@@ -290,16 +289,32 @@ hidden noinline bool __lsan_check(void)
 	return has_leaks;
 }
 
-int __lsan_do_recoverable_leak_check(void)
+/* The start of the calling function's frame, which is all zeros. */
+#define DEPTH ((uintptr_t)(volatile uint64_t[2]){0})
+
+noinline int __lsan_do_recoverable_leak_check(void)
 {
-	return __lsan_check();
+	return __lsan_check(DEPTH);
 }
 
-void __lsan_do_leak_check(void)
+static void check_for_good(uintptr_t depth)
 {
 	static volatile int is_done;
-	if (!a_swap(&is_done, 1) && __lsan_check() && options.exitcode)
+	if (!a_swap(&is_done, 1) && __lsan_check(depth) && options.exitcode)
 		__sanitizer_die(__asan_init ? 1 : 23);
+}
+
+noinline void __lsan_do_leak_check(void)
+{
+	check_for_good(DEPTH);
+}
+
+static _Thread_local uintptr_t depth_at_exit;
+
+INTERCEPT(_Noreturn void, exit, int status)
+{
+	depth_at_exit = DEPTH;
+	exit(status);
 }
 
 __attribute__((__constructor__(101))) static void find_first_lists(int count unused, char **arguments, char **variables)
@@ -319,7 +334,7 @@ void __sanitizer_main_returned(void)
 noinline void __sanitizer_exit(void)
 {
 	if (__is_program && options.leak_check_at_exit)
-		__lsan_do_leak_check();
+		check_for_good(depth_at_exit ?: DEPTH);
 }
 
 void __lsan_disable(void) { __leaks_ignored++; }
