@@ -99,7 +99,7 @@ func TestDamagedTables(t *testing.T) {
 	for round := range 60 {
 		data := slices.Clone(sound)
 		for _, known := range []string{"before", "order.cpp"} {
-			data = bytes.ReplaceAll(data, []byte(known), []byte("\x1b]0\x9b\xc2\x9b" + known[6:]))
+			data = bytes.ReplaceAll(data, []byte(known), []byte("\x1b]0\x9b\xc2\x9b"+known[6:]))
 		}
 		section := must(nexe.Open(data)).SectionInPlace([]string{nexe.LinesSection, ".eh_frame", ".eh_frame_hdr"}[round%3])
 		for range round / 3 * len(section) / 100 {

@@ -38,6 +38,13 @@ func (p *Program) simulate(args, env []string) error {
 	if err != nil {
 		return err
 	}
+	if process.Path == "" { // the runtime reads the lines of a backtrace from its own file
+		var closeCopy func()
+		if process.Path, closeCopy, err = p.executable(); err != nil {
+			return err
+		}
+		defer closeCopy()
+	}
 	signals := make(chan os.Signal, 16)
 	for _, s := range []syscall.Signal{
 		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTERM, syscall.SIGWINCH,
