@@ -59,7 +59,7 @@ func strip(ctx context.Context, s *cli.Session, data []byte, level linker.Strip,
 		flag = "--strip-debug"
 	}
 	if dropsAnnotations {
-		return llvm.At(tc.LLVM).Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: []string{flag, "-", "-"}}, data)
+		return llvm.At(tc.LLVM).Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: []string{flag, dwarf.KeepInterface, "-", "-"}}, data)
 	}
 	return dwarf.Strip(ctx, llvm.At(tc.LLVM), data, flag)
 }

@@ -29,6 +29,9 @@ func (t *Tracker) Describe(ctx context.Context, tools *llvm.Tools, data []byte) 
 	return objcopy(ctx, tools, data, sections, flags...)
 }
 
+// KeepInterface is the flag without which --strip-all would leave a module that no host can load.
+const KeepInterface = "--keep-section=" + nexe.InterfaceSection
+
 // Strip runs llvm-objcopy with a flag that drops DWARF, and puts that of the annotations back.
 func Strip(ctx context.Context, tools *llvm.Tools, data []byte, flag string) ([]byte, error) {
 	file, err := nexe.OpenELF(data)
@@ -43,7 +46,7 @@ func Strip(ctx context.Context, tools *llvm.Tools, data []byte, flag string) ([]
 	if len(list) > 0 {
 		appendUnit(sections, list, file.AddressSize())
 	}
-	return objcopy(ctx, tools, data, sections, flag)
+	return objcopy(ctx, tools, data, sections, flag, KeepInterface)
 }
 
 func objcopy(ctx context.Context, tools *llvm.Tools, data []byte, sections map[string][]byte, args ...string) ([]byte, error) {
