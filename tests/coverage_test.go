@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"flag"
 	"math"
 	"os"
 	"os/exec"
@@ -8,8 +9,27 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
+
+var allCoverage = flag.Bool("all-coverage", false, "test coverage and fuzzing on every ISA, and measure zlib's coverage")
+
+// TestInstrumented runs the scripts on coverage, profiles and fuzzing.
+func TestInstrumented(t *testing.T) {
+	testenv.Long(t)
+	t.Parallel()
+	params := scriptParams(t, "testdata/instrumented")
+	if setup := params.Setup; !*allCoverage {
+		params.Setup = func(env *testscript.Env) error {
+			err := setup(env)
+			env.Setenv("ARCHES", "host")
+			return err
+		}
+	}
+	testscript.Run(t, params)
+}
 
 // zlibCoverage builds zlib with both kinds of instrumentation, runs its tests, and writes a tracefile for each kind.
 const zlibCoverage = `
@@ -22,7 +42,9 @@ llvm-cov export -format=lcov -instr-profile all.profdata example -object minigzi
 
 // TestZlibCoverage holds the line coverage of zlib under its own tests to that of a native build.
 func TestZlibCoverage(t *testing.T) {
-	testenv.Long(t)
+	if !*allCoverage {
+		t.Skip("make coverage runs this")
+	}
 	t.Parallel()
 	testenv.Tool(t, "lcov")
 	build := func(setting string) string {
