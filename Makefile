@@ -16,7 +16,7 @@ ROUNDS ?= 9
 COMMIT ?= HEAD
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports sanitizers hosting repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist registry check-dist clean
+.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports sanitizers coverage hosting repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist registry check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -65,6 +65,9 @@ ports: setup-test setup-ports ## Build real libraries by their own build systems
 sanitizers: setup-test setup-ports ## Compare the sanitizers with a native clang's on five ISAs, and run three ports under them
 	go test -count=1 -timeout=0 ./tests/sanitizers -all
 	PNACL_TEST_ARCH=x86-64 go test -count=1 -timeout=0 -v ./tests/ports -all -run 'Ports/^(zlib|lua|sqlite)$$' -sanitize=address
+
+coverage: setup-test ## Compare programs' coverage with a native build's on five ISAs, and zlib's; run libFuzzer on five
+	go test -count=1 -timeout=0 -v -run 'Instrumented|ZlibCoverage' ./tests -all-coverage
 
 hosting: setup-test ## Test the Go host on five GOARCH values, under the race detector, and with 100,000 instances
 	export PNACL_TEST_ARCH=x86-32,x86-64,arm,aarch64,riscv64; set -e; \
