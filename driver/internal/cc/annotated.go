@@ -138,8 +138,9 @@ func (c *compiler) compileAnnotated(ctx context.Context, src source, file *instr
 		}
 		return out.Bytes(), "", err
 	}
+	notes, counts := c.line.gcovFiles() // gcov finds its lines in the debug information
 	object, err := file.Compile(instrument.Options{
-		CXX: isCXX, Debug: c.line.debug, MapPath: c.line.mapPath,
+		CXX: isCXX, Debug: c.line.debug || notes || counts, MapPath: c.line.mapPath,
 		Clang: func(text string, flags ...string) ([]byte, string, error) {
 			return filter(map[bool]string{false: "cpp-output", true: "c++-cpp-output"}[isCXX], []byte(text), append(flags, "-c")...)
 		},
