@@ -15,7 +15,7 @@ func TestMonorepoOn7(t *testing.T) {
 	checkCompileCommands(t, w, "//:compile_commands", "stock/stock.cc", "stock/stock_test.cc", "units/units.c")
 
 	contains(t, w.fails(t, "test", "--keep_going", "--test_output=errors", "//existing:shift", "//existing:wrapped_overflow"),
-		"existing/faults.c:5:", "shift exponent 40", "heap-buffer-overflow")
+		"existing/faults.c:5:", "shift exponent 40", "heap-buffer-overflow existing/faults.c:6:")
 	checkStatus(t, w.bazel(t, "test", "--features=asan", "--features=ubsan", "--test_output=errors", "//stock/sandboxed:stock_test"), "//stock/sandboxed:stock_test", "PASSED")
 
 	for _, format := range []string{"--noexperimental_use_llvm_covmap", "--experimental_use_llvm_covmap"} {

@@ -10,7 +10,7 @@ _C_AND_CXX = [ACTION_NAMES.c_compile, ACTION_NAMES.cpp_compile]
 _COMPILES = _C_AND_CXX + [ACTION_NAMES.preprocess_assemble, ACTION_NAMES.assemble, ACTION_NAMES.linkstamp_compile]
 _LINKS = [ACTION_NAMES.cpp_link_executable, ACTION_NAMES.cpp_link_dynamic_library]
 
-# Bazel defines these. Its strip_debug_symbols is left out, since the pnacl_* rules strip nothing either.
+# Bazel defines these.
 _LINK_FEATURES = ["linkstamps", "output_execpath_flags", "library_search_directories", "libraries_to_link", "user_link_flags", "linker_param_file", "shared_flag"]
 
 def _flags(actions, flags, with_feature = None, **group):
@@ -37,8 +37,8 @@ def _features(compile_env, link_env):
     for name, each in FEATURES.items():
         flags += [_flags(_COMPILES, each.compile, name), _flags(_LINKS, each.link, name)]
 
-    # The last two are off until --force_pic asks for one, and --fission never gets the other.
-    names = MODES.keys() + FEATURES.keys() + ["supports_pic", "per_object_debug_info"]
+    # The last three make --force_pic, --fission and --strip do nothing, as for the pnacl_* rules.
+    names = MODES.keys() + FEATURES.keys() + ["supports_pic", "per_object_debug_info", "strip_debug_symbols"]
     return [feature(name = name) for name in names] + _coverage_features() + [
         feature(
             # Bazel puts the feature of this name before the user's flags.
