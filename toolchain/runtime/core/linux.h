@@ -250,6 +250,13 @@ static int host_statfs(int fd, struct statfs *result) {
   return IS_64_BIT ? sys(fstatfs, fd, result) : sys(fstatfs, fd, sizeof *result, result);
 }
 
+/* For a handler with work to do: on x86, qemu 7.2 starts it on a stack that is not aligned. */
+#if defined(__x86_64__) || defined(__i386__)
+#define HANDLER __attribute__((force_align_arg_pointer))
+#else
+#define HANDLER
+#endif
+
 /* Returns the handler that was there. While the new one runs, the signals in `blocked` wait. */
 static void *host_on_signal(int signal, void *handler, word flags, uint64_t blocked) {
   struct sigaction old = {0}, action = {

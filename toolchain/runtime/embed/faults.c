@@ -33,7 +33,7 @@ static bool mend_host_access(word at) {
   return !failed(host_map(at & -host.page_size, host.page_size, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_FIXED, -1, 0));
 }
 
-static int handle_signal(int signal, void *information, void *registers) {
+static HANDLER __attribute__((noinline)) int handle_signal(int signal, void *information, void *registers) {
   const struct siginfo *info = information;
   word *context = registers, pc = context[CONTEXT_PC];
   struct thread *thread = *is_stack(context[CONTEXT_SP]) ? thread_on(context[CONTEXT_SP]) : NULL;

@@ -12,7 +12,7 @@ static uint32_t microseconds_used(void) {
   return (uint32_t)now.seconds * 1000000 + (uint32_t)now.nanoseconds / 1000;
 }
 
-static void on_sample(int signal, struct siginfo *info, word *context) {
+static HANDLER void on_sample(int signal, struct siginfo *info, word *context) {
   /* A pipe takes up to 4,096 bytes in one piece. The place 0 stands for the runtime or the kernel. */
   struct sample { uint32_t count, thread, microseconds, places[512]; } s;
   struct thread *thread = this_thread();

@@ -49,7 +49,7 @@ static word innermost_translated(struct walk w) {
   return (word)&pnacl_image + place;
 }
 
-static void on_fault(int signal, struct siginfo *info, word *context) {
+static HANDLER void on_fault(int signal, struct siginfo *info, word *context) {
   if (info->code <= 0) return on_sent_fault(signal, info, context);
   struct walk w;
   prepare_own_walk(&w);
