@@ -77,7 +77,7 @@ func verifyPointers(pexe *ir.Module, version int) error {
 	}
 	_, all := NumberFunctions(pexe, version)
 	if slices.ContainsFunc(all, func(p Pointers) bool { return p.At(p.Count) > MaxFunctionPointer }) {
-		return fmt.Errorf("the alignments of its functions spread their pointers beyond %#x", MaxFunctionPointer)
+		return fmt.Errorf("the alignments of its functions spread their pointers beyond %#x", uint32(MaxFunctionPointer))
 	}
 	return nil
 }
