@@ -76,7 +76,8 @@ func (table *functionTable) remove(pointer uint32) error {
 }
 
 // mostNesting keeps a library that recurses through the host from using up the goroutine's stack.
-const mostNesting = 20000
+// The native stack has room for that many on every ISA.
+const mostNesting = 10000
 
 // callHost serves the frame of a suspended thread.
 func (t *thread) callHost(ctx context.Context) error {

@@ -87,7 +87,7 @@ func TestCallbackFails(t *testing.T) {
 			}
 		}
 
-		// A callback cannot hide a trap, call itself for ever, or pull the memory from under its caller.
+		// A callback cannot hide a trap, or pull the memory from under its caller.
 		p := start()
 		_, err := p.try(t.Context(), "apply", p.step(func(ctx context.Context, _ int) (int, error) {
 			_, _ = p.try(ctx, "read_null")
@@ -100,14 +100,17 @@ func TestCallbackFails(t *testing.T) {
 		if !errors.Is(err, host.ErrClosed) {
 			t.Errorf("Close in a callback: %v", err)
 		}
+	})
+}
 
-		if !testing.Short() {
-			p = start()
-			var again host.Ptr[host.Void]
-			again = p.step(func(ctx context.Context, _ int) (int, error) { return p.try(ctx, "apply", again, 0) })
-			_, err = p.try(t.Context(), "apply", again, 0)
-			p.wantFailure(err, host.Stopped, "stack overflow", "apply")
-		}
+func TestEndlessNesting(t *testing.T) {
+	testenv.Long(t)
+	eachKind(t, func(t *testing.T, start maker) {
+		p := start()
+		var again host.Ptr[host.Void]
+		again = p.step(func(ctx context.Context, _ int) (int, error) { return p.try(ctx, "apply", again, 0) })
+		_, err := p.try(t.Context(), "apply", again, 0)
+		p.wantFailure(err, host.Stopped, "stack overflow: callbacks are nested 10000 deep", "apply")
 	})
 }
 
@@ -210,7 +213,11 @@ func TestGoCarriesOn(t *testing.T) {
 func TestLoadRefuses(t *testing.T) {
 	testenv.Long(t)
 	own := must(os.ReadFile(modulePath(t, "host")))
-	for want, data := range map[string][]byte{"module is for arm": must(os.ReadFile(modulePath(t, "arm"))), "pnacl: ": own[:len(own)/2]} {
+	other := "arm"
+	if runtime.GOARCH == "arm" {
+		other = "x86-32"
+	}
+	for want, data := range map[string][]byte{"module is for " + other: must(os.ReadFile(modulePath(t, other))), "pnacl: ": own[:len(own)/2]} {
 		if _, err := host.Load(data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -1,6 +1,6 @@
 /* The host's functions, which the library knows by pointers from PNACL_HOST_FUNCTIONS up. Its imports come first. */
 
-enum { MOST_CALLBACKS = 1 << 24, MOST_NESTING = 20000 };
+enum { MOST_CALLBACKS = 1 << 24, MOST_NESTING = 10000 };
 
 static void release_function(const pnacl_function *f) {
   if (f->release) f->release(f->user);
