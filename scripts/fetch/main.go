@@ -36,7 +36,7 @@ func main() {
 	}
 	for _, archive := range archives {
 		if _, err := os.Stat(filepath.Join(dir, archive.File)); err != nil {
-			fmt.Printf("setup: downloading the source of %s into %s\n", archive.Name, dir)
+			fmt.Printf("setup: downloading %s into %s\n", archive.Title(), dir)
 		}
 		path, err := archive.Fetch(context.Background(), dir)
 		if err == nil && *unpack != "" {

@@ -15,12 +15,16 @@ import (
 // defaultSuite is the Debian release that has most of the pinned sources.
 const defaultSuite = "bookworm"
 
-// aptSource downloads the archive into dir. It keeps a private list of deb-src sources, made from
+// aptGet downloads the archive into dir. It keeps a private list of sources, made from
 // the machine's own mirrors, so it needs no root and changes nothing in /etc. apt checks the
 // suite's signature against the machine's keys, as it always does.
-func (a Archive) aptSource(ctx context.Context, dir string) error {
+func (a Archive) aptGet(ctx context.Context, dir string) error {
+	kind := "deb-src"
+	if a.Arch != "" {
+		kind = "deb [arch=" + a.Arch + " target=Packages]"
+	}
 	out, err := exec.CommandContext(ctx, "apt-get", "indextargets",
-		"--format", "deb-src $(REPO_URI) "+cmp.Or(a.Suite, defaultSuite)+" main", "Label: Debian", "Identifier: Packages").Output()
+		"--format", kind+" $(REPO_URI) "+cmp.Or(a.Suite, defaultSuite)+" main", "Label: Debian", "Identifier: Packages").Output()
 	if err != nil || len(out) == 0 {
 		return errors.New("apt knows no mirror of Debian")
 	}
@@ -50,6 +54,10 @@ func (a Archive) aptSource(ctx context.Context, dir string) error {
 		return string(out), nil
 	}
 	if _, err := apt("update"); err != nil {
+		return err
+	}
+	if a.Arch != "" {
+		_, err := apt("-o", "APT::Architecture="+a.Arch, "-o", "Dir::State::status="+os.DevNull, "download", a.Debian)
 		return err
 	}
 	if _, err = apt("source", "--download-only", "--only-source", "--tar-only", a.Debian); err == nil {

@@ -1,5 +1,5 @@
 // Package download obtains the third-party source archives that the toolchain and its tests build,
-// each pinned by hash.
+// and the kernels that tests boot, each pinned by hash.
 package download
 
 import (
@@ -13,6 +13,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // An Archive is one release of a third-party project.
@@ -22,6 +24,7 @@ type Archive struct {
 	Suite  string   // the Debian release that has it, if that is not defaultSuite
 	Debian string   // PACKAGE=VERSION of the source package that holds it
 	File   string   // its name in that package
+	Arch   string   // Debian's architecture, if this is a whole binary package instead
 	Others []Mirror // where it is got when Debian cannot serve it
 }
 
@@ -48,7 +51,12 @@ var LLVM = Archive{
 
 // SIMDe implements the intrinsics of x86 and Arm.
 var SIMDe = Archive{Name: "simde", Suite: "trixie", Debian: "simde=0.8.2-3", File: "simde_0.8.2.orig.tar.xz",
-	SHA256: "f2bae058deef71f59420def3e754e09c0b2b73adede3f23908823fe98a7b2641"}
+	SHA256: "f2bae058deef71f59420def3e754e09c0b2b73adede3f23908823fe98a7b2641",
+	Others: []Mirror{{
+		"https://github.com/simd-everywhere/simde/archive/refs/tags/v0.8.2.tar.gz",
+		"ed2a3268658f2f2a9b5367628a85ccd4cf9516460ed8604eed369653d49b25fb",
+	}},
+}
 
 // All lists every pinned archive. Only tests, ports and benchmarks use those after the first three.
 var All = append([]Archive{
@@ -56,7 +64,11 @@ var All = append([]Archive{
 	LLVM,
 	SIMDe,
 	{Name: "zlib", Debian: "zlib=1:1.2.13.dfsg-1", File: "zlib_1.2.13.dfsg.orig.tar.bz2",
-		SHA256: "71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1"},
+		SHA256: "71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1",
+		Others: []Mirror{{
+			"https://github.com/madler/zlib/releases/download/v1.2.13/zlib-1.2.13.tar.gz",
+			"b3a24de97a8fdbc835b9833169501030b8977031bcb54b3b3ac13740f846ab30",
+		}}},
 	{Name: "lua", Debian: "lua5.4=5.4.4-3+deb12u1", File: "lua5.4_5.4.4.orig.tar.gz",
 		SHA256: "164c7849653b80ae67bec4b7473b884bf5cc8d2dca05653475ec2ed27b9ebf61"},
 	{Name: "bzip2", Debian: "bzip2=1.0.8-5", File: "bzip2_1.0.8.orig.tar.gz",
@@ -77,7 +89,7 @@ var All = append([]Archive{
 		SHA256: "aaa776260ab4dc976db34aa7891819484c8676b5b2783123ebc6301e2ca5d655"},
 	{Name: "fmt", Debian: "fmtlib=9.1.0+ds1-2", File: "fmtlib_9.1.0+ds1.orig.tar.gz",
 		SHA256: "84ce1c2d0be3a9863935137969dcec6970125caac032f82474640bfc81463583"},
-}, ports...)
+}, slices.Concat(ports, kernels)...)
 
 // Lookup finds an archive by its name.
 func Lookup(name string) (Archive, error) {
@@ -92,7 +104,7 @@ func Lookup(name string) (Archive, error) {
 }
 
 // Fetch returns the path of the archive, checked against its hash. It looks in $PNACL_DISTDIR and
-// in dir, and otherwise downloads it into dir: through apt, or else from the project's own site.
+// in dir, and otherwise downloads it into dir: from $PNACL_DEBIAN_MIRROR, through apt, or from the project's own site.
 func (a Archive) Fetch(ctx context.Context, dir string) (string, error) {
 	for _, folder := range []string{os.Getenv("PNACL_DISTDIR"), dir} {
 		if folder == "" {
@@ -115,11 +127,32 @@ func (a Archive) Fetch(ctx context.Context, dir string) (string, error) {
 
 	downloaded, err := a.download(ctx, scratch)
 	if err != nil {
-		return "", fmt.Errorf("cannot download the source of %s: %w\n  put %s (SHA-256 %s) in a folder, and set PNACL_DISTDIR to it",
-			a.Name, err, a.File, a.SHA256)
+		advice := fmt.Sprintf("put %s (SHA-256 %s) in a folder, and set PNACL_DISTDIR to it", a.File, a.SHA256)
+		if a.Arch == "" {
+			advice += "\n  or, without apt, set PNACL_DEBIAN_MIRROR to the URL of a mirror of Debian"
+		}
+		return "", fmt.Errorf("cannot download %s: %w\n  %s", a.Title(), err, advice)
 	}
 	path := filepath.Join(dir, filepath.Base(downloaded))
 	return path, os.Rename(downloaded, path)
+}
+
+// Title names the archive in a message.
+func (a Archive) Title() string {
+	if a.Arch != "" {
+		return "Debian's package " + a.Debian + " for " + a.Arch
+	}
+	return "the source of " + a.Name
+}
+
+// poolPath is where a mirror of Debian has a source archive.
+func (a Archive) poolPath() string {
+	name, _, _ := strings.Cut(a.Debian, "=")
+	initial := name[:1]
+	if strings.HasPrefix(name, "lib") {
+		initial = name[:4]
+	}
+	return "/pool/main/" + initial + "/" + name + "/" + a.File
 }
 
 var errNotPinned = errors.New("is not the pinned source")
@@ -142,9 +175,13 @@ func (a Archive) find(dir string) (string, error) {
 	return "", fmt.Errorf("%s: %w", filepath.Join(dir, a.File), fs.ErrNotExist)
 }
 
-// download asks apt and then the project's own site, and returns the path of the first good archive.
+// download tries each route in turn, and returns the path of the first good archive.
 func (a Archive) download(ctx context.Context, dir string) (string, error) {
-	routes := []func(dir string) error{func(dir string) error { return a.aptSource(ctx, dir) }}
+	var routes []func(dir string) error
+	if mirror := strings.TrimSuffix(os.Getenv("PNACL_DEBIAN_MIRROR"), "/"); mirror != "" && a.Arch == "" {
+		routes = append(routes, func(dir string) error { return get(ctx, mirror+a.poolPath(), filepath.Join(dir, a.File)) })
+	}
+	routes = append(routes, func(dir string) error { return a.aptGet(ctx, dir) })
 	for _, m := range a.Others {
 		routes = append(routes, func(dir string) error { return get(ctx, m.URL, filepath.Join(dir, filepath.Base(m.URL))) })
 	}

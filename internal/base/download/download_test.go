@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 )
 
 // standInApt has one revision of the package "demo" in the suite "later". Its archive holds $HOLDS.
@@ -31,6 +32,7 @@ func TestFetchTriesEachRoute(t *testing.T) {
 	}
 	t.Setenv("PATH", tools+":"+os.Getenv("PATH"))
 	t.Setenv("PNACL_DISTDIR", "")
+	t.Setenv("PNACL_DEBIAN_MIRROR", "")
 	hash := func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 	for _, c := range []struct {
@@ -80,5 +82,29 @@ func TestFetchTriesEachRoute(t *testing.T) {
 				t.Errorf("the folder holds %q, not %q", left, path)
 			}
 		})
+	}
+}
+
+func TestFetchWithoutApt(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	t.Setenv("PNACL_DISTDIR", "")
+	mirror := httptest.NewServer(http.StripPrefix("/debian/", http.FileServerFS(fstest.MapFS{
+		"pool/main/d/demo/demo_1+ds.orig.tar.gz":          {Data: []byte("pinned")},
+		"pool/main/libd/libdemo/libdemo_1+ds.orig.tar.gz": {Data: []byte("pinned")},
+		"pool/main/c/changed/changed_1+ds.orig.tar.gz":    {Data: []byte("changed")},
+	})))
+	defer mirror.Close()
+	for _, c := range []struct{ name, mirror, err string }{
+		{"demo", mirror.URL + "/debian", ""},
+		{"libdemo", mirror.URL + "/debian/", ""},
+		{"changed", mirror.URL + "/debian", "not the pinned source"},
+		{"demo", "", "set PNACL_DEBIAN_MIRROR"},
+	} {
+		t.Setenv("PNACL_DEBIAN_MIRROR", c.mirror)
+		archive := Archive{Name: c.name, Debian: c.name + "=1:1+ds-1", File: c.name + "_1+ds.orig.tar.gz",
+			SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte("pinned")))}
+		if _, err := archive.Fetch(t.Context(), t.TempDir()); (err == nil) != (c.err == "") || !strings.Contains(fmt.Sprint(err), c.err) {
+			t.Errorf("%s from %q: got %v, want %q", c.name, c.mirror, err, c.err)
+		}
 	}
 }
