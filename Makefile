@@ -16,7 +16,7 @@ ROUNDS ?= 9
 COMMIT ?= HEAD
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports sanitizers coverage hosting repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist registry check-dist clean
+.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports sanitizers coverage hosting kernels repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist registry check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -74,6 +74,9 @@ hosting: setup-test ## Test the Go host on five GOARCH values, under the race de
 	go test -count=1 -timeout=0 -tags=large ./host -cycles=100000; \
 	go test -count=1 -timeout=0 -run 'AsLibrary|SuitesInLibrary|EveryKindOfType' ./tests ./tests/security ./tests/bind; \
 	go test -count=1 -timeout=0 -v -run RealLibraries ./tests/hosting -all
+
+kernels: setup-test setup-kernels ## Run the libc, security and host tests on real arm, arm64 and riscv64 kernels, under qemu-system
+	go test -count=1 -timeout=0 -tags=large -v ./tests/kernels
 
 crypto: setup-test ## Link real ciphers with and without planted leaks, and hold random programs' reports to their runs
 	go test -count=1 -timeout=0 -v ./tests/crypto -all -programs=100 -seed=$(SEED)

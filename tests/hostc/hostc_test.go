@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 var emulateAll = flag.Bool("emulate-all", false, "run all of host.c under qemu too, which takes minutes")
@@ -99,6 +100,9 @@ func TestHosts(t *testing.T) {
 					words = []string{host.qemu, program, mode, "2"}
 				} else if host.qemu != "" {
 					words = []string{host.qemu, program, mode, "briefly"}
+				}
+				if target, _ := isa.Lookup(host.arch); host.qemu != "" && target.RunsHere() {
+					words = words[1:]
 				}
 				if said := run(t, t.TempDir(), words...); said != "passed\n" {
 					t.Errorf("%s: %s", mode, said)

@@ -5,6 +5,12 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#if defined(__arm__) && defined(__GLIBC__)
+#define MALLOC_ALIGNMENT 8
+#else
+#define MALLOC_ALIGNMENT 16
+#endif
+
 #define RW (PROT_READ | PROT_WRITE)
 #define ZEROS (MAP_PRIVATE | MAP_ANONYMOUS)
 
@@ -34,7 +40,7 @@ void churn(uint64_t random, int steps) {
       else if (kind < 9) CHECK((block = calloc(size, 1)) && is_filled(block, size, 0));
       else block = malloc(size);
     }
-    CHECK(block && (uintptr_t)block % 16 == 0 && malloc_usable_size(block) >= size);
+    CHECK(block && (uintptr_t)block % MALLOC_ALIGNMENT == 0 && malloc_usable_size(block) >= size);
     slots[i].block = memset(block, i, slots[i].size = malloc_usable_size(block));
   }
   for (int i = 0; i < SLOTS; i++) free(slots[i].block);
