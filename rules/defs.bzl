@@ -15,7 +15,7 @@ load(
     _PnaclInfo = "PnaclInfo",
     _PnaclSandboxedLibraryInfo = "PnaclSandboxedLibraryInfo",
 )
-load("//rules/private:release.bzl", _pnacl_bundle = "pnacl_bundle")
+load("//rules/private:release.bzl", _pnacl_bundle = "pnacl_bundle", _pnacl_bundle_test = "pnacl_bundle_test")
 load(
     "//rules/private:source_macros.bzl",
     _pnacl_binary = "pnacl_binary",
@@ -26,6 +26,7 @@ load(
 
 pnacl_binary = _pnacl_binary
 pnacl_bundle = _pnacl_bundle
+pnacl_bundle_test = _pnacl_bundle_test
 pnacl_cc_bindings = _pnacl_cc_bindings
 pnacl_compile_commands = _pnacl_compile_commands
 pnacl_go_bindings = _pnacl_go_bindings

@@ -60,6 +60,7 @@ func TestBzlmodOn7(t *testing.T) {
 	t.Run("incremental", func(t *testing.T) { checkIncremental(t, w) })
 	t.Run("run", func(t *testing.T) { checkRun(t, w) })
 	t.Run("release", func(t *testing.T) { checkRelease(t, w) })
+	t.Run("shipping", func(t *testing.T) { checkShipping(t, w) })
 	t.Run("mistakes", func(t *testing.T) { checkMistakes(t, w) })
 }
 
