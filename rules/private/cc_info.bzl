@@ -9,16 +9,16 @@ visibility("//rules/...")
 
 CXX_EXTENSIONS = ["cc", "cpp", "cxx", "c++", "C"]
 
-_LibcxxInfo = provider("The cc_toolchain's libc++.", fields = {"trees": "A list of it, which is empty if it has none."})
+LibcxxInfo = provider("The cc_toolchain's libc++.", fields = {"trees": "A list of it, which is empty if it has none."})
 
 def _supply_libcxx_impl(_target, ctx):
-    return [_LibcxxInfo(trees = [ctx.attr._libcxx[TreeInfo]] if TreeInfo in ctx.attr._libcxx else [])]
+    return [LibcxxInfo(trees = [ctx.attr._libcxx[TreeInfo]] if TreeInfo in ctx.attr._libcxx else [])]
 
 # Our own rules do not advertise CcInfo. That keeps this aspect off them, and a C program from fetching libc++.
-_supply_libcxx = aspect(
+supply_libcxx = aspect(
     implementation = _supply_libcxx_impl,
     attrs = {"_libcxx": attr.label(default = "@pnacl_toolchains//impl:cc_libcxx", cfg = "exec")},
-    provides = [_LibcxxInfo],
+    provides = [LibcxxInfo],
     required_providers = [CcInfo],
     toolchains = [TOOLCHAIN_TYPE],
 )
@@ -37,15 +37,15 @@ def _describe_impl(target, ctx):
     if PnaclInfo in target:
         return [_CcRuleInfo(is_program = False, libcxx = target[PnaclInfo].libcxx)]
     deps = getattr(ctx.rule.attr, "deps", []) + getattr(ctx.rule.attr, "implementation_deps", [])
-    own = target[_LibcxxInfo].trees if _LibcxxInfo in target and _may_have_cxx(ctx.rule) else []
-    if not own and _LibcxxInfo in target and any([file.extension in CXX_EXTENSIONS for file in getattr(ctx.rule.files, "srcs", [])]):
+    own = target[LibcxxInfo].trees if LibcxxInfo in target and _may_have_cxx(ctx.rule) else []
+    if not own and LibcxxInfo in target and any([file.extension in CXX_EXTENSIONS for file in getattr(ctx.rule.files, "srcs", [])]):
         fail("%s has C++ sources. Remove cc_library_cxx = False from the options of the pnacl toolchain." % target.label)
     return [_CcRuleInfo(
         is_program = ctx.rule.kind in ("cc_binary", "cc_test"),
         libcxx = depset(own, transitive = [dep[_CcRuleInfo].libcxx for dep in deps if _CcRuleInfo in dep]),
     )]
 
-describe_cc_rule = aspect(implementation = _describe_impl, attr_aspects = ["deps", "implementation_deps"], requires = [_supply_libcxx])
+describe_cc_rule = aspect(implementation = _describe_impl, attr_aspects = ["deps", "implementation_deps"], requires = [supply_libcxx])
 
 def is_cc_program(dep):
     return _CcRuleInfo in dep and dep[_CcRuleInfo].is_program

@@ -1,14 +1,18 @@
 """The rule whose `bazel run` writes compile_commands.json."""
 
 load("@rules_cc//cc:defs.bzl", "CcInfo")
+load("//rules/private/toolchain:flags.bzl", "toolchain_env")
+load("//rules/private/toolchain:tree.bzl", "TreeInfo")
 load(":actions.bzl", "TOOLCHAIN_TYPE")
+load(":cc_info.bzl", "LibcxxInfo", "supply_libcxx")
 load(":script.bzl", "driver_script")
 
 visibility("//rules/...")
 
 _CommandsInfo = provider("The portable compilations of a target and all below it.", fields = {
-    "commands": "A depset of JSON texts.",
+    "commands": "A depset of the driver's arguments, as tuples.",
     "inputs": "A depset of the Files that they read.",
+    "libcxx": "A depset of the C++ library, if they may need it.",
 })
 
 _EDGES = ["binary", "cc_target", "deps", "implementation_deps", "library", "malloc", "more_binaries", "pexe", "tests"]
@@ -31,20 +35,28 @@ def _gather_impl(target, ctx):
     for action in target.actions:
         args = _driver_args(action)
         if args:
-            commands.append(json.encode({"args": args, "paths": {name: path for name, path in action.env.items() if name.startswith("PNACL_")}}))
+            commands.append(tuple(args))
             inputs.append(action.inputs)
     if CcInfo in target:
         inputs.append(target[CcInfo].compilation_context.headers)
-    return [_CommandsInfo(commands = depset(commands, transitive = [info.commands for info in below]), inputs = depset(transitive = inputs))]
+    libcxx = [ctx.rule.attr.libcxx[TreeInfo]] if commands and getattr(ctx.rule.attr, "libcxx", None) else []
+    return [_CommandsInfo(
+        commands = depset(commands, transitive = [info.commands for info in below]),
+        inputs = depset(transitive = inputs),
+        libcxx = depset(target[LibcxxInfo].trees if LibcxxInfo in target else libcxx, transitive = [info.libcxx for info in below]),
+    )]
 
-_gather = aspect(implementation = _gather_impl, attr_aspects = _EDGES)
+_gather = aspect(implementation = _gather_impl, attr_aspects = _EDGES, requires = [supply_libcxx])
 
 def _compile_commands_impl(ctx):
     infos = [target[_CommandsInfo] for target in ctx.attr.targets if _CommandsInfo in target]
     commands = depset(transitive = [info.commands for info in infos]).to_list()
     if not commands:
         fail("%s: nothing in `targets` is compiled for the portable platform. Name pnacl_* targets, or those that wrap yours." % ctx.label)
-    script = driver_script(ctx, "compile-commands", {"compilations": [json.decode(text) for text in commands]}, ctx.runfiles())
+    toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
+    libcxx = depset(transitive = [info.libcxx for info in infos]).to_list()
+    paths = toolchain_env(toolchain.llvm, toolchain.sysroot, libcxx[0] if libcxx else None)
+    script = driver_script(ctx, "compile-commands", {"compilations": commands, "paths": paths}, ctx.runfiles())
 
     # An editor needs libc's headers and the generated ones to be there.
     return [DefaultInfo(executable = script.executable, files = depset(transitive = [info.inputs for info in infos]), runfiles = script.runfiles)]

@@ -15,12 +15,6 @@ import (
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 )
 
-// A Compilation is an action that compiles one source. Its paths are relative to the execroot.
-type Compilation struct {
-	Args  []string          // the driver's
-	Paths map[string]string // environment variables
-}
-
 // outsideWorkspace finds a path of the execroot that the workspace does not have, alone or after a flag.
 var outsideWorkspace = regexp.MustCompile(`^(-I|-i[a-z]+|--?[a-z-]+=|@)?(external/|bazel-out/)`)
 
@@ -41,10 +35,8 @@ func (p *Plan) WriteCompileCommands(ctx context.Context, s *cli.Session, streams
 	}
 	// The session finds its toolchain through these, once.
 	err := os.Chdir(workspace)
-	for _, c := range p.Compilations {
-		for name, path := range c.Paths {
-			err = errors.Join(err, os.Setenv(name, locate(path)))
-		}
+	for name, path := range p.Paths {
+		err = errors.Join(err, os.Setenv(name, locate(path)))
 	}
 	if err != nil {
 		return err
@@ -55,14 +47,14 @@ func (p *Plan) WriteCompileCommands(ctx context.Context, s *cli.Session, streams
 		Arguments []string `json:"arguments"`
 	}
 	entries := []entry{}
-	for _, c := range p.Compilations {
+	for _, words := range p.Compilations {
 		var args []string
-		for i, word := range c.Args {
-			if i > 0 && word != "-MD" && word != "-MF" && c.Args[i-1] != "-MF" && !strings.HasPrefix(word, "-frandom-seed=") {
+		for i, word := range words {
+			if i > 0 && word != "-MD" && word != "-MF" && words[i-1] != "-MF" && !strings.HasPrefix(word, "-frandom-seed=") {
 				args = append(args, locate(word))
 			}
 		}
-		source, command, err := cc.ClangCommand(ctx, s, args, c.Args[0] == "c++")
+		source, command, err := cc.ClangCommand(ctx, s, args, words[0] == "c++")
 		if err != nil {
 			return err
 		} else if command != nil {

@@ -36,7 +36,8 @@ type Plan struct {
 	Args, Files []string
 	Paths       map[string]string // environment variables
 
-	Compilations []Compilation
+	// For compile_commands.json: the driver's arguments for each source. Their paths, and Paths, are within the execroot.
+	Compilations [][]string
 
 	name     string // of the executable
 	root     string // the runfiles' folder
