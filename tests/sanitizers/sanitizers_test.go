@@ -119,17 +119,19 @@ func (s *suite) each(t *testing.T, flags []string, native bool, check func(t *te
 					common, flags, sources, []string{"-fno-omit-frame-pointer", "-lstdc++"})
 			}
 		}
-		if !*alone {
-			build(t, s.join(t))
-		}
-		for _, program := range s.programs {
-			t.Run(level+"/"+program.Name, func(t *testing.T) {
-				if *alone {
-					build(t, []string{program.Name})
-				}
-				check(t, program, arches)
-			})
-		}
+		t.Run(level, func(t *testing.T) {
+			if !*alone {
+				build(t, s.join(t))
+			}
+			for _, program := range s.programs {
+				t.Run(program.Name, func(t *testing.T) {
+					if *alone {
+						build(t, []string{program.Name})
+					}
+					check(t, program, arches)
+				})
+			}
+		})
 	}
 }
 
