@@ -249,7 +249,7 @@ func (c *compiler) clangArgs(ctx context.Context, src source, extra []string) (*
 	}
 	// For WebAssembly clang would hide every symbol, and a shared library would export none.
 	return tc, slices.Concat(tc.CompileFlags(), []string{"-fdebug-compilation-dir=.", "-fvisibility=default"}, c.line.coverageFlags(src),
-		c.line.fuzzingFlags(), c.line.framePointerFlags(), c.line.compile, headers, loopsLeftToLink, extra, []string{"-x", language, src.path}), err
+		c.line.fuzzingFlags(), c.line.framePointerFlags(), c.line.exceptionFlags(src), c.line.compile, headers, loopsLeftToLink, extra, []string{"-x", language, src.path}), err
 }
 
 // The link vectorizes loops, and cannot do it well once they are partly unrolled. These flags follow the user's,

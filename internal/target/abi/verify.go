@@ -108,6 +108,9 @@ func verifyImport(g *ir.Global, version int) error {
 // FramePointerHint is "all" for -fno-omit-frame-pointer, and "none" for -fomit-frame-pointer.
 const FramePointerHint = "frame-pointer"
 
+// NoExceptionsHint is on the functions of an object that was compiled with -fno-exceptions. It does not reach a pexe.
+const NoExceptionsHint = "pnacl-no-exceptions"
+
 // IsFunctionHint reports whether a function may have an attribute.
 func IsFunctionHint(a ir.Attr) bool {
 	switch a.Kind {

@@ -1,15 +1,17 @@
 package legalize
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
+	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // stripNoUnwind corrects what the optimizer would believe about unwinding.
 //
 // clang marks all C as nounwind, so the optimizer would delete a catch around qsort. In a program that throws,
-// the mark is taken off everything that is not plainly C++; the optimizer puts it back where it is true.
+// the mark is taken off everything that is not plainly C++ with exceptions; the optimizer puts it back where it is true.
 func stripNoUnwind(p *program) {
 	for name := range setjmpNames {
 		if g := p.symbols[name]; p.lacks(name) && !g.Attrs.OfFunc().Has(ir.AttrReturnsTwice) {
@@ -31,7 +33,8 @@ func stripNoUnwind(p *program) {
 	}
 	p.symbols[throwPrimitive].Attrs = strip(p.symbols[throwPrimitive].Attrs)
 	for f := range p.EachFunction() {
-		if strings.HasPrefix(f.Name, "_Z") {
+		isLikeC := slices.ContainsFunc(f.Attrs.OfFunc(), func(a ir.Attr) bool { return a.Key == abi.NoExceptionsHint })
+		if strings.HasPrefix(f.Name, "_Z") && !isLikeC {
 			continue
 		}
 		f.Attrs = strip(f.Attrs)
