@@ -59,15 +59,16 @@ The program sees no file, network address or variable that you do not grant. Fla
 			if err := errors.Join(refuseRunOverwrite("--trace", tracePath, args, o.trust), refuseRunOverwrite("--profile", profilePath, args, o.trust)); err != nil {
 				return err
 			}
+			grants := program.WithCountVariables(o.grants, s.Logf)
 			if gdb.wanted() {
-				return s.debug(cmd.Context(), program, args, o.grants, gdb.args)
+				return s.debug(cmd.Context(), program, args, grants, gdb.args)
 			}
 			s.Finish()
 			program.TracePath = tracePath
 			if profilePath != "" {
-				return s.runProfiled(program, args[1:], o.grants, profilePath)
+				return s.runProfiled(program, args[1:], grants, profilePath)
 			}
-			return program.Exec(args[1:], program.WithCountVariables(o.grants, s.Logf))
+			return program.Exec(args[1:], grants)
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
