@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,12 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
+
+// firstCommands run before gdb reads the program. gdb trusts the scripts in its folder of debug files, which may be a
+// stranger's bundle's. The runtime interrupts its threads with signal 33.
+const firstCommands = `set auto-load off
+handle SIG33 nostop noprint
+`
 
 // GDB runs gdb on the program, with these flags, and returns its exit status. Its commands run, start and starti
 // start the program with its arguments and grants, on any ISA.
@@ -38,7 +45,7 @@ func (p *Program) GDB(ctx context.Context, run Invocation, flags []string) (stat
 	if err != nil {
 		return 0, err
 	}
-	script, commands := filepath.Join(private, "commands"), "handle SIG33 nostop noprint\n" // the runtime interrupts its threads with that
+	script, commands := filepath.Join(private, "commands"), firstCommands
 	cmd := exec.CommandContext(ctx, gdb, "-q", "-ix", script)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = run.Streams[0], run.Streams[1], run.Streams[2]
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
@@ -73,13 +80,16 @@ func (p *Program) findGDB() (string, error) {
 	return path, nil
 }
 
+// unsafeInName is what a shell or env might act on. gdb hands them the program's path, and does not always quote it.
+var unsafeInName = regexp.MustCompile(`[^\pL\pN._+-]`)
+
 // saveExecutable writes what would run to a file with a name, which a debugger can open. Only the user may reach the folder.
 func (p *Program) saveExecutable(private string) (path string, err error) {
 	start, err := p.validated()
 	if err != nil {
 		return "", fmt.Errorf("cannot start %s: %w", p.Name, err)
 	}
-	path = filepath.Join(private, strings.TrimSuffix(filepath.Base(p.Name), ".nexe")+".nexe")
+	path = filepath.Join(private, unsafeInName.ReplaceAllString(strings.TrimSuffix(filepath.Base(p.Name), ".nexe"), "_")+".nexe")
 	return path, os.WriteFile(path, start.executable, 0o700)
 }
 
