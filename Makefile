@@ -87,8 +87,8 @@ repairs: setup-test ## Repair real ciphers and bignums, and compare their traces
 roundtrip: setup-test ## Read and write back every object of musl, zlib and Lua
 	go test -count=1 -timeout=0 -run RealLibraries ./internal/ir/bitcode -stride=1
 
-bazel-large: setup-bazel ## Have Bazel link 2,000 sources, and build libc++
-	go test -count=1 -timeout=60m -tags=large -run 'TwoThousand|AllFromSource' ./tests/bazel
+bazel-large: setup-bazel ## Have Bazel link 2,000 sources, build libc++, and test the whole example
+	go test -count=1 -timeout=60m -tags=large -run 'TwoThousand|AllFromSource|Monorepo' ./tests/bazel
 
 differential: setup-test ## Compare PROGRAMS Csmith programs on five ISAs with a native build
 	go test -count=1 -timeout=0 -v -run Csmith ./tests/differential -programs=$(PROGRAMS) -seed=$(SEED)
