@@ -98,7 +98,7 @@ func TestWorkspaceOn7(t *testing.T) {
 func TestStarlarkAgreesWithGo(t *testing.T) {
 	root := testenv.Root(t)
 	pins := read(t, filepath.Join(root, "rules/private/toolchain/library_repositories.bzl"))
-	for _, archive := range []download.Archive{download.Musl, download.LLVM} {
+	for _, archive := range []download.Archive{download.Musl, download.LLVM, download.SIMDe} {
 		contains(t, pins, archive.File, archive.SHA256, archive.Others[0].URL, archive.Others[0].SHA256)
 	}
 	contains(t, read(t, filepath.Join(root, "rules/private/archs.bzl")), `ARCHS = ["`+strings.Join(isa.Names(), `", "`)+`"]`)
