@@ -25,7 +25,24 @@ var (
 
 // trustLLVM checks nothing: a build system gives each action only the programs that it runs.
 func trustLLVM(named string) *llvm.Tools {
-	return &llvm.Tools{Dir: programFolder(cmp.Or(named, debianLLVM)), Version: major}
+	if named == "" {
+		named = append(clangFolders(), debianLLVM)[0]
+	}
+	return &llvm.Tools{Dir: programFolder(named), Version: major}
+}
+
+// clangFolders lists where this machine has a clang, with the best first.
+func clangFolders() (dirs []string) {
+	for _, name := range []string{filepath.Join(debianLLVM, "clang"), "clang-" + major, "clang"} {
+		path, err := exec.LookPath(name)
+		if err == nil {
+			path, err = filepath.EvalSymlinks(path)
+		}
+		if err == nil {
+			dirs = append(dirs, filepath.Dir(path))
+		}
+	}
+	return dirs
 }
 
 func programFolder(dir string) string {
@@ -41,15 +58,8 @@ func findLLVM(named string, c *cache.Cache) (*llvm.Tools, error) {
 		return checkLLVM(programFolder(named), c)
 	}
 	var firstErr error
-	for _, name := range []string{filepath.Join(debianLLVM, "clang"), "clang-" + major, "clang"} {
-		path, err := exec.LookPath(name)
-		if err == nil {
-			path, err = filepath.EvalSymlinks(path)
-		}
-		if err != nil {
-			continue
-		}
-		tools, err := checkLLVM(filepath.Dir(path), c)
+	for _, dir := range clangFolders() {
+		tools, err := checkLLVM(dir, c)
 		if err == nil {
 			return tools, nil
 		}

@@ -58,3 +58,15 @@ func TestVersionIsAskedOnce(t *testing.T) {
 		t.Error("an upgrade to another version went unnoticed")
 	}
 }
+
+func TestPrebuiltSysrootTakesTheLLVMOnPath(t *testing.T) {
+	bin := filepath.Join(fakeLLVM(t, "", "clang"), "bin")
+	t.Setenv("PATH", bin)
+	defer func(before string) { debianLLVM = before }(debianLLVM)
+	debianLLVM = filepath.Join(t.TempDir(), "absent")
+	want, err := filepath.EvalSymlinks(bin)
+	check(t, err)
+	if got := trustLLVM("").Dir; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
