@@ -2,11 +2,7 @@ package driver
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/run/launch"
@@ -15,11 +11,9 @@ import (
 
 // runProfiled is `pnacl run --profile`. However the program ends, its profile is written, and its status is ours.
 func (s *session) runProfiled(program *launch.Program, args []string, grants launch.Grants, path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("cannot write %s: %w", path, unix.EISDIR)
-	}
-	if err := unix.Access(filepath.Dir(path), unix.W_OK); err != nil && !cli.IsStream(path) { // now, and not after a long run
-		return fmt.Errorf("cannot write %s: %w", path, err)
+	write, err := s.ReserveOutput(path, cli.DataFile)
+	if err != nil {
+		return err
 	}
 	recorder, err := profile.New(program.Name, program.Nexe)
 	if err != nil {
@@ -30,9 +24,12 @@ func (s *session) runProfiled(program *launch.Program, args []string, grants lau
 	if err != nil {
 		return err
 	}
+	if recorder.Overflowed() {
+		s.Logf("pnacl: warning: the profile reached its limit of %d MiB, so stacks that were new after that count as %s", profile.MostBytes>>20, profile.OtherStacks)
+	}
 	data, err := recorder.Finish(start)
 	if err == nil {
-		err = s.WriteOutput(path, data, cli.DataFile)
+		err = write(data)
 	}
 	if err != nil || status == 0 {
 		return err

@@ -22,7 +22,16 @@ import (
 
 const mostPlaces = 512
 
-// A Recorder sums the samples of one run. Its memory grows with the number of different stacks, and not with time.
+// MostBytes limits what a Recorder keeps. Past it, a stack that is new counts as the function OtherStacks.
+const (
+	MostBytes   = 512 << 20
+	OtherStacks = "[other stacks]"
+)
+
+// What each part takes, rounded up, with its entries in the maps and lists.
+const sampleBytes, placeBytes, locationBytes, lineBytes, functionBytes = 640, 16, 160, 32, 256
+
+// A Recorder sums the samples of one run. Its memory grows with the number of different stacks, up to MostBytes.
 type Recorder struct {
 	image  []byte
 	header *validate.Header
@@ -32,6 +41,8 @@ type Recorder struct {
 	samples   map[string]*pprof.Sample // by thread and places
 	locations map[uint32]*pprof.Location
 	functions map[[2]string]*pprof.Function // by name and file
+	room      int                           // what is left of MostBytes
+	others    *pprof.Sample
 }
 
 // New prepares for a run of a nexe, which the profile calls by that name.
@@ -40,10 +51,7 @@ func New(name string, data []byte) (*Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Recorder{
-		lines:   file.SectionInPlace(nexe.LinesSection),
-		samples: map[string]*pprof.Sample{}, locations: map[uint32]*pprof.Location{}, functions: map[[2]string]*pprof.Function{},
-	}
+	r := newRecorder(file.SectionInPlace(nexe.LinesSection))
 	if r.image, err = file.Image(); err != nil {
 		return nil, err
 	}
@@ -60,6 +68,13 @@ func New(name string, data []byte) (*Recorder, error) {
 		HasFunctions: true, HasFilenames: true, HasLineNumbers: true, HasInlineFrames: true,
 	}}
 	return r, nil
+}
+
+func newRecorder(table lines.Table) *Recorder {
+	return &Recorder{
+		lines: table, room: MostBytes,
+		samples: map[string]*pprof.Sample{}, locations: map[uint32]*pprof.Location{}, functions: map[[2]string]*pprof.Function{},
+	}
 }
 
 // Read takes samples until their pipe is closed.
@@ -80,19 +95,43 @@ func (r *Recorder) Read(pipe io.Reader) error {
 		if _, err := io.ReadFull(in, places); err != nil {
 			return err
 		}
-		key := string(record[4:8]) + string(places)
-		s := r.samples[key]
-		if s == nil {
-			s = &pprof.Sample{Value: make([]int64, 2), Label: map[string][]string{"thread": {strconv.FormatUint(uint64(word(1)), 10)}}}
-			for i := range int(word(0)) {
-				s.Location = append(s.Location, r.location(word(headerSize/4+i)))
-			}
-			r.samples[key], r.profile.Sample = s, append(r.profile.Sample, s)
-		}
+		s := r.sample(record[4:8], places)
 		s.Value[0]++
 		s.Value[1] += (time.Duration(word(2)) * time.Microsecond).Nanoseconds()
 	}
 }
+
+func (r *Recorder) sample(thread, places []byte) *pprof.Sample {
+	key := string(thread) + string(places)
+	if s := r.samples[key]; s != nil {
+		return s
+	}
+	stack := make([]*pprof.Location, 0, len(places)/4)
+	for ; len(places) > 0 && r.room > 0; places = places[4:] {
+		stack = append(stack, r.location(binary.LittleEndian.Uint32(places)))
+	}
+	if r.room <= 0 {
+		return r.otherStacks()
+	}
+	r.room -= sampleBytes + placeBytes*len(stack)
+	number := strconv.FormatUint(uint64(binary.LittleEndian.Uint32(thread)), 10)
+	s := &pprof.Sample{Value: make([]int64, 2), Location: stack, Label: map[string][]string{"thread": {number}}}
+	r.samples[key], r.profile.Sample = s, append(r.profile.Sample, s)
+	return s
+}
+
+// otherStacks keeps the total right. No location is added after its own.
+func (r *Recorder) otherStacks() *pprof.Sample {
+	if r.others == nil {
+		l := &pprof.Location{ID: uint64(len(r.locations) + 1), Mapping: r.profile.Mapping[0], Line: []pprof.Line{{Function: r.function(OtherStacks, "")}}}
+		r.others = &pprof.Sample{Value: make([]int64, 2), Location: []*pprof.Location{l}}
+		r.profile.Location, r.profile.Sample = append(r.profile.Location, l), append(r.profile.Sample, r.others)
+	}
+	return r.others
+}
+
+// Overflowed reports whether any sample counts as OtherStacks.
+func (r *Recorder) Overflowed() bool { return r.others != nil }
 
 func (r *Recorder) location(place uint32) *pprof.Location {
 	if l := r.locations[place]; l != nil {
@@ -104,6 +143,8 @@ func (r *Recorder) location(place uint32) *pprof.Location {
 	if positions == nil {
 		positions = []lines.Position{{}}
 	}
+	r.room -= locationBytes + lineBytes*len(positions)
+	l.Line = make([]pprof.Line, 0, len(positions))
 	for _, p := range positions {
 		function := r.function(cmp.Or(p.Function, r.nameAt(place)), p.File)
 		l.Line = append(l.Line, pprof.Line{Function: function, Line: int64(p.Line), Column: int64(p.Column)})
@@ -127,6 +168,7 @@ func (r *Recorder) nameAt(place uint32) string {
 func (r *Recorder) function(name, file string) *pprof.Function {
 	key := [2]string{name, file}
 	if r.functions[key] == nil {
+		r.room -= functionBytes + len(name) + len(file)
 		r.functions[key] = &pprof.Function{ID: uint64(len(r.functions) + 1), Name: name, SystemName: name, Filename: file}
 		r.profile.Function = append(r.profile.Function, r.functions[key])
 	}
