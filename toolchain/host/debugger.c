@@ -41,16 +41,26 @@ static void show_to_debugger(const struct symbol_file *file, const void *start) 
   __jit_debug_register_code();
 }
 
-/* The variable is for a debugger that attaches later, or that works through qemu. */
+/* The text must be zeroed, and stays so if the file cannot be read. */
+static void read_start(const char *path, char *text, size_t size) {
+  int file = open(path, O_CLOEXEC);
+  if (file >= 0) read(file, text, size - 1), close(file);
+}
+
+/* An instance at address 0 lies where the host's null pointers lead, so no other tracer counts, and a privileged host never
+ * has one. The variable is for a debugger that has another name, attaches later, or works through qemu. */
 static bool is_debugged(void) {
   static const char field[] = "\nTracerPid:\t";
+  if (getauxval(AT_SECURE)) return false;
   const char *setting = getenv("PNACL_DEBUGGER");
   if (setting) return *setting == '1';
-  char status[1024] = "";
-  int file = open("/proc/self/status", O_CLOEXEC);
-  if (file >= 0) read(file, status, sizeof status - 1), close(file);
+  char status[1024] = "", path[32], name[16] = "";
+  read_start("/proc/self/status", status, sizeof status);
   const char *tracer = strstr(status, field);
-  return tracer && tracer[sizeof field - 1] != '0';
+  if (!tracer || *(tracer += sizeof field - 1) == '0') return false;
+  snprintf(path, sizeof path, "/proc/%.*s/comm", (int)strspn(tracer, "0123456789"), tracer);
+  read_start(path, name, sizeof name);
+  return !strncmp(name, "gdb", 3) || !strncmp(name, "lldb", 4);
 }
 
 static void explain_base(void) {
