@@ -8,6 +8,9 @@ static bool has_caller_key;
 /* The host's own handlers run on it too. The lowest 64 KiB are a guard. */
 enum { SIGNAL_GUARD = 64 << 10, SIGNAL_STACK = 256 << 10 };
 
+/* A smaller stack of the host's is replaced: it must hold the runtime's handler, and the kernel's frame of up to 12 KiB. */
+enum { SMALLEST_SIGNAL_STACK = 32 << 10 };
+
 static void retire_caller(void *record) {
   struct caller *me = record;
   stack_t now;
@@ -65,7 +68,7 @@ const pnacl_error *pnacl_prepare_thread(void) {
   struct caller *me = this_caller();
   stack_t now;
   if (!me) return no_host_memory();
-  if (sigaltstack(NULL, &now) || now.flags & SS_DISABLE) {
+  if (sigaltstack(NULL, &now) || now.flags & SS_DISABLE || now.size < SMALLEST_SIGNAL_STACK) {
     if (!me->signal_stack && !(me->signal_stack = map(-1, 0, SIGNAL_GUARD + SIGNAL_STACK))) return no_host_memory();
     mprotect(me->signal_stack, SIGNAL_GUARD, PROT_NONE);
     if (sigaltstack(&(stack_t){(char *)me->signal_stack + SIGNAL_GUARD, 0, SIGNAL_STACK}, NULL)) return system_error("set a signal stack", errno);
