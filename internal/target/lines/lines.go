@@ -121,10 +121,12 @@ func (e *encoder) scope(p Position) uint32 {
 	return at
 }
 
-// Printable cuts a name to the length that a backtrace shows, and leaves nothing in it that a terminal would obey.
+// Printable cuts a name to the length that a backtrace shows, and leaves nothing in it that a terminal would obey. The runtime
+// does the same, and has no room for the list of assigned characters that unicode.IsPrint goes by.
 func Printable(name string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) && r != unicode.ReplacementChar {
+		const privatePlanes = 0xf0000
+		if ' ' <= r && r <= '~' || r < privatePlanes && r != unicode.ReplacementChar && !unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Z) {
 			return r
 		}
 		return '?'

@@ -44,13 +44,33 @@ static void put_number(struct text *t, uint32_t number, uint32_t base) {
   put(t, first);
 }
 
-/* Writes a name that ends in a NUL. What a terminal might obey, and what is not UTF-8, becomes a question mark. */
+/* It refuses controls, format characters such as those that turn text around, spaces but for the plain one, surrogates, private use,
+ * and U+FFFD. A test compares it with Printable in internal/target/lines. */
+static bool is_printable(uint32_t c) {
+  static const uint32_t refused[][2] = {
+      {0, 0x1f}, {0x7f, 0xa0}, {0xad, 0xad}, {0x600, 0x605}, {0x61c, 0x61c}, {0x6dd, 0x6dd}, {0x70f, 0x70f}, {0x890, 0x891},
+      {0x8e2, 0x8e2}, {0x1680, 0x1680}, {0x180e, 0x180e}, {0x2000, 0x200f}, {0x2028, 0x202f}, {0x205f, 0x2064}, {0x2066, 0x206f},
+      {0x3000, 0x3000}, {0xd800, 0xf8ff}, {0xfeff, 0xfeff}, {0xfff9, 0xfffb}, {0xfffd, 0xfffd}, {0x110bd, 0x110bd}, {0x110cd, 0x110cd},
+      {0x13430, 0x1343f}, {0x1bca0, 0x1bca3}, {0x1d173, 0x1d17a}, {0xe0001, 0xe0001}, {0xe0020, 0xe007f}, {0xf0000, UINT32_MAX}};
+  unsigned i = 0;
+  while (c > refused[i][1]) i++;
+  return c < refused[i][0];
+}
+
+/* Writes a name that ends in a NUL. What a terminal might obey, and each byte that is not UTF-8, becomes a question mark. */
 static void put_printable(struct text *t, struct reader name) {
+  enum { LONGEST_NAME = 1024 };
+  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000}; /* by length: a smaller one has a shorter form */
+  if (name.end - name.at > LONGEST_NAME) name.end = name.at + LONGEST_NAME;
   for (uint32_t c; t->last - t->at >= 4 && (c = read_bytes(&name, 1));) {
     char encoded[5] = {c};
-    unsigned length = c < 0xc2 || c > 0xf4 ? 1 : c < 0xe0 ? 2 : c < 0xf0 ? 3 : 4, got = 1;
+    struct reader rest = name;
+    unsigned length = c < 0x80 ? 1 : c < 0xe0 ? 2 : c < 0xf0 ? 3 : 4, got = 1;
+    bool valid = c < 0x80 || (c >= 0xc0 && c < 0xf8);
     if (length > 1) c &= 0x7f >> length;
-    for (; got < length && name.at < name.end && (*name.at & 0xc0) == 0x80; got++) c = c << 6 | ((encoded[got] = *name.at++) & 0x3f);
-    put(t, got == length && (length == 1 ? c >= ' ' && c <= '~' : c >= 0xa0) ? encoded : "?");
+    for (; got < length && rest.at < rest.end && (*rest.at & 0xc0) == 0x80; got++) c = c << 6 | ((encoded[got] = *rest.at++) & 0x3f);
+    valid = valid && got == length && c >= least[length] && c <= 0x10ffff && (c < 0xd800 || c > 0xdfff);
+    if (valid) name = rest;
+    put(t, valid && is_printable(c) ? encoded : "?");
   }
 }

@@ -104,7 +104,8 @@ struct pnacl_placement {
   unsigned char *memory;
 };
 
-/* A function that returns text returns null, or why it failed. None needs more than 2 KiB of stack. */
+/* A function that returns text returns null, or why it failed. handle_signal needs up to 4 KiB of stack, as does the runtime's own
+ * handler, since they write the backtrace. No other needs more than 2 KiB. */
 struct pnacl_runtime {
   /* It takes a module's image, which must have been validated. Its table of lines may follow, at the next multiple
    * of PNACL_PAGE_SIZE. */
