@@ -40,7 +40,8 @@ func (p *Program) withStub(ctx context.Context, run Invocation, use func(net.Con
 		return 0, err
 	}
 	defer func() { _ = cmd.ExtraFiles[0].Close() }()
-	path, err := os.MkdirTemp("", "pnacl-debug-")
+	temp, _ := run.Grants.tempDir() // either way, the one connection is made before the program starts
+	path, err := os.MkdirTemp(temp, "pnacl-debug-")
 	if err != nil {
 		return 0, err
 	}

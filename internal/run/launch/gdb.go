@@ -36,7 +36,12 @@ func (p *Program) GDB(ctx context.Context, run Invocation, flags []string) (stat
 	if err != nil {
 		return 0, err
 	}
-	private, err := os.MkdirTemp("", "pnacl-gdb-")
+	temp, safe := run.Grants.tempDir()
+	if !safe && !run.Grants.writes("/") { // a program that has all files has nothing more to gain
+		return 0, diag.Errorf(diag.Pos{}, "--gdb needs a temporary folder that the program cannot write to").
+			Note("set TMPDIR to a folder that no --dir holds")
+	}
+	private, err := os.MkdirTemp(temp, "pnacl-gdb-")
 	if err != nil {
 		return 0, err
 	}
