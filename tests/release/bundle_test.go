@@ -40,6 +40,7 @@ func TestBundleLayout(t *testing.T) {
 	if !strings.Contains(u.read("dist/licenses/musl.txt"), "Permission is hereby granted") {
 		t.Error("musl's notice is missing")
 	}
+	u.tool("cmp", "dist/licenses/pnacl.txt", testenv.Root(t)+"/LICENSE").succeeds()
 	sums := u.tool("sh", "-c", "cd dist && sha256sum --strict -c SHA256SUMS").succeeds()
 	u.equal(len(u.files("dist"))-2, strings.Count(sums.stdout, ": OK\n"))
 	var got, want any
@@ -136,7 +137,7 @@ func TestBundleLosesNothing(t *testing.T) {
 	u.bundle("dist").fails("it holds index.html")
 	u.check(os.Remove(u.path("dist/index.html")))
 	u.pnacl("bundle", "--arch", "arm", "--libc-notices=false", "-o", "dist/", "dist/probe.pexe").prints("")
-	u.equal([]string{"SHA256SUMS", "arm/probe.nexe", "licenses/sbom.spdx.json", "manifest.yaml", "probe.nmf", "probe.pexe"}, u.files("dist"))
+	u.equal([]string{"SHA256SUMS", "arm/probe.nexe", "licenses/pnacl.txt", "licenses/sbom.spdx.json", "manifest.yaml", "probe.nmf", "probe.pexe"}, u.files("dist"))
 
 	u.write("cut.pexe", u.read("probe.pexe")[:200])
 	u.pnacl("bundle", "-o", "dist", "cut.pexe").fails("cut.pexe")

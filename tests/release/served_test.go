@@ -12,7 +12,7 @@ func TestVerifyAndInspectTakeAURL(t *testing.T) {
 	u.pnacl("export", "-o", "dist.zip", "dist").prints("")
 	url, stop := u.nginx()
 	for _, route := range []string{"/dist", "/dist/manifest.yaml", "/dist/probe.nmf", "/dist.zip"} {
-		u.pnacl("verify", "--trust", "release.pub", url+route+"?token=1").succeeds().says(url + route + ": ok: 8 files match the manifest, signed by")
+		u.pnacl("verify", "--trust", "release.pub", url+route+"?token=1").succeeds().says(url + route + ": ok: 9 files match the manifest, signed by")
 		u.pnacl("inspect", url+route).prints(u.pnacl("inspect", "dist").stdout)
 	}
 	u.pnacl("verify", url+"/probe.pexe").succeeds().says("a pexe of ABI")

@@ -65,7 +65,7 @@ func TestWhatWasLinkedIn(t *testing.T) {
 		"wide": {"libwide.a NOASSERTION", musl, simde}, "merged": {"libwide.a NOASSERTION", musl, simde}, "plain": {musl}, "probe": {},
 		"cxx": {"libc++ 22.1.8 Apache-2.0 WITH LLVM-exception", musl},
 	}, u.linkedIn("out"))
-	u.equal([]string{"musl.txt", "sbom.spdx.json", "simde.txt"}, u.files("out/licenses"))
+	u.equal([]string{"musl.txt", "pnacl.txt", "sbom.spdx.json", "simde.txt"}, u.files("out/licenses"))
 	u.tool("cat", "out/licenses/simde.txt").says("Permission is hereby granted")
 
 	build("--component", "libwide.a=wide é,1:2,Zlib OR LicenseRef-Ours", "--component", "vendored", "wide.pexe", "plain.pexe").prints("")
@@ -75,7 +75,7 @@ func TestWhatWasLinkedIn(t *testing.T) {
 	u.write("pnacl.yaml", "programs: [plain.pexe]\ncomponents:\n  - {name: inih, version: 59, license: BSD-3-Clause}\n")
 	build().prints("")
 	u.equal(map[string][]string{"plain": {"inih 59 BSD-3-Clause", musl}}, u.linkedIn("out"))
-	u.equal([]string{"musl.txt", "sbom.spdx.json"}, u.files("out/licenses"))
+	u.equal([]string{"musl.txt", "pnacl.txt", "sbom.spdx.json"}, u.files("out/licenses"))
 
 	build("--component", "libunused.a=unused", "wide.pexe").fails("from which no program has any code", "the archives are: libwide.a")
 	build("--component", "wide,1,MIT License", "wide.pexe").fails("is no SPDX expression")

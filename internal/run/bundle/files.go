@@ -3,6 +3,7 @@ package bundle
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"fmt"
 	"io"
 	"io/fs"
@@ -30,6 +31,12 @@ func (l fileList) add(to, from string) error {
 	return nil
 }
 
+// RuntimeNoticePath has the licence of the runtime, which every nexe holds.
+const RuntimeNoticePath = noticeFolder + "/pnacl.txt"
+
+//go:embed pnacl.txt
+var runtimeNotice []byte
+
 // addNotices stages the licences, and the list of what the programs hold.
 func (b *Builder) addNotices(ctx context.Context, s stage, c *Config, m *Manifest, programs []linked) ([]File, error) {
 	var components []abi.Component
@@ -50,6 +57,13 @@ func (b *Builder) addNotices(ctx context.Context, s stage, c *Config, m *Manifes
 	notices, err := s.addFiles(ctx, list)
 	if err = cmp.Or(err, describeComponents(programs, c.Components)); err != nil {
 		return nil, err
+	}
+	if _, given := list[RuntimeNoticePath]; !given {
+		notice, err := s.put(RuntimeNoticePath, runtimeNotice)
+		if err != nil {
+			return nil, err
+		}
+		notices = append(notices, notice)
 	}
 	text, err := spdxText(m, programs)
 	if err != nil {

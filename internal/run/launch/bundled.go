@@ -89,7 +89,7 @@ func (c *Client) library(ctx context.Context, b *bundle.Bundle, request LibraryR
 func (c *Client) notices(ctx context.Context, b *bundle.Bundle) (_ map[string][]byte, err error) {
 	notices := map[string][]byte{}
 	for _, f := range b.Notices {
-		if f.Path == bundle.SPDXPath { // it is no licence, and describes the bundle
+		if f.Path == bundle.SPDXPath || f.Path == bundle.RuntimeNoticePath { // they are about the bundle, and not about a module
 			continue
 		}
 		name := strings.TrimSuffix(path.Base(f.Path), ".txt") + ".txt"
