@@ -151,4 +151,10 @@ func TestAKeyNamesTheNext(t *testing.T) {
 	v.refuses(s.URL, "not signed by the key "+bundle.KeyID(keyB.public.ID()))
 	retiring("4", keyA, keyC, keyC)
 	v.refuses(s.URL, "not signed by the key "+bundle.KeyID(keyB.public.ID()))
+
+	// Nor does it help to sign beside the new key first.
+	s.publish("/", app("3", keyB, keyA))
+	v.runs(s.URL, app("3"))
+	s.publish("/", app("4", keyA))
+	v.refuses(s.URL, "which the publisher has retired")
 }

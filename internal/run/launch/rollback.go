@@ -22,7 +22,9 @@ type release struct {
 	Earlier []string `json:"earlier"`
 	// Awaited is a higher version that was offered, and signed, but could not be downloaded.
 	Awaited string `json:"awaited,omitempty"`
-	Claim   string `json:"-"` // the id of a key that is said to have signed it, and that the client lacks
+	// Retired are the keys that have named a next one, which signed too. Once a release has run without one, it cannot come back.
+	Retired []bundle.PublicKey `json:"retired,omitempty"`
+	Claim   string             `json:"-"` // the id of a key that is said to have signed it, and that the client lacks
 }
 
 const (
@@ -45,6 +47,7 @@ func releaseOf(ctx context.Context, b *bundle.Bundle, keys []bundle.PublicKey) (
 	}
 	r := &release{Name: b.Name, Version: b.Version, Content: cache.Key(append(parts, []byte(b.Version))...)}
 	keys = slices.Clone(keys)
+	var handovers [][2]bundle.PublicKey
 	for i := 0; i < len(keys); i++ { // the list grows, once for each signature at most
 		key := keys[i]
 		if r.signedBy(key) {
@@ -62,14 +65,27 @@ func releaseOf(ctx context.Context, b *bundle.Bundle, keys []bundle.PublicKey) (
 		}
 		r.Signers = append(r.Signers, key)
 		if next, retiring := signature.Successor(); retiring {
-			keys = append(keys, next)
+			keys, handovers = append(keys, next), append(handovers, [2]bundle.PublicKey{key, next})
+		}
+	}
+	for _, handover := range handovers {
+		if r.signedBy(handover[1]) {
+			r.Retired = append(r.Retired, handover[0])
 		}
 	}
 	return r, nil
 }
 
-func (r *release) signedBy(key bundle.PublicKey) bool {
-	return slices.ContainsFunc(r.Signers, func(signer bundle.PublicKey) bool { return signer.Equal(key) })
+func holds(keys []bundle.PublicKey, key bundle.PublicKey) bool {
+	return slices.ContainsFunc(keys, func(other bundle.PublicKey) bool { return other.Equal(key) })
+}
+
+func (r *release) signedBy(key bundle.PublicKey) bool { return holds(r.Signers, key) }
+
+// keysAfter returns the keys to check the next release with. Whoever has a retired key could otherwise add
+// its signature to a true release, and then sign the next alone.
+func (r *release) keysAfter(trusted []bundle.PublicKey) []bundle.PublicKey {
+	return slices.Concat(r.Signers, slices.DeleteFunc(slices.Clone(trusted), func(key bundle.PublicKey) bool { return holds(r.Retired, key) }))
 }
 
 func (r *release) String() string {
@@ -101,6 +117,8 @@ func (r *release) follow(last *release, url string, namedKeys bool) error {
 		switch {
 		case len(r.Signers) > 0:
 			return err.Note("it is signed by your key %s; if that is this publisher's new key, run it once with --trust and that key", bundle.KeyID(r.Signers[0].ID()))
+		case slices.ContainsFunc(last.Retired, func(key bundle.PublicKey) bool { return bundle.KeyID(key.ID()) == r.Claim }):
+			return err.Note("it is signed by the key %s, which the publisher has retired", r.Claim)
 		case r.Claim != "":
 			return err.Note("it is signed by the key %s, which you lack", r.Claim).Note(bundle.NewKeyNote)
 		}
@@ -124,6 +142,7 @@ func (r *release) follow(last *release, url string, namedKeys bool) error {
 	default:
 		r.Earlier = last.Earlier
 	}
+	r.Retired = slices.Concat(last.Retired, slices.DeleteFunc(r.Retired, func(key bundle.PublicKey) bool { return holds(last.Retired, key) }))
 	if r.Awaited = ""; isHigher(last.Awaited, r.Version) {
 		r.Awaited = last.Awaited
 	}

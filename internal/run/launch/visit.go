@@ -125,7 +125,7 @@ func (v *visit) admit(ctx context.Context, b *bundle.Bundle) error {
 	if v.admitted = true; b != nil {
 		keys := v.client.Trust.Keys
 		if last != nil && !v.client.Trust.Required {
-			keys = slices.Concat(last.Signers, keys)
+			keys = last.keysAfter(keys)
 		}
 		if v.release, err = releaseOf(ctx, b, keys); err != nil {
 			return err
