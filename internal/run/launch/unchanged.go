@@ -58,6 +58,7 @@ func (s *server) openArchive(ctx context.Context, known *servedArchive) (*downlo
 	_ = d.Close()
 	switch {
 	case d.status != http.StatusNotModified || public(d.final) != known.Link:
+	case !known.Settled && path.Ext(s.entry.Path) == ".zip": // its end tells only of its last files
 	case !known.Settled:
 		if d, err = s.askEntry(ctx, http.MethodGet, http.Header{"Range": {fmt.Sprint("bytes=-", tailSize)}, "Accept-Encoding": {"identity"}}); err != nil {
 			break

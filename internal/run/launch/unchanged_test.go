@@ -2,10 +2,13 @@ package launch
 
 import (
 	"archive/tar"
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -110,5 +113,23 @@ func TestARedirectToAnotherArchive(t *testing.T) {
 			return true
 		})
 		v.runs(s.URL+"/latest.tgz", app(version))
+	}
+}
+
+func TestAZipWhoseEndHasNotChanged(t *testing.T) {
+	s, v := newSite(t), strictVisitor(t)
+	for _, version := range []string{"1", "2"} {
+		var packed bytes.Buffer
+		w, files := zip.NewWriter(&packed), app(version, keyA).files()
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			must(must(w.CreateHeader(&zip.FileHeader{Name: name})).Write([]byte(files[name])))
+		}
+		must(0, w.SetComment(strings.Repeat("x", tailSize)))
+		must(0, w.Close())
+		s.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			http.ServeContent(w, r, "", time.Unix(1, 0), bytes.NewReader(packed.Bytes()))
+			return true
+		})
+		v.runs(s.URL+"/app.zip", app(version))
 	}
 }
