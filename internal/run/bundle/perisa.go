@@ -1,7 +1,9 @@
 package bundle
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -107,4 +109,12 @@ func launcherText(name, nexe string, hasData bool) []byte {
 		text += launcherData
 	}
 	return []byte(text + "export PNACL_ARGV0=" + quote(name) + "\n" + `exec "$PNACL_top"/` + quote(nexe) + ` "$@"` + "\n")
+}
+
+// checkLauncher keeps a bundle whose nexes are proven from running other commands before them.
+func (p *Program) checkLauncher(text []byte, hasData bool) error {
+	if slices.ContainsFunc(p.Nexes, func(n Nexe) bool { return bytes.Equal(text, launcherText(p.Name, n.Path, hasData)) }) {
+		return nil
+	}
+	return errors.New("it is not the script that this pnacl would write; read it before you run it")
 }

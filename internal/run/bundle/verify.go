@@ -91,6 +91,9 @@ func (b *Bundle) Verify(ctx context.Context, v *Verdict, trust Trust, again *Bui
 				sound = append(sound, n)
 			}
 		}
+		if again != nil && p.Launcher != nil {
+			check("launcher", *p.Launcher, func(text []byte) error { return p.checkLauncher(text, len(b.Data) > 0) })
+		}
 		if again == nil || !pexeOK {
 			continue
 		}
