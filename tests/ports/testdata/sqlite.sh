@@ -4,7 +4,8 @@
 
 build() {
 	PNACL_QUICK=1 BUILD_CC=$CLANG ./configure --host="$($CC -dumpmachine)" --disable-tcl --disable-readline --disable-load-extension CFLAGS=-O2
-	make -j"$JOBS" sqlite3 speedtest1
+	# Its generator of parsers leaks, which would stop a build with the address sanitizer.
+	ASAN_OPTIONS=detect_leaks=0 make -j"$JOBS" sqlite3 speedtest1
 }
 
 check() {
