@@ -34,17 +34,19 @@ type frame struct {
 	*engine
 	*function
 	*context
-	number   int64
-	guarded  leak.Secrecy // whether it is called
-	values   []value      // by ID
-	arrivals []*arrival   // by block ID
-	loops    []*progress  // those that are running, from the outermost on
-	state    state
-	current  *ir.Value
-	exit     *outcome
-	touched  []*object // all that it and its callees have read or written
-	locals   []*object
-	cycle    *recursion
+	number  int64
+	guarded leak.Secrecy // whether it is called
+
+	laterSides []*ir.Block // that wait to run, and will run in linearized code whichever way a branch went
+	values     []value     // by ID
+	arrivals   []*arrival  // by block ID
+	loops      []*progress // those that are running, from the outermost on
+	state      state
+	current    *ir.Value
+	exit       *outcome
+	touched    []*object // all that it and its callees have read or written
+	locals     []*object
+	cycle      *recursion
 	effects
 }
 

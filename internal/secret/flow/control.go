@@ -148,6 +148,7 @@ func (f *frame) runBlock(b *ir.Block, a *arrival) {
 		case v.Op == ir.OpPhi:
 			f.assign(v, a.phis[i])
 		case v.Op.IsTerminator():
+			f.showToLaterSides()
 			f.terminate(v)
 		default:
 			result, goesOn := f.evaluate(v)
@@ -158,9 +159,26 @@ func (f *frame) runBlock(b *ir.Block, a *arrival) {
 				f.check(v, result.Secrecy)
 			}
 			if !goesOn {
+				f.showToLaterSides()
 				return
 			}
 		}
+	}
+}
+
+// showToLaterSides ends a block. Linearized code runs one side of a branch after the other, so a side that does not
+// count still reads what an earlier one has stored, and must not branch on it.
+func (f *frame) showToLaterSides() {
+	f.laterSides = slices.DeleteFunc(f.laterSides, func(b *ir.Block) bool { return f.arrivals[b.ID] == nil })
+	for _, b := range f.laterSides {
+		f.merge(join, &f.arrivals[b.ID].state, f.fork(&f.state))
+		f.steps++
+	}
+}
+
+func (f *frame) noteSide(b *ir.Block) {
+	if f.repairs && !slices.Contains(f.laterSides, b) {
+		f.laterSides = append(f.laterSides, b)
 	}
 }
 
@@ -210,7 +228,9 @@ func (f *frame) branch(v *ir.Value) {
 	for i, to := range v.Targets {
 		if f.state = f.fork(&before); isOpen || f.assumeEdge(v, i) {
 			ways++
-			f.follow(to)
+			if f.follow(to); isOpen {
+				f.noteSide(to)
+			}
 		}
 	}
 	if ways > 1 && len(f.loops) > 0 && f.mayLeave(v) {
@@ -288,6 +308,9 @@ func (f *frame) follow(to *ir.Block) {
 				exits[i] = join.value(exits[i], f.local(v), v.Type)
 			}
 		}
+	}
+	if f.control != nil && f.control.OfBlock(to).Taint != 0 {
+		f.noteSide(to)
 	}
 	earlier := f.arrivals[to.ID]
 	if earlier == nil {

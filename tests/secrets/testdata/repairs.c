@@ -205,8 +205,24 @@ CASE(assertions) {
   return 0;
 }
 
+__attribute__((noinline)) static void keep(uint32_t *to, const uint8_t *from) { *to = *from; }
+
+/* Both sides run, so each sees what the other has stored, though in the source it is public there. */
+CASE(other_side) {
+  if (s[0] & 1) keep(out, s + 1);
+  else if (out[0] & 1) keep(out + 1, known);
+  if (s[2] & 1) {
+    if (out[2] & 1) keep(out + 3, known);
+  } else {
+    keep(out + 2, s + 3);
+  }
+  if (s[4] & 1) return keep(out + 4, s + 5), 1;
+  return out[out[4] % 16];
+}
+
 #define ALL(X)                                                                                              \
   X(constant_tables) X(shuffle) X(widths) X(rows) X(objects) X(index_under_a_branch) X(copies)              \
-  X(callee_and_lane) X(divisions) X(counted_loops) X(shrinking_loops) X(annotated_loops) X(assertions)
+  X(callee_and_lane) X(divisions) X(counted_loops) X(shrinking_loops) X(annotated_loops) X(assertions)   \
+  X(other_side)
 
 MAIN(ALL)
