@@ -79,8 +79,11 @@ func (e *BackEnd) compile(ctx context.Context, shard *ir.Module, optLevel int) (
 			args = slices.Concat(args, literalFlags)
 			assembly, err = e.generate(ctx, args, input)
 		}
-		if errors.Is(err, repair.ErrLost) {
-			sfi.HideParams(shard)
+		for _, simplify := range []func(*ir.Module){sfi.HideParams, forbidJumpTables} {
+			if !errors.Is(err, repair.ErrLost) {
+				break
+			}
+			simplify(shard)
 			if input, err = bitcode.Write(shard); err == nil {
 				assembly, err = e.generate(ctx, slices.Concat(args, cautiousFlags), input)
 			}
@@ -102,6 +105,13 @@ func (e *BackEnd) compile(ctx context.Context, shard *ir.Module, optLevel int) (
 var cautiousFlags = []string{
 	"-enable-tail-merge=false", "-disable-branch-fold", "-disable-machine-licm", "-disable-postra-machine-licm", "-disable-machine-cse",
 	"-disable-machine-sink", "-disable-postra-machine-sink",
+}
+
+// forbidJumpTables is the last resort. Where many values are live, llc may spill a table's entry before it jumps there.
+func forbidJumpTables(shard *ir.Module) {
+	for _, f := range shard.Functions() {
+		f.Attrs = f.Attrs.WithFunc(append(slices.Clip(f.Attrs.OfFunc()), ir.StringAttr("no-jump-tables", "true")))
+	}
 }
 
 // literalFlags keep llc from deriving a public value from a secret one, which only looks like a leak, and from some real ones.
