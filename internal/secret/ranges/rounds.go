@@ -217,7 +217,7 @@ func (f *Finder) Rounds(around *ir.Loop) (rounds int64) {
 	l := f.look(around)
 	for _, test := range l.tests() {
 		n, _ := l.counted(test)
-		rounds = fewer(fewer(rounds, n), l.untilZero(test))
+		rounds = fewer(fewer(rounds, n), fewer(l.untilZero(test), l.untilXor(test)))
 	}
 	return fewer(rounds, l.settledExits())
 }
@@ -387,6 +387,28 @@ func (l loop) untilZero(test relation) int64 {
 		}
 	}
 	return 0
+}
+
+// untilXor bounds a loop that counts up until (counter ^ x) == constant, which the optimizer makes of counter == (x ^ constant).
+func (l loop) untilXor(test relation) int64 {
+	v, constant := test.x, test.y
+	if v.Op == ir.OpConst {
+		v, constant = constant, v
+	}
+	if test.pred != ir.NE || v.Op != ir.OpXor || constant.Op != ir.OpConst || constant.Int >= 1<<30 {
+		return 0
+	}
+	counter, fixed := v.Args[0], v.Args[1]
+	if l.varies(fixed) {
+		counter, fixed = fixed, counter
+	}
+	sum := l.split(counter, func(v *ir.Value) bool { return !l.varies(v) })
+	p, first, other := l.progression(sum), l.opening(sum), l.Of(fixed, l.Header).Unsigned(v.Type)
+	if l.varies(fixed) || p.slope <= 0 || p.waves || first == Any || other == Any || other.High >= 1<<30 {
+		return 0
+	}
+	last := int64(1)<<bits.Len64(uint64(other.High)|constant.Int) - 1
+	return max(last-first.Low, 0)/p.slope + 1
 }
 
 // settledExits bounds a loop in which, after some rounds, no branch can go another way than before.
