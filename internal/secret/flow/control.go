@@ -251,8 +251,10 @@ func taken(branch *ir.Value, on interval.Set) *ir.Block {
 }
 
 func (f *frame) mayLeave(branch *ir.Value) bool {
-	l := f.loopOf[branch.Block.ID]
-	return slices.ContainsFunc(branch.Targets, func(to *ir.Block) bool { return !l.holds(f.loopOf[to.ID]) })
+	l, cycle := f.loopOf[branch.Block.ID], f.flow.CycleOf[branch.Block.ID]
+	return slices.ContainsFunc(branch.Targets, func(to *ir.Block) bool {
+		return !l.holds(f.loopOf[to.ID]) || cycle != nil && !cycle.Holds(f.flow.CycleOf[to.ID])
+	})
 }
 
 // count notes a test that could have ended a loop, and has a known result. One that sees the same numbers as in the
@@ -309,7 +311,7 @@ func (f *frame) follow(to *ir.Block) {
 			}
 		}
 	}
-	if f.control != nil && f.control.OfBlock(to).Taint != 0 {
+	if f.control != nil && f.control.OfBlock(to).Taint != 0 || len(f.laterSides) > 0 && f.loopOf[to.ID].header == to {
 		f.noteSide(to)
 	}
 	earlier := f.arrivals[to.ID]

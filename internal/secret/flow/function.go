@@ -50,7 +50,7 @@ type loop struct {
 	header   *ir.Block // nil for the whole function
 	parent   *loop
 	depth    int
-	members  []*ir.Block // its own blocks and the headers of its inner loops, in reverse postorder
+	members  []*ir.Block // its own blocks and the headers of its inner loops, in the order in which they run
 	escaping []*ir.Value // what it computes and code outside uses
 }
 
@@ -70,7 +70,9 @@ func (e *engine) function(g *ir.Global) *function {
 		bounds: e.coarse.Secrets(g), uses: g.Uses(), isExempt: marks.IsExempt(g), secrets: make([]*leak.Step, g.NumValues), memos: map[uint64][]*memo{},
 	}
 	e.functions[g] = f
-	f.findLoops()
+	if f.findLoops(); e.repairs && !f.flow.Irreducible {
+		f.orderAsLinearized()
+	}
 	secret := leak.Secrecy{Taint: leak.Lasting}
 	for _, b := range f.flow.Order {
 		for _, v := range b.Values {
@@ -151,5 +153,23 @@ func (f *function) findLoops() {
 				}
 			}
 		}
+	}
+}
+
+// orderAsLinearized has the blocks run as they will in linearized code, where each side sees the stores of those before it.
+// There a loop also holds the blocks through which it is left early, and goes on after them.
+func (f *function) orderAsLinearized() {
+	order, rank := slices.Clone(f.flow.Order), f.flow.LinearRank()
+	slices.SortFunc(order, func(a, b *ir.Block) int { return rank[a.ID] - rank[b.ID] })
+	f.body.members = nil
+	for _, b := range order {
+		if around := f.flow.LoopOf[b.ID]; around != f.flow.CycleOf[b.ID] {
+			f.loopOf[b.ID] = f.loopOf[around.Header.ID]
+		}
+		l := f.loopOf[b.ID]
+		if l.header == b {
+			l.members, l.parent.members = nil, append(l.parent.members, b)
+		}
+		l.members = append(l.members, b)
 	}
 }

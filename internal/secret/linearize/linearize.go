@@ -74,10 +74,10 @@ type linearizer struct {
 func linearize(p *predicator, c *taint.Control, isSecret map[*ir.Value]*taint.Step) {
 	f := p.function
 	l := &linearizer{
-		predicator: p, control: c, isSecret: isSecret, children: make([][]*ir.Block, f.NumBlocks), beyond: make([][]*ir.Block, f.NumBlocks),
+		predicator: p, control: c, isSecret: isSecret,
 		escaping: map[*ir.Value]bool{}, renamed: map[*ir.Value]*ir.Value{}, values: map[variable]*ir.Value{},
 	}
-	if l.nest(); p.hardener.target.Mimicry {
+	if l.children, l.beyond = c.Nest(); p.hardener.target.Mimicry {
 		l.surveySides()
 	}
 	for v := range f.Instructions() {
@@ -101,20 +101,6 @@ func linearize(p *predicator, c *taint.Control, isSecret map[*ir.Value]*taint.St
 	}
 	f.Replace(l.renamed)
 	f.RepairSSA()
-}
-
-func (l *linearizer) nest() {
-	c := l.control
-	for _, b := range c.Order[1:] {
-		if cfg.OnlyTraps(b) {
-			continue
-		}
-		parent, list := c.Dom.Parent(b), l.children
-		for around := c.LoopOf[parent.ID]; around != nil && !c.Contains(around, b); around = around.Parent {
-			parent, list = around.Header, l.beyond
-		}
-		list[parent.ID] = append(list[parent.ID], b)
-	}
 }
 
 func (l *linearizer) set(v variable, to *ir.Value) {

@@ -216,6 +216,15 @@ CASE(other_side) {
   } else {
     keep(out + 2, s + 3);
   }
+  if (s[6] & 1 && known[0] & 1) keep(out + 5, s + 7);
+  else if (out[5] & 1) keep(out + 6, known);
+  for (unsigned i = 0; i < known[3]; i++) {
+    if (out[7] & 1) keep(out + 8, known);
+    if (s[8 + i] & 1) {
+      keep(out + 7, s + 20);
+      break;
+    }
+  }
   if (s[4] & 1) return keep(out + 4, s + 5), 1;
   return out[out[4] % 16];
 }
