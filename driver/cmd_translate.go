@@ -13,6 +13,7 @@ import (
 	"github.com/rules-pnacl/pnacl/driver/internal/jobs"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
+	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 	"github.com/rules-pnacl/pnacl/translator"
 )
 
@@ -39,7 +40,9 @@ func newTranslateCommand(s *session) *cobra.Command {
 			}
 			pexe, readErr := s.ReadInput(input) // a dry run needs no input
 			suffix, perm := ".nexe", cli.ExecutableFile
-			if cli.IsLibraryPexe(pexe) {
+			if target.IsWasm() {
+				suffix, perm = wasm.Suffix, cli.DataFile
+			} else if cli.IsLibraryPexe(pexe) {
 				suffix, perm = ".module", cli.DataFile
 			}
 			if output == "" {
@@ -64,8 +67,8 @@ func newTranslateCommand(s *session) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&arch, "arch", "host", "the `ISA`: "+strings.Join(isa.Names(), ", ")+", riscv32-ami or host")
-	flags.StringVarP(&output, "output", "o", "", "write to `OUT` (default NAME.nexe, or NAME.module for a library)")
+	flags.StringVar(&arch, "arch", "host", "the `ISA`: "+strings.Join(isa.Names(), ", ")+", wasm32, riscv32-ami or host")
+	flags.StringVarP(&output, "output", "o", "", "write to `OUT` (default NAME.nexe, NAME.module for a library, or NAME.wasm)")
 	flags.IntVarP(&options.OptLevel, "optimize", "O", cli.DefaultOptLevel(), "optimize at `LEVEL` 0 to 3")
 	flags.StringVar(&options.CPU, "mcpu", "", "use the instructions of `CPU`, as LLVM names it")
 	flags.StringSliceVar(&options.Attributes, "mattr", nil, "add or remove CPU `FEATURES`, as in +avx2,-bmi")

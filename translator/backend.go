@@ -12,6 +12,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/translator/internal/elf"
 	"github.com/rules-pnacl/pnacl/translator/internal/mimicry"
+	"github.com/rules-pnacl/pnacl/translator/internal/wasm"
 )
 
 // A backEnd turns confined IR into one kind of file. Only it knows the file's format and the tools that write it.
@@ -29,14 +30,20 @@ type backEnd interface {
 }
 
 func (u *unit) newBackEnd() (backEnd, error) {
-	config := elf.Config{
-		Toolchain: u.Toolchain, Target: u.Target, OptLevel: u.OptLevel,
-		Image: u.image, CPUNeeds: u.features, Interface: u.libraryInterface, Annotations: u.annotations,
-	}
+	var shards *cache.Cache
 	if !u.NoCache {
-		config.Cache = cache.Of(u.Toolchain)
+		shards = cache.Of(u.Toolchain)
 	}
-	return elf.New(u.module, config)
+	if u.Target.IsWasm() {
+		return wasm.New(wasm.Config{
+			Toolchain: u.Toolchain, Cache: shards, Target: u.Target, OptLevel: u.OptLevel,
+			Program: u.wasm, Interface: u.libraryInterface, Annotations: u.annotations,
+		})
+	}
+	return elf.New(u.module, elf.Config{
+		Toolchain: u.Toolchain, Cache: shards, Target: u.Target, OptLevel: u.OptLevel,
+		Image: u.image, CPUNeeds: u.features, Interface: u.libraryInterface, Annotations: u.annotations,
+	})
 }
 
 // generateCode compiles the shards in parallel, and links them.
@@ -94,7 +101,7 @@ func (u *unit) compileAndLink(ctx context.Context, shards []*ir.Module) (file []
 		return nil, err
 	}
 	err = u.Jobs.run(ctx, func() (err error) {
-		if file, err = back.Link(ctx, objects); err != nil {
+		if file, err = back.Link(ctx, objects); err != nil || u.Target.IsWasm() { // its engine validates it
 			return err
 		}
 		if u.Target.Mimicry {

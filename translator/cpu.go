@@ -13,7 +13,7 @@ import (
 
 // fitCPU leaves of a CPU that is not the baseline only what the validator knows.
 func (u *unit) fitCPU(ctx context.Context) error {
-	if u.Target.IsBaseline() {
+	if u.Target.IsBaseline() || u.Target.IsWasm() {
 		return nil
 	}
 	features, err := u.cpuFeatures(ctx)

@@ -23,7 +23,7 @@ func (u *unit) keepFramePointers(context.Context) error {
 	// A 32-bit ISA has too few registers to give one up unasked, and RISC-V's large frames would often be compiled twice.
 	byDefault := len(u.module.NamedNodes("llvm.dbg.cu")) > 0 && u.Target.Bits == 64 && !u.Target.IsRISCV() && !asked["none"]
 	// The checks of secrets and annotations know a frame by the stack pointer alone.
-	possible := !u.Target.IsModule && !u.Target.Simulated && abi.SecretMode(u.module) == "" && u.annotations == nil
+	possible := !u.Target.IsWasm() && !u.Target.IsModule && !u.Target.Simulated && abi.SecretMode(u.module) == "" && u.annotations == nil
 	if possible && (u.FramePointers || asked["all"] || byDefault) {
 		chained := *u.Target
 		chained.CodeFlags = append(slices.Clip(chained.CodeFlags), framePointerFlag)

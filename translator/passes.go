@@ -15,6 +15,7 @@ import (
 	"github.com/rules-pnacl/pnacl/translator/internal/lower"
 	"github.com/rules-pnacl/pnacl/translator/internal/mimicry"
 	"github.com/rules-pnacl/pnacl/translator/internal/sfi"
+	"github.com/rules-pnacl/pnacl/translator/internal/wasm"
 )
 
 // unit is one pexe on its way to one ISA.
@@ -26,6 +27,7 @@ type unit struct {
 	layout *lower.Layout
 
 	image            *sfi.Image
+	wasm             *wasm.Program  // in place of the image
 	features         []string       // what the code may use beyond the ISA's baseline
 	libraryInterface string         // "" in a program
 	annotations      *dwarf.Tracker // nil if there are none
@@ -96,6 +98,11 @@ func (u *unit) trackAnnotations(context.Context) (err error) {
 }
 
 func (u *unit) sandbox(context.Context) error {
+	if u.Target.IsWasm() {
+		var err error
+		u.module, u.wasm, err = wasm.Lower(u.module, u.layout, u.Target, u.annotations != nil)
+		return err
+	}
 	u.module, u.image = sfi.Apply(u.module, u.layout, u.Target)
 	return nil
 }

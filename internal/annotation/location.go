@@ -14,6 +14,7 @@ type Location struct {
 	Address   uint64
 	InMemory  bool
 	Registers []int // by their numbers in DWARF
+	InLocals  bool  // whether the registers are a WebAssembly function's locals
 	Constant  uint64
 }
 
@@ -21,7 +22,9 @@ type Location struct {
 func (l Location) Describe(target *isa.Target) string {
 	var parts []string
 	for _, r := range slices.Backward(l.Registers) {
-		if names := target.Registers.Names; r < len(names) {
+		if l.InLocals {
+			parts = append(parts, fmt.Sprint("local ", r))
+		} else if names := target.Registers.Names; r < len(names) {
 			parts = append(parts, names[r])
 		}
 	}

@@ -83,6 +83,7 @@ type Global struct {
 	Meta        []Attachment // !dbg too
 	Origin      string       // the object that it came from, for messages
 
+	AddrSpace             int // of a variable
 	Constant              bool
 	ExternallyInitialized bool
 	Init                  *Value // a variable's initializer, or an alias's target; nil in a declaration
@@ -103,6 +104,11 @@ func NewGlobal(kind GlobalKind, name string, t *Type) *Global {
 	g := &Global{Kind: kind, Name: name, Type: t}
 	g.refs = []*Value{{Op: OpGlobal, Type: Ptr, Global: g}}
 	return g
+}
+
+// MoveTo puts a variable that nothing uses yet in another address space. Only the writer of bitcode knows those.
+func (g *Global) MoveTo(addrSpace int) {
+	g.AddrSpace, g.Ref().Type = addrSpace, Intern(Type{Kind: PtrKind, AddrSpace: addrSpace})
 }
 
 // Ref is g's address as an operand.

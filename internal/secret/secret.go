@@ -88,14 +88,16 @@ func duplicate(m *ir.Module) (*ir.Module, error) {
 }
 
 // Harden does to a verified pexe what its -fsecret asked for, and takes the marks out. In every mode, what is
-// branch-free in the pexe stays so on target.
+// branch-free in the pexe stays so on a native target.
 func Harden(pexe *ir.Module, target *isa.Target) error {
 	defer marks.Drop(pexe, func(abi.Mark) bool { return true })
 	if !marks.Present(pexe) {
 		return nil
 	}
 	var err error
-	if mode := abi.SecretMode(pexe); mode == Linearize {
+	if mode := abi.SecretMode(pexe); target.IsWasm() {
+		return refuseForWasm(pexe, mode)
+	} else if mode == Linearize {
 		err = linearize.Run(pexe, target)
 	} else {
 		a := taint.Analyse(pexe)
@@ -111,6 +113,23 @@ func Harden(pexe *ir.Module, target *isa.Target) error {
 	}
 	if err := ir.Check(pexe); err != nil {
 		return fmt.Errorf("after hardening: %w", err)
+	}
+	return nil
+}
+
+// refuseForWasm returns nil for the mode that demands nothing.
+func refuseForWasm(pexe *ir.Module, mode string) error {
+	if mode == Warn {
+		return nil
+	}
+	for _, f := range pexe.Functions() {
+		for v := range f.Instructions() {
+			if marks.StartsSecret(v) {
+				return diag.Errorf(v.Pos(), "-fsecret=%s demands constant time, which wasm32 cannot give to the secret in %s", mode, f.Name).
+					Note("an engine compiles WebAssembly again, and may turn any choice into a branch").
+					Note("translate for a native ISA; or link with -fsecret=warn, if the secret may show in the timing")
+			}
+		}
 	}
 	return nil
 }

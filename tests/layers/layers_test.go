@@ -26,6 +26,7 @@ native: base
 	internal/target/isa            trusted
 	internal/target/cdecl          trusted
 	internal/target/lines
+	internal/target/wasm
 	internal/target/nexe           trusted
 	internal/target/embedded       trusted
 
@@ -91,6 +92,7 @@ lowering: abi
 
 translator: lowering secrets dwarf toolchain
 	translator/internal/elf
+	translator/internal/wasm
 	translator
 
 simulator: native

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"os"
 	"syscall"
+	"slices"
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
@@ -12,7 +13,7 @@ import (
 func TestRunPassesStreamsAndStatus(t *testing.T) {
 	u := newUser(t)
 	u.stdin = "from stdin\n"
-	for _, target := range isa.Named() {
+	for _, target := range slices.Concat(isa.All, isa.Variants, isa.OnRequest) {
 		if testing.Short() && !target.RunsHere() || target.Label() == "x86-64-v4" && !target.RunsHere() { // qemu has no AVX-512
 			continue
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/timing"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 	"github.com/rules-pnacl/pnacl/toolchain"
 	"github.com/rules-pnacl/pnacl/translator"
 )
@@ -69,6 +70,10 @@ func (s *Session) translate(ctx context.Context, pexe []byte, request boxRequest
 
 func validateResult(ctx context.Context, result []byte, target *isa.Target) error {
 	defer timing.Phase(ctx, "translate: validate the result")()
+	if target.IsWasm() { // its engine validates it
+		_, err := wasm.Open(result)
+		return err
+	}
 	file, err := nexe.Open(result)
 	if err == nil && file.Target.Name != target.Name {
 		err = fmt.Errorf("it is for %s", file.Target.Name)
@@ -141,13 +146,24 @@ func (s *Session) furnishBox(ctx context.Context, tc *toolchain.Toolchain, targe
 		return b, context.Cause(ctx)
 	}
 	defer s.slots().Release(1)
-	// Only the child knows which of the two it needs, so it reports one that a sysroot or an ISA lacks.
-	support, err := tc.Runtime(ctx, target.Name)
-	helpers, _ := tc.Builtins(ctx, target.Name)
-	if b.Reads = append(b.Reads, support, helpers); store == nil {
+	objects, err := runtimeObjects(ctx, tc, target)
+	if b.Reads = append(b.Reads, objects...); store == nil {
 		return b, nil
 	}
 	return b, err
+}
+
+// runtimeObjects returns two. Only the child knows which it needs, so it reports one that a sysroot or an ISA lacks.
+func runtimeObjects(ctx context.Context, tc *toolchain.Toolchain, target *isa.Target) ([]string, error) {
+	if target.IsWasm() {
+		module, _ := target.ForModule()
+		forProgram, err := tc.WasmRuntime(ctx, target)
+		forLibrary, _ := tc.WasmRuntime(ctx, module)
+		return []string{forProgram, forLibrary}, err
+	}
+	support, err := tc.Runtime(ctx, target.Name)
+	helpers, _ := tc.Builtins(ctx, target.Name)
+	return []string{support, helpers}, err
 }
 
 // emulated is for a driver that itself runs under qemu, on a kernel that does not start qemu for it.

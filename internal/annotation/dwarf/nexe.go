@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
@@ -15,7 +16,17 @@ func (t *Tracker) Describe(ctx context.Context, tools *llvm.Tools, data []byte) 
 	if err != nil {
 		return nil, err
 	}
-	list, err := t.locateAll(file)
+	symbols, err := file.Symbols()
+	if err != nil {
+		return nil, err
+	}
+	var sites []Site
+	for _, s := range symbols {
+		if text, isSite := s.Site(); isSite {
+			sites = append(sites, Site{s.Address, strings.Fields(text)[1:]})
+		}
+	}
+	list, err := t.locateAll(file, file.Target, sites)
 	if err != nil {
 		return nil, err
 	}

@@ -8,11 +8,18 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
-	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
-// Read returns the annotations of a nexe, from its DWARF alone.
-func Read(file *nexe.File) ([]*annotation.Annotation, error) {
+// File is a nexe or a WebAssembly module.
+type File interface {
+	HasSection(name string) bool
+	ReadSection(name string) ([]byte, error)
+	DWARF() (*dwarf.Data, error)
+	AddressSize() int
+}
+
+// Read returns the annotations of a file, from its DWARF alone.
+func Read(file File) ([]*annotation.Annotation, error) {
 	sections, err := readSections(file)
 	if err != nil || sections[infoSection] == nil {
 		return nil, err
@@ -24,7 +31,7 @@ func Read(file *nexe.File) ([]*annotation.Annotation, error) {
 	return readUnits(data, sections[locSection], file.AddressSize())
 }
 
-func readSections(file *nexe.File) (contents map[string][]byte, err error) {
+func readSections(file File) (contents map[string][]byte, err error) {
 	contents = map[string][]byte{}
 	for _, name := range Sections {
 		if contents[name], err = file.ReadSection(name); err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
-	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // A region is the code that runs between an annotation's points of entry and exit, however it was inlined, copied
@@ -151,9 +151,9 @@ func (t *Tracker) locate(f *ir.Global) {
 	}
 }
 
-// locateAll returns the annotations with their places in the linked nexe.
-func (t *Tracker) locateAll(file *nexe.File) ([]*annotation.Annotation, error) {
-	if err := errors.Join(t.readSites(file), t.readLines(file)); err != nil {
+// locateAll returns the annotations with their places in the linked file.
+func (t *Tracker) locateAll(file File, target *isa.Target, sites []Site) ([]*annotation.Annotation, error) {
+	if err := errors.Join(t.addSites(target, sites), t.readLines(file)); err != nil {
 		return nil, fmt.Errorf("cannot locate the annotations: %w", err)
 	}
 	for _, a := range t.list {
@@ -177,7 +177,7 @@ func dataRange(n *annotation.Name) []annotation.Range {
 	return nil
 }
 
-func (t *Tracker) readLines(file *nexe.File) error {
+func (t *Tracker) readLines(file File) error {
 	if !file.HasSection(".debug_line") {
 		return nil
 	}

@@ -11,15 +11,18 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
-	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
-// readSites reads the label of each capture and point.
-func (t *Tracker) readSites(file *nexe.File) error {
-	symbols, err := file.Symbols()
-	for _, s := range symbols {
-		if text, isSite := s.Site(); isSite && err == nil {
-			err = t.addSite(file.Target, s.Address, strings.Fields(text)[1:])
+// A Site is the place of a capture or a point. Its text ends with the places of its operands.
+type Site struct {
+	Address uint64
+	Words   []string
+}
+
+func (t *Tracker) addSites(target *isa.Target, sites []Site) error {
+	for _, s := range sites {
+		if err := t.addSite(target, s.Address, s.Words); err != nil {
+			return err
 		}
 	}
 	for _, a := range t.list {
@@ -31,7 +34,7 @@ func (t *Tracker) readSites(file *nexe.File) error {
 			v.Locations = slices.CompactFunc(v.Locations, func(l, m annotation.Location) bool { return l.Address == m.Address })
 		}
 	}
-	return err
+	return nil
 }
 
 func (t *Tracker) addSite(target *isa.Target, address uint64, words []string) error {
@@ -44,6 +47,8 @@ func (t *Tracker) addSite(target *isa.Target, address uint64, words []string) er
 	for _, operand := range words[3:] {
 		if number, isConstant := strings.CutPrefix(operand, "="); isConstant {
 			l.Constant, _ = strconv.ParseUint(number, 10, 64)
+		} else if index, err := strconv.Atoi(operand); err == nil && target.IsWasm() {
+			l.Registers, l.InLocals = append(l.Registers, index), true
 		} else if register := target.Registers.Number(operand); register >= 0 {
 			l.Registers = append(l.Registers, register)
 		} else {

@@ -70,6 +70,7 @@ func declarationOf(g *ir.Global) *ir.Global {
 	decl := &ir.Global{
 		Kind: ir.Variable, Name: g.Name, Type: g.Type, Visibility: g.Visibility, ThreadLocal: g.ThreadLocal,
 		UnnamedAddr: g.UnnamedAddr, DSOLocal: g.DSOLocal, Align: g.Align, Attrs: g.Attrs, Constant: g.Constant, CallConv: g.CallConv,
+		AddrSpace: g.AddrSpace,
 	}
 	if g.Type.Kind == ir.FuncKind {
 		decl.Kind = ir.Function
@@ -113,7 +114,7 @@ func (w *writer) writeGlobals() {
 		w.number(w.typeID(g.Type))
 		switch g.Kind {
 		case ir.Variable:
-			w.literal(bit(g.Constant) | 2)
+			w.literal(bit(g.Constant) | 2 | uint64(g.AddrSpace)<<2)
 			w.sparse(w.optionalConstantID(g.Init))
 			w.literal(linkage, align, w.sectionID(g), visibility, threadLocal, unnamedAddr, bit(g.ExternallyInitialized), 0)
 			w.sparse(w.comdatID(g), w.attrListID(g.Attrs))

@@ -71,6 +71,8 @@ type Target struct {
 	IntegerOnly bool
 	// Mimicry lets hardening use AMi's qualifiers in place of masks. The attribute -ami turns it off.
 	Mimicry bool
+	// WasmThreads says that a WebAssembly module shares its memory between threads.
+	WasmThreads bool
 
 	// Features maps each name of pnacl_has_feature to the LLVM feature behind it, or to "" if it always holds.
 	Features map[string]string
@@ -95,7 +97,7 @@ func Names() []string {
 }
 
 // Named lists every target that has a name, in the order in which a bundle lists them.
-func Named() []*Target { return slices.Concat(All, Variants, OnRequest) }
+func Named() []*Target { return slices.Concat(All, Variants, OnRequest, Wasm) }
 
 // Lookup finds an ISA or a variant by its name, or this machine's ISA by "host".
 func Lookup(name string) (*Target, error) {
@@ -122,6 +124,9 @@ func (t *Target) With(cpu string, attributes []string) (*Target, error) {
 		}
 		variant.Mimicry = t.Mimicry && len(attributes) == 0
 		return &variant, nil
+	}
+	if t.IsWasm() && (cpu != "" || len(attributes) > 0) {
+		return nil, fmt.Errorf("%s takes no -mcpu or -mattr, since its engine chooses the instructions; its one variant is %s", t.Name, wasm32Threads.Variant)
 	}
 	if cpu == "native" {
 		return nil, fmt.Errorf("the CPU %q would make the output depend on this machine: name a CPU", cpu)

@@ -21,7 +21,7 @@ func (t *Target) ForModule() (*Target, error) {
 	if t.Simulated {
 		return nil, fmt.Errorf("a library cannot be translated for %s, which runs only whole programs", t.Name)
 	}
-	if !t.IsBaseline() { // an older CPU runs some newer instructions, such as lzcnt, with another meaning
+	if !t.IsBaseline() && !t.IsWasm() { // an older CPU runs some newer instructions, such as lzcnt, with another meaning
 		return nil, fmt.Errorf("a library is translated only for the baseline of %s, since no host checks a module against its CPU: "+
 			"name no variant, -mcpu or -mattr", t.Name)
 	}

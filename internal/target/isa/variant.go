@@ -35,7 +35,7 @@ func (t *Target) Label() string {
 
 // IsBaseline reports whether the target is its ISA's own, with no other CPU and no more attributes.
 func (t *Target) IsBaseline() bool {
-	return slices.ContainsFunc(slices.Concat(All, OnRequest), func(base *Target) bool {
+	return slices.ContainsFunc(slices.Concat(All, OnRequest, []*Target{wasm32}), func(base *Target) bool {
 		return base.Name == t.Name && base.CPU == t.CPU && slices.Equal(base.Attributes, t.Attributes)
 	})
 }

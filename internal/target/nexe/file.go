@@ -32,7 +32,7 @@ func OpenELF(data []byte) (*File, error) {
 	}
 	f := &File{data: data, elf: file}
 	for _, t := range isa.Named() {
-		if t.Machine == file.Machine && t.Bits/8 == f.AddressSize() && file.Data == elf.ELFDATA2LSB {
+		if !t.IsWasm() && t.Machine == file.Machine && t.Bits/8 == f.AddressSize() && file.Data == elf.ELFDATA2LSB {
 			f.Target = t
 			break
 		}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
-	"github.com/rules-pnacl/pnacl/translator/internal/sfi"
+	"github.com/rules-pnacl/pnacl/translator/internal/lower"
 )
 
 // Assembly has one line table, which all compile units then share. A debugger would read the whole of it for each unit, and find
@@ -95,7 +95,7 @@ func shareOutRows(data *dwarf.Data, units []*compileUnit) (*lineFiles, error) {
 		}
 	}
 	for _, u := range units {
-		if path.Base(u.name) == sfi.NoSource {
+		if path.Base(u.name) == lower.NoSource {
 			u.rows = withGaps(u.rows)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/target/lines"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
-	"github.com/rules-pnacl/pnacl/translator/internal/sfi"
+	"github.com/rules-pnacl/pnacl/translator/internal/lower"
 )
 
 // sourceMap is what the DWARF says of the code.
@@ -154,7 +154,7 @@ func (m *sourceMap) name(function dwarf.Offset) string {
 		for f, hops := m.functions[function], 0; hops < 3; f, hops = m.functions[f.origin], hops+1 {
 			name, symbol = cmp.Or(name, f.name), cmp.Or(symbol, f.symbol)
 		}
-		m.names[function] = sfi.DisplayName(cmp.Or(symbol, name, "?"))
+		m.names[function] = lower.DisplayName(cmp.Or(symbol, name, "?"))
 	}
 	return m.names[function]
 }

@@ -138,6 +138,9 @@ func (f *function) nativeAddress(a address) *ir.Value {
 	}
 	if a.offset != 0 {
 		native = f.GEP(ir.I8, native, ir.Const(f.word, a.offset))
+		if f.machine.Reach().UnsignedOffset {
+			native.Flags |= ir.NUW
+		}
 	}
 	return native
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
-	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 func (f *function) annotation(v *ir.Value, name string) *ir.Value {
@@ -45,18 +44,13 @@ func (f *function) barrier(x *ir.Value) *ir.Value {
 func (f *function) site(kind string, annotation, index, x *ir.Value) {
 	line := fmt.Sprintf("%s %d %d", kind, annotation.Int, index.Int)
 	var operands []*ir.Value
-	var constraints []string
 	if x.Op == ir.OpConst {
 		line += fmt.Sprint(" =", x.Int)
 	} else {
 		operands = f.registers(x)
 	}
 	for i := range operands {
-		line, constraints = fmt.Sprint(line, " $", i), append(constraints, "r")
+		line = fmt.Sprint(line, " $", i)
 	}
-	text := `"` + nexe.SitePrefix + "${:uid} " + line + `":`
-	if kind == "p" { // without an instruction of its own, a point could share its address with a block that others jump to
-		text, constraints = text+"\nnop", append(constraints, "~{memory}")
-	}
-	Assembly(&f.Builder, ir.Void, &ir.Asm{Text: text, Constraints: strings.Join(constraints, ","), SideEffect: true}, operands...)
+	f.machine.Site(&f.Builder, line, kind == "p", operands)
 }

@@ -74,7 +74,7 @@ func (f *function) ownLine() *ir.Loc {
 
 // markPrologueEnd comes before the first statement. llc itself looks for that only up to the check of the stack.
 func (f *function) markPrologueEnd(next *ir.Value) {
-	if !f.debug.inPrologue || next.Op.IsDebug() {
+	if !f.debug.inPrologue || next.Op.IsDebug() || f.target.IsWasm() { // its code has no labels
 		return
 	}
 	at := f.Builder
@@ -158,11 +158,11 @@ func (f *function) debugValue(v *ir.Value) *ir.Value {
 
 // DescribeVariables carries over the debug information. LLVM locates a global only by a symbol, and the
 // program's variables have none: so all hang on one byte, with an expression that ignores its address.
-// threadPointer is the operations that push the thread pointer.
-func (p *Program) DescribeVariables(threadPointer []uint64) {
+// threadPointer is the operations that push the thread pointer; without any, thread-locals get no place.
+func (p *Program) DescribeVariables(threadPointer []uint64) (holder *ir.Global) {
 	units := p.pexe.NamedNodes("llvm.dbg.cu")
 	p.out.SetDebugUnits(units...)
-	holder := p.out.Add(ir.NewGlobal(ir.Variable, "pnacl.variables", ir.I8))
+	holder = p.out.Add(ir.NewGlobal(ir.Variable, "pnacl.variables", ir.I8))
 	holder.Init, holder.Constant, holder.Visibility, holder.DSOLocal = ir.Zero(ir.I8), true, ir.Hidden, true
 	locate := func(global *ir.MD, start, rest []uint64) {
 		where := ir.NewExpression(slices.Concat([]uint64{ir.DWOpConstU, 0, ir.DWOpAnd}, start, p.inSandbox(rest, true))...)
@@ -177,11 +177,12 @@ func (p *Program) DescribeVariables(threadPointer []uint64) {
 	}
 	for _, unit := range units {
 		for _, global := range unit.Get(ir.FieldGlobals).Members() {
-			if where := global.Get(ir.FieldExpr).ExpressionOps(); len(where) > 0 && where[0] == abi.DebugThreadPointer {
+			if where := global.Get(ir.FieldExpr).ExpressionOps(); threadPointer != nil && len(where) > 0 && where[0] == abi.DebugThreadPointer {
 				locate(global, append(slices.Clip(threadPointer), ir.DWOpPlus), where[1:])
 			}
 		}
 	}
+	return holder
 }
 
 // FunctionPointers has the pointer of each translated function that has one, by its symbol.

@@ -93,19 +93,19 @@ func (l *Layout) pointer(c *ir.Value) uint32 {
 
 // ImageSize is the length of the data that a nexe carries. A small pexe can make it large, by a gap between two variables.
 func (l *Layout) ImageSize() (size uint64) {
-	l.eachPiece(func(at uint64, data []byte) { size = at + uint64(len(data)) })
+	l.EachPiece(func(at uint64, data []byte) { size = at + uint64(len(data)) })
 	return size
 }
 
 // Image is the memory from abi.DataStart, up to its last byte that is not zero.
 func (l *Layout) Image() []byte {
 	image := make([]byte, l.ImageSize())
-	l.eachPiece(func(at uint64, data []byte) { copy(image[at:], data) })
+	l.EachPiece(func(at uint64, data []byte) { copy(image[at:], data) })
 	return image
 }
 
-// eachPiece visits the parts of the image that are not all zero, in order.
-func (l *Layout) eachPiece(yield func(at uint64, data []byte)) {
+// EachPiece visits the parts of the image that are not all zero, in order. Their places count from abi.DataStart.
+func (l *Layout) EachPiece(yield func(at uint64, data []byte)) {
 	var walk func(at uint64, c *ir.Value)
 	walk = func(at uint64, c *ir.Value) {
 		var data []byte

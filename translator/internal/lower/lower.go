@@ -50,8 +50,10 @@ type Machine interface {
 	// TrapInCaller is Trap, but the report names the function's caller.
 	TrapInCaller(b *ir.Builder, reason *ir.Value)
 
-	// Symbol makes a new symbol from a name of the pexe.
-	Symbol(name string) string
+	// Site marks this place in the code with a text, in which $0 and so on stand for where the operands lie.
+	// A point must also have an address of its own, and no access moves across it.
+	Site(b *ir.Builder, text string, isPoint bool, operands []*ir.Value)
+
 	// NewFunction declares a function, which is in no module yet.
 	NewFunction(symbol string, t *ir.Type, hints ir.AttrSet) *ir.Global
 	// Call calls such a function.
@@ -64,6 +66,7 @@ type Machine interface {
 type Reach struct {
 	Lowest, Highest int64 // of a constant offset; the access's size counts towards Highest
 	Wraps           bool  // whether the sum is cut to 32 bits, so that an index may be any i32
+	UnsignedOffset  bool  // whether llc folds an offset into an access only if it is told that the sum does not wrap
 }
 
 // A Table emits a call of the function with an i32 index that is known to lie within it.
@@ -84,6 +87,7 @@ type Program struct {
 	tables   map[*group]Table
 	adapters map[string]*ir.Global // by symbol
 	services map[string]int
+	taken    map[string]int // how often each symbol has been asked for
 
 	isLibrary bool
 	hostCalls map[*ir.Type]*ir.Global
@@ -95,7 +99,7 @@ func NewProgram(pexe *ir.Module, layout *Layout, target *isa.Target, machine Mac
 	p := &Program{
 		pexe: pexe, layout: layout, target: target, machine: machine, word: ir.Int(target.Bits), out: out, symbols: out.Symbols(),
 		native: map[*ir.Global]*ir.Global{}, tables: map[*group]Table{}, adapters: map[string]*ir.Global{}, services: map[string]int{},
-		isLibrary: abi.IsLibrary(pexe), hostCalls: map[*ir.Type]*ir.Global{}, returns: map[*ir.Global]bool{},
+		isLibrary: abi.IsLibrary(pexe), hostCalls: map[*ir.Type]*ir.Global{}, returns: map[*ir.Global]bool{}, taken: map[string]int{},
 	}
 	for slot, s := range abi.Services {
 		p.services[s.Name] = slot
@@ -106,7 +110,7 @@ func NewProgram(pexe *ir.Module, layout *Layout, target *isa.Target, machine Mac
 // Function is the translation of f. Its body is made by Finish.
 func (p *Program) Function(f *ir.Global) *ir.Global {
 	if p.native[f] == nil {
-		native := p.machine.NewFunction(p.machine.Symbol(f.Name), signature(f.Type), hints(f))
+		native := p.machine.NewFunction(p.symbol(f.Name), signature(f.Type), hints(f))
 		native.Meta = ir.SetMeta(nil, "dbg", ir.FindMeta(f.Meta, "dbg"))
 		p.native[f], p.queue = native, append(p.queue, f)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/internal/target/validate"
+	"github.com/rules-pnacl/pnacl/translator/internal/lower"
 )
 
 // This file tells a debugger where the sandbox and the thread block lie. LLVM passes on only a few of DWARF's operations, so
@@ -62,4 +63,13 @@ func correctMetadata(m *ir.Module) {
 			}
 		}
 	})
+}
+
+// Site is a label, which the back end finds among the linked file's symbols.
+func (m *machine) Site(b *ir.Builder, line string, isPoint bool, operands []*ir.Value) {
+	text, constraints := `"`+nexe.SitePrefix+"${:uid} "+line+`":`, slices.Repeat([]string{"r"}, len(operands))
+	if isPoint { // without an instruction of its own, a point could share its address with a block that others jump to
+		text, constraints = text+"\nnop", append(constraints, "~{memory}")
+	}
+	lower.Assembly(b, ir.Void, &ir.Asm{Text: text, Constraints: strings.Join(constraints, ","), SideEffect: true}, operands...)
 }

@@ -1,9 +1,7 @@
 package sfi
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
@@ -24,25 +22,6 @@ func (m *machine) NewFunction(name string, t *ir.Type, hints ir.AttrSet) *ir.Glo
 	}
 	f.Attrs = m.passing(t).WithFunc(hints)
 	return f
-}
-
-// Symbol makes a unique symbol that means nothing to LLVM, the assembler or the linker.
-func (m *machine) Symbol(name string) string {
-	const longest = 1024
-	name = strings.Map(func(r rune) rune {
-		if r >= '0' && r <= '9' || r >= 'A' && r <= 'Z' || r >= 'a' && r <= 'z' {
-			return r
-		}
-		return '_'
-	}, name[:min(len(name), longest)])
-	if name == "" || name[0] <= '9' || name == "llvm" {
-		name = "_" + name
-	}
-	m.taken[name]++
-	if n := m.taken[name]; n > 1 {
-		return fmt.Sprint(name, ".", n, nexe.Suffix)
-	}
-	return name + nexe.Suffix
 }
 
 func (m *machine) Call(b *ir.Builder, callee *ir.Value, t *ir.Type, args []*ir.Value) *ir.Value {

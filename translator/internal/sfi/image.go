@@ -1,11 +1,8 @@
 package sfi
 
 import (
-	"github.com/ianlancetaylor/demangle"
-
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
-	"github.com/rules-pnacl/pnacl/internal/target/lines"
 	"github.com/rules-pnacl/pnacl/translator/internal/lower"
 	"github.com/rules-pnacl/pnacl/translator/internal/repair"
 )
@@ -32,7 +29,7 @@ func (m *machine) describe(pexe *ir.Module, layout *lower.Layout, program *lower
 	}
 	image.Names = map[string]string{}
 	for _, f := range program.Finish() {
-		image.Names[program.Function(f).Name] = DisplayName(f.Name)
+		image.Names[program.Function(f).Name] = lower.DisplayName(f.Name)
 	}
 }
 
@@ -47,13 +44,4 @@ func (m *machine) entry(pexe *ir.Module, program *lower.Program, name string, pa
 		m.Trap(b, ir.Const32(int64(abi.TrapNotAFunction)))
 	}
 	return wrapper.Name
-}
-
-// DisplayName is how a trap names a function: demangled, and with nothing that a terminal would obey.
-func DisplayName(name string) string {
-	const longestLog2 = 10
-	if len(name) < 1<<longestLog2 {
-		name = demangle.Filter(name, demangle.NoRust, demangle.MaxLength(longestLog2))
-	}
-	return lines.Printable(name)
 }

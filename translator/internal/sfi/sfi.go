@@ -22,14 +22,13 @@ type machine struct {
 	thread *ir.Global // the thread block, once it is used as a variable
 
 	symbols *ir.Symbols
-	taken   map[string]int // how often each symbol has been asked for
 }
 
 // Apply translates the functions of pexe that can run. It returns them, and what else their image must hold.
 func Apply(pexe *ir.Module, layout *lower.Layout, target *isa.Target) (*ir.Module, *Image) {
 	out := &ir.Module{Source: "pexe", Triple: target.Triple, DataLayout: target.DataLayout}
-	m := &machine{target: target, word: ir.Int(target.Bits), out: out, image: new(Image), symbols: out.Symbols(), taken: map[string]int{}}
-	adoptInlinedLines(pexe)
+	m := &machine{target: target, word: ir.Int(target.Bits), out: out, image: new(Image), symbols: out.Symbols()}
+	lower.AdoptInlinedLines(pexe)
 	program := lower.NewProgram(pexe, layout, target, m, out)
 	m.describe(pexe, layout, program)
 	if len(pexe.NamedNodes("llvm.dbg.cu")) > 0 {

@@ -1,4 +1,4 @@
-package sfi
+package lower
 
 import (
 	"slices"
@@ -6,12 +6,12 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
-// NoSource names the compile unit of the functions that adoptInlinedLines describes.
+// NoSource names the compile unit of the functions that AdoptInlinedLines describes.
 const NoSource = "<no debug information>"
 
-// adoptInlinedLines keeps the lines and variables of code that was inlined into a function without debug information, such as
+// AdoptInlinedLines keeps the lines and variables of code that was inlined into a function without debug information, such as
 // a comparison into qsort. llc would drop them. The function gets a description, in which its own code has line 0.
-func adoptInlinedLines(pexe *ir.Module) {
+func AdoptInlinedLines(pexe *ir.Module) {
 	const fullDebug, isDefinition, isOptimized = 1, 8, 16
 	units := pexe.NamedNodes("llvm.dbg.cu")
 	if len(units) == 0 {
