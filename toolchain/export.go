@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -13,7 +14,7 @@ import (
 )
 
 // Export writes a sysroot for Options.Sysroot into dir: include, lib and share as in Sysroot, with SIMDe
-// and the optional libraries, and runtime/ARCH.o and runtime/ARCH-builtins.bc for every ISA. It can be moved, and its bytes do not depend on dir.
+// and the optional libraries, and the runtime's objects for every target. It can be moved, and its bytes do not depend on dir.
 func (t *Toolchain) Export(ctx context.Context, dir string) error {
 	if t.prebuilt != "" {
 		return copyPrebuilt(t.prebuilt, dir)
@@ -37,19 +38,35 @@ func (t *Toolchain) Export(ctx context.Context, dir string) error {
 			return err
 		}
 		files[prebuiltSIMDeLicense] = files[SIMDeFolder+"/"+simdeLicense]
-		for _, target := range slices.Concat(isa.All, isa.OnRequest) {
-			for _, build := range []func(context.Context, string) (string, error){t.Runtime, t.Builtins} {
-				object, err := build(ctx, target.Name)
-				if err != nil {
-					return err
-				}
-				if files["runtime/"+filepath.Base(object)], err = os.ReadFile(object); err != nil {
-					return err
-				}
-			}
+		if err := t.addRuntimes(ctx, files); err != nil {
+			return err
 		}
 		return files.write(dir)
 	})
+}
+
+func (t *Toolchain) addRuntimes(ctx context.Context, files tree) error {
+	add := func(object string, err error) error {
+		if err == nil {
+			files["runtime/"+filepath.Base(object)], err = os.ReadFile(object)
+		}
+		return err
+	}
+	for _, target := range slices.Concat(isa.All, isa.OnRequest) {
+		if err := cmp.Or(add(t.Runtime(ctx, target.Name)), add(t.Builtins(ctx, target.Name))); err != nil {
+			return err
+		}
+	}
+	for _, target := range isa.Wasm {
+		library, err := target.ForModule()
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(add(t.WasmRuntime(ctx, target)), add(t.WasmRuntime(ctx, library))); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func copyPrebuilt(from, to string) error {

@@ -41,8 +41,15 @@ func (t *Toolchain) Builtins(ctx context.Context, arch string) (bitcode string, 
 	return t.nativeObject(ctx, target, "runtime/core/helpers.c", target.Name+"-builtins.bc", "-O2", "-emit-llvm", "-fomit-frame-pointer")
 }
 
-// nativeObject finds the object of that name in a prebuilt sysroot, or else compiles its source.
 func (t *Toolchain) nativeObject(ctx context.Context, target *isa.Target, source, name string, moreFlags ...string) (object string, err error) {
+	flags := slices.Concat(target.ClangFlags(), runtimeFlags, moreFlags, []string{
+		fmt.Sprintf(`-DPNACL_ARCH_HEADER="../arch/%s.h"`, target.Name), fmt.Sprintf("-DPNACL_RESERVE=%#x", target.Reserve),
+	})
+	return t.runtimeObject(ctx, target, runtimeFS, source, name, flags)
+}
+
+// runtimeObject finds the object of that name in a prebuilt sysroot, or else compiles its source.
+func (t *Toolchain) runtimeObject(ctx context.Context, target *isa.Target, sources embed.FS, source, name string, flags []string) (object string, err error) {
 	if t.prebuilt != "" {
 		object = filepath.Join(t.prebuilt, "runtime", name)
 		if _, err := os.Stat(object); err != nil {
@@ -53,12 +60,9 @@ func (t *Toolchain) nativeObject(ctx context.Context, target *isa.Target, source
 	if t.noCache != nil {
 		return "", t.noCache
 	}
-	flags := slices.Concat(target.ClangFlags(), runtimeFlags, moreFlags, []string{
-		fmt.Sprintf(`-DPNACL_ARCH_HEADER="../arch/%s.h"`, target.Name), fmt.Sprintf("-DPNACL_RESERVE=%#x", target.Reserve),
-	})
-	key := hashStrings(t.LLVM.Version, name, hashStrings(flags...), hashEmbedded(runtimeFS, "runtime"))
+	key := hashStrings(t.LLVM.Version, name, hashStrings(flags...), hashEmbedded(sources, "runtime"))
 	dir, err := t.cache.Dir(ctx, "runtime", key, func(dir string) error {
-		if err := os.CopyFS(dir, runtimeFS); err != nil {
+		if err := os.CopyFS(dir, sources); err != nil {
 			return err
 		}
 		args := append(flags, "-c", source, "-o", name)

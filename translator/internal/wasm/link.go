@@ -17,6 +17,9 @@ import (
 // runtimeStackSize serves the runtime, and the few values that llc keeps in memory. An engine's own stack ends sooner.
 const runtimeStackSize = 8 << 20
 
+// threadStacksSize is for the like stacks of other threads: see toolchain/runtime/wasi/threads.c.
+const threadStacksSize = 1024 * 128 << 10
+
 // Link joins the objects, and completes the module's names, interface and annotations.
 func (w *BackEnd) Link(ctx context.Context, objects [][]byte) ([]byte, error) {
 	linked, err := w.runLinker(ctx, objects)
@@ -59,7 +62,7 @@ func (w *BackEnd) runLinker(ctx context.Context, objects [][]byte) ([]byte, erro
 		"--no-growable-memory", "--no-stack-first", fmt.Sprint("--global-base=", abi.MemorySize), "-z", fmt.Sprint("stack-size=", runtimeStackSize),
 	}
 	if w.Target.WasmThreads {
-		args = append(args, "--shared-memory", "--import-memory", "--export-memory")
+		args = append(args, "--shared-memory", "--import-memory", "--export-memory", fmt.Sprint("--initial-heap=", threadStacksSize))
 	}
 	if w.Program.hasDWARF {
 		args = append(args, "-O0") // DWARF's strings may not share their ends

@@ -68,7 +68,12 @@ func (m *machine) PageRights(*ir.Builder, *ir.Value) *ir.Value {
 }
 
 func (m *machine) CallService(b *ir.Builder, slot int, args []*ir.Value) *ir.Value {
+	const privateZeros = 0x22 // MAP_PRIVATE | MAP_ANONYMOUS
 	service := abi.Services[slot]
+	// A program that maps no file then lacks the runtime's code for that.
+	if service.Name == "__pnacl_map" && args[3].Op == ir.OpConst && args[3].Int == privateZeros {
+		return b.Call(m.symbols.Declare("pnacl_map_zeros", ir.Func(ir.I32, ir.I32, ir.I32, ir.I32)), args[:3]...)
+	}
 	return b.Call(m.symbols.Declare("pnacl_service_"+service.Name[len("__pnacl_"):], abi.Signature(service.Type)), args...)
 }
 
