@@ -39,6 +39,9 @@ The exit status is 0 if none was violated, whatever the program's was; 1 if one 
 
 func (s *session) check(ctx context.Context, o *runOptions, name string, args []string) error {
 	program, err := s.prepare(ctx, o, name)
+	if err == nil {
+		err = program.RefuseWasm("check")
+	}
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 
 func newLaunchCommand(s *session) *cobra.Command {
 	var dirs []string
+	var name string
 	cmd := &cobra.Command{
 		Use:   "launch [--dir DIR]... PROGRAM [ARG...]",
 		Short: "Run a program that a build has made, with the grants of PNACL_DIRS and its kin, on the ISA of PNACL_ARCH",
@@ -32,12 +33,13 @@ func newLaunchCommand(s *session) *cobra.Command {
 			if err = errors.Join(err, context.Cause(cmd.Context())); err != nil {
 				return err
 			}
-			program.Name = args[0]
+			program.Name = cmp.Or(name, args[0])
 			return program.ExecAsNexe(args[1:], dirs)
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringArrayVar(&dirs, "dir", nil, "also grant `DIR`, and by default the environment")
+	cmd.Flags().StringVar(&name, "name", "", "give the program `NAME` as its argv[0]")
 	return cmd
 }
 

@@ -116,6 +116,9 @@ func (s *session) findLeaks(ctx context.Context, o *leaksOptions, name string, a
 		return err
 	}
 	program, err := s.prepare(ctx, &o.runOptions, name)
+	if err == nil {
+		err = program.RefuseWasm("leaks")
+	}
 	if err != nil {
 		return err
 	}

@@ -59,6 +59,11 @@ The program sees no file, network address or variable that you do not grant. Fla
 			if err := errors.Join(refuseRunOverwrite("--trace", tracePath, args, o.trust), refuseRunOverwrite("--profile", profilePath, args, o.trust)); err != nil {
 				return err
 			}
+			if gdb.wanted() || profilePath != "" {
+				if err := program.RefuseWasm("--gdb or --profile"); err != nil {
+					return err
+				}
+			}
 			grants := program.WithCountVariables(o.grants, s.Logf)
 			if gdb.wanted() {
 				return s.debug(cmd.Context(), program, args, grants, gdb.args)
@@ -103,7 +108,7 @@ func refuseRunOverwrite(flag, output string, args, keys []string) error {
 
 func (o *runOptions) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&o.arch, "arch", "host", "the `ISA` or CPU variant; a foreign one runs under qemu-user, and riscv32-ami on a simulator")
+	flags.StringVar(&o.arch, "arch", "host", "the `ISA` or CPU variant; a foreign one runs under qemu-user, riscv32-ami on a simulator, and wasm32 in wazero")
 	addGrantFlags(cmd, &o.grants, "program")
 	flags.IntVarP(&o.optLevel, "optimize", "O", cli.DefaultOptLevel(), "translate a pexe that is in no bundle at `LEVEL` 0 to 3")
 	flags.StringVar(&o.program, "program", "", "run the bundle's program `NAME`")

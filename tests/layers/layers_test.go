@@ -110,6 +110,7 @@ run: secrets dwarf simulator host interfaces
 	internal/annotation/gdbremote
 	internal/annotation/monitor
 	internal/run/keyscan
+	internal/run/wasi              trusted
 	internal/run/bundle            trusted
 	internal/run/launch            trusted
 	internal/run/oci

@@ -17,6 +17,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 )
 
 // Client turns what a user names into a Program.
@@ -83,6 +84,8 @@ func (c *Client) Prepare(ctx context.Context, name string) (*Program, error) {
 	}
 	if nexe.IsELF(data) {
 		return c.fromNexe(name, data)
+	} else if wasm.Is(data) {
+		return c.fromWasm(name, data)
 	}
 	return c.fromPexe(ctx, name, name, data, c.OptLevel)
 }
@@ -192,6 +195,9 @@ func (c *Client) fromPexe(ctx context.Context, file, location string, pexe []byt
 		return nil, err
 	}
 	target, err := c.choose(&bundle.Program{})
+	if err == nil {
+		target, err = withThreads(target, pexe)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -201,7 +207,7 @@ func (c *Client) fromPexe(ctx context.Context, file, location string, pexe []byt
 
 // programName is the same for a pexe and each of its nexes.
 func programName(name string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(path.Base(name), ".pexe"), ".nexe")
+	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(path.Base(name), ".pexe"), ".nexe"), wasm.Suffix)
 }
 
 func (c *Client) refuseBundleOptions(name string) error {

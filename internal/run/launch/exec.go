@@ -63,6 +63,8 @@ func (p *Program) execWith(args, env []string) error {
 	} else if p.TracePath != "" {
 		return diag.Errorf(diag.Pos{}, "--trace needs the simulator, which runs riscv32-ami and not %s", p.Target.Label()).
 			Note("'pnacl leaks' compares traces on every ISA")
+	} else if p.Target.IsWasm() {
+		return p.runInEngine(args, env)
 	}
 	path, closeCopy, err := p.executable()
 	if err != nil {

@@ -24,6 +24,8 @@ type start struct {
 func (p *Program) validated() (*start, error) {
 	if p.start != nil {
 		return p.start, nil
+	} else if p.Target.IsWasm() {
+		return p.outlined()
 	}
 	file, err := nexe.Open(p.Nexe)
 	switch {

@@ -11,6 +11,8 @@ import (
 func (p *Program) Run(ctx context.Context, run Invocation) (status int, err error) {
 	if p.Target.Simulated {
 		return p.Follow(ctx, run, "", nil)
+	} else if p.Target.IsWasm() {
+		return p.runInChild(ctx, run)
 	}
 	if p.Target.RunsHere() {
 		if status, err := p.runHere(ctx, run); !errors.Is(err, syscall.ENOEXEC) { // an x86-64 kernel may be built without x86-32
