@@ -31,7 +31,7 @@ func TestScript(t *testing.T) {
 func scriptParams(t *testing.T, dir string) testscript.Params {
 	targets := testTargets(t)
 	clang := testenv.Tool(t, "clang")
-	environment := append(driverEnvironment(t), "ROOT="+testenv.Root(t))
+	environment := append(driverEnvironment(t), "ROOT="+testenv.Root(t), "PNACL_DEV="+testenv.DevDir(t))
 	return testscript.Params{
 		Dir:           dir,
 		UpdateScripts: *update,

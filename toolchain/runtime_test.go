@@ -55,7 +55,7 @@ func TestServicesAgreeInGoHeaderAndRuntime(t *testing.T) {
 		want = append(want, fmt.Sprint(service.Name, " ", service.Type))
 	}
 	var sources []byte
-	files, _ := filepath.Glob("runtime/[cp]*/*.c") // core and process
+	files, _ := filepath.Glob("runtime/[cpw]*/*.c") // core, process and wasi
 	for _, file := range append(files, "runtime/services.h") {
 		data, err := os.ReadFile(file)
 		if err != nil {
@@ -69,6 +69,10 @@ func TestServicesAgreeInGoHeaderAndRuntime(t *testing.T) {
 	defined := signatures(sources, `(?m)^static int service_(\w+)\(([^)]*)\)`)
 	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(defined))); diff != "" {
 		t.Errorf("the runtime's definitions differ from abi.Services:\n%s", diff)
+	}
+	defined = signatures(sources, `(?m)^int pnacl_service_(\w+)\(([^)]*)\) \{`)
+	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Compact(slices.Sorted(slices.Values(defined)))); diff != "" {
+		t.Errorf("the definitions for WebAssembly differ from abi.Services:\n%s", diff)
 	}
 }
 

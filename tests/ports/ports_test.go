@@ -24,8 +24,12 @@ var (
 	turn = flag.Int("turn", 0, "move each port on by this many ISAs")
 	keep = flag.String("keep", "", "keep each port's build and logs under this `folder`, and use a finished build again")
 
+	inNode   = flag.Bool("node", false, "after wasm32, run the checks in Node.js too")
 	sanitize = flag.String("sanitize", "", "build with these `sanitizers`, and fail at any report of theirs")
 )
+
+// node stands for wasm32 in Node.js, where an ISA is expected.
+const node = "node"
 
 var quickPorts = []string{"zlib", "lua"}
 
@@ -46,6 +50,9 @@ func TestPorts(t *testing.T) {
 			p := newPort(t, name, workDir(t, name))
 			row := []string{name, p.build(t)}
 			arches := archesFor(t, i)
+			if *inNode {
+				arches = append(arches, node)
+			}
 			for _, arch := range arches {
 				if !t.Failed() {
 					t.Run(arch, func(t *testing.T) { row = append(row, p.run(t, "check", arch)) })
@@ -144,13 +151,16 @@ func (p *port) build(t *testing.T) string {
 // run calls one of the script's functions, and returns its cell of the table.
 func (p *port) run(t *testing.T, function, arch string) string {
 	step := strings.TrimSpace(function + " " + arch)
-	cmd := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", `eval "$("$PNACL" env)"; CC+=$FLAG CXX+=$FLAG; . "$0"; "$1"`, p.script, function)
+	cmd := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", `eval "$("$PNACL" env)"; CC+=$FLAG CXX+=$FLAG PNACL_LAUNCHER=${STAND_IN:-$PNACL_LAUNCHER}; . "$0"; "$1"`, p.script, function)
 	cmd.Dir = p.dir
 	cmd.Env = append(os.Environ(), "PNACL="+testenv.Driver(t), "PNACL_DISTDIR="+testenv.DistDir(t), "PNACL_DEV="+testenv.DevDir(t),
 		"PNACL_PREFIX="+filepath.Join(p.work, "prefix"), "PNACL_ARCH="+arch, "DATA="+filepath.Dir(p.script),
 		"CLANG="+testenv.Tool(t, "clang"), fmt.Sprint("JOBS=", runtime.GOMAXPROCS(0)), "MAKEFLAGS=", "MAKELEVEL=")
 	if cmd.Env = append(cmd.Env, "FLAG="); *sanitize != "" {
 		cmd.Env = append(cmd.Env, "FLAG= -fsanitize="+*sanitize)
+	}
+	if arch == node {
+		cmd.Env = append(cmd.Env, "STAND_IN="+filepath.Join(testenv.Root(t), "tests", "testdata", "wasi", "node-launch"))
 	}
 	output, err := cmd.CombinedOutput()
 	if err := os.WriteFile(p.dir+"."+cmp.Or(arch, function)+".log", output, 0o666); err != nil {

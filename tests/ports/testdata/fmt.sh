@@ -20,6 +20,8 @@ build() {
 check() {
 	# These two skip themselves if a Russian or Belarusian locale is refused, but musl takes any name.
 	export GTEST_FILTER=-chrono_test.weekday:unicode_test.legacy_locale
+	# CMake has written down the driver that starts them, for which Node.js may stand in.
+	sed -i "s|\"[^\"]*\" \"launch\"|\"$PNACL_LAUNCHER\" \"launch\"|" build/test/CTestTestfile.cmake
 	# The tests are large and run for a moment, so optimizing their translation would not pay.
 	PNACL_QUICK=1 ctest --test-dir build -E "$outdated" --no-tests=error --output-on-failure
 }

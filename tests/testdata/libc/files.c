@@ -13,6 +13,9 @@
 #include <sys/uio.h>
 #include <termios.h>
 
+/* WASI has no permissions, no FIFOs and no statvfs. */
+#define OR_ON_WASI(condition) (getenv("ON_WASI") || (condition))
+
 SUITE(stdio) {
   char line[64];
   long double number;
@@ -36,7 +39,7 @@ SUITE(descriptors) {
   CHECK(fd >= 0 && copy == fd + 1 && write(fd, "abcd", 4) == 4 && lseek(copy, 0, SEEK_CUR) == 4);
   CHECK(preadv(fd, parts, 2, 1) == 3 && !strcmp(a, "bc") && !strcmp(b, "d"));
   CHECK(pwritev(fd, parts, 2, far) == 4 && lseek(fd, 0, SEEK_END) == far + 4 && pread(fd, a, 1, far + 2) == 1 && *a == 'd');
-  CHECK(!ftruncate(fd, far) && !fstat(fd, &s) && s.st_size == far && (s.st_mode & 07777) == 0600 && s.st_uid == geteuid());
+  CHECK(!ftruncate(fd, far) && !fstat(fd, &s) && s.st_size == far && OR_ON_WASI((s.st_mode & 07777) == 0600) && s.st_uid == geteuid());
   CHECK(!truncate(name, 2) && !posix_fallocate(fd, 0, 10) && !stat(name, &s) && s.st_size == 10 && !fdatasync(fd));
   CHECK(dup2(fd, 40) == 40 && dup2(40, 40) == 40 && fcntl(fd, F_DUPFD_CLOEXEC, 40) == 41 && fcntl(41, F_GETFD) == FD_CLOEXEC);
   CHECK(!fcntl(fd, F_SETFL, O_APPEND) && (fcntl(copy, F_GETFL) & (O_ACCMODE | O_APPEND)) == (O_RDWR | O_APPEND));
@@ -71,20 +74,20 @@ SUITE(directories) {
   seekdir(dir, place);
   CHECK(!strcmp(path, readdir(dir)->d_name));
   CHECK(!renameat(dirfd(dir), "file number 000", AT_FDCWD, "moved") && !link("moved", "hard") && !closedir(dir));
-  CHECK(!symlink("sub/../moved", "soft") && readlink("soft", path, sizeof path) == 12 && !mkfifo("fifo", 0600));
+  CHECK(!symlink("sub/../moved", "soft") && readlink("soft", path, sizeof path) == 12 && OR_ON_WASI(!mkfifo("fifo", 0600)));
   CHECK(!lstat("soft", &s) && S_ISLNK(s.st_mode) && !stat("soft", &s) && S_ISREG(s.st_mode) && s.st_nlink == 2);
   CHECK(realpath("soft", real) && snprintf(path, sizeof path, "%s/%s/moved", before, top) > 0 && !strcmp(path, real));
   struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = 3000000000, .tv_nsec = 7000}};
-  CHECK(!utimensat(AT_FDCWD, "moved", times, 0) && !chmod("moved", 0640) && !stat("hard", &s));
-  CHECK(s.st_mtime == 3000000000 && s.st_mtim.tv_nsec == 7000 && (s.st_mode & 0777) == 0640);
-  CHECK(!faccessat(AT_FDCWD, "hard", R_OK, AT_EACCESS) && !stat("fifo", &s) && S_ISFIFO(s.st_mode));
+  CHECK(!utimensat(AT_FDCWD, "moved", times, 0) && OR_ON_WASI(!chmod("moved", 0640)) && !stat("hard", &s));
+  CHECK(s.st_mtime == 3000000000 && s.st_mtim.tv_nsec == 7000 && OR_ON_WASI((s.st_mode & 0777) == 0640));
+  CHECK(!faccessat(AT_FDCWD, "hard", R_OK, AT_EACCESS) && OR_ON_WASI(!stat("fifo", &s) && S_ISFIFO(s.st_mode)));
   FAILS(access("hard", X_OK), EACCES);
   FAILS(rmdir("sub"), ENOTEMPTY);
   FAILS(stat("hard/below", &s), ENOTDIR);
   struct statvfs space;
-  CHECK(!statvfs(".", &space) && space.f_frsize && space.f_blocks >= space.f_bfree && !(space.f_flag & ST_RDONLY));
+  CHECK(OR_ON_WASI(!statvfs(".", &space) && space.f_frsize && space.f_blocks >= space.f_bfree && !(space.f_flag & ST_RDONLY)));
   glob_t found;
-  CHECK(!glob("*/*", 0, 0, &found) && !glob("*", GLOB_APPEND, 0, &found) && found.gl_pathc == 199 + 5);
+  CHECK(!glob("*/*", 0, 0, &found) && !glob("*", GLOB_APPEND, 0, &found) && found.gl_pathc == 199 + 4u + !getenv("ON_WASI"));
   for (size_t i = 0; i < found.gl_pathc; i++) CHECK(!remove(found.gl_pathv[i]));
   CHECK(!chdir("..") && !rmdir(top));
 }

@@ -1,5 +1,7 @@
 /* Makes random calls on paths, and prints each with its result, so that Linux can be the judge.
-   The arguments are the first seed and the number of rounds. Each round starts with a new tree. */
+   The arguments are the first seed and the number of rounds. Each round starts with a new tree.
+   A third argument keeps to what WASI has: no permissions, no FIFOs, no handle on a link, and no use of a removed directory.
+   It also leaves out names that are too long, whose error comes before another there. */
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <errno.h>
@@ -20,7 +22,7 @@ enum { CALLS = 60, HANDLES = 3, FENCES = 12 };
 
 static uint64_t state;
 static char top[PATH_MAX];
-static int handles[HANDLES];
+static int handles[HANDLES], like_wasi;
 /* The directories above the tree. No call may go there, since Linux would not stop it. */
 static ino_t fences[FENCES];
 
@@ -35,7 +37,7 @@ static void make_path(char *path, unsigned most) {
   strcpy(path, below(10) ? "" : top);
   for (unsigned left = 1 + below(most) * below(2); left; left--) {
     if (*path) strcat(path, below(12) ? "/" : "//");
-    if (below(150))
+    if (below(150) || like_wasi)
       strcat(path, ONE_OF(const char *, "a", "a", "a", "b", "b", "b", "c", "c", "d", "d", ".", "..", ".."));
     else
       sprintf(path + strlen(path), "%0*d", NAME_MAX + 1, 0);
@@ -134,28 +136,33 @@ static int random_call(void) {
   case 3 ... 4: return CALL("symlink", 1), make_path(text, 2), show(text), symlinkat(text, a.dir, a.path);
   case 5 ... 7: return CALL("rename", 1), choose(&b, 1), renameat(a.dir, a.path, b.dir, b.path);
   case 8: return CALL("link", 1), choose(&b, 1), linkat(a.dir, a.path, b.dir, b.path, no_follow ? 0 : AT_SYMLINK_FOLLOW);
-  case 9: return CALL("mknod", 1), mknodat(a.dir, a.path, (no_follow ? S_IFIFO : S_IFREG) | 0644, 0);
+  case 9: return CALL("mknod", 1), mknodat(a.dir, a.path, (no_follow && !like_wasi ? S_IFIFO : S_IFREG) | 0644, 0);
   case 10: return CALL("unlink", 1), unlinkat(a.dir, a.path, 0);
   case 11 ... 12: return CALL("rmdir", 1), unlinkat(a.dir, a.path, AT_REMOVEDIR);
   case 13: return CALL("remove", 0), remove(a.path);
   case 14 ... 17: {
     int flags = ONE_OF(int, O_RDONLY, O_RDWR, O_RDWR | O_TRUNC, O_CREAT, O_RDWR | O_CREAT, O_RDWR | O_CREAT | O_EXCL, O_PATH,
                        O_DIRECTORY, O_DIRECTORY, O_PATH | O_DIRECTORY);
-    return CALL("open", 1), open_handle(a.dir, a.path, flags | (below(4) ? 0 : O_NOFOLLOW));
+    return CALL("open", 1), open_handle(a.dir, a.path, flags | (below(4) || (like_wasi && flags == O_PATH) ? 0 : O_NOFOLLOW));
   }
   case 18 ... 19: return CALL("chdir", 0), chdir(a.path) ?: show(getcwd(text, sizeof text));
   case 20: return printf("fchdir %u", number % HANDLES), fchdir(handles[number % HANDLES]) ?: show(getcwd(text, sizeof text));
   case 21: return CALL("stat", 1), describe(a.dir, a.path, no_follow | (number & 1 ? AT_EMPTY_PATH : 0));
   case 22: return CALL("access", 1), faccessat(a.dir, a.path, number & 7, 0);
   case 23: return CALL("readlink", 1), *a.path ? read_link(a.dir, a.path) : 0; /* only Linux reads the descriptor itself */
-  case 24: return CALL("chmod", 1), fchmodat(a.dir, a.path, 0700 | number, no_follow);
-  case 25: return CALL("utimens", 1), utimensat(a.dir, a.path, (struct timespec[]){{number, 0}, {number, 0}}, no_follow);
+  case 24: return CALL("chmod", 1), like_wasi ? 0 : fchmodat(a.dir, a.path, 0700 | number, no_follow);
+  case 25: return CALL("utimens", 1), utimensat(a.dir, a.path, (struct timespec[]){{number, 0}, {number, 0}}, like_wasi ? 0 : no_follow);
   case 26: return CALL("truncate", 0), truncate(a.path, 100 + below(1000000));
   case 27: return CALL("realpath", 0), show(realpath(a.path, text));
   case 28: return CALL("list", 0), list(a.path, 0);
   }
-  if (number & 1) return CALL("statvfs", 0), statvfs(a.path, &system);
+  if (number & 1 && !like_wasi) return CALL("statvfs", 0), statvfs(a.path, &system);
   return CALL("chown", 1), fchownat(a.dir, a.path, -1, -1, no_follow);
+}
+
+static int is_removed(int dir) {
+  struct stat s;
+  return fstatat(dir, ".", &s, 0) ? errno == ENOENT : !s.st_nlink;
 }
 
 static void enter_new(const char *name) {
@@ -173,7 +180,8 @@ static void plant_tree(void) {
 int main(int argc, char **argv) {
   char name[32] = "treesXXXXXX";
   struct stat status;
-  if (argc != 3 || !mkdtemp(name) || chdir(name)) return 2;
+  like_wasi = argc > 3;
+  if (argc < 3 || !mkdtemp(name) || chdir(name)) return 2;
   umask(022);
   for (int i = 0; i < FENCES; i++) enter_new("fence"), stat(".", &status), fences[i] = status.st_ino;
   int home = open(".", O_RDONLY);
@@ -183,6 +191,7 @@ int main(int argc, char **argv) {
     if (fchdir(home) || (enter_new(name), !getcwd(top, sizeof top))) return 2;
     plant_tree();
     for (int i = 0; i < CALLS; i++) {
+      if (like_wasi && (is_removed(AT_FDCWD) || is_removed(handles[0]) || is_removed(handles[1]) || is_removed(handles[2]))) break;
       printf("%d: ", seed);
       if (random_call() < 0) printf(" -> errno %d\n", errno);
       else printf(" -> ok\n");

@@ -14,6 +14,7 @@ int pnacl_service_chdir(int dir, address path) {
 int pnacl_service_getcwd(address buffer, uint32_t size) {
   LOCKED;
   find_preopens();
+  if (*working_directory == *REMOVED) return -ENOENT;
   const char *path = *working_directory ? working_directory : "/";
   uint32_t needed = length_of(path) + 1;
   return needed > size ? -ERANGE : copy_if_fits(buffer, size, path, needed);
@@ -50,6 +51,7 @@ int pnacl_service_read_dir(int fd, address buffer, uint32_t size) {
   USE_FILE(file, fd);
   if (file->type != TYPE_DIRECTORY) return -ENOTDIR;
   if (file->flags & O_PATH) return -EBADF;
+  if (*directory_paths[file - files] == *REMOVED) return 0;
   BYTES(start, buffer, size, PROT_WRITE);
   struct iovec room = {start, size};
   if (!add_dots(file, &room)) return room.base - start ?: -EINVAL;

@@ -167,6 +167,18 @@ int pnacl_service_mkfifo(int dir, address path, unsigned mode UNUSED) {
 
 static bool is_preopened(const struct location *at) { return at->length == 1 && *at->name == '.'; }
 
+static void follow_move(char path[PNACL_MAX_PATH], const char *from, const char *to) {
+  const char *rest = below(path, from);
+  if (rest && splice(path, to, length_of(to), rest) < 0) copy_text(path, REMOVED);
+}
+
+/* Keeps the paths of the working directory and the open ones true. */
+static void note_move(const char *from, const char *to) {
+  follow_move(working_directory, from, to);
+  for (size_t i = 0; i < COUNT(files); i++)
+    if (files[i].users && files[i].type == TYPE_DIRECTORY) follow_move(directory_paths[i], from, to);
+}
+
 int pnacl_service_unlink(int dir, address path, int flags) {
   if (flags & ~AT_REMOVEDIR) return -EINVAL;
   LOCKED;
@@ -175,12 +187,8 @@ int pnacl_service_unlink(int dir, address path, int flags) {
   if (!is_directory(&at)) return flags || at.wants_directory ? -ENOTDIR : from_host(path_unlink_file(NAME_OF(at)));
   if (!flags) return -EISDIR;
   if (at.dots || is_preopened(&at)) return at.dots == 2 ? -ENOTEMPTY : -EINVAL;
-  return from_host(path_remove_directory(NAME_OF(at)));
-}
-
-static void follow_move(char path[PNACL_MAX_PATH], const char *from, const char *to) {
-  const char *rest = below(path, from);
-  if (rest) splice(path, to, length_of(to), rest);
+  TRY(from_host(path_remove_directory(NAME_OF(at))));
+  return note_move(at.path, REMOVED), 0;
 }
 
 int pnacl_service_rename(int dir, address path, int to_dir, address to_path, int flags) {
@@ -197,9 +205,7 @@ int pnacl_service_rename(int dir, address path, int to_dir, address to_path, int
   if (inside) return *inside ? -EINVAL : 0;
   int error = from_host(path_rename(NAME_OF(from), NAME_OF(to)));
   if (error) return error == -ENOSYS && from.dir != to.dir ? -EXDEV : error;
-  follow_move(working_directory, from.path, to.path);
-  for (size_t i = 0; is_directory(&from) && i < COUNT(files); i++)
-    if (files[i].users && files[i].type == TYPE_DIRECTORY) follow_move(directory_paths[i], from.path, to.path);
+  if (is_directory(&from)) note_move(to.path, REMOVED), note_move(from.path, to.path);
   return 0;
 }
 

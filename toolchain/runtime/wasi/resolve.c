@@ -12,7 +12,8 @@ static struct preopen {
 
 static size_t preopen_count;
 
-/* A directory is known by its path. These are those of `files`. */
+/* A directory is known by its path, or as REMOVED. These are those of `files`. */
+#define REMOVED "-"
 static char working_directory[PNACL_MAX_PATH], directory_paths[COUNT(files)][PNACL_MAX_PATH];
 
 /* What to do with a link in the last component. */
@@ -178,6 +179,7 @@ static int resolve(struct location *at, int dir, address path, enum last last) {
   const char *start;
   TRY(copy_path(text, path));
   TRY(path_of(*text == '/' ? AT_FDCWD : dir, &start));
+  if (*text != '/' && *start == *REMOVED) return -ENOENT;
   copy_text(at->path, start), at->dots = 0;
   return walk(at, text, last);
 }
