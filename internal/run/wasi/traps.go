@@ -3,6 +3,7 @@ package wasi
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -47,13 +48,17 @@ func causeOf(reason uint64, engines string) string {
 // describeTrap words the engine's error as a nexe would.
 func describeTrap(ctx context.Context, instance api.Module, err error) (Exit, string) {
 	var reason uint64
-	if get := instance.ExportedFunction(trapReasonExport); get != nil {
+	get := instance.ExportedFunction(trapReasonExport)
+	if get != nil {
 		if results, _ := get.Call(ctx); len(results) == 1 {
 			reason = uint64(uint32(results[0]))
 		}
 	}
 	engines, trace, _ := strings.Cut(err.Error(), "\nwasm stack trace:\n")
 	frames := readFrames(trace)
+	if get != nil { // the runtime's functions may have no names
+		frames = slices.DeleteFunc(frames, func(f frame) bool { return strings.HasPrefix(f.function, "$") })
+	}
 	exit, message := Exit{Status: statusTrap}, "pnacl: trap: "+causeOf(reason, engines)
 	if signal := syscall.Signal(reason - 128); reason >= firstSignal && reason <= lastSignal && isFatal(signal) {
 		if exit, message = (Exit{Signal: signal}), "pnacl: aborted"; signal != syscall.SIGABRT {
