@@ -14,17 +14,19 @@ import (
 type exportOptions struct {
 	signing             signingOptions
 	output, perISA, oci string
+	trust               []string
 	zip                 bool
 }
 
 func newExportCommand(s *session) *cobra.Command {
 	var o exportOptions
 	cmd := &cobra.Command{
-		Use:   "export [--per-isa DIR] [--oci DIR] [-o OUT] BUNDLE",
+		Use:   "export [--trust KEY] [--per-isa DIR] [--oci DIR] [-o OUT] BUNDLE",
 		Short: "Turn a bundle into an archive for each ISA, or a container image",
 		Long: `Turn a bundle into an archive for each ISA, or a container image. It needs no LLVM.
 
-In both, each program runs as bin/NAME, with its data and without pnacl.`,
+In both, each program runs as bin/NAME, with its data and without pnacl. So the signature is
+checked and the machine code is validated now.`,
 		Example: `  pnacl export --per-isa downloads --sign release.key dist
   pnacl export --oci image dist`,
 		Args: cobra.ExactArgs(1),
@@ -35,6 +37,7 @@ In both, each program runs as bin/NAME, with its data and without pnacl.`,
 	flags.BoolVar(&o.zip, "zip", false, "make those .zip files")
 	flags.StringVar(&o.oci, "oci", "", "make `DIR` an OCI image layout, for all ISAs")
 	flags.StringVarP(&o.output, "output", "o", "", "copy the whole bundle to the folder or archive `OUT`")
+	addTrustFlag(cmd, &o.trust)
 	o.signing.addFlags(cmd, "sign")
 	return cmd
 }
@@ -48,15 +51,25 @@ func (s *session) export(ctx context.Context, o *exportOptions, path string) err
 	case o.output == "" && o.perISA == "" && len(o.signing.keys) > 0:
 		return errors.New("--sign does not sign an image; use your registry's tools for that")
 	}
+	trust, err := readTrust(o.trust)
+	if err != nil {
+		return err
+	}
 	out, err := s.signedOutput(ctx, &o.signing, o.output)
-	if err == nil && o.oci != "" {
-		err = oci.Write(ctx, path, o.oci)
+	if err != nil {
+		return err
 	}
-	if err == nil && o.output != "" {
-		err = bundle.Sign(ctx, path, out, false)
-	}
-	if out.Path = o.perISA; err == nil && o.perISA != "" {
-		err = bundle.SplitByISA(ctx, path, map[bool]string{false: ".tar.gz", true: ".zip"}[o.zip], out)
-	}
-	return err
+	return bundle.With(ctx, path, func(b *bundle.Bundle) error {
+		err := b.CheckForExport(ctx, trust, out.Keys)
+		if err == nil && o.oci != "" {
+			err = oci.Write(ctx, b, path, o.oci)
+		}
+		if err == nil && o.output != "" {
+			err = b.Sign(ctx, path, out, false)
+		}
+		if out.Path = o.perISA; err == nil && o.perISA != "" {
+			err = b.SplitByISA(ctx, path, map[bool]string{false: ".tar.gz", true: ".zip"}[o.zip], out)
+		}
+		return err
+	})
 }

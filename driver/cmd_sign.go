@@ -46,7 +46,7 @@ Each key's password is asked for on the terminal, or else read as a line of stan
 			if newVersion != "" {
 				return bundle.SignAs(cmd.Context(), args[0], newVersion, out)
 			}
-			return bundle.Sign(cmd.Context(), args[0], out, replace)
+			return bundle.With(cmd.Context(), args[0], func(b *bundle.Bundle) error { return b.Sign(cmd.Context(), args[0], out, replace) })
 		},
 	}
 	signing.addFlags(cmd, "key")

@@ -110,6 +110,31 @@ func TestContainerImage(t *testing.T) {
 	u.sameFolders("image", "again")
 }
 
+func TestExportRefusesWhatAClientWould(t *testing.T) {
+	u := newUser(t).withoutLLVM()
+	refuses := func(message string, flags ...string) {
+		t.Helper()
+		for _, form := range []string{"--oci", "--per-isa", "-o"} {
+			u.pnacl(slices.Concat([]string{"export", form, "out", "dist"}, flags)...).fails(message)
+		}
+		u.tool("test", "!", "-e", "out").succeeds()
+	}
+	u.pnacl("export", "--trust", "release.pub", "-o", "probe-arm.tar.gz", "dist").prints("")
+	u.pnacl("export", "--per-isa", ".", "probe-arm.tar.gz").fails("would replace the bundle probe-arm.tar.gz")
+	u.pnacl("run", "--trust", "release.pub", "--arch", "x86-64", "probe-arm.tar.gz").prints("hello\n")
+	refuses("but you trust", "--trust", "other.pub")
+
+	const nexe = "x86-64/probe.nexe"
+	u.rehash("dist", nexe, strings.Replace(u.read("dist/"+nexe), "hello", "jello", 1))
+	refuses("does not match its signature", "--trust", "release.pub")
+	u.pnacl("export", "--per-isa", "out", "--sign", "release.key", "dist").fails("does not match its signature")
+	content, _ := u.altered("dist/"+nexe, systemCalls["x86-64"].code)
+	u.rehash("dist", nexe, content)
+	refuses(nexe + ": its code is not valid")
+	u.replace("dist/manifest.yaml", "licenses/musl.txt", "etc/passwd")
+	refuses("the notice etc/passwd is not in the folder licenses")
+}
+
 func TestExportOfVersion1(t *testing.T) {
 	u := newUser(t).withoutLLVM()
 	u.pnacl("export", "--per-isa", ".", "--zip", "--oci", "image", filepath.Join(testenv.Root(t), "tests/release/testdata/v1")).succeeds()

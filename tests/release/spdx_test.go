@@ -41,6 +41,14 @@ func (u *user) linkedIn(dir string) map[string][]string {
 	return lists
 }
 
+func TestANewVersionReachesTheList(t *testing.T) {
+	u := newUser(t)
+	u.pnacl("sign", "--key", "release.key", "--version", "2.0", "dist").prints("")
+	u.bundle("built", "--version", "2.0", "--sign", "release.key").prints("")
+	u.sameFolders("built", "dist")
+	u.equal("2.0", u.manifest("dist").Version)
+}
+
 func TestWhatWasLinkedIn(t *testing.T) {
 	testenv.Long(t)
 	u := newUser(t)

@@ -180,6 +180,11 @@ func (m *Manifest) check() error {
 			return fmt.Errorf("the data file %s is not in the folder %s", f.Path, DataFolder)
 		}
 	}
+	for _, f := range m.Notices {
+		if !strings.HasPrefix(f.Path, noticeFolder+"/") {
+			return fmt.Errorf("the notice %s is not in the folder %s", f.Path, noticeFolder)
+		}
+	}
 	return checkLayout(m.Files())
 }
 

@@ -15,40 +15,42 @@ import (
 // launcherFolder holds the scripts that start a bundle's programs without pnacl.
 const launcherFolder = "bin"
 
-// SplitByISA writes an archive for each ISA of the bundle at path, into the folder out.Path. Each is a bundle too, with
+// SplitByISA writes an archive for each ISA of b, which is at path, into the folder out.Path. Each is a bundle too, with
 // launchers, and is named NAME-ISA and then suffix.
-func SplitByISA(ctx context.Context, path, suffix string, out Output) error {
+func (b *Bundle) SplitByISA(ctx context.Context, path, suffix string, out Output) error {
 	out.source = home(path)
 	dir := out.Path
 	if isWithin(dir, out.source) {
 		return fmt.Errorf("%s lies in the bundle %s; choose another folder", dir, out.source)
 	}
-	return With(ctx, path, func(b *Bundle) error {
-		var arches []string
-		for _, n := range b.MachineCode() {
-			if !slices.Contains(arches, n.Arch) {
-				arches = append(arches, n.Arch)
-			}
+	archiveFor := func(arch string) string { return filepath.Join(dir, b.Name+"-"+arch+suffix) }
+	var arches []string
+	for _, n := range b.MachineCode() {
+		if resolved(archiveFor(n.Arch)) == resolved(out.source) {
+			return fmt.Errorf("the archive for %s would replace the bundle %s; choose another folder", n.Arch, out.source)
 		}
-		if len(arches) == 0 {
-			return fmt.Errorf("%s holds no machine code; add some with pnacl bundle --add-arch", path)
+		if !slices.Contains(arches, n.Arch) {
+			arches = append(arches, n.Arch)
 		}
-		for _, f := range b.Files() { // so that damage leaves no archives of some ISAs
-			if err := b.Copy(ctx, io.Discard, f); err != nil {
-				return err
-			}
+	}
+	if len(arches) == 0 {
+		return fmt.Errorf("%s holds no machine code; add some with pnacl bundle --add-arch", path)
+	}
+	for _, f := range b.Files() { // so that damage leaves no archives of some ISAs
+		if err := b.Copy(ctx, io.Discard, f); err != nil {
+			return err
 		}
-		for _, arch := range arches {
-			out.Path = filepath.Join(dir, b.Name+"-"+arch+suffix)
-			if err := out.write(ctx, func(s stage) ([]byte, error) { return s.copyISA(ctx, b, arch) }); err != nil {
-				return err
-			}
+	}
+	for _, arch := range arches {
+		out.Path = archiveFor(arch)
+		if err := out.write(ctx, func(s stage) ([]byte, error) { return s.copyISA(ctx, b, arch) }); err != nil {
+			return err
 		}
-		if lost := out.lostSignatures(ctx, b); lost != "" {
-			out.Logf("pnacl: warning: each archive has a manifest of its own, which is not signed by the key %s; give --sign", lost)
-		}
-		return nil
-	})
+	}
+	if lost := out.lostSignatures(ctx, b); lost != "" {
+		out.Logf("pnacl: warning: each archive has a manifest of its own, which is not signed by the key %s; give --sign", lost)
+	}
+	return nil
 }
 
 // copyISA stages what one ISA needs of b, and returns the manifest's text.

@@ -91,26 +91,24 @@ func (k *SecretKey) sign(m *Manifest, text []byte) []byte {
 	return message.SignWithComments(k.key, comment, "signature from minisign secret key")
 }
 
-// Sign copies the bundle at path to out, which may be the same place, with the signatures of out's keys.
+// Sign copies b, which is at path, to out, which may be the same place, with the signatures of out's keys.
 // Unless replace is set, it keeps the others that either place has for this manifest.
-func Sign(ctx context.Context, path string, out Output, replace bool) error {
+func (b *Bundle) Sign(ctx context.Context, path string, out Output, replace bool) error {
 	out.source = home(path)
 	out.Path = cmp.Or(out.Path, out.source)
-	return With(ctx, path, func(b *Bundle) error {
-		if !replace && out.Path != out.source {
-			// What is no bundle has no signature to lose.
-			_ = With(ctx, out.Path, func(old *Bundle) error {
-				if bytes.Equal(old.text, b.text) {
-					out.keepSignatures(ctx, old)
-				}
-				return nil
-			})
-		}
-		if !replace {
-			out.keepSignatures(ctx, b)
-		}
-		return out.write(ctx, func(s stage) ([]byte, error) { return b.text, s.copyFrom(ctx, b) })
-	})
+	if !replace && out.Path != out.source {
+		// What is no bundle has no signature to lose.
+		_ = With(ctx, out.Path, func(old *Bundle) error {
+			if bytes.Equal(old.text, b.text) {
+				out.keepSignatures(ctx, old)
+			}
+			return nil
+		})
+	}
+	if !replace {
+		out.keepSignatures(ctx, b)
+	}
+	return out.write(ctx, func(s stage) ([]byte, error) { return b.text, s.copyFrom(ctx, b) })
 }
 
 // SignAs is Sign for a copy with another version, and so without the old signatures. Clients take
@@ -133,6 +131,9 @@ func SignAs(ctx context.Context, path, version string, out Output) error {
 		b.Version = version
 		return out.write(ctx, func(s stage) ([]byte, error) {
 			if err := s.copyFrom(ctx, b); err != nil {
+				return nil, err
+			}
+			if err := s.reviseSPDX(ctx, b); err != nil {
 				return nil, err
 			}
 			return b.marshal()

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -62,7 +63,7 @@ var (
 // spdxText says nothing of the nexes, so it holds when targets are added or taken away.
 func spdxText(m *Manifest, programs []linked) ([]byte, error) {
 	d := spdxDocument{
-		Version: "SPDX-2.3", DataLicense: "CC0-1.0", ID: "SPDXRef-DOCUMENT", Name: strings.TrimSpace(m.Name + " " + m.Version),
+		Version: "SPDX-2.3", DataLicense: "CC0-1.0", ID: "SPDXRef-DOCUMENT",
 		Creation: map[string]any{"created": archiveTime.Format(time.RFC3339), "creators": []string{"Tool: pnacl-" + m.Toolchain.PNaCl}},
 	}
 	runtime := abi.Component{Name: "pnacl", Version: m.Toolchain.PNaCl, License: "Apache-2.0"}
@@ -77,6 +78,11 @@ func spdxText(m *Manifest, programs []linked) ([]byte, error) {
 			d.Relationships = append(d.Relationships, spdxRelationship{program, "STATIC_LINK", ids[c]})
 		}
 	}
+	return d.marshal(m)
+}
+
+func (d *spdxDocument) marshal(m *Manifest) ([]byte, error) {
+	d.Name, d.Namespace = strings.TrimSpace(m.Name+" "+m.Version), ""
 	// The namespace must be unique to the content. SPDX lends this address to those who have no site, and serves nothing there.
 	content, err := json.Marshal(d)
 	if err != nil {
@@ -85,6 +91,31 @@ func spdxText(m *Manifest, programs []linked) ([]byte, error) {
 	d.Namespace = "https://spdx.org/spdxdocs/" + notInSPDXID.ReplaceAllString(m.Name, "-") + "-" + Describe("", content).SHA256
 	text, err := json.MarshalIndent(d, "", "  ")
 	return append(text, '\n'), err
+}
+
+// reviseSPDX stages b's list again, with b's version.
+func (s stage) reviseSPDX(ctx context.Context, b *Bundle) error {
+	at := slices.IndexFunc(b.Notices, func(f File) bool { return f.Path == SPDXPath })
+	if at < 0 {
+		return nil
+	}
+	text, err := b.Read(ctx, b.Notices[at])
+	if err != nil {
+		return err
+	}
+	var d spdxDocument
+	if err := json.Unmarshal(text, &d); err != nil {
+		return b.about(b.Notices[at], err)
+	}
+	for i, p := range d.Packages {
+		if slices.Contains(d.Relationships, spdxRelationship{d.ID, "DESCRIBES", p.ID}) {
+			d.Packages[i].Version = b.Version
+		}
+	}
+	if text, err = d.marshal(b.Manifest); err == nil {
+		b.Notices[at], err = s.put(SPDXPath, text)
+	}
+	return err
 }
 
 // add returns the package's id.

@@ -30,23 +30,21 @@ const (
 	tagKey     = "org.opencontainers.image.ref.name"
 )
 
-// Write makes dir the layout of the bundle at path.
-func Write(ctx context.Context, path, dir string) error {
-	return bundle.With(ctx, path, func(b *bundle.Bundle) error {
-		main, err := b.Program("")
-		if err != nil {
-			return fmt.Errorf("an image needs a program: %w", err)
-		}
-		if err := checkReplaceable(dir, b.Name); err != nil {
+// Write makes dir the layout of b, which is at path.
+func Write(ctx context.Context, b *bundle.Bundle, path, dir string) error {
+	main, err := b.Program("")
+	if err != nil {
+		return fmt.Errorf("an image needs a program: %w", err)
+	}
+	if err := checkReplaceable(dir, b.Name); err != nil {
+		return err
+	}
+	return bundle.Derive(dir, path, func(staged string) error {
+		w := &writer{Bundle: b, main: main.Name, scratch: filepath.Dir(staged)}
+		if w.layout, err = layout.Write(staged, empty.Index); err != nil {
 			return err
 		}
-		return bundle.Derive(dir, path, func(staged string) error {
-			w := &writer{Bundle: b, main: main.Name, scratch: filepath.Dir(staged)}
-			if w.layout, err = layout.Write(staged, empty.Index); err != nil {
-				return err
-			}
-			return w.writeIndex(ctx)
-		})
+		return w.writeIndex(ctx)
 	})
 }
 
