@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 )
@@ -18,17 +19,23 @@ import (
 // tailSize is how much of an archive's end is compared. In a .tar.gz, that has a checksum of the whole.
 const tailSize = 256
 
+// believedFor is how long a server's word is taken for an archive whose end cannot be compared. It may give all files one time.
+const believedFor = 24 * time.Hour
+
 // A servedArchive is what a client knows of the archive that it last downloaded.
 type servedArchive struct {
 	Link           string // where redirects led
 	ETag, Modified string
-	Settled        bool // whether any change will show in Modified
+	Settled        bool      // whether any change will show in Modified
+	Ranges         bool      // whether the server offers to send a part
+	Seen           time.Time // the server's date when it last sent the archive or its end
 	Size           int64
 	Tail           []byte
 }
 
 func describeArchive(d *download, content *io.SectionReader) (*servedArchive, error) {
 	a := &servedArchive{Size: content.Size(), Tail: make([]byte, min(tailSize, content.Size()))}
+	a.Ranges = d.header.Get("Accept-Ranges") == "bytes"
 	a.note(d)
 	_, err := io.ReadFull(io.NewSectionReader(content, a.Size-int64(len(a.Tail)), tailSize), a.Tail)
 	return a, err
@@ -39,8 +46,14 @@ func describeArchive(d *download, content *io.SectionReader) (*servedArchive, er
 func (a *servedArchive) note(d *download) {
 	a.Link, a.ETag, a.Modified = public(d.final), d.header.Get("ETag"), d.header.Get("Last-Modified")
 	modified, noTime := http.ParseTime(a.Modified)
+	a.Seen, _ = http.ParseTime(d.header.Get("Date"))
+	a.Settled = noTime != nil || a.Seen.After(modified) && modified.Year() > 2000
+}
+
+// believes reports whether d, which says that the archive has not changed, is enough. A tag may be made of the time too.
+func (a *servedArchive) believes(d *download) bool {
 	now, _ := http.ParseTime(d.header.Get("Date"))
-	a.Settled = noTime != nil || now.After(modified) && modified.Year() > 2000
+	return a.Settled && now.Sub(a.Seen).Abs() < believedFor
 }
 
 // openArchive starts the download of the entry, or returns nil if that is still the known archive.
@@ -56,10 +69,11 @@ func (s *server) openArchive(ctx context.Context, known *servedArchive) (*downlo
 		return d, err
 	}
 	_ = d.Close()
+	isZip := path.Ext(s.entry.Path) == ".zip" // its end tells only of its last files
 	switch {
 	case d.status != http.StatusNotModified || public(d.final) != known.Link:
-	case !known.Settled && path.Ext(s.entry.Path) == ".zip": // its end tells only of its last files
-	case !known.Settled:
+	case isZip && !known.believes(d):
+	case !isZip && (known.Ranges || !known.believes(d)):
 		if d, err = s.askEntry(ctx, http.MethodGet, http.Header{"Range": {fmt.Sprint("bytes=-", tailSize)}, "Accept-Encoding": {"identity"}}); err != nil {
 			break
 		} else if d.isWhole() {

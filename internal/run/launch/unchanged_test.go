@@ -61,6 +61,8 @@ func TestAnUnchangedArchive(t *testing.T) {
 		"a time":                       {old, old.Add(time.Minute), false, ""},
 		"an earlier time":              {old, old.Add(-time.Minute), false, ""},
 		"an earlier time, not told":    {old, old.Add(-time.Minute), false, "Last-Modified"},
+		"one time for all files":       {old, old, false, ""},
+		"a tag of that time":           {old, old, true, ""},
 		"two uploads in one second":    {now, now, true, ""},
 		"a time that a build has made": {time.Unix(1, 0), time.Unix(1, 0), true, ""},
 	} {
@@ -98,6 +100,22 @@ func TestAnUnchangedArchive(t *testing.T) {
 			v.trust(true, keyB)
 			v.refuses(s.URL+"/app.tgz", "but you trust")
 		})
+	}
+}
+
+func TestAServerWithOneTimeAndNoRanges(t *testing.T) {
+	s, v, modified := newSite(t), strictVisitor(t), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC).Format(http.TimeFormat)
+	for hour, c := range []struct{ offered, run string }{{"1", "1"}, {"2", "1"}, {"2", "2"}} {
+		s.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			w.Header().Set("Date", time.Date(2030, 1, 2, 13*hour, 0, 0, 0, time.UTC).Format(http.TimeFormat))
+			if w.Header().Set("Last-Modified", modified); r.Header.Get("If-Modified-Since") == modified {
+				w.WriteHeader(http.StatusNotModified)
+			} else {
+				must(w.Write(stored(app(c.offered, keyA))))
+			}
+			return true
+		})
+		v.runs(s.URL+"/app.tgz", app(c.run))
 	}
 }
 
