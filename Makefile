@@ -8,6 +8,7 @@ export CGO_ENABLED := 0
 export GOFLAGS := -trimpath -buildvcs=false
 
 PNACL := build/pnacl
+NODE_MODULES := $(PNACL_DEV)/npm/node_modules
 FUZZTIME ?= 30s
 PROGRAMS ?= 1000
 SEED ?= 1
@@ -16,7 +17,7 @@ ROUNDS ?= 9
 COMMIT ?= HEAD
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint lint-peers format generate gazelle ports sanitizers coverage hosting kernels repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist registry check-dist clean
+.PHONY: help build setup demo test quick lint lint-js lint-peers format generate gazelle ports sanitizers coverage hosting kernels repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist registry check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -41,15 +42,21 @@ test: setup lint ## Run the linters and all tests
 quick: setup-test ## Run the short tests
 	go test -short ./...
 
-lint: setup-lint ## Check Go and Starlark, and that the Go packages' BUILD files are current
+lint: lint-js ## Check Go, JavaScript and Starlark, and that the Go packages' BUILD files are current
 	golangci-lint run ./...
 	buildifier -mode=diff -diff_command='diff -u' -lint=warn $(STARLARK)
 	scripts/gazelle -mode=diff
 
+lint-js: setup-lint ## Check only the JavaScript, with its types
+	@mkdir -p build && ln -sfn $(NODE_MODULES) build/node_modules
+	$(NODE_MODULES)/.bin/biome ci --error-on-warnings
+	$(NODE_MODULES)/.bin/tsc
+
 lint-peers: setup-lint ## Check the module of the benchmarks' peers, which takes minutes to compile
 	cd tests/bench/peers && CGO_ENABLED=1 golangci-lint run ./...
 
-format: setup-lint ## Format Go and Starlark
+format: setup-lint ## Format Go, JavaScript and Starlark
+	$(NODE_MODULES)/.bin/biome check --write
 	gofmt -w $(shell git ls-files -co --exclude-standard '*.go')
 	buildifier -lint=fix $(STARLARK)
 

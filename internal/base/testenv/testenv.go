@@ -53,6 +53,16 @@ func DistDir(t testing.TB) string {
 	return filepath.Join(DevDir(t), "dist")
 }
 
+// NodeModules returns the folder that holds the packages of scripts/npm/package.json. Their commands are in its .bin.
+func NodeModules(t testing.TB) string {
+	t.Helper()
+	dir := filepath.Join(DevDir(t), "npm", "node_modules")
+	if _, err := os.Stat(dir); err != nil {
+		t.Fatalf("the npm packages are not installed; run scripts/setup: %v", err)
+	}
+	return dir
+}
+
 // Source unpacks a pinned archive into a temporary folder, which the test may change. The names
 // are those of download.All.
 func Source(t testing.TB, name string) string {
