@@ -7,13 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
+	"github.com/rules-pnacl/pnacl/internal/base/sdk"
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
@@ -35,9 +38,11 @@ func newBundleCommand(s *session) *cobra.Command {
 
 OUT is a folder that any static web server can serve, or a .tar.gz or .zip file. With no
 PEXE, the settings come from ./pnacl.yaml. Flags override that file's values and lists.
-A program gets a nexe for each ISA, and a library gets a module.`,
+A program gets a nexe for each ISA, and a library gets a module.
+With wasm32 among the ISAs, a browser can open OUT too.`,
 		Example: `  pnacl bundle -o dist app.pexe
   pnacl bundle --version 1.10 --variant x86-64-v3 --data assets --sign release.key -o app.tar.gz app.pexe
+  pnacl bundle --arch wasm32,x86-64 --page site -o dist app.pexe
   pnacl bundle --add-arch riscv64 dist`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("add-arch") {
@@ -55,11 +60,13 @@ A program gets a nexe for each ISA, and a library gets a module.`,
 	flags.StringVar(&o.configFile, "config", "", "read the settings from `FILE`")
 	flags.StringVar(&o.config.Name, "name", "", "the bundle's `NAME` (default: the first program's)")
 	flags.StringVar(&o.config.Version, "version", "", "the bundle's `VERSION`")
-	flags.StringSliceVar(&o.config.ISAs, "arch", nil, "translate for these `ISAS` (default "+strings.Join(isa.Names(), ",")+"; riscv32-ami only if named)")
+	flags.StringSliceVar(&o.config.ISAs, "arch", nil, "translate for these `ISAS` (default "+strings.Join(isa.Names(), ",")+"; wasm32 and riscv32-ami only if named)")
 	flags.StringSliceVar(&o.config.Variants, "variant", nil, "also translate for these `CPUS`: "+strings.Join(variants, ", "))
 	flags.IntVarP(&o.config.Optimization, "optimize", "O", cli.DefaultOptLevel(), "translate at `LEVEL` 0 to 3")
 	flags.StringVar(&o.config.Hardening, "hardening", "", "require that secrets were linked with -fsecret=`MODE`")
 	flags.StringArrayVar(&o.data, "data", nil, "ship the file or folder `[TO=]PATH`, which programs read as /data/TO")
+	flags.BoolVar(&o.config.Loader, "web", true, "with wasm32, ship a loader and a page for browsers")
+	flags.StringVar(&o.config.Page, "page", "", "ship the files of `DIR` as that page")
 	flags.StringArrayVar(&o.config.Notices, "notice", nil, "ship `FILE` under licenses/")
 	flags.BoolVar(&o.config.LibcNotices, "libc-notices", true, "ship the licence notices of libc")
 	flags.BoolVar(&o.config.SplitDebug, "split-debug", false, "move the nexes' debug information to debug/.build-id/")
@@ -87,6 +94,8 @@ var configFlags = []struct {
 	{"optimize", func(c, f *bundle.Config) { c.Optimization = f.Optimization }},
 	{"hardening", func(c, f *bundle.Config) { c.Hardening = f.Hardening }},
 	{"data", func(c, f *bundle.Config) { c.Data = f.Data }},
+	{"web", func(c, f *bundle.Config) { c.Loader = f.Loader }},
+	{"page", func(c, f *bundle.Config) { c.Page = f.Page }},
 	{"notice", func(c, f *bundle.Config) { c.Notices = f.Notices }},
 	{"libc-notices", func(c, f *bundle.Config) { c.LibcNotices = f.LibcNotices }},
 	{"split-debug", func(c, f *bundle.Config) { c.SplitDebug = f.SplitDebug }},
@@ -95,7 +104,7 @@ var configFlags = []struct {
 }
 
 func (o *bundleOptions) resolveConfig(cmd *cobra.Command, pexes []string) (*bundle.Config, error) {
-	c := &bundle.Config{Optimization: cli.DefaultOptLevel(), LibcNotices: true}
+	c := &bundle.Config{Optimization: cli.DefaultOptLevel(), LibcNotices: true, WebOptions: bundle.WebOptions{Loader: true}}
 	if _, err := os.Stat(bundle.ConfigName); err == nil && len(pexes) == 0 {
 		o.configFile = cmp.Or(o.configFile, bundle.ConfigName)
 	}
@@ -166,7 +175,7 @@ func (s *session) makeBundle(cmd *cobra.Command, o *bundleOptions, pexes []strin
 
 func (s *session) extendBundle(cmd *cobra.Command, o *bundleOptions, args []string) error {
 	for _, flag := range configFlags {
-		if cmd.Flags().Changed(flag.name) && flag.name != "debug-output" {
+		if cmd.Flags().Changed(flag.name) && !slices.Contains([]string{"debug-output", "web", "page"}, flag.name) {
 			return fmt.Errorf("--add-arch keeps the bundle's settings, so it takes no --%s", flag.name)
 		}
 	}
@@ -177,7 +186,7 @@ func (s *session) extendBundle(cmd *cobra.Command, o *bundleOptions, args []stri
 		return errors.New("--add-arch takes one existing bundle, and no --config or --stamp: pnacl bundle --add-arch ISA BUNDLE")
 	}
 	return s.withBuilder(cmd.Context(), o, func(b *bundle.Builder, out bundle.Output) error {
-		b.DebugDir = o.config.DebugOutput
+		b.DebugDir, b.Web = o.config.DebugOutput, o.config.WebOptions
 		return b.AddTargets(cmd.Context(), args[0], o.addArch, out)
 	})
 }
@@ -215,10 +224,15 @@ func (s *session) newBuilder(ctx context.Context) (*bundle.Builder, error) {
 	if err != nil {
 		return nil, err
 	}
+	downloads := sdk.Dir("npm")
+	if downloads == "" && tc.CacheDir() != "" {
+		downloads = filepath.Join(tc.CacheDir(), "downloads")
+	}
 	release, err := fullVersion(ctx, llvm.At(tc.LLVM))
 	return &bundle.Builder{
 		Toolchain: bundle.Toolchain{PNaCl: cli.Version, LLVM: release}, LLVM: llvm.At(tc.LLVM),
 		Translate: s.translateForBundle, Translated: map[string]string{}, Notices: s.listNotices,
+		Downloads: downloads,
 	}, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 	"github.com/rules-pnacl/pnacl/internal/target/validate"
+	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 )
 
 func newValidateCommand(s *session) *cobra.Command {
@@ -43,7 +44,7 @@ func (s *session) validate(ctx context.Context, path subject) error {
 		if err != nil {
 			return err
 		}
-		return s.validateFile(path.String(), data)
+		return s.validateFile(ctx, path.String(), data)
 	}
 	return path.withBundle(ctx, func(b *bundle.Bundle) (failures error) {
 		if len(b.MachineCode()) == 0 {
@@ -52,7 +53,7 @@ func (s *session) validate(ctx context.Context, path subject) error {
 		for _, n := range b.MachineCode() {
 			data, err := b.Read(ctx, n.File)
 			if err == nil {
-				err = s.validateFile(b.Source.Locate(n.Path), data)
+				err = s.validateFile(ctx, b.Source.Locate(n.Path), data)
 			}
 			failures = errors.Join(failures, err)
 		}
@@ -60,9 +61,16 @@ func (s *session) validate(ctx context.Context, path subject) error {
 	})
 }
 
-func (s *session) validateFile(name string, data []byte) error {
+func (s *session) validateFile(ctx context.Context, name string, data []byte) error {
 	at := diag.Pos{File: name}
-	if !nexe.IsELF(data) {
+	if wasm.Is(data) {
+		_, target, err := bundle.ValidWasm(ctx, data)
+		if err != nil {
+			return diag.Errorf(at, "%v", err)
+		}
+		_, err = fmt.Fprintf(s.Stdout, "%s: ok: valid WebAssembly for %s, which its engine confines\n", name, target.Label())
+		return err
+	} else if !nexe.IsELF(data) {
 		return diag.Errorf(at, "it is no nexe, module or bundle").Note("'pnacl verify' checks a pexe")
 	}
 	file, err := nexe.Open(data)

@@ -13,6 +13,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 )
 
 type verifyOptions struct {
@@ -81,7 +82,9 @@ func (s *session) verifyPexe(ctx context.Context, path subject) (abiVersion int,
 	if err != nil {
 		return 0, err
 	}
-	if nexe.IsELF(pexe) {
+	if wasm.Is(pexe) {
+		return 0, fmt.Errorf("%s is WebAssembly, which has no ABI to check\n  'pnacl validate' checks that an engine would take it", path)
+	} else if nexe.IsELF(pexe) {
 		return 0, fmt.Errorf("%s is native code, which has no ABI to check\n  'pnacl validate' checks that it stays in its sandbox", path)
 	}
 	module, err := abi.ReadPexe(pexe)

@@ -111,6 +111,7 @@ run: secrets dwarf simulator host interfaces
 	internal/annotation/monitor
 	internal/run/keyscan
 	internal/run/wasi              trusted
+	internal/run/web
 	internal/run/bundle            trusted
 	internal/run/launch            trusted
 	internal/run/oci

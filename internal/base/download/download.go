@@ -25,6 +25,7 @@ type Archive struct {
 	Debian string   // PACKAGE=VERSION of the source package that holds it
 	File   string   // its name in that package
 	Arch   string   // Debian's architecture, if this is a whole binary package instead
+	NPM    string   // NAME@VERSION, if it comes from npm instead
 	Others []Mirror // where it is got when Debian cannot serve it
 }
 
@@ -58,11 +59,13 @@ var SIMDe = Archive{Name: "simde", Suite: "trixie", Debian: "simde=0.8.2-3", Fil
 	}},
 }
 
-// All lists every pinned archive. Only tests, ports and benchmarks use those after the first three.
+// All lists every pinned archive. Only tests, ports and benchmarks use those after the first five.
 var All = append([]Archive{
 	Musl,
 	LLVM,
 	SIMDe,
+	WASIShim,
+	JSYAML,
 	{Name: "zlib", Debian: "zlib=1:1.2.13.dfsg-1", File: "zlib_1.2.13.dfsg.orig.tar.bz2",
 		SHA256: "71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1",
 		Others: []Mirror{{
@@ -104,7 +107,8 @@ func Lookup(name string) (Archive, error) {
 }
 
 // Fetch returns the path of the archive, checked against its hash. It looks in $PNACL_DISTDIR and
-// in dir, and otherwise downloads it into dir: from $PNACL_DEBIAN_MIRROR, through apt, or from the project's own site.
+// in dir, and otherwise downloads it into dir: from $PNACL_DEBIAN_MIRROR, through apt, or from the project's own site;
+// or through npm.
 func (a Archive) Fetch(ctx context.Context, dir string) (string, error) {
 	for _, folder := range []string{os.Getenv("PNACL_DISTDIR"), dir} {
 		if folder == "" {
@@ -128,7 +132,7 @@ func (a Archive) Fetch(ctx context.Context, dir string) (string, error) {
 	downloaded, err := a.download(ctx, scratch)
 	if err != nil {
 		advice := fmt.Sprintf("put %s (SHA-256 %s) in a folder, and set PNACL_DISTDIR to it", a.File, a.SHA256)
-		if a.Arch == "" {
+		if a.Arch == "" && a.NPM == "" {
 			advice += "\n  or, without apt, set PNACL_DEBIAN_MIRROR to the URL of a mirror of Debian"
 		}
 		return "", fmt.Errorf("cannot download %s: %w\n  %s", a.Title(), err, advice)
@@ -141,6 +145,9 @@ func (a Archive) Fetch(ctx context.Context, dir string) (string, error) {
 func (a Archive) Title() string {
 	if a.Arch != "" {
 		return "Debian's package " + a.Debian + " for " + a.Arch
+	}
+	if a.NPM != "" {
+		return "the npm package " + a.NPM
 	}
 	return "the source of " + a.Name
 }
@@ -175,9 +182,11 @@ func (a Archive) find(dir string) (string, error) {
 	return "", fmt.Errorf("%s: %w", filepath.Join(dir, a.File), fs.ErrNotExist)
 }
 
-// download tries each route in turn, and returns the path of the first good archive.
-func (a Archive) download(ctx context.Context, dir string) (string, error) {
-	var routes []func(dir string) error
+// routes lists the ways to get the archive into a folder.
+func (a Archive) routes(ctx context.Context) (routes []func(dir string) error) {
+	if a.NPM != "" {
+		return append(routes, func(dir string) error { return a.npmPack(ctx, dir) })
+	}
 	if mirror := strings.TrimSuffix(os.Getenv("PNACL_DEBIAN_MIRROR"), "/"); mirror != "" && a.Arch == "" {
 		routes = append(routes, func(dir string) error { return get(ctx, mirror+a.poolPath(), filepath.Join(dir, a.File)) })
 	}
@@ -185,8 +194,13 @@ func (a Archive) download(ctx context.Context, dir string) (string, error) {
 	for _, m := range a.Others {
 		routes = append(routes, func(dir string) error { return get(ctx, m.URL, filepath.Join(dir, filepath.Base(m.URL))) })
 	}
+	return routes
+}
+
+// download tries each route in turn, and returns the path of the first good archive.
+func (a Archive) download(ctx context.Context, dir string) (string, error) {
 	var failures []error
-	for _, route := range routes {
+	for _, route := range a.routes(ctx) {
 		// Each has its own folder, so that what one leaves behind does not hide the next one's file.
 		folder, err := os.MkdirTemp(dir, "")
 		if err == nil {

@@ -37,7 +37,7 @@ func Unpack(ctx context.Context, path, dest string, only ...string) error {
 
 func decompress(r io.Reader, extension string) (io.Reader, error) {
 	switch extension {
-	case ".gz":
+	case ".gz", ".tgz":
 		return gzip.NewReader(r)
 	case ".bz2":
 		return bzip2.NewReader(r), nil

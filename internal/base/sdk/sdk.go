@@ -21,7 +21,7 @@ var root = sync.OnceValue(func() string {
 	return top
 })
 
-// Dir returns the SDK's folder llvm, qemu, sysroot or libcxx. It is "" outside an SDK.
+// Dir returns the SDK's folder llvm, qemu, sysroot, libcxx or npm. It is "" outside an SDK.
 func Dir(part string) string {
 	if root() == "" {
 		return ""

@@ -18,6 +18,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 )
 
 // A Translation asks for one nexe or module.
@@ -43,6 +44,10 @@ type Builder struct {
 	Notices func(ctx context.Context, libc bool, components []abi.Component, own []string) ([]string, error)
 	// DebugDir holds the debug information of a bundle that keeps it apart. Build takes it from its Config.
 	DebugDir string
+	// Web is taken from the Config in the same way.
+	Web WebOptions
+	// Downloads is the folder for the loader's packages, if there is one.
+	Downloads string
 }
 
 // Build writes the bundle that c describes.
@@ -54,7 +59,7 @@ func (b *Builder) Build(ctx context.Context, c *Config, out Output) error {
 	if err != nil {
 		return err
 	}
-	b.DebugDir = c.DebugOutput
+	b.DebugDir, b.Web = c.DebugOutput, c.WebOptions
 	m := &Manifest{
 		Format: Format, Name: c.name(), Version: c.Version,
 		Toolchain: b.Toolchain, Optimization: c.Optimization, SplitDebug: c.SplitDebug || b.DebugDir != "",
@@ -64,6 +69,10 @@ func (b *Builder) Build(ctx context.Context, c *Config, out Output) error {
 	if err == nil {
 		err = cmp.Or(data.refuseOutput(out.Path), checkDebugDir(b.DebugDir, out.Path, data))
 	}
+	if err != nil {
+		return err
+	}
+	page, err := b.listPage(out)
 	if err != nil {
 		return err
 	}
@@ -87,7 +96,7 @@ func (b *Builder) Build(ctx context.Context, c *Config, out Output) error {
 		if m.Data, err = s.addFiles(ctx, data); err != nil {
 			return nil, err
 		}
-		return b.complete(ctx, s, m, pexes, targets)
+		return b.complete(ctx, s, m, pexes, targets, page, out)
 	})
 }
 
@@ -108,12 +117,16 @@ func (b *Builder) AddTargets(ctx context.Context, path string, names []string, o
 		if err = cmp.Or(err, checkDebugDir(b.DebugDir, out.Path, nil)); err != nil {
 			return err
 		}
+		page, err := b.listPage(out)
+		if err != nil {
+			return err
+		}
 		lost := out.lostSignatures(ctx, old)
 		err = out.write(ctx, func(s stage) ([]byte, error) {
 			if err := s.copyFrom(ctx, old); err != nil {
 				return nil, err
 			}
-			return b.complete(ctx, s, old.Manifest, pexes, targets)
+			return b.complete(ctx, s, old.Manifest, pexes, targets, page, out)
 		})
 		if err == nil && lost != "" {
 			out.Logf("pnacl: warning: the new manifest is not signed by the key %s; sign it with pnacl sign", lost)
@@ -154,7 +167,7 @@ func (p *Program) Nexe(target *isa.Target) *Nexe {
 // lacks leaves to the programs the targets that have no modules. Without a program, translation refuses them.
 func (m *Manifest) lacks(e Entry, targets []*isa.Target) []*isa.Target {
 	return slices.DeleteFunc(slices.Clone(targets), func(t *isa.Target) bool {
-		return e.Nexe(t) != nil || e.IsLibrary && len(m.Programs) > 0 && !slices.Contains(isa.Names(), t.Label())
+		return e.Nexe(t) != nil || e.IsLibrary && len(m.Programs) > 0 && !slices.Contains(isa.Names(), t.Label()) && t != plainWasm
 	})
 }
 
@@ -163,7 +176,9 @@ func (s stage) addPexe(c ProgramConfig, strip bool) (p linked, pexe []byte, err 
 	if pexe, err = os.ReadFile(c.Pexe); err != nil {
 		return p, nil, err
 	}
-	if nexe.IsELF(pexe) {
+	if wasm.Is(pexe) {
+		return p, nil, fmt.Errorf("%s is WebAssembly; a bundle is made from a pexe, and --arch wasm32 translates that", c.Pexe)
+	} else if nexe.IsELF(pexe) {
 		return p, nil, fmt.Errorf("%s is native code; a bundle is made from a pexe, which pnacl cc links without --arch", c.Pexe)
 	}
 	_, pexe = bitcode.CutLauncher(pexe) // it serves only the build
@@ -180,8 +195,25 @@ func (s stage) addPexe(c ProgramConfig, strip bool) (p linked, pexe []byte, err 
 	return p, pexe, err
 }
 
-// complete gives each of the pexes, which are listed by name, its missing nexes and its .nmf, and returns the manifest's text.
-func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, pexes map[string][]byte, targets []*isa.Target) ([]byte, error) {
+// complete adds the targets, and what a browser needs if wasm32 is a new one. It returns the manifest's text.
+func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, pexes map[string][]byte, targets []*isa.Target, page fileList, out Output) ([]byte, error) {
+	getsWasm := slices.Contains(targets, plainWasm) && !m.hasWasm()
+	if page != nil && !getsWasm {
+		return nil, errors.New("a page comes only with wasm32, which is not among the targets that are built; give --arch wasm32")
+	}
+	if err := b.addNexes(ctx, s, m, pexes, targets); err != nil {
+		return nil, err
+	}
+	if getsWasm {
+		if err := b.addWeb(ctx, s, m, page, out.Logf); err != nil {
+			return nil, err
+		}
+	}
+	return m.marshal()
+}
+
+// addNexes gives each of the pexes, which are listed by name, its missing nexes and its .nmf.
+func (b *Builder) addNexes(ctx context.Context, s stage, m *Manifest, pexes map[string][]byte, targets []*isa.Target) error {
 	type job struct {
 		Translation
 		entry Entry
@@ -190,7 +222,7 @@ func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, pexes map[
 	var jobs []job
 	unused := maps.Clone(b.Translated)
 	for _, p := range m.entries() {
-		missing, had := m.lacks(p, targets), len(p.Nexes)
+		missing, had := withThreads(p, pexes[p.Name], m.lacks(p, targets)), len(p.Nexes)
 		p.Nexes = append(p.Nexes, make([]Nexe, len(missing))...)
 		for j, target := range missing {
 			t := Translation{p.Name, pexes[p.Name], target, m.Optimization}
@@ -199,7 +231,7 @@ func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, pexes map[
 		}
 	}
 	if len(unused) > 0 {
-		return nil, fmt.Errorf("a nexe is given for %s, which is no PROGRAM/TARGET of this bundle", slices.Min(slices.Collect(maps.Keys(unused))))
+		return fmt.Errorf("a nexe is given for %s, which is no PROGRAM/TARGET of this bundle", slices.Min(slices.Collect(maps.Keys(unused))))
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	for _, j := range jobs {
@@ -209,7 +241,7 @@ func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, pexes map[
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, err
+		return err
 	}
 	for _, p := range m.entries() {
 		slices.SortStableFunc(p.Nexes, func(a, b Nexe) int { return rank(a.Label()) - rank(b.Label()) })
@@ -217,10 +249,10 @@ func (b *Builder) complete(ctx context.Context, s stage, m *Manifest, pexes map[
 			continue
 		}
 		if err := s.putNMF(p.Program, m.Optimization); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return m.marshal()
+	return nil
 }
 
 func (b *Builder) addNexe(ctx context.Context, s stage, m *Manifest, e Entry, t Translation) (n Nexe, err error) {
@@ -246,7 +278,11 @@ func (b *Builder) addNexe(ctx context.Context, s stage, m *Manifest, e Entry, t 
 		}
 		n.Debug = &file
 	}
-	n.File, err = s.put(path.Join(t.Target.Label(), t.Program+"."+e.Kind()), nexe)
+	suffix := "." + e.Kind()
+	if t.Target.IsWasm() {
+		suffix = wasm.Suffix
+	}
+	n.File, err = s.put(path.Join(t.Target.Label(), t.Program+suffix), nexe)
 	return n, err
 }
 
@@ -259,6 +295,8 @@ func (b *Builder) makeNexe(ctx context.Context, t Translation, split bool) (nexe
 	}
 	if err != nil || !split {
 		return nexe, nil, err
+	} else if t.Target.IsWasm() {
+		return splitWasm(nexe)
 	}
 	if debug, err = b.LLVM.Filter(ctx, llvm.Command{Tool: "llvm-objcopy", Args: []string{"--only-keep-debug", "-", "-"}}, nexe); err != nil {
 		return nil, nil, err

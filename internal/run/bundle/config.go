@@ -34,6 +34,7 @@ type Config struct {
 	Components   []ComponentConfig `yaml:"components,omitempty"`
 	Notices      []string          `yaml:"notices,omitempty"`
 	LibcNotices  bool              `yaml:"libc_notices,omitempty"`
+	WebOptions   `yaml:",inline"`
 }
 
 // ProgramConfig is a pexe, and its name in the bundle if that is not the file's.
@@ -88,8 +89,10 @@ func (c *Config) Load(path string) error {
 	for i := range c.Data {
 		resolve(&c.Data[i].From)
 	}
-	if c.DebugOutput != "" {
-		resolve(&c.DebugOutput)
+	for _, dir := range []*string{&c.DebugOutput, &c.Page} {
+		if *dir != "" {
+			resolve(dir)
+		}
 	}
 	for i := range c.Notices {
 		resolve(&c.Notices[i])

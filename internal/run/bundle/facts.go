@@ -64,6 +64,9 @@ func readPexe(data []byte) (*ir.Module, PexeFacts, error) {
 
 // readNexe checks that data is e's kind of file, for target, with the annotations of its pexe.
 func readNexe(data []byte, target *isa.Target, e Entry) (NexeFacts, error) {
+	if target.IsWasm() {
+		return readWasm(data, target, e)
+	}
 	file, err := nexe.Open(data)
 	if err == nil {
 		err = e.checkKind(file, data)
@@ -82,7 +85,7 @@ func readNexe(data []byte, target *isa.Target, e Entry) (NexeFacts, error) {
 	return NexeFacts{id, sections}, err
 }
 
-func annotationSections(file *nexe.File, listed []Annotation) (sections []Section, err error) {
+func annotationSections(file dwarf.File, listed []Annotation) (sections []Section, err error) {
 	list, err := dwarf.Read(file)
 	if err != nil {
 		return nil, err

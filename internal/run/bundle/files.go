@@ -101,14 +101,18 @@ func listData(entries []DataConfig, logf func(string, ...any)) (fileList, error)
 		}
 	}
 	leftOut := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(w.leftOut))), func(from string) bool { return named[from] })
-	const shown = 10
-	if len(leftOut) > shown {
-		leftOut = append(leftOut[:shown], fmt.Sprint("and ", len(leftOut)-shown, " more"))
-	}
 	if len(leftOut) > 0 {
-		logf("pnacl: note: left out as private: %s\n  to ship one, %s", strings.Join(leftOut, ", "), advice)
+		logf("pnacl: note: left out as private: %s\n  to ship one, %s", abridge(leftOut), advice)
 	}
 	return w.list, nil
+}
+
+func abridge(names []string) string {
+	const shown = 10
+	if len(names) > shown {
+		return fmt.Sprint(strings.Join(names[:shown], ", "), ", and ", len(names)-shown, " more")
+	}
+	return strings.Join(names, ", ")
 }
 
 // refuseOutput catches a folder of data that holds an earlier output.

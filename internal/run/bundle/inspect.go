@@ -9,6 +9,7 @@ import (
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 )
 
 // Inspection shows where the bytes of a bundle, a pexe or a nexe go.
@@ -69,12 +70,14 @@ func (b *Bundle) Inspect(ctx context.Context, top int) (*Inspection, error) {
 	return result, nil
 }
 
-// Measure describes a pexe or a nexe.
+// Measure describes a pexe, a nexe or a module.
 func Measure(path string, data []byte, top int) (Sizes, error) {
 	sizes := Sizes{Path: path, Bytes: len(data), Largest: []FunctionSize{}}
 	measure := sizes.measurePexe
 	if nexe.IsELF(data) {
 		measure = sizes.measureNexe
+	} else if wasm.Is(data) {
+		measure = sizes.measureWasm
 	}
 	if err := measure(data); err != nil {
 		return sizes, err

@@ -20,7 +20,7 @@ import (
 // Format is the version of pnacl.yaml, and of a manifest.yaml that lists only programs.
 const Format = 1
 
-// secondFormat is the version of a manifest that lists a library or a launcher. All others keep Format, so that older readers take them.
+// secondFormat is the version of a manifest that lists a library, a launcher or files for browsers. All others keep Format, so that older readers take them.
 const secondFormat = 2
 
 // The names that every bundle uses.
@@ -55,6 +55,7 @@ type Manifest struct {
 	Libraries    []Library `yaml:"libraries,omitempty"`
 	Data         []File    `yaml:"data,omitempty"`
 	Notices      []File    `yaml:"notices,omitempty"`
+	Web          []File    `yaml:"web,omitempty"` // the loader and the page
 }
 
 // Toolchain names the releases that translated a nexe.
@@ -132,7 +133,7 @@ func (m *Manifest) marshal() ([]byte, error) {
 // Files lists every file that the manifest gives a hash for, by path.
 // Identical programs share a debug file, which is listed once.
 func (m *Manifest) Files() []File {
-	files := slices.Concat(m.Data, m.Notices)
+	files := slices.Concat(m.Data, m.Notices, m.Web)
 	for _, p := range m.entries() {
 		if files = append(files, p.Pexe); !p.IsLibrary {
 			files = append(files, p.NMF)
@@ -158,6 +159,9 @@ func (m *Manifest) check() error {
 	}
 	if len(m.Libraries) > 0 && m.Format < secondFormat {
 		return fmt.Errorf("it lists libraries, which need format %d", secondFormat)
+	}
+	if len(m.Web) > 0 && m.Format < secondFormat {
+		return fmt.Errorf("it lists files for browsers, which need format %d", secondFormat)
 	}
 	seen := map[[2]string]bool{}
 	for _, p := range m.entries() {

@@ -57,6 +57,9 @@ func (b *Bundle) SplitByISA(ctx context.Context, path, suffix string, out Output
 func (s stage) copyISA(ctx context.Context, b *Bundle, arch string) ([]byte, error) {
 	m := *b.Manifest
 	m.Programs, m.Libraries = slices.Clone(m.Programs), slices.Clone(m.Libraries)
+	if arch != plainWasm.Name {
+		m.Web = nil
+	}
 	for _, e := range m.entries() {
 		e.Nexes, e.Launcher = slices.DeleteFunc(slices.Clone(e.Nexes), func(n Nexe) bool { return n.Arch != arch }), nil
 	}
@@ -72,7 +75,7 @@ func (s stage) copyISA(ctx context.Context, b *Bundle, arch string) ([]byte, err
 			continue
 		}
 		first := p.Nexes[0] // the one that asks least of the CPU
-		if target, err := first.target(); err == nil && target.Simulated {
+		if target, err := first.target(); err == nil && (target.Simulated || target.IsWasm()) {
 			continue
 		}
 		launcher, err := s.put(path.Join(launcherFolder, p.Name), launcherText(p.Name, first.Path, len(m.Data) > 0))

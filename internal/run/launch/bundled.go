@@ -66,6 +66,10 @@ func (c *Client) library(ctx context.Context, b *bundle.Bundle, request LibraryR
 	for i, target := range request.Targets {
 		group.Go(func() (err error) {
 			library.Modules[i], err = c.machineCode(groupCtx, b, entry, target, func(module []byte) error {
+				if target.IsWasm() {
+					_, _, err := bundle.ValidWasm(ctx, module)
+					return err
+				}
 				found, err := nexe.TargetOf(module)
 				if err == nil && found.Name != target.Name {
 					return fmt.Errorf("it is a module for %s, not for %s", found.Name, target.Name)

@@ -47,6 +47,9 @@ func (c *Client) fromBundle(ctx context.Context, b *bundle.Bundle, content bundl
 		return nil, err
 	}
 	target, err := c.choose(p.Program)
+	if err == nil && target.IsWasm() {
+		target, err = c.wasmFor(ctx, b, p, target)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -195,12 +195,10 @@ func (c *Client) fromPexe(ctx context.Context, file, location string, pexe []byt
 		return nil, err
 	}
 	target, err := c.choose(&bundle.Program{})
-	if err == nil {
-		target, err = withThreads(target, pexe)
-	}
 	if err != nil {
 		return nil, err
 	}
+	target = bundle.TargetFor(target, pexe)
 	nexe, err := c.translate(ctx, bundle.Describe(location, pexe), target, optLevel, func() ([]byte, error) { return pexe, nil })
 	return &Program{Name: programName(file), Target: target, Nexe: nexe}, err
 }

@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -11,18 +10,22 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/base/memexec"
+	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/run/rv32"
 	"github.com/rules-pnacl/pnacl/internal/run/wasi"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 )
 
-// withThreads gives WebAssembly's variant to a pexe that starts threads. Bitcode holds the names of its imports as they are.
-func withThreads(target *isa.Target, pexe []byte) (*isa.Target, error) {
-	if target.IsWasm() && bytes.Contains(pexe, []byte("__pnacl_thread_create")) {
-		return isa.Lookup("wasm32-threads")
+// wasmFor chooses between wasm32 and its variant, for a bundle's program.
+func (c *Client) wasmFor(ctx context.Context, b *bundle.Bundle, p bundle.Entry, named *isa.Target) (*isa.Target, error) {
+	for _, target := range slices.Backward(isa.Wasm) {
+		if p.Nexe(target) != nil && (target.WasmThreads || !named.WasmThreads) {
+			return target, nil
+		}
 	}
-	return target, nil
+	pexe, err := c.fetch(ctx, b, p.Pexe)
+	return bundle.TargetFor(named, pexe), err
 }
 
 func (c *Client) fromWasm(name string, data []byte) (*Program, error) {

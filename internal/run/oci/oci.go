@@ -122,7 +122,7 @@ func platformOf(target *isa.Target) *v1.Platform {
 	switch {
 	case isLevel:
 		platform.Variant = level
-	case target.Variant != "" || target.Simulated:
+	case target.Variant != "" || target.Simulated || target.IsWasm():
 		return nil
 	case target.GOARCH == "arm":
 		platform.Variant = "v7"
