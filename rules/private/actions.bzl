@@ -1,6 +1,7 @@
 """The actions that run the driver. Each gets only the parts of LLVM and the sysroot that it reads."""
 
 load("//rules/private/toolchain:flags.bzl", "COMPILE_FLAGS", "FEATURES", "MODES", "gcov_flags", "toolchain_env")
+load(":archs.bzl", "translation_name")
 
 visibility("//rules/...")
 
@@ -27,7 +28,7 @@ def command_line(ctx, *first):
     args.set_param_file_format("multiline")
     return args
 
-def run_driver(ctx, args, llvm = [], sysroot = [], inputs = [], libcxx = None, options = [], **kwargs):
+def run_driver(ctx, args, llvm = [], sysroot = [], inputs = [], libcxx = None, options = [], env = {}, **kwargs):
     """Runs the driver with nothing in its environment but the places of its declared inputs.
 
     Args:
@@ -38,6 +39,7 @@ def run_driver(ctx, args, llvm = [], sysroot = [], inputs = [], libcxx = None, o
       inputs: A list of depsets of its other inputs.
       libcxx: The C++ library, if it is in use.
       options: Options for `pnacl bazel exec` itself.
+      env: Variables that name more of its inputs.
       **kwargs: For ctx.actions.run.
     """
     toolchain = ctx.toolchains[TOOLCHAIN_TYPE]
@@ -47,7 +49,7 @@ def run_driver(ctx, args, llvm = [], sysroot = [], inputs = [], libcxx = None, o
     ctx.actions.run(
         executable = toolchain.driver,
         arguments = ["bazel", "exec"] + options + ["--", args],
-        env = toolchain_env(toolchain.llvm, toolchain.sysroot, libcxx),
+        env = toolchain_env(toolchain.llvm, toolchain.sysroot, libcxx) | env,
         inputs = depset(transitive = parts + inputs),
         toolchain = TOOLCHAIN_TYPE,
         **kwargs
@@ -220,13 +222,13 @@ def translate_pexe(ctx, pexe, arch, opt_level, name, kind = "nexe"):
       pexe: The File.
       arch: What `pnacl translate --arch` takes.
       opt_level: From 0 to 3.
-      name: The output's path in the package, up to ".ARCH.KIND".
+      name: The output's path in the package, up to ".ARCH.KIND" or ".ARCH.wasm".
       kind: "nexe", or "module" for a library.
 
     Returns:
       The nexe or module.
     """
-    output = ctx.actions.declare_file("%s.%s.%s" % (name, arch, kind))
+    output = ctx.actions.declare_file(translation_name(name, arch, kind))
     run_driver(
         ctx,
         command_line(ctx, "translate", "--arch=" + arch, "-O%d" % opt_level, "-o", output, pexe),

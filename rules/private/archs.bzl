@@ -4,7 +4,9 @@ visibility("//rules/...")
 
 ARCHS = ["x86-32", "x86-64", "arm", "aarch64", "riscv64"]
 
-ALL_ARCHS = ARCHS + ["riscv32-ami"]
+LIBRARY_ARCHS = ARCHS + ["wasm32"]
+
+ALL_ARCHS = LIBRARY_ARCHS + ["wasm32-threads", "riscv32-ami"]
 
 GOARCHS = {"aarch64": "arm64", "arm": "arm", "riscv64": "riscv64", "x86-32": "386", "x86-64": "amd64"}
 
@@ -18,9 +20,13 @@ _CPUS = {
     "x86_64": "x86-64",
 }
 
-_MISSPELLINGS = _CPUS | {"amd64": "x86-64", "arm64": "aarch64", "i386": "x86-32", "i686": "x86-32", "k8": "x86-64", "x86": "x86-32"}
+_MISSPELLINGS = _CPUS | {"amd64": "x86-64", "arm64": "aarch64", "i386": "x86-32", "i686": "x86-32", "k8": "x86-64", "wasm": "wasm32", "x86": "x86-32"}
 
 HOST_ATTRS = {"_cpu_" + cpu: attr.label(default = "@platforms//cpu:" + cpu) for cpu in _CPUS}
+
+def translation_name(name, arch, kind):
+    """Names the file of a "nexe" or a "module"."""
+    return "%s.%s.%s" % (name, arch, "wasm" if arch.startswith("wasm32") else kind)
 
 def host_arch(ctx):
     """Returns the ISA of the platform that the build is for.

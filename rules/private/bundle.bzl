@@ -1,7 +1,7 @@
 """The rule that bundles programs and sandboxed libraries."""
 
 load(":actions.bzl", "TOOLCHAIN_TYPE", "command_line", "mode", "run_driver", "translate_pexe")
-load(":archs.bzl", "ARCHS", "HOST_ATTRS", "resolve_archs")
+load(":archs.bzl", "ARCHS", "HOST_ATTRS", "LIBRARY_ARCHS", "resolve_archs")
 load(":providers.bzl", "PnaclBinaryInfo", "PnaclBundleInfo", "PnaclSandboxedLibraryInfo")
 
 visibility("//rules/...")
@@ -72,12 +72,14 @@ def _bundle_impl(ctx):
     flags += ["--name=" + ctx.attr.bundle_name] if ctx.attr.bundle_name else []
     flags += ["--hardening=" + ctx.attr.hardening] if ctx.attr.hardening else []
     flags += [] if ctx.attr.libc_notices else ["--libc-notices=false"]
-    inputs = status + notices + ctx.files.private_data
+    flags += [] if ctx.attr.web else ["--web=false"]
+    packages = ctx.files._npm if ctx.attr._npm else []
+    inputs = status + notices + ctx.files.private_data + packages
     for program in programs:
         name = _program_name(program)
         targets = archs + ctx.attr.variants
         if program.kind == "module" and any([other.kind == "nexe" for other in programs]):
-            targets = [target for target in targets if target in ARCHS]  # the rest are for the programs
+            targets = [target for target in targets if target in LIBRARY_ARCHS]  # the rest are for the programs
         for target, nexe in _nexes(ctx, program, targets, opt_level).items():
             flags.append("--nexe=%s/%s=%s" % (name, target, nexe.path))
             inputs.append(nexe)
@@ -96,6 +98,7 @@ def _bundle_impl(ctx):
     run_driver(
         ctx,
         args,
+        env = {"PNACL_DISTDIR": packages[0].dirname} if packages else {},
         llvm = ["opt", "backend"],
         sysroot = ["runtime", "share"],
         inputs = [depset(inputs), data],
@@ -118,6 +121,9 @@ def _bundle_impl(ctx):
         PnaclBundleInfo(folder = folder, archive = archive),
     ]
 
+def _npm_packages(archs, web):
+    return Label("@pnacl_npm//:archives") if web and "wasm32" in archs else None
+
 pnacl_bundle = rule(
     implementation = _bundle_impl,
     attrs = HOST_ATTRS | {
@@ -138,6 +144,8 @@ pnacl_bundle = rule(
         "stamp": attr.int(values = [0, 1]),
         "variants": attr.string_list(),
         "version": attr.string(),
+        "web": attr.bool(default = True),
+        "_npm": attr.label(default = _npm_packages),
     },
     toolchains = [TOOLCHAIN_TYPE],
 )

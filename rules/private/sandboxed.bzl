@@ -1,7 +1,7 @@
 """The rules that translate a library pexe, and write bindings around its modules."""
 
 load(":actions.bzl", "TOOLCHAIN_TYPE", "command_line", "mode", "run_driver", "translate_pexe")
-load(":archs.bzl", "ARCHS", "GOARCHS", "HOST_ATTRS", "host_arch", "resolve_archs")
+load(":archs.bzl", "GOARCHS", "HOST_ATTRS", "LIBRARY_ARCHS", "host_arch", "resolve_archs")
 load(":info.bzl", "data_runfiles")
 load(":providers.bzl", "PnaclSandboxedLibraryInfo")
 
@@ -10,7 +10,7 @@ visibility("//rules/...")
 def _library_archs(ctx):
     archs = resolve_archs(ctx)
     for arch in archs:
-        if arch not in ARCHS:
+        if arch not in LIBRARY_ARCHS:
             fail("%s: archs has \"%s\", which runs only whole programs. Remove it." % (ctx.label, arch))
     return archs
 
@@ -20,7 +20,7 @@ def _sandboxed_library_impl(ctx):
 
     # Bazel runs only the translations that something asks for. Bindings and bundles share them.
     opt_level = mode(ctx).opt_level
-    modules = {arch: translate_pexe(ctx, pexe, arch, opt_level, ctx.label.name, "module") for arch in ARCHS}
+    modules = {arch: translate_pexe(ctx, pexe, arch, opt_level, ctx.label.name, "module") for arch in LIBRARY_ARCHS}
     chosen = [modules[arch] for arch in _library_archs(ctx)]
     data = data_runfiles(ctx, [ctx.attr.pexe])
     return [
@@ -78,6 +78,8 @@ def _cc_files_impl(ctx):
 
 def _go_bindings_impl(ctx):
     archs = _library_archs(ctx)
+    if "wasm32" in archs:
+        fail("%s: archs has \"wasm32\", and Go bindings hold only machine code. Remove it." % ctx.label)
     sources = _declare(ctx, ["bindings.go", "module_other.go"] + ["module_%s.go" % GOARCHS[arch] for arch in archs])
     modules = _declare(ctx, [GOARCHS[arch] + ".module" for arch in archs])
     licenses = _bind(ctx, "go", archs, sources + modules, llvm = [])

@@ -5,7 +5,7 @@ own platform, so that its data, its tools and Bazel's choice of a machine to tes
 other program; it translates and runs the pexe. So it is with a sandboxed library.
 """
 
-load(":archs.bzl", "ALL_ARCHS", "ARCHS")
+load(":archs.bzl", "ALL_ARCHS", "ARCHS", "LIBRARY_ARCHS", "translation_name")
 load(":library.bzl", _library = "pnacl_library")
 load(":pexe.bzl", "LIBRARY_PEXE_ATTRS", "PEXE_ATTRS", "pnacl_library_pexe", "pnacl_pexe")
 load(":program.bzl", _binary = "pnacl_binary", _test = "pnacl_test")
@@ -52,7 +52,8 @@ def _declare_pexe(name, attrs, pexe_rule, pexe_attrs, **more):
 def translations(name, attrs, kind):
     """Names the nexes or modules that get labels. `:*` builds them all, and not every program translates for an ISA beyond ARCHS."""
     archs = attrs.get("archs") or []
-    return ["%s.%s.%s" % (name, arch, kind) for arch in ALL_ARCHS if arch in ARCHS or (kind == "nexe" and arch in strings_in(archs))]
+    possible = ALL_ARCHS if kind == "nexe" else LIBRARY_ARCHS
+    return [translation_name(name, arch, kind) for arch in possible if arch in ARCHS or arch in strings_in(archs)]
 
 def _declare_program(program_rule, name, attrs, **pexe_options):
     if attrs.get("cc_target") == None:

@@ -85,6 +85,7 @@ func TestBzlmodOn9(t *testing.T) {
 	checkHostsWithoutTheirRules(t, w)
 	contains(t, read(t, w.path("bazel-testlogs/words/words_test/test.log")), "caught: no words", "--- PASS arm")
 	checkBindingsForAnotherCPU(t, w)
+	checkWasm32(t, w)
 }
 
 func TestWorkspaceOn7(t *testing.T) {
@@ -100,6 +101,10 @@ func TestStarlarkAgreesWithGo(t *testing.T) {
 	pins := read(t, filepath.Join(root, "rules/private/toolchain/library_repositories.bzl"))
 	for _, archive := range []download.Archive{download.Musl, download.LLVM, download.SIMDe} {
 		contains(t, pins, archive.File, archive.SHA256, archive.Others[0].URL, archive.Others[0].SHA256)
+	}
+	for _, archive := range []download.Archive{download.WASIShim, download.JSYAML} {
+		contains(t, read(t, filepath.Join(root, "rules/private/toolchain/npm_repository.bzl")), archive.NPM, archive.File, archive.SHA256)
+		contains(t, read(t, filepath.Join(root, "scripts/sdk")), strings.TrimSuffix(archive.File, ".tgz"))
 	}
 	contains(t, read(t, filepath.Join(root, "rules/private/archs.bzl")), `ARCHS = ["`+strings.Join(isa.Names(), `", "`)+`"]`)
 	for _, arch := range isa.Names() {

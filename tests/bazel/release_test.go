@@ -53,3 +53,12 @@ func checkShipping(t *testing.T, w *workspace) {
 	}
 	contains(t, w.fails(t, "run", status, release+".verify"), "release-signed.tar.gz: the archive is cut short")
 }
+
+func checkWasm32(t *testing.T, w *workspace) {
+	copyFiles(t, "testdata/shipping", w.path("shipping"))
+	w.bazel(t, "test", "-c", "opt", "--test_output=errors", "//shipping:site", "//shipping:site_test", "//shipping:app_test", "//shipping:app_test.wasm32.wasm")
+	for _, test := range []string{"site_test", "app_test"} {
+		contains(t, read(t, w.path("bazel-testlogs/shipping/"+test+"/test.log")), "--- PASS wasm32")
+	}
+	contains(t, read(t, w.path("bazel-bin/shipping/site/manifest.yaml")), "wasm32/whole.wasm", "index.html", "web/browser_wasi_shim/wasi.js")
+}

@@ -2,6 +2,7 @@
 
 load(":library_repositories.bzl", "library_repository")
 load(":llvm_repository.bzl", "llvm_repository")
+load(":npm_repository.bzl", "npm_repository")
 load(":release.bzl", "SDK_SHA256", "SDK_URLS")
 load(":sdk_repository.bzl", "SDK_CPUS", "host_cpu", "sdk_arch", "sdk_part", "sdk_repository")
 load(":tool_repositories.bzl", "driver_repository", "qemu_repository")
@@ -81,7 +82,9 @@ def declare_repositories(
     if sdk_urls:
         sdk_repository(name = "pnacl_sdk", urls = sdk_urls, sha256 = sdk_sha256)
         sdk_part(name = "pnacl_qemu", actual = "//qemu:tree")
+        sdk_part(name = "pnacl_npm", target = "archives", actual = "//npm:archives")
     else:
+        npm_repository(name = "pnacl_npm")
         qemu_repository(name = "pnacl_qemu")
 
     # A part's own option wins over the SDK.

@@ -2,6 +2,7 @@
 
 load(":library_repositories.bzl", "prebuilt_build_file")
 load(":llvm_repository.bzl", "LLVM_BUILD_FILE")
+load(":npm_repository.bzl", "NPM_BUILD_FILE")
 load(":release.bzl", "VERSION")
 load(":tool_repositories.bzl", "QEMU_BUILD_FILE")
 
@@ -25,6 +26,7 @@ def _sdk_repository_impl(ctx):
     )
     ctx.file("BUILD.bazel", 'exports_files(["bin/pnacl"])\n')
     ctx.file("llvm/BUILD.bazel", LLVM_BUILD_FILE)
+    ctx.file("npm/BUILD.bazel", NPM_BUILD_FILE)
     ctx.file("qemu/BUILD.bazel", QEMU_BUILD_FILE)
     for library in ["libcxx", "sysroot"]:
         ctx.file(library + "/BUILD.bazel", prebuilt_build_file(library))
