@@ -8,7 +8,11 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { WIDTH = 76, HEIGHT = 40, SAMPLES = 2, BOUNCES = 4, THREADS = 4 };
+#ifndef ZOOM
+#define ZOOM 1
+#endif
+
+enum { WIDTH = 76 * ZOOM, HEIGHT = 40 * ZOOM, SAMPLES = 2, BOUNCES = 4, THREADS = 4 };
 
 typedef struct { double x, y, z; } Vec;
 
