@@ -17,7 +17,7 @@ ROUNDS ?= 9
 COMMIT ?= HEAD
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint lint-js lint-peers format generate gazelle ports sanitizers coverage hosting kernels repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist registry check-dist clean
+.PHONY: help build setup demo test quick lint lint-js lint-peers format generate gazelle ports sanitizers coverage browser hosting kernels repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist registry check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -75,6 +75,9 @@ sanitizers: setup-test setup-ports ## Compare the sanitizers with a native clang
 
 coverage: setup-test ## Compare programs' coverage with a native build's on five ISAs, and zlib's; run libFuzzer on five
 	go test -count=1 -timeout=0 -v -run 'Instrumented|ZlibCoverage' ./tests -all-coverage
+
+browser: setup-test ## Run bundles in headless Chromium, with every check of the loader
+	go test -count=1 -timeout=0 -v ./tests/web -all
 
 hosting: setup-test ## Test the Go host on five GOARCH values, under the race detector, and with 100,000 instances
 	export PNACL_TEST_ARCH=x86-32,x86-64,arm,aarch64,riscv64; set -e; \

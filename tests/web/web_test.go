@@ -2,6 +2,8 @@
 package web
 
 import (
+	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,12 +12,14 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/testenv"
 )
 
+var all = flag.Bool("all", false, "run all checks of the loader, and not only a few")
+
 func run(t *testing.T, dir, program string, args ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir = dir
 	cmd.Env = append(os.Environ(), "PNACL="+testenv.Driver(t), "PNACL_DISTDIR="+testenv.DistDir(t),
-		"CHROMIUM="+testenv.Tool(t, "chromium"), "NODE_MODULES="+testenv.NodeModules(t))
+		"CHROMIUM="+testenv.Tool(t, "chromium"), "NODE_MODULES="+testenv.NodeModules(t), fmt.Sprint("ALL=", *all))
 	out, err := cmd.CombinedOutput()
 	if t.Logf("%s", out); err != nil {
 		t.Fatalf("%s: %v", cmd, err)

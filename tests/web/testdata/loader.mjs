@@ -28,6 +28,9 @@ const page = await browser.newPage();
 page.setDefaultTimeout(120_000);
 after(() => browser.close());
 
+const all = process.env.ALL === "true";
+const longTest = all ? test : () => {};
+
 /** Waits for the end of a run, and returns the state and the message. */
 async function outcome(on = page) {
   const status = on.locator("#status[data-state]:not([data-state=running])");
@@ -87,7 +90,7 @@ test("text from the manifest and the program stays text", async () => {
   await assertNoMarkup();
 });
 
-test("a program does what its nexe does", async () => {
+longTest("a program does what its nexe does", async () => {
   const stdin = "line €\nno end";
   for (const args of [
     ["args", "", "a b", "€€€€€€€€€€€€€€€€€€€€€€€€ 🙂", "last"],
@@ -109,7 +112,7 @@ test("a program does what its nexe does", async () => {
   }
 });
 
-test("a trap has its nexe's cause, and a backtrace", async () => {
+longTest("a trap has its nexe's cause, and a backtrace", async () => {
   for (const [command, reason, inside] of [["divide", 3, "main"], ["null", 5, "main"], ["recurse", 4, "descend"]]) {
     const { status, trap } = await run({ args: [command] });
     assert.deepEqual([status, trap.reason], [134, reason]);
@@ -120,14 +123,14 @@ test("a trap has its nexe's cause, and a backtrace", async () => {
   assert.deepEqual([status, trap], [134, undefined]);
 });
 
-test("a program reads and writes the page's files", async () => {
+longTest("a program reads and writes the page's files", async () => {
   const { status, files } = await run({ args: ["cat", "in/é", "/work/out"], files: { "in/é": "given" } });
   assert.deepEqual({ status, files }, { status: 0, files: { "in/é": "given", out: "given" } });
   assert.equal((await run({ args: ["cat", "/data/assets/note.txt"], files: {} })).stdout, "shipped\n");
   assert.deepEqual((await run({ args: ["grow"], files: {} })).files, { large: "xx\0\0y" });
 });
 
-test("a mistake of the caller's is named", async () => {
+longTest("a mistake of the caller's is named", async () => {
   await assert.rejects(run({ program: "other" }), /no program "other". It has <img/);
   await assert.rejects(run({ args: ["a\0b"] }), /no zero byte/);
   await assert.rejects(run({ env: { "A=B": "" } }), /cannot be named "A=B"/);
@@ -137,7 +140,7 @@ test("a mistake of the caller's is named", async () => {
   assert.equal((await run({}, { sha256: hash(manifest), url: `${server.url}manifest.yaml` })).status, 0);
 });
 
-test("the page takes input, shows a trap, and stops a program", async () => {
+longTest("the page takes input, shows a trap, and stops a program", async () => {
   await start(["cat"], "typed");
   assert.equal(await outcome(), "finished: The program ended with status 0.");
   assert.equal(await page.textContent("#output"), "typed");
@@ -153,7 +156,7 @@ test("the page takes input, shows a trap, and stops a program", async () => {
   }
 });
 
-test("a debugger can find the split debug information", async () => {
+longTest("a debugger can find the split debug information", async () => {
   const session = await page.context().newCDPSession(page);
   const scripts = [];
   session.on("Debugger.scriptParsed", (script) => scripts.push(script));
@@ -176,12 +179,12 @@ test("damage is named", async () => {
   const edited = (from, to) => ({ "manifest.yaml": manifest.replace(from, to) });
   for (const [changes, message] of [
     [{ [wasmPath]: flipped }, `${wasmPath} has the wrong hash: its SHA-256 is ${hash(flipped)}, but the manifest says ${hash(wasm)}.`],
+    [listed(wasm.subarray(0, 999)), `${wasmPath} is no valid WebAssembly module.`],
+    [{ [wasmPath]: null }, `${wasmPath} is missing: the server answers 404`],
     [edited(hash(wasm), hash("")), `${wasmPath} has the wrong hash`],
     [{ [wasmPath]: wasm.subarray(0, 99) }, `${wasmPath} has 99 bytes, but the manifest says ${wasm.length}.`],
     [{ [wasmPath]: Buffer.concat([wasm, wasm]) }, `${wasmPath} is larger than the ${wasm.length} bytes`],
-    [listed(wasm.subarray(0, 999)), `${wasmPath} is no valid WebAssembly module.`],
     [listed(wasm.subarray(0, 8)), "The module is no program that this loader can run."],
-    [{ [wasmPath]: null }, `${wasmPath} is missing: the server answers 404`],
     [{ "data/assets/note.txt": "changed\n" }, "data/assets/note.txt has the wrong hash"],
     [{ "manifest.yaml": null }, "manifest.yaml is missing"],
     [{ "manifest.yaml": "<!doctype html>" }, "manifest.yaml is missing: the server sends a web page"],
@@ -191,15 +194,18 @@ test("damage is named", async () => {
     [edited("arch: wasm32", "arch: other"), `The bundle has no WebAssembly for ${name}.`],
     [{ "web/js-yaml/index.js": null }, "The loader could not be started."],
     [{ "web/browser_wasi_shim/wasi.js": null }, "The worker could not be started."],
-  ]) {
+  ].slice(0, all ? undefined : 3)) {
     const shown = await open(changes);
     assert.ok(shown.startsWith(`failed: ${message}`), `${shown}\nwant ${message}`);
     await assertNoMarkup();
   }
+});
+
+longTest("a manifest that an editor has saved again is read", async () => {
   assert.match(await open({ "manifest.yaml": `\ufeff# saved\r\n${manifest.replaceAll("\n", "\r\n")}` }), /^finished/);
 });
 
-test("a file from an earlier release in the browser's cache is replaced", async () => {
+longTest("a file from an earlier release in the browser's cache is replaced", async () => {
   server.headers["Cache-Control"] = "max-age=3600";
   assert.match(await open(), /^finished/);
   delete server.headers["Cache-Control"];
@@ -212,14 +218,16 @@ test("a missing feature is named", async () => {
     ["delete globalThis.WebAssembly", /^failed: This browser has no WebAssembly, or/],
     ["delete globalThis.Worker", /^failed: This browser has no web workers/],
     ["const all = WebAssembly.validate; WebAssembly.validate = (b) => !b.includes(0xfd) && all(b)", /^failed: .* no WebAssembly SIMD/],
-  ]) {
+  ].slice(0, all ? undefined : 1)) {
     const lacking = await browser.newPage();
     await lacking.addInitScript(script);
     assert.match(await open({}, lacking), message);
     await lacking.close();
   }
   assert.match(await open({}, page, server.url.replace("127.0.0.1", insecureHost)), /^failed: .* only in a secure context/);
+});
 
+longTest("too little memory, and a policy against WebAssembly, are named", async () => {
   const small = await launch("--js-flags=--wasm-max-mem-pages=4096");
   try {
     const other = await small.newPage();
