@@ -15,6 +15,7 @@ import (
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/bind"
 	"github.com/rules-pnacl/pnacl/internal/bind/golang"
+	"github.com/rules-pnacl/pnacl/internal/bind/js"
 	"github.com/rules-pnacl/pnacl/internal/run/launch"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
@@ -23,11 +24,13 @@ import (
 type bindLanguage struct {
 	checkName func(name string) error // runs before the slow translations
 	generate  func(*session, context.Context, *bind.Library) (*bind.Output, error)
+	arches    []string // where its hosts run
 }
 
 var bindLanguages = map[string]bindLanguage{
 	"c":  bindC,
-	"go": {golang.CheckName, func(_ *session, _ context.Context, l *bind.Library) (*bind.Output, error) { return golang.Generate(l) }},
+	"go": {golang.CheckName, func(_ *session, _ context.Context, l *bind.Library) (*bind.Output, error) { return golang.Generate(l) }, isa.Names()},
+	"js": {js.CheckName, func(_ *session, _ context.Context, l *bind.Library) (*bind.Output, error) { return js.Generate(l) }, []string{"wasm32"}},
 }
 
 type bindOptions struct {
@@ -44,15 +47,16 @@ func newBindCommand(s *session) *cobra.Command {
 		Use:   "bind --lang LANGUAGE [--package NAME] -o DIR FILE",
 		Short: "Write typed bindings for a library pexe or bundle, with its machine code",
 		Example: `  pnacl bind --lang go --package zlib -o zlib zlib.pexe
-  pnacl bind --lang c --arch host -o sandbox zlib.pexe`,
+  pnacl bind --lang c --arch host -o sandbox zlib.pexe
+  pnacl bind --lang js --package zlib-wasm@1.3.1 -o zlib zlib.pexe`,
 		Args: cobra.MatchAll(needArguments("the library pexe or bundle to bind"), cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error { return s.bind(cmd.Context(), &o, args[0]) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.language, "lang", "", "the host's `LANGUAGE`: "+bindLanguageNames())
-	flags.StringVar(&o.name, "package", "", "the `NAME` of the Go package, or the prefix of the C names (default FILE's name)")
+	flags.StringVar(&o.name, "package", "", "the `NAME` of the Go or npm package, or the prefix of the C names (default FILE's name)")
 	flags.StringVarP(&o.dir, "output", "o", "", "write into the folder `DIR`")
-	flags.StringSliceVar(&o.arches, "arch", isa.Names(), "translate only for these `ISAS` or CPU variants")
+	flags.StringSliceVar(&o.arches, "arch", nil, "translate only for these `ISAS` or CPU variants (default all where the language's hosts run)")
 	flags.StringArrayVar(&o.notices, "notice", nil, "put the library's licence `FILE` under licenses/, beside that of libc")
 	flags.IntVarP(&o.optLevel, "optimize", "O", cli.DefaultOptLevel(), "translate a pexe that is in no bundle at `LEVEL` 0 to 3")
 	flags.StringArrayVar(&o.modules, "module", nil, "for the Bazel rules: take the module `FILE` in place of translating")
@@ -63,7 +67,8 @@ func newBindCommand(s *session) *cobra.Command {
 }
 
 func bindLanguageNames() string {
-	return strings.Join(slices.Sorted(maps.Keys(bindLanguages)), " or ")
+	names := slices.Sorted(maps.Keys(bindLanguages))
+	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
 }
 
 func (s *session) bind(ctx context.Context, o *bindOptions, input string) error {
@@ -76,7 +81,7 @@ func (s *session) bind(ctx context.Context, o *bindOptions, input string) error 
 	case o.optLevel < 0 || o.optLevel > 3:
 		return fmt.Errorf("-O%d: the levels are 0 to 3", o.optLevel)
 	}
-	targets, err := bindTargets(o.arches)
+	targets, err := language.targets(o.arches)
 	if err != nil {
 		return err
 	}
@@ -109,23 +114,26 @@ func (s *session) bind(ctx context.Context, o *bindOptions, input string) error 
 	return output.Write(o.dir)
 }
 
-// bindTargets has at most one CPU of each ISA, in the order of isa.All.
-func bindTargets(names []string) (targets []*isa.Target, err error) {
+// targets has at most one CPU of each ISA, in the order of isa.All.
+func (l bindLanguage) targets(names []string) (targets []*isa.Target, err error) {
+	if names == nil {
+		names = l.arches
+	}
 	chosen := map[string]*isa.Target{}
 	for _, name := range names {
 		target, err := isa.Lookup(name)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(isa.Names(), target.Name) {
-			return nil, fmt.Errorf("--arch %s: no host runs on it", name)
+		if !slices.Contains(l.arches, target.Name) || target.WasmThreads {
+			return nil, fmt.Errorf("--arch %s: no host runs on it in this language, only on %s", name, strings.Join(l.arches, ", "))
 		}
 		if other := chosen[target.Name]; other != nil && other.Label() != target.Label() {
 			return nil, fmt.Errorf("--arch names both %s and %s, and bindings hold one module for each ISA", other.Label(), target.Label())
 		}
 		chosen[target.Name] = target
 	}
-	for _, name := range isa.Names() {
+	for _, name := range l.arches {
 		if chosen[name] != nil {
 			targets = append(targets, chosen[name])
 		}

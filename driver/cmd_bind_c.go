@@ -5,6 +5,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/internal/bind"
 	"github.com/rules-pnacl/pnacl/internal/bind/c"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
 // bindC needs clang, which builds the host library for each ISA.
@@ -14,4 +15,4 @@ var bindC = bindLanguage{c.CheckName, func(s *session, ctx context.Context, libr
 		return nil, err
 	}
 	return c.Generate(ctx, tc, library)
-}}
+}, isa.Names()}

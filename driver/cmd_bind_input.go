@@ -3,6 +3,7 @@ package driver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -13,8 +14,10 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/bind"
 	"github.com/rules-pnacl/pnacl/internal/run/launch"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 	"github.com/rules-pnacl/pnacl/translator"
 )
 
@@ -52,6 +55,10 @@ func (s *session) translateLibrary(ctx context.Context, o *bindOptions, input st
 		module, err := s.ReadInput(file)
 		if err != nil {
 			return nil, err
+		}
+		if wasm.Is(module) {
+			given[isa.Wasm[0].Name] = module
+			continue
 		}
 		target, err := nexe.TargetOf(module)
 		if err != nil {
@@ -100,16 +107,36 @@ func (o *bindOptions) newLibrary(defaultName string) (*bind.Library, error) {
 // addModules makes sure that one set of bindings fits all the modules.
 func addModules(library *bind.Library, input string, targets []*isa.Target, modules [][]byte) error {
 	for i, target := range targets {
-		declared, err := nexe.ReadModule(modules[i])
+		declared, image, err := readModule(target, modules[i])
 		if err != nil {
 			return fmt.Errorf("%s: for %s: %w", input, target.Label(), err)
 		}
-		if library.Interface = cmp.Or(library.Interface, declared.Interface); !reflect.DeepEqual(library.Interface, declared.Interface) {
+		if library.Interface = cmp.Or(library.Interface, declared); !reflect.DeepEqual(library.Interface, declared) {
 			return fmt.Errorf("%s: the module for %s is of another library; translate the pexe again", input, target.Label())
 		}
-		library.Modules = append(library.Modules, bind.Module{Target: target, Bytes: modules[i], Image: declared.Loadable()})
+		library.Modules = append(library.Modules, bind.Module{Target: target, Bytes: modules[i], Image: image})
 	}
 	return library.Interface.Validate()
+}
+
+// readModule validates machine code. WebAssembly is left to the engine that runs it, and has no image.
+func readModule(target *isa.Target, file []byte) (_ *cdecl.Interface, image []byte, _ error) {
+	if !target.IsWasm() {
+		module, err := nexe.ReadModule(file)
+		if err != nil {
+			return nil, nil, err
+		}
+		return module.Interface, module.Loadable(), nil
+	}
+	module, err := wasm.Open(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !module.IsLibrary() {
+		return nil, nil, errors.New("it is not a library; link it with --library")
+	}
+	declared, err := cdecl.Parse(module.Custom(wasm.InterfaceSection))
+	return declared, nil, err
 }
 
 // readNotices adds the user's licence files to those of a bundle, or else to those of libc and the components.

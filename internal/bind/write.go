@@ -83,7 +83,7 @@ func checkReplaceable(path string) error {
 		return err
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("cannot write %s: it is not a plain file", path)
-	case !slices.Contains([]string{".go", ".c", ".h", ".hpp"}, filepath.Ext(path)):
+	case !slices.Contains([]string{".go", ".c", ".h", ".hpp", ".js", ".ts"}, filepath.Ext(path)) && filepath.Base(path) != "package.json":
 		return nil
 	}
 	text, err := os.ReadFile(path)

@@ -40,6 +40,9 @@ func TestRealHeaders(t *testing.T) {
 		if warnings := m.pnacl("bind", "--lang=go", "--arch=host", "-O0", "-o", c.name, c.name+".pexe"); warnings != "" {
 			t.Error(warnings)
 		}
+		if warnings := m.pnacl("bind", "--lang=js", "--package=c", "-O0", "-o", "js/"+c.name, c.name+".pexe"); warnings != "" {
+			t.Error(warnings)
+		}
 		source := strings.Join(strings.Fields(m.files(c.name)["bindings.go"]), " ")
 		for _, want := range c.want {
 			if !strings.Contains(source, want) {
@@ -48,6 +51,7 @@ func TestRealHeaders(t *testing.T) {
 		}
 	}
 	m.goCommand(runtime.GOARCH, "vet", "./zlib", "./lua", "./sqlite")
+	m.tsc("js/zlib/index.d.ts", "js/lua/index.d.ts", "js/sqlite/index.d.ts")
 }
 
 var libraryFunction = regexp.MustCompile(`(?s)^[^(]*\(?\b(sqlite3|lua|zlib|zError|gz|deflate|inflate|adler32|crc32|get_crc|(un)?compress)\w*\)? *\(.*\)$`)

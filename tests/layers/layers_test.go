@@ -105,6 +105,7 @@ interfaces: native
 bindings: interfaces toolchain
 	internal/bind/c                trusted
 	internal/bind/golang           trusted
+	internal/bind/js               trusted
 
 run: secrets dwarf simulator host interfaces
 	internal/annotation/gdbremote
@@ -133,6 +134,7 @@ driver: front-end linker translator run bindings
 development: driver
 	internal/base/testenv
 	internal/ir/irtest
+	internal/bind/bindtest
 	internal/target/embedded/generate trusted
 	scripts/...
 	examples/...

@@ -2,7 +2,6 @@ package golang
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
 )
@@ -39,7 +38,7 @@ func (g *generator) planConstants() {
 	var untyped []constant
 	for id, t := range g.in.Types {
 		if named := g.typeOf[cdecl.TypeID(id)]; named != nil {
-			named.enumerators = fresh(fitted(&t))
+			named.enumerators = fresh(t.FittedEnumerators())
 			ask(named.enumerators)
 		} else {
 			untyped = append(untyped, fresh(t.Enumerators)...)
@@ -47,20 +46,6 @@ func (g *generator) planConstants() {
 	}
 	g.macros = append(fresh(g.in.Constants), untyped...)
 	ask(g.macros)
-}
-
-// fitted converts the enumerators to their type, as C does and Go refuses to.
-func fitted(enum *cdecl.Type) []cdecl.Constant {
-	list := slices.Clone(enum.Enumerators)
-	for i, c := range list {
-		spare := 64 - 8*enum.Size
-		if list[i].Unsigned = !enum.Signed; enum.Signed {
-			list[i].Value = c.Value << spare >> spare
-		} else {
-			list[i].Value = int64(uint64(c.Value) << spare >> spare)
-		}
-	}
-	return list
 }
 
 func (g *generator) writeConstants(list []constant, doc, goType string) {

@@ -106,6 +106,20 @@ func (in *Interface) Underlying(id TypeID) *Type {
 // IsRecord reports whether t is a struct or a union.
 func (t *Type) IsRecord() bool { return t.Kind == Struct || t.Kind == Union }
 
+// FittedEnumerators converts the enumerators to their type, as C does.
+func (t *Type) FittedEnumerators() []Constant {
+	list := slices.Clone(t.Enumerators)
+	for i, c := range list {
+		spare := 64 - 8*t.Size
+		if list[i].Unsigned = !t.Signed; t.Signed {
+			list[i].Value = c.Value << spare >> spare
+		} else {
+			list[i].Value = int64(uint64(c.Value) << spare >> spare)
+		}
+	}
+	return list
+}
+
 func (in *Interface) checkNesting() error {
 	type extent struct{ depth, steps int }
 	extents := make([]extent, len(in.Types))

@@ -72,3 +72,32 @@ export class OutOfMemoryError extends Error {
 export class UnwindingError extends Error {
   name = "UnwindingError";
 }
+
+/**
+ * Says in which argument or member a value was wrong. Other errors pass unchanged.
+ * @param {string} place
+ * @param {unknown} error
+ */
+export function within(place, error) {
+  for (const Class of [TypeError, RangeError, PointerError]) {
+    if (error instanceof Class) return new Class(`${place}: ${error.message}`);
+  }
+  return error;
+}
+
+/**
+ * Names the class of an object, even one from another realm.
+ * @param {unknown} value
+ */
+export function classOf(value) {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+/**
+ * @param {string} wanted
+ * @param {unknown} value
+ */
+export function mismatch(wanted, value) {
+  const got = value === null ? "null" : typeof value === "object" ? classOf(value) : typeof value;
+  return new TypeError(`expected ${wanted}, and got ${got}`);
+}
