@@ -48,6 +48,26 @@ var muslEdits = []edit{
 		$0
 		if (__destroy_thread_locals) __destroy_thread_locals();`},
 
+	// A program holds only the locks and the conversions that it can need. See whole_program.h.
+	{"src/internal/lock.h", `#define LOCK`, "#include \"whole_program.h\"\n$0"},
+	{"src/internal/lock.h", `__(un)?lock\(x\)`, `(__may_have_threads() ? $0 : (void)0)`},
+	{"src/internal/stdio_impl.h", `#define UNGET`, "#include \"whole_program.h\"\n$0"},
+	{"src/internal/stdio_impl.h", `\(f\)->lock>=0`, `__may_have_threads() && $0`},
+	{"src/stdio/???c.h", `int l = f->lock;`, `int l = __may_have_threads() ? f->lock : -1;`},
+	{"src/stdio/vfprintf.c", `#define OOB`, "#define NEEDS(parts) if (!(__format_parts(fmt) & (parts))) goto inval;\n$0"},
+	{"src/stdio/vfprintf.c", `l = fmt_fp`, `NEEDS(FORMAT_FLOATS) $0`},
+	{"src/stdio/vfprintf.c", `z = a \+ strnlen`, `NEEDS(FORMAT_STRINGS | FORMAT_M) $0`},
+	{"src/stdio/vfprintf.c", `case '[CS]':`, `$0 NEEDS(FORMAT_WIDE)`},
+	{"src/stdio/vfprintf.c", `case 'm':`, `$0 NEEDS(FORMAT_M)`},
+	{"src/stdio/vfprintf.c", `case 'n':`, `$0 NEEDS(FORMAT_COUNTS)`},
+	{"src/stdio/vfprintf.c", `isdigit\(s\[\d\]\) &&`, `__format_parts(fmt) & FORMAT_POSITIONS && $0`},
+	{"src/stdio/vfprintf.c", `a = fmt_o`, `NEEDS(FORMAT_OCTAL) $0`},
+	{"src/stdio/vfprintf.c", `a = fmt_x`, `NEEDS(FORMAT_HEX) $0`},
+	{"src/stdio/vfscanf.c", `y = __floatscan`, `if (!(__format_parts(fmt) & FORMAT_FLOATS)) goto fmt_fail; $0`},
+	{"src/stdio/vfscanf.c", `\*p=='m'`, `__format_parts(fmt) & FORMAT_M && $0`},
+	// Ending the program never fails.
+	{"src/exit/_Exit.c", `for \(;;\) .*`, `__builtin_trap();`},
+
 	// The rest mend bugs of this release. Each has a case in tests/testdata/conversions.
 	// strtod reads one hex digit too few, misses range errors in hex, and drops the sign of zero and NaN.
 	{"src/internal/floatscan.c", `LDBL_MANT_DIG/4\+1`, `LDBL_MANT_DIG/4+2`},

@@ -34,7 +34,7 @@ var libc = library{
 	edits:  muslEdits,
 	recipe: func() string {
 		lists := slices.Concat(muslFlags, portFlags, partsOfLibc, muslLeftOut, clangHeaders, linuxHeaders)
-		return hashStrings(libcRevision, hashEmbedded(portFS, "*"), hashStrings(lists...))
+		return hashStrings(libcRevision, sizeFlag, hashEmbedded(portFS, "*"), hashStrings(lists...))
 	},
 	install: installLibc,
 }
@@ -48,6 +48,9 @@ var (
 	muslFlags = slices.Concat(libcFlags, []string{"-std=c99", "-w"})
 	portFlags = slices.Concat(libcFlags, []string{"-std=gnu11", "-Wall", "-Wextra", "-Werror"})
 )
+
+// sizeFlag is for stdio. Most programs hold it, and unrolling its loops gains nothing.
+const sizeFlag = "-Os"
 
 // partsOfLibc are libraries that builds ask for, and that are empty here.
 var partsOfLibc = []string{"m", "pthread", "rt", "dl", "util", "crypt", "resolv", "xnet", "atomic", "execinfo"}
@@ -113,9 +116,13 @@ func muslBatches(workspace fs.FS, headers string) (batches []batch) {
 		files = slices.DeleteFunc(files, func(file string) bool {
 			return matchesAny(muslLeftOut, strings.TrimSuffix(file[len(root):], ".c"))
 		})
+		flags := muslFlags
+		if folder == root+"stdio" {
+			flags = append(slices.Clip(flags), sizeFlag)
+		}
 		for chunk := range slices.Chunk(files, filesPerBatch) {
 			contents := hashStrings(headers, hashEdits(muslEdits, "src/"+path.Base(folder)+"/*"))
-			batches = append(batches, batch{files: chunk, flags: muslFlags, contents: contents})
+			batches = append(batches, batch{files: chunk, flags: flags, contents: contents})
 		}
 	}
 	return batches

@@ -154,11 +154,19 @@ func (p *program) nexe(pexe, arch string) string {
 	return made(p.b, p.name+".nexe."+arch, []string{testenv.Driver(p.b), "translate", "--arch", arch, pexe})
 }
 
-// wasm builds with wasi-libc. It has neither exceptions nor setjmp, so it pays for neither.
-func (p *program) wasm() string {
-	return p.build(".wasm", p.clang("--target=wasm32-wasi", "-mexec-model=reactor", "-Wl,--export=work,-z,stack-size=1048576", "-s",
-		"-mcpu=mvp", "-mbulk-memory", "-msign-ext", "-mnontrapping-fptoint", "-fno-exceptions", "-D_WASI_EMULATED_SIGNAL", "-I"+testdata(p.b, "wasm/include"))...)
+// wasiClang builds with wasi-libc. That has neither exceptions nor setjmp, so it pays for neither.
+func (p *program) wasiClang(flags ...string) []string {
+	return append(p.clang("--target=wasm32-wasi", "-Wl,-z,stack-size=1048576", "-s", "-mcpu=mvp", "-mbulk-memory", "-msign-ext",
+		"-mnontrapping-fptoint", "-fno-exceptions", "-D_WASI_EMULATED_SIGNAL", "-I"+testdata(p.b, "wasm/include")), flags...)
 }
+
+// wasm is a module that exports the workload.
+func (p *program) wasm() string {
+	return p.build(".wasm", p.wasiClang("-mexec-model=reactor", "-Wl,--export=work")...)
+}
+
+// wasmCommand is the whole program, as the pexe is.
+func (p *program) wasmCommand() string { return p.build(".command.wasm", p.wasiClang(p.main()...)...) }
 
 var wasiImport = regexp.MustCompile(`(?m)^\w+ (Z_wasi_snapshot_preview1Z_\w+)\(`)
 

@@ -5,13 +5,11 @@ import (
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
-	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
 // plainCounters spares a program with one thread the atomic additions with which coverage and profiles count.
-// A host may call a library from any number of threads.
 func plainCounters(p *program) {
-	if p.exported[abi.EntryCall] || p.Find("__pnacl_thread_create") != nil || !slices.ContainsFunc(p.Globals, isCounters) {
+	if p.hasThreads() || !slices.ContainsFunc(p.Globals, isCounters) {
 		return
 	}
 	for f := range p.EachFunction() {

@@ -34,6 +34,8 @@ var passes = []pass.Pass[*program]{
 	newPass("internalize", 0, internalize),
 	// Before constants: libc tests for its optional parts this way.
 	newPass("null-absent", 1, nullAbsent),
+	// Before constants too, which act on the answers.
+	newPass("answer-questions", 1, answerQuestions),
 	newPass("constant-propagation", 1, eachFunction(fold.Constants)),
 	// It acts on the constants just found.
 	newPass("branch-folding", 1, eachFunction(fold.Branches)),

@@ -14,37 +14,37 @@ typedef long __linux_call(long, long, long, long, long, long);
 __linux_call __linux_llseek;
 #define SYS__llseek ((long)__linux_llseek)
 
-static inline long __syscall6(long n, long a, long b, long c, long d, long e, long f)
+static inline __attribute__((__always_inline__)) long __syscall6(long n, long a, long b, long c, long d, long e, long f)
 {
 	return ((__linux_call *)n)(a, b, c, d, e, f);
 }
 
-static inline long __syscall5(long n, long a, long b, long c, long d, long e)
+static inline __attribute__((__always_inline__)) long __syscall5(long n, long a, long b, long c, long d, long e)
 {
 	return __syscall6(n, a, b, c, d, e, 0);
 }
 
-static inline long __syscall4(long n, long a, long b, long c, long d)
+static inline __attribute__((__always_inline__)) long __syscall4(long n, long a, long b, long c, long d)
 {
 	return __syscall6(n, a, b, c, d, 0, 0);
 }
 
-static inline long __syscall3(long n, long a, long b, long c)
+static inline __attribute__((__always_inline__)) long __syscall3(long n, long a, long b, long c)
 {
 	return __syscall6(n, a, b, c, 0, 0, 0);
 }
 
-static inline long __syscall2(long n, long a, long b)
+static inline __attribute__((__always_inline__)) long __syscall2(long n, long a, long b)
 {
 	return __syscall6(n, a, b, 0, 0, 0, 0);
 }
 
-static inline long __syscall1(long n, long a)
+static inline __attribute__((__always_inline__)) long __syscall1(long n, long a)
 {
 	return __syscall6(n, a, 0, 0, 0, 0, 0);
 }
 
-static inline long __syscall0(long n)
+static inline __attribute__((__always_inline__)) long __syscall0(long n)
 {
 	return __syscall6(n, 0, 0, 0, 0, 0, 0);
 }

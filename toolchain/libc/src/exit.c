@@ -11,6 +11,8 @@ weak int __cxa_atexit(void (*)(void *), void *, void *);
 
 static size_t count_destructors(void)
 {
+	if (!__may_have_destructors())
+		return 0;
 	return ((uintptr_t)__fini_array_end - (uintptr_t)__fini_array_start) / sizeof(void *);
 }
 
@@ -29,12 +31,12 @@ hidden void __schedule_destructors(void)
 		__cxa_atexit(run_destructors, 0, 0);
 }
 
-_Noreturn void exit(int status)
+_Noreturn runs_once void exit(int status)
 {
 	/* The first thread to call exit finishes it. A handler that calls it again carries on, as with glibc. */
 	static volatile int exiting;
 	int self = __pthread_self()->tid;
-	for (int first; (first = a_cas(&exiting, 0, self)) && first != self;)
+	for (int first; __may_have_threads() && (first = a_cas(&exiting, 0, self)) && first != self;)
 		__pnacl_futex_wait(&exiting, first, 0);
 
 	if (__destroy_thread_locals)

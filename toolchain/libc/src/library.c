@@ -27,7 +27,7 @@ static pthread_t first_thread;
 static pthread_t stand_in; /* for a caller until it has a thread; its thread-locals are all zero */
 
 /* Returns zeros that last for ever. It is only for use before the heap. */
-static void *reserve(size_t size)
+static runs_once void *reserve(size_t size)
 {
 	static _Alignas(16) char room[3072];
 	static size_t used;
@@ -74,7 +74,7 @@ static void turn_locks_on(void)
 	lock_stream(&__stderr_used);
 }
 
-static void load_environment(void)
+static runs_once void load_environment(void)
 {
 	size_t size = __pnacl_environment(0, 0), count = 0;
 	char *text = reserve(size);
@@ -89,12 +89,13 @@ static void load_environment(void)
 }
 
 /* Not in line, so that no use of the thread pointer moves before its change. */
-static noinline void construct(void)
+static noinline runs_once void construct(void)
 {
 	static char name[] = "library", *arguments[] = {name, 0};
 	__progname = __progname_full = name;
 	turn_locks_on();
-	load_environment();
+	if (__may_have_constructors() || __may_read_elsewhere(&__environ))
+		load_environment();
 	if (__sanitizer_start)
 		__sanitizer_start(0);
 	/* A host may never close the library, so each line goes out at once. */
@@ -102,12 +103,12 @@ static noinline void construct(void)
 		__stdout_used->flags |= F_SVB;
 	__schedule_destructors();
 	size_t constructors = ((uintptr_t)__init_array_end - (uintptr_t)__init_array_start) / sizeof(void *);
-	for (size_t i = 0; i < constructors; i++)
+	for (size_t i = 0; __may_have_constructors() && i < constructors; i++)
 		__init_array_start[i](1, arguments, __environ);
 }
 
 /* The linker's _start calls this. */
-void __pnacl_start_library(void)
+runs_once void __pnacl_start_library(void)
 {
 	size_t alignment = __pnacl_tls.align > 16 ? __pnacl_tls.align : 16;
 	__heap_start = __pnacl_heap_start();

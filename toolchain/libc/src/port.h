@@ -11,11 +11,13 @@
 #include "lock.h"
 #include "pthread_impl.h"
 #include "services.h"
+#include "whole_program.h"
 
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define always_inline inline __attribute__((__always_inline__))
 #define noinline __attribute__((__noinline__))
+#define runs_once __attribute__((__minsize__)) /* and so is made small, not fast */
 #define unused __attribute__((__unused__))
 
 /* LINUX(close, int, fd) { ... } defines the system call that musl makes as SYS_close.

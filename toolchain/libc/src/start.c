@@ -34,7 +34,7 @@ void *__copy_tls(unsigned char *memory)
 	return tls - sizeof(struct pthread);
 }
 
-static void *map_at(uintptr_t address, size_t size)
+static runs_once void *map_at(uintptr_t address, size_t size)
 {
 	static const char message[] = "pnacl: out of memory before main\n";
 	if (__pnacl_map((void *)address, round_up(size, PAGE_SIZE), PROT_READ | PROT_WRITE,
@@ -61,7 +61,7 @@ static void adopt_main_thread(void)
 }
 
 /* Lists the strings in text, then a null. Returns the place after that. */
-static char **split(char **list, char *text, size_t size)
+static runs_once char **split(char **list, char *text, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
 		if (i == 0 || !text[i - 1])
@@ -70,7 +70,7 @@ static char **split(char **list, char *text, size_t size)
 }
 
 /* The strings have a region of their own, so their length moves no other address. */
-static char **load_arguments(void)
+static runs_once char **load_arguments(void)
 {
 	size_t arguments = __pnacl_arguments(0, 0), environment = __pnacl_environment(0, 0);
 	size_t total = round_up(arguments + environment + 1, sizeof(char *)), strings = 2;
@@ -86,8 +86,8 @@ static char **load_arguments(void)
 		map_at(ARGUMENTS_START + mapped, needed - mapped);
 
 	char **argv = (char **)(text + total);
-	__environ = split(argv, text, arguments);
-	split(__environ, text + arguments, environment);
+	char **envp = __environ = split(argv, text, arguments);
+	split(envp, text + arguments, environment);
 	__progname = __progname_full = text;
 	for (; *text; text++)
 		if (*text == '/')
@@ -95,13 +95,19 @@ static char **load_arguments(void)
 	return argv;
 }
 
+static always_inline int needs_arguments(void)
+{
+	return __may_use_parameters(main) || __may_have_constructors() || __may_read_elsewhere(&__environ) ||
+	       __may_read_elsewhere(&__progname) || __may_read_elsewhere(&__progname_full);
+}
+
 static always_inline void run_main(void)
 {
-	char **argv = load_arguments(), **envp = __environ;
+	char **argv = needs_arguments() ? load_arguments() : 0, **envp = __environ;
 	__schedule_destructors();
 	/* As integers: C lets a compiler assume that two objects' addresses differ. */
 	size_t constructors = ((uintptr_t)__init_array_end - (uintptr_t)__init_array_start) / sizeof(void *);
-	for (size_t i = 0; i < constructors; i++)
+	for (size_t i = 0; __may_have_constructors() && i < constructors; i++)
 		__init_array_start[i](envp - argv - 1, argv, envp);
 	int status = main(envp - argv - 1, argv, __environ);
 	if (__sanitizer_main_returned)
@@ -109,7 +115,7 @@ static always_inline void run_main(void)
 	exit(status);
 }
 
-void _start(void)
+runs_once void _start(void)
 {
 	adopt_main_thread();
 	if (__sanitizer_start)
@@ -120,7 +126,7 @@ void _start(void)
 }
 
 /* Where a program with a large stack goes on. */
-hidden void __run_main(void) { run_main(); }
+hidden runs_once void __run_main(void) { run_main(); }
 
 void __pnacl_thread_main(void *argument)
 {
