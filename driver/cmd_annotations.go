@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation"
 	"github.com/rules-pnacl/pnacl/internal/annotation/dwarf"
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
@@ -155,7 +155,7 @@ func printable(text string) string {
 	}, text)
 }
 
-var listedAddress = regexp.MustCompile(`^ *([0-9a-f]+): `)
+var listedAddress = lazy.MustCompile(`^ *([0-9a-f]+): `)
 
 // printRegions prints the code of each annotation that name stands for.
 func (s *session) printRegions(ctx context.Context, data []byte, list []*annotation.Annotation, name string) error {

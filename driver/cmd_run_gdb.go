@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/driver/internal/sources"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/run/launch"
 )
 
@@ -43,7 +43,7 @@ func (s *session) debug(ctx context.Context, program *launch.Program, args []str
 	return err
 }
 
-var gdbSeparators = regexp.MustCompile(`[\s\\'"]`)
+var gdbSeparators = lazy.MustCompile(`[\s\\'"]`)
 
 // sourceFlags tell gdb where the program's sources, the toolchain's headers and a bundle's debug files are.
 func (s *session) sourceFlags(ctx context.Context, program *launch.Program, name string) (flags []string) {

@@ -5,20 +5,20 @@ package linker
 // and every link but a probe's uses those for what would stay undefined.
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
 
 // probeNames matches the sources and objects of the probes of autoconf and SCons, CMake, Meson, waf and nginx.
-var probeNames = regexp.MustCompile(`(^|/)(conftest[^/]*|autotest\.c)$|cmTC_\w+\.dir/|meson-private/.*/testfile\.|\.conf_check_`)
+var probeNames = lazy.MustCompile(`(^|/)(conftest[^/]*|autotest\.c)$|cmTC_\w+\.dir/|meson-private/.*/testfile\.|\.conf_check_`)
 
 // printers matches what a program calls to show its results. A probe has only its status.
-var printers = regexp.MustCompile(`^(__)?(v?[fd]?w?printf|f?putw?[sc]|putchar|f?writev?|perror|v?(err|warn)x?|assert_fail)(_chk|_unlocked)?$|` +
+var printers = lazy.MustCompile(`^(__)?(v?[fd]?w?printf|f?putw?[sc]|putchar|f?writev?|perror|v?(err|warn)x?|assert_fail)(_chk|_unlocked)?$|` +
 	`^_ZNSt3__1(4cout|4cerr|4clog|5wcout)E$`)
 
 // largestProbe is in instructions, and is about 20 lines at -O0.

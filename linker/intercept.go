@@ -6,16 +6,16 @@ package linker
 
 import (
 	"maps"
-	"regexp"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
 const interceptorPrefix = "__interceptor_"
 
 // allocationOperator matches C++'s global new and delete.
-var allocationOperator = regexp.MustCompile(`^_Z(n[wa]m|d[la]Pv)`)
+var allocationOperator = lazy.MustCompile(`^_Z(n[wa]m|d[la]Pv)`)
 
 func (o *object) isLibCXX() bool { return strings.HasPrefix(o.name, "libc++.a(") }
 

@@ -7,12 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 )
 
@@ -20,7 +20,7 @@ var (
 	major       = strconv.Itoa(llvm.Major)
 	debianLLVM  = "/usr/lib/llvm-" + major + "/bin"
 	neededTools = []string{"clang", "opt", "llc", "llvm-mc", "ld.lld"}
-	versionText = regexp.MustCompile(`clang version (\d+\.\d+\.\d+)`)
+	versionText = lazy.MustCompile(`clang version (\d+\.\d+\.\d+)`)
 )
 
 // trustLLVM checks nothing: a build system gives each action only the programs that it runs.

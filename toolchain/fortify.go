@@ -2,8 +2,9 @@ package toolchain
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // fortifyHook ends each header that has checks. It lies outside the header's own guard.
@@ -24,7 +25,7 @@ extern "C" {
 `
 
 // fortifiedFunction matches the definition of a check, and captures its name.
-var fortifiedFunction = regexp.MustCompile(`(?ms)^__FORTIFY [^(]*?(\w+)\(.*?^}\n`)
+var fortifiedFunction = lazy.MustCompile(`(?ms)^__FORTIFY [^(]*?(\w+)\(.*?^}\n`)
 
 // addFortify gives the installed headers the checks of _FORTIFY_SOURCE. Neither libc nor libc++
 // is built with those, so changing them rebuilds no object.

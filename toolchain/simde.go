@@ -8,10 +8,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/base/download"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // simdeRevision must grow when the code here changes what it writes.
@@ -53,7 +53,7 @@ func cpuHeader(from string) string {
 		"#define SIMDE_FLOAT16_API SIMDE_FLOAT16_API_PORTABLE\n#include \"../simde/" + from + "\"\n" + restore
 }
 
-var quotedInclude = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include "([^"]+)"`)
+var quotedInclude = lazy.MustCompile(`(?m)^[ \t]*#[ \t]*include "([^"]+)"`)
 
 // installSIMDe installs only the headers that cpuHeaders lead to, and joins the 300 of NEON into one, since a build
 // system links each file of a sysroot into each compiler's sandbox.

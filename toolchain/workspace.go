@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/rules-pnacl/pnacl/archive"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 )
 
@@ -121,8 +121,8 @@ func (w *workspace) compile(ctx context.Context, b batch) ([]byte, error) {
 }
 
 var (
-	quotedWord = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"`)
-	escape     = regexp.MustCompile(`\\(.)`)
+	quotedWord = lazy.MustCompile(`"((?:[^"\\]|\\.)*)"`)
+	escape     = lazy.MustCompile(`\\(.)`)
 )
 
 // frontEndCommand asks clang's driver how it would compile sample, and leaves out

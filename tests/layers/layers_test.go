@@ -16,6 +16,7 @@ import (
 // docs/security.md has the whole model.
 const layers = `
 base:
+	internal/base/lazy             trusted
 	internal/base/diag
 	internal/base/timing
 	internal/base/endpoint         trusted

@@ -7,16 +7,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cc"
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // outsideWorkspace finds a path of the execroot that the workspace does not have, alone or after a flag.
-var outsideWorkspace = regexp.MustCompile(`^(-I|-i[a-z]+|--?[a-z-]+=|@)?(external/|bazel-out/)`)
+var outsideWorkspace = lazy.MustCompile(`^(-I|-i[a-z]+|--?[a-z-]+=|@)?(external/|bazel-out/)`)
 
 // WriteCompileCommands writes compile_commands.json at the top of the workspace. Its commands are clang's own, and
 // start in the workspace, since each build lays out the execroot anew.

@@ -8,12 +8,12 @@ import (
 	"context"
 	"errors"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 )
@@ -56,11 +56,11 @@ func (c *compiler) addAssembly(ctx context.Context, object []byte, a assembly) (
 }
 
 var (
-	embedsText     = regexp.MustCompile(`\.(incbin|ascii|asciz|string)\b`)
-	lineMarker     = regexp.MustCompile(`^# (\d+) (".*")`)
-	stringOrRemark = regexp.MustCompile(`"(\\.|[^"\\\n])*"|'\\?.'|(?s:/\*.*?\*/)|(#|//).*`)
-	labels         = regexp.MustCompile(`^\s*(([\w.$\\()@]+|"")\s*:\s*)*`)
-	firstError     = regexp.MustCompile(`(?m)^(?:(.*?):(\d+):\d+: )?.*?error: (.*)`)
+	embedsText     = lazy.MustCompile(`\.(incbin|ascii|asciz|string)\b`)
+	lineMarker     = lazy.MustCompile(`^# (\d+) (".*")`)
+	stringOrRemark = lazy.MustCompile(`"(\\.|[^"\\\n])*"|'\\?.'|(?s:/\*.*?\*/)|(#|//).*`)
+	labels         = lazy.MustCompile(`^\s*(([\w.$\\()@]+|"")\s*:\s*)*`)
+	firstError     = lazy.MustCompile(`(?m)^(?:(.*?):(\d+):\d+: )?.*?error: (.*)`)
 )
 
 // refuseInstructions finds the first statement that is no directive, assignment or use of a macro.
@@ -123,8 +123,8 @@ func (a assembly) errorAt(line int, format string, args ...any) *diag.Error {
 }
 
 var (
-	moduleAsmLine = regexp.MustCompile(`(?m)^module asm "(.*)"\r?$`)
-	irEscape      = regexp.MustCompile(`\\(\\|[0-9A-Fa-f]{2})`)
+	moduleAsmLine = lazy.MustCompile(`(?m)^module asm "(.*)"\r?$`)
+	irEscape      = lazy.MustCompile(`\\(\\|[0-9A-Fa-f]{2})`)
 )
 
 // cutModuleAsm parts LLVM IR as text from the assembly in it.

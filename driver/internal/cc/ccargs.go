@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // A stage says where "pnacl cc" stops. An earlier one wins, as in clang.
@@ -295,7 +295,7 @@ func (l *ccLine) takeLinkFlag(name, value string) bool {
 	return true
 }
 
-var debugLevel = regexp.MustCompile(`^(-g((gdb)?[0-3]?|lldb|full|dwarf(-[2-5])?|mlt|line-.*)|--debug)$`)
+var debugLevel = lazy.MustCompile(`^(-g((gdb)?[0-3]?|lldb|full|dwarf(-[2-5])?|mlt|line-.*)|--debug)$`)
 
 // noteCompileFlag records what the driver has to know of a flag that goes to clang.
 func (l *ccLine) noteCompileFlag(name, value string) {

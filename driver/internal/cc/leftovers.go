@@ -4,13 +4,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // clangTemporary matches the name under which clang writes STEM.EXT until it is whole.
-var clangTemporary = regexp.MustCompile(`^(.*)-[0-9a-f]{8}(\.[^.]*)?\.tmp$`)
+var clangTemporary = lazy.MustCompile(`^(.*)-[0-9a-f]{8}(\.[^.]*)?\.tmp$`)
 
 // removeLeftovers removes the unfinished files that clang leaves when it fails on src, as on a full disk.
 func (c *compiler) removeLeftovers(src source, output string, failure error) {

@@ -8,13 +8,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/archive"
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/linker"
@@ -155,7 +155,7 @@ func symbolsMatching(patterns []string, inputs []linker.Input) (matches []string
 	return matches, nil
 }
 
-var notInSymbol = regexp.MustCompile(`[^A-Za-z0-9]`)
+var notInSymbol = lazy.MustCompile(`[^A-Za-z0-9]`)
 
 // embedFile serves --format=binary, which puts a file between _binary_NAME_start and _binary_NAME_end.
 func embedFile(name string, data []byte) ([]byte, error) {

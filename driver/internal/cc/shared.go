@@ -12,11 +12,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/archive"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/linker"
@@ -24,7 +24,7 @@ import (
 
 const sharedVersion = "1"
 
-var sharedMemberName = regexp.MustCompile(`^(.+?)(\.c\+\+)?\.shared(\d+)\.o$`)
+var sharedMemberName = lazy.MustCompile(`^(.+?)(\.c\+\+)?\.shared(\d+)\.o$`)
 
 // sharedOptions are those of a link with -shared.
 type sharedOptions struct {

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // A versionScript says which symbols a shared library keeps to itself. The versions in it do not matter, since a
@@ -30,7 +30,7 @@ type scriptPattern struct {
 	local bool
 }
 
-var scriptToken = regexp.MustCompile(`(?s:/\*.*?\*/)|#.*|"[^"]*"|[{};]|(::|[^\s{};:"#])+|:`)
+var scriptToken = lazy.MustCompile(`(?s:/\*.*?\*/)|#.*|"[^"]*"|[{};]|(::|[^\s{};:"#])+|:`)
 
 func readVersionScripts(paths []string) (*versionScript, error) {
 	script := &versionScript{exact: map[scriptName]bool{}}

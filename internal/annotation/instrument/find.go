@@ -2,7 +2,6 @@ package instrument
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/annotation/acsl"
 	"github.com/rules-pnacl/pnacl/internal/annotation/ctoken"
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // File is a preprocessed source that has annotations.
@@ -170,9 +170,9 @@ func (f *File) siteAt(word int) *site {
 }
 
 var (
-	loneBackslash  = regexp.MustCompile(`^"\s*\\(requires|ensures|invariant|assert|secret|sensitive)\b`)
-	bareKeyword    = regexp.MustCompile(`^\s*(requires|ensures|invariant|assert)\b`)
-	declaresSecret = regexp.MustCompile(`(^|\\|invariant\s+)(secret|sensitive)\s*\(\s*\)`)
+	loneBackslash  = lazy.MustCompile(`^"\s*\\(requires|ensures|invariant|assert|secret|sensitive)\b`)
+	bareKeyword    = lazy.MustCompile(`^\s*(requires|ensures|invariant|assert)\b`)
+	declaresSecret = lazy.MustCompile(`(^|\\|invariant\s+)(secret|sensitive)\s*\(\s*\)`)
 )
 
 // hasLoneBackslash recognizes "\ensures" and its like, in which C took the start of the keyword for an escape.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/annotation/ctoken"
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // A marker says which line of which file follows the byte at.
@@ -20,7 +20,7 @@ type marker struct {
 	system   bool
 }
 
-var markerSyntax = regexp.MustCompile(`^#(?:line)? (\d+) (".*")([ \d]*)$`)
+var markerSyntax = lazy.MustCompile(`^#(?:line)? (\d+) (".*")([ \d]*)$`)
 
 func (f *File) addMarker(t ctoken.Token) {
 	if parts := markerSyntax.FindStringSubmatch(t.Text); parts != nil {
@@ -104,7 +104,7 @@ func (s *site) findIn(source string, line, at int) int {
 	return -1
 }
 
-var nameError = regexp.MustCompile(`(?m)^<annotation (\d+)>:(\d+):(?:\d+:)? error: ([^;\n]*)(?:; (.*))?$`)
+var nameError = lazy.MustCompile(`(?m)^<annotation (\d+)>:(\d+):(?:\d+:)? error: ([^;\n]*)(?:; (.*))?$`)
 
 // restate turns clang's errors about the rewritten text into one about the annotation.
 func (f *File) restate(messages string) error {

@@ -6,14 +6,15 @@ import (
 	"io"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 type object = map[string]any
 
-var notInRuleID = regexp.MustCompile(`[^a-z0-9]+`)
+var notInRuleID = lazy.MustCompile(`[^a-z0-9]+`)
 
 // WriteSARIF writes messages as a log of SARIF 2.1.0, which tools for code review show beside the source.
 func WriteSARIF(w io.Writer, warnings, errors []*Error) error {

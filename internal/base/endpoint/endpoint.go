@@ -8,15 +8,16 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
-var hostName = regexp.MustCompile(`^[A-Za-z0-9_][-.\w]{0,253}$`)
+var hostName = lazy.MustCompile(`^[A-Za-z0-9_][-.\w]{0,253}$`)
 
 // numeric matches what only looks like a name, and some resolvers would take for an address, as 127.1 or 0x7f000001.
-var numeric = regexp.MustCompile(`(?i)(^|\.)(\d+|0x[0-9a-f]*)\.?$`)
+var numeric = lazy.MustCompile(`(?i)(^|\.)(\d+|0x[0-9a-f]*)\.?$`)
 
 // Resolve returns the value of PNACL_CONNECT or PNACL_LISTEN. A grant is HOST:PORT or NAME=HOST:PORT, where
 // either HOST or PORT may be *. Names are looked up now, and the program finds them with the same addresses.

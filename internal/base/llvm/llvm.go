@@ -8,9 +8,10 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
+
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // Major is the LLVM release that the toolchain works with.
@@ -93,7 +94,7 @@ func (t *Tools) Filter(ctx context.Context, c Command, input []byte) ([]byte, er
 	return output.Bytes(), err
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plainWord = lazy.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // Quote spells a command line for a POSIX shell.
 func Quote(words []string) string {

@@ -5,17 +5,17 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/bind"
 	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/toolchain"
 )
 
-var libraryName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
+var libraryName = lazy.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 
 // CheckName refuses a name that cannot start the C names.
 func CheckName(name string) error {

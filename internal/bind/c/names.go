@@ -2,9 +2,10 @@ package c
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // keywords cannot name a member in C or in C++, or are what the headers themselves need.
@@ -41,7 +42,7 @@ func ascii(name string) string {
 	return b.String()
 }
 
-var reserved = regexp.MustCompile(`^(_[_A-Z]|pnacl_|PNACL_)`)
+var reserved = lazy.MustCompile(`^(_[_A-Z]|pnacl_|PNACL_)`)
 
 // A scope gives out names that differ.
 type scope struct {

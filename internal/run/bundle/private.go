@@ -6,16 +6,16 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/run/keyscan"
 )
 
 // privateName matches the files and folders in which tools keep history and credentials.
-var privateName = regexp.MustCompile(`(?i)^(_darcs|_netrc|\.env(rc)?([^a-z].*)?|\.\w+_history|\.(` +
+var privateName = lazy.MustCompile(`(?i)^(_darcs|_netrc|\.env(rc)?([^a-z].*)?|\.\w+_history|\.(` +
 	`git|hg|svn|bzr|jj|pijul|sl|git-credentials|gitconfig|hgrc|` +
 	`ssh|gnupg|minisign|password-store|aws|azure|gcloud|kube|docker|terraform|direnv|secrets?|` +
 	`netrc|npmrc|pypirc|pgpass|my\.cnf|htpasswd|s3cfg|boto|vault-token))$`)

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
@@ -56,8 +56,8 @@ type spdxLicense struct {
 }
 
 var (
-	notInSPDXID = regexp.MustCompile(`[^A-Za-z0-9.]+`)
-	licenseRef  = regexp.MustCompile(`LicenseRef-[A-Za-z0-9.-]+`)
+	notInSPDXID = lazy.MustCompile(`[^A-Za-z0-9.]+`)
+	licenseRef  = lazy.MustCompile(`LicenseRef-[A-Za-z0-9.-]+`)
 )
 
 // spdxText says nothing of the nexes, so it holds when targets are added or taken away.

@@ -3,13 +3,13 @@ package bundle
 import (
 	"bytes"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
-var stampKey = regexp.MustCompile(`\{[A-Za-z_]\w*\}`)
+var stampKey = lazy.MustCompile(`\{[A-Za-z_]\w*\}`)
 
 // Stamp replaces each {KEY} in the version by its value. The files have lines of "KEY value", as Bazel's status files do.
 func (c *Config) Stamp(files []string) error {

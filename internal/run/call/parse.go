@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
 )
 
@@ -87,8 +87,8 @@ func (p parser) integer(word string) (*big.Int, bool) {
 }
 
 var (
-	integerLiteral = regexp.MustCompile(`^(?i)(-?(?:\d+|0x[\da-f]+))(ll)?$`)
-	floatLiteral   = regexp.MustCompile(`^(?i)-?((\d+\.\d*|\.\d+)(e[-+]?\d+)?|\d+e[-+]?\d+)$`)
+	integerLiteral = lazy.MustCompile(`^(?i)(-?(?:\d+|0x[\da-f]+))(ll)?$`)
+	floatLiteral   = lazy.MustCompile(`^(?i)-?((\d+\.\d*|\.\d+)(e[-+]?\d+)?|\d+e[-+]?\d+)$`)
 )
 
 // variadic gives a word the type that it would have in C, since no parameter says. All that is no number is a string.

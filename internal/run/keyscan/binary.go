@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"encoding/asn1"
 	"encoding/binary"
-	"regexp"
 	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // maxBinaryKey is well above the size of any file of keys.
@@ -72,7 +73,7 @@ func isPKCS12WithKey(data []byte) bool {
 // derKeyShapes matches the fields of a key. v is a version, i another integer, a an algorithm, e one that
 // encrypts with a password, o a string of bytes, and x an optional field.
 // In order: PKCS #8, plain and encrypted; an elliptic curve's; RSA's and DSA's.
-var derKeyShapes = regexp.MustCompile(`^(vaox*|eo|vox+|vi{5}|vi{8}a?)$`)
+var derKeyShapes = lazy.MustCompile(`^(vaox*|eo|vox+|vi{5}|vi{8}a?)$`)
 
 func isDERKey(data []byte) bool {
 	var fields []asn1.RawValue

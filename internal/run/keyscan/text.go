@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"encoding/base64"
 	"iter"
-	"regexp"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 // textFormats are found anywhere in a file: in a script, in JSON, or among a program's strings.
 var textFormats = []struct {
 	kind, marker string
-	rest         *regexp.Regexp // what follows the marker
+	rest         *lazy.Regexp // what follows the marker
 }{
 	// In base64: "Ed", then the names of the password's hash and of the checksum.
 	{Minisign, "RWRTY0Iy", following(base64Digit + `{48}`)},
@@ -42,9 +43,9 @@ var textFormats = []struct {
 	{"JSON Web Key", `"d"`, following(`\s*:\s*"[\w-]{22}[^{}]*"kty"`)},
 }
 
-func following(pattern string) *regexp.Regexp { return regexp.MustCompile(`\A` + pattern) }
+func following(pattern string) *lazy.Regexp { return lazy.MustCompile(`\A` + pattern) }
 
-func armored(label string) *regexp.Regexp {
+func armored(label string) *lazy.Regexp {
 	return following(label + ` ?-{4,5}` + armorFiller + base64Digit + `{32}`)
 }
 

@@ -9,11 +9,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
@@ -48,8 +48,8 @@ type Client struct {
 }
 
 var (
-	webScheme = regexp.MustCompile(`^(?i)https?://`)
-	userPart  = regexp.MustCompile(`//[^/]*@`)
+	webScheme = lazy.MustCompile(`^(?i)https?://`)
+	userPart  = lazy.MustCompile(`//[^/]*@`)
 )
 
 // Describe spells what the user named for a message: a URL loses its user and its query, which may hold secrets.

@@ -13,11 +13,11 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 )
 
@@ -47,7 +47,7 @@ func (d *download) isWhole() bool {
 	return d.ask == nil || d.method != http.MethodHead && d.status != http.StatusNotModified && d.status != http.StatusPartialContent
 }
 
-var queryInText = regexp.MustCompile(`\?[^\s"]*|//[^\s"/]*@`)
+var queryInText = lazy.MustCompile(`\?[^\s"]*|//[^\s"/]*@`)
 
 // start sends the request, and reads enough of the answer to know that it is the file.
 func (d *download) start(ctx context.Context, limit int64, refusePage bool) (err error) {

@@ -9,13 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
@@ -86,7 +86,7 @@ func (p *Program) findGDB() (string, error) {
 }
 
 // unsafeInName is what a shell or env might act on. gdb hands them the program's path, and does not always quote it.
-var unsafeInName = regexp.MustCompile(`[^\pL\pN._+-]`)
+var unsafeInName = lazy.MustCompile(`[^\pL\pN._+-]`)
 
 // saveExecutable writes what would run to a file with a name, which a debugger can open. Only the user may reach the folder.
 func (p *Program) saveExecutable(private string) (path string, err error) {

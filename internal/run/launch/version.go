@@ -2,9 +2,10 @@ package launch
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // A version is a bundle's version, taken apart. The order is that of Semantic Versioning, widened to
@@ -17,11 +18,11 @@ type version struct {
 }
 
 var (
-	hashLike       = regexp.MustCompile(`\bg[0-9a-f]{7,}\b|\b[0-9a-f]{7,}\b`)
-	versionParts   = regexp.MustCompile(`^[^0-9]*([0-9]+(?:[._][0-9]+)*)([^+]*)\+?(.*)$`)
-	versionWord    = regexp.MustCompile(`[0-9]+|[a-z]+`)
-	commitsSince   = regexp.MustCompile(`^-[0-9]+-g[0-9a-f]{4,}(-dirty)?$`) // from git describe
-	preReleaseMark = regexp.MustCompile(`^([-~]|[._ ]?(alpha|beta|rc|pre|dev|snapshot|[ab][0-9]))`)
+	hashLike       = lazy.MustCompile(`\bg[0-9a-f]{7,}\b|\b[0-9a-f]{7,}\b`)
+	versionParts   = lazy.MustCompile(`^[^0-9]*([0-9]+(?:[._][0-9]+)*)([^+]*)\+?(.*)$`)
+	versionWord    = lazy.MustCompile(`[0-9]+|[a-z]+`)
+	commitsSince   = lazy.MustCompile(`^-[0-9]+-g[0-9a-f]{4,}(-dirty)?$`) // from git describe
+	preReleaseMark = lazy.MustCompile(`^([-~]|[._ ]?(alpha|beta|rc|pre|dev|snapshot|[ab][0-9]))`)
 )
 
 // parseVersion fails for a text that has no place in the order, such as a name or a commit's hash.

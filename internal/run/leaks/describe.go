@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/run/trace"
 )
@@ -67,7 +67,7 @@ func (s *search) describe(ctx context.Context, c comparison) (*diag.Error, error
 }
 
 // conversion matches libc's functions between text and numbers.
-var conversion = regexp.MustCompile(`scanf|printf|^(strto|ato|__intscan|__floatscan)`)
+var conversion = lazy.MustCompile(`scanf|printf|^(strto|ato|__intscan|__floatscan)`)
 
 // location is an instruction, as part of one function. It has a Pos if the nexe has DWARF for it.
 type location struct {

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
@@ -181,7 +181,7 @@ func (w *writer) labels() map[string]string {
 	return labels
 }
 
-var tagWord = regexp.MustCompile(`[A-Za-z0-9]+([._-][A-Za-z0-9]+)*`)
+var tagWord = lazy.MustCompile(`[A-Za-z0-9]+([._-][A-Za-z0-9]+)*`)
 
 // tag spells a version so that both a layout and a registry take it.
 func tag(version string) string {

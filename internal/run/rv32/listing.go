@@ -3,15 +3,15 @@ package rv32
 import (
 	"bytes"
 	"encoding/binary"
-	"regexp"
 	"slices"
 	"strconv"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
 
 // listedInstruction matches llvm-objdump's line up to the mnemonic.
-var listedInstruction = regexp.MustCompile(`(?m)^ *[0-9a-f]+:[ \t]+`)
+var listedInstruction = lazy.MustCompile(`(?m)^ *[0-9a-f]+:[ \t]+`)
 
 // Disassemble shows an executable with its qualifiers. list is llvm-objdump, without raw bytes, which knows none.
 func Disassemble(executable []byte, list func(plain []byte) ([]byte, error)) ([]byte, error) {

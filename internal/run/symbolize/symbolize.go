@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/target/lines"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
 )
@@ -19,10 +19,10 @@ import (
 const IDLength = 16
 
 var (
-	reference = regexp.MustCompile(` \(([0-9a-f]{16})\+0x([0-9a-f]{1,8})\)`)
+	reference = lazy.MustCompile(` \(([0-9a-f]{16})\+0x([0-9a-f]{1,8})\)`)
 	// A log may have put its own words before either.
-	numbered = regexp.MustCompile(`^((?:.*?\s)?#)(\d{1,9}) (0x[0-9a-f]+ in )?`) // the runtime's, or with the address a sanitizer's
-	ofHost   = regexp.MustCompile(`^.*?\tin `)
+	numbered = lazy.MustCompile(`^((?:.*?\s)?#)(\d{1,9}) (0x[0-9a-f]+ in )?`) // the runtime's, or with the address a sanitizer's
+	ofHost   = lazy.MustCompile(`^.*?\tin `)
 )
 
 // IDs lists the builds to which a text refers.

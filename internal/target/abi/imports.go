@@ -1,11 +1,11 @@
 package abi
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
@@ -29,8 +29,8 @@ func ImportType(name string) *ir.Type {
 }
 
 var (
-	featureName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
-	typeSuffix  = regexp.MustCompile(`^(?:v([1-9][0-9]{0,3}))?([if])([1-9][0-9]{0,3})$`)
+	featureName = lazy.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
+	typeSuffix  = lazy.MustCompile(`^(?:v([1-9][0-9]{0,3}))?([if])([1-9][0-9]{0,3})$`)
 )
 
 var fixedImports = sync.OnceValue(func() map[string]*ir.Type {

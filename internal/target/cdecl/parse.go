@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"regexp"
 	"slices"
+
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // The limits of an interface.
@@ -153,9 +154,9 @@ func (in *Interface) checkNesting() error {
 }
 
 var (
-	identifier = regexp.MustCompile(`^[\pL_$][\pL\pN\pM_$]*$`)
-	printable  = regexp.MustCompile(`^[ -~]*$`)
-	words      = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_ ]*$`)
+	identifier = lazy.MustCompile(`^[\pL_$][\pL\pN\pM_$]*$`)
+	printable  = lazy.MustCompile(`^[ -~]*$`)
+	words      = lazy.MustCompile(`^[A-Za-z_][A-Za-z0-9_ ]*$`)
 )
 
 // IsIdentifier reports whether a name is one that C allows.

@@ -1,5 +1,7 @@
 package validate
 
+import "sync"
+
 // An encoding is the bits of an instruction of at most 32.
 type encoding uint32
 
@@ -25,7 +27,7 @@ type pattern struct {
 // patterns finds the first pattern that matches. It tries only those that fit the byte that key picks from an instruction.
 type patterns struct {
 	key   func(encoding) uint8
-	byKey [256][]compiledPattern
+	byKey func() *[256][]compiledPattern // made on first use, since most processes meet only one ISA
 }
 
 type compiledPattern struct {
@@ -34,7 +36,11 @@ type compiledPattern struct {
 }
 
 func compilePatterns(key func(encoding) uint8, list []pattern) *patterns {
-	table := &patterns{key: key}
+	return &patterns{key, sync.OnceValue(func() *[256][]compiledPattern { return indexPatterns(key, list) })}
+}
+
+func indexPatterns(key func(encoding) uint8, list []pattern) *[256][]compiledPattern {
+	var byKey [256][]compiledPattern
 	for _, p := range list {
 		c := compiledPattern{meaning: p.meaning}
 		for _, bit := range p.bits {
@@ -47,17 +53,17 @@ func compilePatterns(key func(encoding) uint8, list []pattern) *patterns {
 			}
 		}
 		mask, value := key(c.mask), key(c.value)
-		for k := range table.byKey {
+		for k := range byKey {
 			if uint8(k)&mask == value {
-				table.byKey[k] = append(table.byKey[k], c)
+				byKey[k] = append(byKey[k], c)
 			}
 		}
 	}
-	return table
+	return &byKey
 }
 
 func (t *patterns) decode(d *Decoder, i encoding) bool {
-	for _, p := range t.byKey[t.key(i)] {
+	for _, p := range t.byKey()[t.key(i)] {
 		if i&p.mask == p.value {
 			return p.meaning != nil && p.meaning(d, i)
 		}

@@ -10,7 +10,7 @@ import (
 func nearPatterns(tables ...*patterns) func(*rand.Rand, []byte) {
 	var all []compiledPattern
 	for _, table := range tables {
-		for _, p := range slices.Concat(table.byKey[:]...) {
+		for _, p := range slices.Concat(table.byKey()[:]...) {
 			if !slices.ContainsFunc(all, func(q compiledPattern) bool { return q.mask == p.mask && q.value == p.value }) {
 				all = append(all, p)
 			}

@@ -13,11 +13,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/base/llvm"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
@@ -160,9 +160,9 @@ func (r *reader) headerOf(file os.FileInfo) *header {
 }
 
 var (
-	cxxStandard = regexp.MustCompile(`^--?std=.*\+\+`)
+	cxxStandard = lazy.MustCompile(`^--?std=.*\+\+`)
 	// These would write files, or hide where a declaration came from.
-	unwanted = regexp.MustCompile(`^(-M(M?D|P|[FTQJ].*)|-Wp,-M.*|-v|-P|-CC?|-save-temps.*|-ftime-trace.*|-f(file|debug)-(prefix-map|compilation-dir)=.*)$`)
+	unwanted = lazy.MustCompile(`^(-M(M?D|P|[FTQJ].*)|-Wp,-M.*|-v|-P|-CC?|-save-temps.*|-ftime-trace.*|-f(file|debug)-(prefix-map|compilation-dir)=.*)$`)
 )
 
 func (r *reader) chooseFlags(ctx context.Context, tc *toolchain.Toolchain) error {
@@ -191,7 +191,7 @@ func (r *reader) chooseFlags(ctx context.Context, tc *toolchain.Toolchain) error
 	return err
 }
 
-var clangsOwn = regexp.MustCompile(`(^|/)clang/[0-9.]+/include/`)
+var clangsOwn = lazy.MustCompile(`(^|/)clang/[0-9.]+/include/`)
 
 // isStandard goes by the path, since builds also name their own headers with -isystem.
 func (r *reader) isStandard(path string) bool {
@@ -215,7 +215,7 @@ func (r *reader) clang(ctx context.Context, input []byte, output io.Writer, flag
 	return stderr.String(), err
 }
 
-var ownInclusion = regexp.MustCompile(`(?m)^In file included from <stdin>.*\n`)
+var ownInclusion = lazy.MustCompile(`(?m)^In file included from <stdin>.*\n`)
 
 func (r *reader) language() string {
 	if r.CXX {

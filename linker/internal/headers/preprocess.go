@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"context"
 	"os"
-	"regexp"
 	"slices"
 	"sort"
 	"strconv"
 	"strings"
 
 	"github.com/rules-pnacl/pnacl/internal/base/diag"
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 )
 
 // An origin is one inclusion of a file.
@@ -41,8 +41,8 @@ type preprocessed struct {
 }
 
 var (
-	lineMarker = regexp.MustCompile(`^# (\d+) (".*")( [12])?( \d)*\n`)
-	directive  = regexp.MustCompile(`^#(define|undef) ([^ (\n]+)(\([^)]*\))? ?(.*)\n`)
+	lineMarker = lazy.MustCompile(`^# (\d+) (".*")( [12])?( \d)*\n`)
+	directive  = lazy.MustCompile(`^#(define|undef) ([^ (\n]+)(\([^)]*\))? ?(.*)\n`)
 )
 
 func (r *reader) preprocess(ctx context.Context) (*preprocessed, error) {
@@ -104,8 +104,8 @@ func (p *preprocessed) integerCandidates() (names []string) {
 }
 
 var (
-	literal = regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`)
-	word    = regexp.MustCompile(`[\pL\pN_$]+`)
+	literal = lazy.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'`)
+	word    = lazy.MustCompile(`[\pL\pN_$]+`)
 	// What depends on where or when it is expanded, or changes the compiler's state.
 	unsteady = []string{"__LINE__", "__COUNTER__", "__INCLUDE_LEVEL__", "__FILE__", "__FILE_NAME__", "__BASE_FILE__", "__DATE__", "__TIME__", "__TIMESTAMP__", "_Pragma"}
 )

@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
@@ -23,7 +23,7 @@ const (
 	symbolProbe = "__typeof__(%s) *%s = &%s;\n"
 )
 
-var probeError = regexp.MustCompile(`(?m)^<probe>:(\d+):(\d+:)? error: `)
+var probeError = lazy.MustCompile(`(?m)^<probe>:(\d+):(\d+:)? error: `)
 
 var probeFlags = []string{
 	"-c", "-emit-llvm", "-o", "-", "-g", "-fstandalone-debug", "-fno-eliminate-unused-debug-types",

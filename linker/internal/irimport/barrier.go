@@ -6,14 +6,14 @@ package irimport
 // slot, and a barrier to memory becomes a fence for one thread, which costs no instruction.
 
 import (
-	"regexp"
 	"slices"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
 // onlyComments matches a body with nothing but comments, as assemblers and LLVM write them.
-var onlyComments = regexp.MustCompile(`^(\s|(;|#|//)[^\n]*(\n|$)|/\*([^*]|\*+[^*/])*\*+/)*$`)
+var onlyComments = lazy.MustCompile(`^(\s|(;|#|//)[^\n]*(\n|$)|/\*([^*]|\*+[^*/])*\*+/)*$`)
 
 func isBarrier(v *ir.Value) bool {
 	return isAsm(v) && onlyComments.MatchString(v.Args[0].Extra.Asm.Text)

@@ -2,7 +2,6 @@ package irimport
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
@@ -159,7 +159,7 @@ func (im *importer) constants(from ...constant.Constant) []*ir.Value {
 	return list
 }
 
-var notFinite = regexp.MustCompile(`\b0x[7Ff][Ff]{2}([[:xdigit:]]{13})\b`)
+var notFinite = lazy.MustCompile(`\b0x[7Ff][Ff]{2}([[:xdigit:]]{13})\b`)
 
 func refuseNaNPayloads(text string) {
 	for _, match := range notFinite.FindAllStringSubmatch(text, -1) {

@@ -7,7 +7,6 @@ package irimport
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/llir/llvm/asm"
@@ -16,6 +15,7 @@ import (
 	"github.com/llir/llvm/ir/types"
 	"github.com/llir/llvm/ir/value"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
@@ -120,7 +120,7 @@ var linkages = map[enum.Linkage]ir.Linkage{
 	enum.LinkageWeak: ir.WeakAny, enum.LinkageWeakODR: ir.WeakODR, enum.LinkageExternWeak: ir.ExternWeak,
 }
 
-var typedPointerSuffix = regexp.MustCompile(`\.p0[a-z]\w*`)
+var typedPointerSuffix = lazy.MustCompile(`\.p0[a-z]\w*`)
 
 // modernName spells an intrinsic as LLVM does now that pointers have no types.
 func modernName(name string) string {

@@ -2,13 +2,13 @@ package irimport
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	llir "github.com/llir/llvm/ir"
 	"github.com/llir/llvm/ir/value"
 
+	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir"
 )
 
@@ -19,17 +19,17 @@ const (
 
 var (
 	// looksLikeIR finds what IR has and CPU assembly lacks: an assignment, a type, or an atomic ordering.
-	looksLikeIR = regexp.MustCompile(`(?m)^\s*[$%]` + identifier + `\s*=[^=]|\b(i\d+|float|double|void|label|store ptr)([ *,>]|$)|` +
+	looksLikeIR = lazy.MustCompile(`(?m)^\s*[$%]` + identifier + `\s*=[^=]|\b(i\d+|float|double|void|label|store ptr)([ *,>]|$)|` +
 		`\b(seq_cst|acq_rel|acquire|release|unreachable)\s*$`)
 	// In clang's form of the body, $N is an operand, and $$ ${:uid} $( $| $) stand for $ %= { | }.
-	escape        = regexp.MustCompile(`\$(\d+|\{[^}]*\}|[$(|)])`)
-	assignment    = regexp.MustCompile(`^\s*\$(\d+)\s*=`)
-	opaquePtr     = regexp.MustCompile(`(^|[^-\w$.%@])ptr\b`)
-	globalName    = regexp.MustCompile(`(?:\(([^()]*\.\.\.)\)\s*)?@(` + identifier + `)`)
-	typedLocal    = regexp.MustCompile(`(` + simpleType + `)[ \t]+%(` + identifier + `)[ \t]*([(=]?)`)
-	typeSuffix    = regexp.MustCompile(`^(v\d+)?[if]\d+$`)
-	undefinedName = regexp.MustCompile(`unable to locate local identifier "([^"]*)".*`)
-	operandNames  = regexp.MustCompile(`pnacl\.(?:in|out)\.(\d+)`)
+	escape        = lazy.MustCompile(`\$(\d+|\{[^}]*\}|[$(|)])`)
+	assignment    = lazy.MustCompile(`^\s*\$(\d+)\s*=`)
+	opaquePtr     = lazy.MustCompile(`(^|[^-\w$.%@])ptr\b`)
+	globalName    = lazy.MustCompile(`(?:\(([^()]*\.\.\.)\)\s*)?@(` + identifier + `)`)
+	typedLocal    = lazy.MustCompile(`(` + simpleType + `)[ \t]+%(` + identifier + `)[ \t]*([(=]?)`)
+	typeSuffix    = lazy.MustCompile(`^(v\d+)?[if]\d+$`)
+	undefinedName = lazy.MustCompile(`unable to locate local identifier "([^"]*)".*`)
+	operandNames  = lazy.MustCompile(`pnacl\.(?:in|out)\.(\d+)`)
 )
 
 var plainEscapes = map[string]string{"$$": "$", "${:uid}": "0", "$(": "{", "$|": "|", "$)": "}"}
