@@ -32,7 +32,7 @@ func (s *State) access(op *Op) *Error {
 	case at.origin == image && inside(0, m.ImageSize):
 		// On arm a misaligned load of pc is unpredictable, so tables and return addresses must be aligned.
 		if size == 4 && (isWord || op.Kind == LoadSigned) && at.low%4 == 0 && (at.step >= 2 || at.low == at.high) {
-			loaded = value{origin: tableEntry, step: 63, table: int32(at.low), entries: int32((at.high-at.low)/4 + 1)}
+			loaded = value{shape: shape{tableEntry, 63, int32(at.low), int32((at.high-at.low)/4 + 1)}}
 		}
 	case isWord && at.is(thread, ThreadWordsSize):
 		loaded = exactly(services, 0)

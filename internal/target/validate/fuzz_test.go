@@ -20,6 +20,7 @@ func FuzzCheck(f *testing.F) {
 	f.Fuzz(func(t *testing.T, image []byte) {
 		original := bytes.Clone(image)
 		_, err := Check(image)
+		requireSameInParts(t, image, err)
 		if !bytes.Equal(image, original) {
 			t.Fatal("the image has changed")
 		}

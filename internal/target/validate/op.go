@@ -101,7 +101,9 @@ func offsetFrom(base Reg, offset int64) address { return address{base, Zero, 0, 
 func (d *Decoder) relative(distance int64) address { return offsetFrom(ImageBase, d.pc+distance) }
 
 func (d *Decoder) emit(kind Kind, dst Reg, a address, size int) {
-	d.Ops = append(d.Ops, Op{kind, dst, a.base, a.index, a.shift, uint8(size), false, a.offset})
+	d.Ops = append(d.Ops, Op{})
+	op := &d.Ops[len(d.Ops)-1] // filled in place: copying bytes that were just stored one by one stalls the CPU
+	op.Kind, op.Dst, op.A, op.B, op.Shift, op.Size, op.Imm = kind, dst, a.base, a.index, a.shift, uint8(size), a.offset
 }
 
 // exclusive marks the last operation as one of Arm's exclusive accesses. If a store's address or size is not that of the load

@@ -48,6 +48,7 @@ func testPrograms(t *testing.T, isa string) {
 	for _, p := range assemblePrograms(t, isa) {
 		_, err := Check(p.image)
 		refusal, _ := errors.AsType[*Error](err)
+		requireSameInParts(t, p.image, err)
 		switch {
 		case p.rule == "" && err != nil:
 			t.Errorf("%s: %v", p.name, err)
@@ -64,6 +65,16 @@ func testPrograms(t *testing.T, isa string) {
 	}
 	if bad < fewestBadPrograms {
 		t.Errorf("%d programs are refused for their rule, want at least %d", bad, fewestBadPrograms)
+	}
+}
+
+// requireSameInParts cuts even a small image into parts, which must accept it only if the whole was accepted.
+func requireSameInParts(t testing.TB, image []byte, verdict error) {
+	header, err := ReadHeader(image)
+	for parts := 2; err == nil && ISAs[header.ISAName()] != nil && parts <= mostParts; parts++ {
+		if check(ISAs[header.ISAName()], image, header, parts) == nil && verdict != nil {
+			t.Errorf("%d parts accept an image that is refused whole: %v", parts, verdict)
+		}
 	}
 }
 

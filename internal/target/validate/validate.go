@@ -9,7 +9,9 @@ package validate
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
+	"sync"
 )
 
 // A Rule is what an image must obey.
@@ -60,17 +62,21 @@ func Check(image []byte) (*Header, error) {
 	if isa == nil {
 		return nil, broken(Layout, fmt.Sprintf("the code is for %q, which has no validator", header.ISAName()))
 	}
-	c := &checker{
-		Machine: Machine{ISA: isa, Hosted: header.IsLibrary() && isa.WordSize == 8, ImageSize: int64(len(image)), FrameLimit: int64(header.FrameLimit)},
-		image:   image, header: header, tables: map[table]*targets{}, tableBudget: int64(len(image)) / 2,
-		service: callee{arguments: isa.ServiceArguments},
+	// Parts can only be too strict, about tables. The verdict on the whole is the one that counts.
+	parts := min(runtime.GOMAXPROCS(0), mostParts, (len(image)-int(header.Text))/leastPart)
+	if parts > 1 && check(isa, image, header, parts) == nil {
+		return header, nil
 	}
-	if err := c.check(); err != nil {
+	if err := check(isa, image, header, 1); err != nil {
 		return nil, err
 	}
 	return header, nil
 }
 
+// Code is checked in parallel parts, each of at least so many bytes.
+const mostParts, leastPart = 8, 16 << 10
+
+// A checker checks one run of functions. Of the others it only notes how they are called.
 type checker struct {
 	Machine
 	image     []byte
@@ -79,6 +85,8 @@ type checker struct {
 	functions []callee // in the same order
 	service   callee   // stands for all of them
 	called    []*callee
+
+	first, last int // it checks the functions from first to before last
 
 	tables      map[table]*targets
 	tableBudget int64 // entries that may still be read, so that overlapping tables cannot take long
@@ -97,18 +105,70 @@ type callee struct {
 // A call has that much room for the callee's arguments.
 type call struct{ room, at, to int64 }
 
-func (c *checker) check() *Error {
-	for i := range int(c.header.FunctionCount) {
-		start, _ := c.header.Function(c.image, i)
-		c.starts = append(c.starts, start)
+func check(isa *ISA, image []byte, header *Header, parts int) *Error {
+	starts := make([]int64, header.FunctionCount+1)
+	for i := range int(header.FunctionCount) {
+		starts[i], _ = header.Function(image, i)
 	}
-	c.functions, c.starts = make([]callee, len(c.starts)), append(c.starts, c.ImageSize)
-	for i := range c.functions {
+	starts[header.FunctionCount] = int64(len(image))
+	checkers, failures := make([]*checker, parts), make([]*Error, parts)
+	var running sync.WaitGroup
+	first := 0
+	for part := range parts {
+		c := &checker{
+			Machine: Machine{ISA: isa, Hosted: header.IsLibrary() && isa.WordSize == 8, ImageSize: int64(len(image)), FrameLimit: int64(header.FrameLimit)},
+			image:   image, header: header, starts: starts, functions: make([]callee, header.FunctionCount),
+			tables: map[table]*targets{}, tableBudget: int64(len(image) / 2 / parts), service: callee{arguments: isa.ServiceArguments},
+		}
+		c.first = first
+		c.last, _ = slices.BinarySearch(starts, starts[0]+(c.ImageSize-starts[0])*int64(part+1)/int64(parts))
+		checkers[part], first = c, c.last
+		if work := func() { failures[part] = c.checkFunctions() }; part < parts-1 {
+			running.Go(work)
+		} else {
+			work()
+		}
+	}
+	if running.Wait(); cmp.Or(failures...) != nil {
+		return cmp.Or(failures...)
+	}
+	if shareLabels(checkers) {
+		return broken(IndirectJump, "two functions have the same table")
+	}
+	settleArguments(checkers)
+	for _, c := range checkers {
+		if err := c.checkCalls(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shareLabels reports whether two checkers have met the same table of labels, which only one function may own.
+func shareLabels(checkers []*checker) bool {
+	seen := map[table]bool{}
+	for _, c := range checkers {
+		for key, t := range c.tables {
+			if seen[key] {
+				return true
+			}
+			seen[key] = !t.functions
+		}
+	}
+	return false
+}
+
+func (c *checker) checkFunctions() *Error {
+	for i := c.first; i < c.last; i++ {
 		if err := c.checkFunction(i); err != nil {
 			return err
 		}
 	}
-	c.settleArguments()
+	return nil
+}
+
+// checkCalls needs the arguments to be settled.
+func (c *checker) checkCalls() *Error {
 	for _, f := range c.called {
 		if call := f.tightest; f.arguments > call.room {
 			return c.locate(broken(Frame, "the callee uses more of the stack for arguments than lies below this return address"), call.at, call.to)
@@ -123,10 +183,19 @@ func (c *checker) check() *Error {
 }
 
 // settleArguments hands each callee's need to all that reach it by jumps. The largest go first, so each is visited once.
-func (c *checker) settleArguments() {
+// Another checker's note of a function counts as a jump to it.
+func settleArguments(checkers []*checker) {
 	var work []*callee
-	for i := range c.functions {
-		work = append(work, &c.functions[i])
+	for _, c := range checkers {
+		for i := c.first; i < c.last; i++ {
+			f := &c.functions[i]
+			work = append(work, f)
+			for _, other := range checkers {
+				if other != c {
+					f.reachedFrom(&other.functions[i])
+				}
+			}
+		}
 	}
 	slices.SortFunc(work, func(a, b *callee) int { return cmp.Compare(a.arguments, b.arguments) })
 	for len(work) > 0 {

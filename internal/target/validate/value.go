@@ -27,18 +27,23 @@ const (
 // A value is its origin plus one of low, low + 2^step, ..., high. A register holds that sum modulo its size, so addition needs
 // no care for wrapping.
 type value struct {
+	shape
+	low, high int64
+}
+
+// shape is apart because Go keeps a struct in registers only if it has at most four fields.
+type shape struct {
 	origin         origin
 	step           uint8
 	table, entries int32 // the offset and the length of a table
-	low, high      int64
 }
 
 // largest keeps sums and shifts of bounds from overflowing.
 const largest = 1 << 40
 
-func exactly(o origin, n int64) value { return value{origin: o, step: 63, low: n, high: n} }
+func exactly(o origin, n int64) value { return value{shape{origin: o, step: 63}, n, n} }
 
-func between(low, high int64) value { return value{origin: number, low: low, high: high}.bounded() }
+func between(low, high int64) value { return value{shape{origin: number}, low, high}.bounded() }
 
 func (v value) bounded() value {
 	if v.low < -largest || v.high > largest {
@@ -76,7 +81,7 @@ func shiftLeft(v value, count uint8) value {
 	case count > 32 || !v.isNumberIn(-largest>>count, largest>>count):
 		return value{}
 	}
-	return value{origin: number, step: min(v.step+count, 63), low: v.low << count, high: v.high << count}
+	return value{shape{origin: number, step: min(v.step+count, 63)}, v.low << count, v.high << count}
 }
 
 // The following take the largest number that a register holds with its top bit clear.
