@@ -59,6 +59,7 @@ type assignment struct {
 type linearizer struct {
 	*predicator
 	control  *taint.Control
+	ways     *ways
 	isSecret map[*ir.Value]*taint.Step
 	children [][]*ir.Block // by ID: what a block dominates, inside its loop
 	beyond   [][]*ir.Block // by a header's ID: what its loop dominates, outside
@@ -74,7 +75,7 @@ type linearizer struct {
 func linearize(p *predicator, c *taint.Control, isSecret map[*ir.Value]*taint.Step) {
 	f := p.function
 	l := &linearizer{
-		predicator: p, control: c, isSecret: isSecret,
+		predicator: p, control: c, ways: waysOf(c.Info), isSecret: isSecret,
 		escaping: map[*ir.Value]bool{}, renamed: map[*ir.Value]*ir.Value{}, values: map[variable]*ir.Value{},
 	}
 	if l.children, l.beyond = c.Nest(); p.hardener.target.Mimicry {
@@ -163,7 +164,7 @@ func (l *linearizer) when(condition *ir.Value, body func()) {
 func (l *linearizer) nodes(blocks []*ir.Block, parent *ir.Block, parentIsActive *ir.Value) {
 	for _, b := range blocks {
 		isVisited, isActive := l.take(variable{kind: visited, block: b}, ir.I1), l.take(variable{kind: active, block: b}, ir.I1)
-		if l.mustFollow(parent, b) {
+		if l.ways.mustFollow(parent, b) {
 			isVisited, isActive = always, parentIsActive
 		} else if l.followsPublicly(parent, b) {
 			isActive = parentIsActive
@@ -182,24 +183,6 @@ func (l *linearizer) nodes(blocks []*ir.Block, parent *ir.Block, parentIsActive 
 			})
 		})
 	}
-}
-
-// mustFollow reports whether every way from parent leads to b, within one iteration of the loop around b.
-func (l *linearizer) mustFollow(parent, b *ir.Block) bool {
-	c := l.control
-	isBeyond := c.LoopOf[parent.ID] != nil && !c.Contains(c.LoopOf[parent.ID], b)
-	seen := map[*ir.Block]bool{b: true}
-	for work := slices.Clone(parent.Succs()); len(work) > 0; {
-		next := work[len(work)-1]
-		if work = work[:len(work)-1]; seen[next] || cfg.OnlyTraps(next) {
-			continue
-		}
-		if len(next.Succs()) == 0 || !c.Dom.Dominates(parent, next) || next == parent && !isBeyond {
-			return false
-		}
-		seen[next], work = true, append(work, next.Succs()...)
-	}
-	return true
 }
 
 // followsPublicly reports whether b is entered only by a public branch of parent's, in the same iteration. Whenever it is

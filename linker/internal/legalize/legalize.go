@@ -141,6 +141,7 @@ var preparation = []pass.Pass[*program]{
 	newPass("calls", adaptCalls),
 	newPass("scans", findStackScans),   // before inlining and dead stores blur the signs
 	newPass("musttail", lowerMustTail), // so that the optimizer can inline the steps
+	newPass("dispatchers", spareDispatchers),
 	newPass("protected-frames", keepProtectedFrames),
 	newPass("handlers", findHandlers),
 	newPass("strip-nounwind", stripNoUnwind),

@@ -67,7 +67,7 @@ func (e *BackEnd) compile(ctx context.Context, shard *ir.Module, optLevel int) (
 	if err != nil {
 		return nil, err
 	}
-	args := slices.Concat([]string{fmt.Sprint("-O", optLevel), "-show-mc-encoding", "-stack-size-section", "-global-isel=0"}, e.cpuFlags(), e.Target.CodeFlags)
+	args := slices.Concat([]string{fmt.Sprint("-O", optLevel), "-show-mc-encoding", "-stack-size-section", "-global-isel=0"}, e.cpuFlags(), e.Target.CodeFlags, flagsForSize(shard))
 	var names []byte
 	for _, f := range shard.Functions() {
 		names = append(append(names, e.Image.Names[f.Name]...), 0)

@@ -38,6 +38,7 @@ func Apply(pexe *ir.Module, layout *lower.Layout, target *isa.Target) (*ir.Modul
 		m.image.Pointers = program.FunctionPointers()
 	}
 	for _, f := range out.Functions() {
+		m.boundSizes(f)
 		m.steer(f)
 		if target.IsRISCV() && !target.IntegerOnly {
 			disguiseDoubles(f)
