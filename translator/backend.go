@@ -48,7 +48,7 @@ func (u *unit) newBackEnd() (backEnd, error) {
 
 // generateCode compiles the shards in parallel, and links them.
 func (u *unit) generateCode(ctx context.Context) ([]byte, error) {
-	shards := split(u.module, shardSize(u.OptLevel))
+	shards := u.split(ctx)
 	file, err := u.compileAndLink(ctx, shards)
 	if err != nil && !errors.Is(err, errTooFar) && ctx.Err() == nil && u.dropFramePointers() {
 		file, err = u.compileAndLink(ctx, shards)
@@ -59,6 +59,14 @@ func (u *unit) generateCode(ctx context.Context) ([]byte, error) {
 		return u.compileAndLink(ctx, shards)
 	}
 	return file, err
+}
+
+func (u *unit) split(ctx context.Context) []*ir.Module {
+	defer timing.Phase(ctx, "translate: split")()
+	if u.Target.IsWasm() && len(u.module.NamedNodes("llvm.dbg.cu")) > 0 { // its back end finishes the DWARF of one object
+		return []*ir.Module{u.module}
+	}
+	return split(u.module, shardSize(u.OptLevel), u.Jobs.limit)
 }
 
 var errTooFar = errors.New("the code is larger than a call reaches")

@@ -103,7 +103,11 @@ func (u *unit) sandbox(context.Context) error {
 		u.module, u.wasm, err = wasm.Lower(u.module, u.layout, u.Target, u.annotations != nil)
 		return err
 	}
-	u.module, u.image = sfi.Apply(u.module, u.layout, u.Target)
+	// Like the garbage collector's, these threads are too short-lived to ask for slots.
+	options := lower.Options{Threads: u.Jobs.limit}
+	// Symbols would slow llc's fast selector down, and the checks for leaks and the simulated ISA know only numbers.
+	options.Relocate = u.OptLevel > 0 && !u.EmitBitcode && abi.SecretMode(u.module) == "" && !u.Target.Simulated
+	u.module, u.image = sfi.Apply(u.module, u.layout, u.Target, options)
 	return nil
 }
 

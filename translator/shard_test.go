@@ -29,7 +29,7 @@ func chain(edited int) *ir.Module {
 func TestAnEditChangesOneShard(t *testing.T) {
 	written := func(m *ir.Module) map[string]bool {
 		all, functions := map[string]bool{}, 0
-		for _, shard := range split(m, shardSize(2)) {
+		for _, shard := range split(m, shardSize(2), 1) {
 			data, err := bitcode.Write(shard)
 			if err != nil {
 				t.Fatal(err)

@@ -62,6 +62,7 @@ func (f *File) rewrite(table []byte, contents map[string][]byte) []byte {
 
 // WithSymbols returns a copy of the file whose symbols are renamed, and in which pointers name the numbers that function
 // pointers hold. Those get PointersSection, since a debugger names only an address that lies in a section.
+// A symbol that is renamed to "" is dropped.
 func (f *File) WithSymbols(pointers []Symbol, rename func(Symbol) (name string, global bool)) ([]byte, error) {
 	all, err := f.elf.Symbols()
 	if err != nil {
@@ -71,7 +72,9 @@ func (f *File) WithSymbols(pointers []Symbol, rename func(Symbol) (name string, 
 	for _, s := range all {
 		global := false
 		if symbol, listed := f.symbol(s); listed {
-			s.Name, global = rename(symbol)
+			if s.Name, global = rename(symbol); s.Name == "" && symbol.Name != "" {
+				continue
+			}
 		}
 		// perf knows a variable by the offset that it would have in the file, where code lies. It passes over a label.
 		if int(s.Section) < len(f.elf.Sections) && f.elf.Sections[s.Section].Type == elf.SHT_NOBITS {

@@ -26,3 +26,6 @@ const Suffix = ".pnacl"
 // An operand is =NUMBER, or a register's name, which only the assembler knows. Data in another section would not do:
 // it takes the next row of the line table away from the code.
 const SitePrefix = "pnacl.site "
+
+// AddressPrefix starts a symbol whose value is the address of a string in the sandbox. A finished file has none.
+const AddressPrefix = "pnacl.address."

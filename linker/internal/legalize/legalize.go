@@ -63,6 +63,7 @@ var passes = []pass.Pass[*program]{
 	newPass("roots", storeRoots),
 	newPass("dead-strip", keepReachable),
 	newPass("data", flattenData),
+	newPass("strings", putStringsLast),
 	newPass("alignment", alignFunctions),
 	newPass("step-finders", lowerStepFinders),
 	newPass("host-calls", fillHostCalls),
@@ -125,6 +126,7 @@ var ordering = []struct{ first, then, because string }{
 	{"scalarize", "addresses", "a getelementptr may be a vector"},
 	{"parameters", "poison-flags", "signext and zeroext say how to widen"},
 	{"arithmetic", "dead-strip", "it is the last pass that calls into libc"},
+	{"data", "strings", "only bytes without pointers count as a string"},
 	{"dead-strip", "data", "dead initializers may hold anything"},
 }
 

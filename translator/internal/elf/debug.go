@@ -29,14 +29,14 @@ func finishDWARF(linked []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines, err := splitLineTable(f, d.units)
+	lines, err := splitLineTables(f, d.shards)
 	if err != nil {
 		return nil, err
 	}
 	d.findThreadPointer(f.Target)
 	d.findVirtualBases()
-	d.addTypes()
-	return f.WithSections(map[string][]byte{".debug_info": d.data, ".debug_abbrev": d.abbreviationBytes(), ".debug_line": lines})
+	abbreviations = d.addTypes()
+	return f.WithSections(map[string][]byte{".debug_info": d.data, ".debug_abbrev": abbreviations, ".debug_line": lines})
 }
 
 // padStrings is for debug/dwarf. Until it has read a unit's base, it takes the header of .debug_str_offsets for offsets of strings,
@@ -73,6 +73,8 @@ func (e *BackEnd) nameSymbols(linked []byte) ([]byte, error) {
 		switch name, ofProgram := s.ProgramFunction(); {
 		case ofProgram:
 			return name, true
+		case strings.HasPrefix(s.Name, nexe.AddressPrefix):
+			return "", false
 		case s.Name == repair.TrapFromSymbol: // so that one breakpoint serves every trap
 			return nexe.TrapSymbol, false
 		case !e.Target.IsModule && s.Address < image && s.Kind != nexe.Label && !strings.HasPrefix(s.Name, "pnacl"):

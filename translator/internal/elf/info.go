@@ -20,23 +20,30 @@ type field struct {
 	implicit  []byte // the value, for formImplicitConst
 }
 
-// debugInfo is the two sections. A program with debug information is one shard, and so has one table of abbreviations.
+// debugInfo is the two sections.
 type debugInfo struct {
-	data          []byte
+	data   []byte
+	shards []*debugShard
+	units  []*compileUnit
+}
+
+// A debugShard is the units from one object. They share a table of abbreviations and a table of lines.
+type debugShard struct {
 	abbreviations []abbreviation // that with code 1 is the first
 	units         []*compileUnit
 }
 
 // A compileUnit's slices lie within debugInfo.data, so a write to one edits that.
 type compileUnit struct {
-	start, end   int // in debugInfo.data
-	addressSize  uint64
-	table        []byte   // DW_AT_stmt_list
-	mentions     [][]byte // the attributes that hold the number of a file
-	references   [][]byte // those that refer to an entry of any unit
-	virtualBases [][]byte // the expressions that find one
-	types        []typeEntry
-	isTyped      bool // some entry has a type
+	start, end      int // in debugInfo.data
+	addressSize     uint64
+	abbreviationsAt []byte   // in the header
+	table           []byte   // DW_AT_stmt_list
+	mentions        [][]byte // the attributes that hold the number of a file
+	references      [][]byte // those that refer to an entry of any unit
+	virtualBases    [][]byte // the expressions that find one
+	types           []typeEntry
+	isTyped         bool // some entry has a type
 
 	name string
 	rows []dwarf.LineEntry
@@ -67,8 +74,12 @@ func readAbbreviations(data []byte) (all []abbreviation, err error) {
 	return all, nil
 }
 
-func (d *debugInfo) abbreviationBytes() (out []byte) {
-	for i, a := range d.abbreviations {
+// appendAbbreviations also tells the shard's units where those lie.
+func (s *debugShard) appendAbbreviations(out []byte) []byte {
+	for _, u := range s.units {
+		binary.LittleEndian.PutUint32(u.abbreviationsAt, uint32(len(out)))
+	}
+	for i, a := range s.abbreviations {
 		out = append(binary.AppendUvarint(binary.AppendUvarint(out, uint64(i+1)), uint64(a.tag)), 0)
 		if a.children {
 			out[len(out)-1] = 1
@@ -83,34 +94,39 @@ func (d *debugInfo) abbreviationBytes() (out []byte) {
 
 func readDebugInfo(data, abbreviations []byte) (d *debugInfo, err error) {
 	d = &debugInfo{data: data}
-	if d.abbreviations, err = readAbbreviations(abbreviations); err != nil {
-		return nil, err
-	}
+	var shard *debugShard
 	for all := (&cursor{rest: data}); len(all.rest) > 0; {
 		u := &compileUnit{start: len(all.since(data))}
 		c := &cursor{rest: all.take(all.number(4))}
 		u.end = len(all.since(data))
-		if d.readUnit(u, c); c.failed || len(u.table) != 4 {
+		version := c.number(2)
+		if version >= 5 {
+			_, u.addressSize, u.abbreviationsAt = c.take(1), c.number(1), c.take(4)
+		} else {
+			u.abbreviationsAt, u.addressSize = c.take(4), c.number(1)
+		}
+		if at := littleEndian(u.abbreviationsAt); shard == nil || at != littleEndian(shard.units[0].abbreviationsAt) {
+			shard = new(debugShard)
+			if shard.abbreviations, err = readAbbreviations(abbreviations[min(at, uint64(len(abbreviations))):]); err != nil {
+				return nil, err
+			}
+			d.shards = append(d.shards, shard)
+		}
+		if shard.readUnit(u, c, version); c.failed || len(u.table) != 4 {
 			return nil, errDWARF
 		}
-		d.units = append(d.units, u)
+		shard.units, d.units = append(shard.units, u), append(d.units, u)
 	}
 	return d, nil
 }
 
-func (d *debugInfo) readUnit(u *compileUnit, c *cursor) {
-	version := c.number(2)
-	if version >= 5 {
-		_, u.addressSize, _ = c.take(1), c.number(1), c.take(4)
-	} else {
-		_, u.addressSize = c.take(4), c.number(1)
-	}
+func (s *debugShard) readUnit(u *compileUnit, c *cursor, version uint64) {
 	for len(c.rest) > 0 && !c.failed {
 		offset, code := u.end-u.start-len(c.rest), c.leb()
-		if c.failed = c.failed || code > uint64(len(d.abbreviations)); code == 0 || c.failed {
+		if c.failed = c.failed || code > uint64(len(s.abbreviations)); code == 0 || c.failed {
 			continue
 		}
-		a := &d.abbreviations[code-1]
+		a := &s.abbreviations[code-1]
 		if _, isType := pointersTo[a.tag]; isType {
 			u.types = append(u.types, typeEntry{a.tag, uint32(offset)})
 		}

@@ -14,53 +14,71 @@ import (
 	"github.com/rules-pnacl/pnacl/translator/internal/lower"
 )
 
-// Assembly has one line table, which all compile units then share. A debugger would read the whole of it for each unit, and find
+// Assembly has one line table, which all of a shard's compile units then share. A debugger would read the whole of it for each unit, and find
 // each line that often. So this file gives each unit a table of its own rows and files.
 
-// splitLineTable returns the new .debug_line.
-func splitLineTable(f *nexe.File, units []*compileUnit) ([]byte, error) {
-	shared, err := f.ReadSection(".debug_line")
-	if err != nil || len(units) < 2 {
-		return shared, err
+// splitLineTables returns the new .debug_line.
+func splitLineTables(f *nexe.File, shards []*debugShard) (tables []byte, err error) {
+	section, err := f.ReadSection(".debug_line")
+	if err != nil {
+		return nil, err
 	}
 	data, err := f.DWARF()
 	if err != nil {
 		return nil, err
 	}
-	files, err := shareOutRows(data, units)
-	if err != nil {
-		return nil, err
-	}
-	header, err := readLineHeader(shared)
-	if err != nil {
-		return nil, err
-	}
-	var tables []byte
-	for _, u := range units {
-		binary.LittleEndian.PutUint32(u.table, uint32(len(tables)))
-		if tables, err = u.appendTable(tables, header, files, f.AddressSize()); err != nil {
+	reader := data.Reader()
+	for _, s := range shards {
+		entries := make([]*dwarf.Entry, len(s.units))
+		for i, u := range s.units {
+			if entries[i], err = reader.Next(); err != nil || entries[i] == nil {
+				return nil, cmp.Or(err, errDWARF)
+			}
+			reader.SkipChildren()
+			u.name, _ = entries[i].Val(dwarf.AttrName).(string)
+		}
+		c := &cursor{rest: section}
+		c.take(littleEndian(s.units[0].table))
+		shared := c.rest
+		c.take(c.number(4))
+		if shared = c.since(shared); c.failed {
+			return nil, errDWARF
+		}
+		if only := s.units[0]; len(s.units) == 1 && !only.hasNoSource() {
+			binary.LittleEndian.PutUint32(only.table, uint32(len(tables)))
+			tables = append(tables, shared...)
+			continue
+		}
+		files, err := shareOutRows(data, s.units, entries)
+		if err != nil {
 			return nil, err
+		}
+		header, err := readLineHeader(shared)
+		if err != nil {
+			return nil, err
+		}
+		for _, u := range s.units {
+			binary.LittleEndian.PutUint32(u.table, uint32(len(tables)))
+			if tables, err = u.appendTable(tables, header, files, f.AddressSize()); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return tables, nil
 }
 
+func (u *compileUnit) hasNoSource() bool { return path.Base(u.name) == lower.NoSource }
+
 // shareOutRows gives each row to the unit that has its address.
-func shareOutRows(data *dwarf.Data, units []*compileUnit) (*lineFiles, error) {
+func shareOutRows(data *dwarf.Data, units []*compileUnit, entries []*dwarf.Entry) (*lineFiles, error) {
 	type owned struct {
 		low, high uint64
 		unit      *compileUnit
 	}
 	var spans []owned
 	var lines *dwarf.LineReader
-	entries := data.Reader()
-	for _, u := range units {
-		entry, err := entries.Next()
-		if err != nil || entry == nil {
-			return nil, cmp.Or(err, errDWARF)
-		}
-		entries.SkipChildren()
-		u.name, _ = entry.Val(dwarf.AttrName).(string)
+	for i, u := range units {
+		entry := entries[i]
 		ranges, err := data.Ranges(entry)
 		if lines == nil && err == nil {
 			lines, err = data.LineReader(entry)
@@ -95,7 +113,7 @@ func shareOutRows(data *dwarf.Data, units []*compileUnit) (*lineFiles, error) {
 		}
 	}
 	for _, u := range units {
-		if path.Base(u.name) == lower.NoSource {
+		if u.hasNoSource() {
 			u.rows = withGaps(u.rows)
 		}
 	}

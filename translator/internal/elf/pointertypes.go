@@ -33,11 +33,11 @@ var baseTypes = []struct {
 // typeCodes are the abbreviations of the entries that are added.
 type typeCodes struct{ base, void, constant, pointer, use uint64 }
 
-// addTypes also gives each pointer its size. It comes last, since it moves the units.
-func (d *debugInfo) addTypes() {
+// addCodes also gives each pointer its size.
+func (s *debugShard) addCodes() typeCodes {
 	add := func(tag dwarf.Tag, fields ...field) uint64 {
-		d.abbreviations = append(d.abbreviations, abbreviation{tag: tag, fields: fields})
-		return uint64(len(d.abbreviations))
+		s.abbreviations = append(s.abbreviations, abbreviation{tag: tag, fields: fields})
+		return uint64(len(s.abbreviations))
 	}
 	name, target := field{attribute: dwarf.AttrName, form: formString}, field{attribute: dwarf.AttrType, form: formReference}
 	codes := typeCodes{
@@ -47,18 +47,29 @@ func (d *debugInfo) addTypes() {
 		pointer:  add(dwarf.TagPointerType, target),
 		use:      add(dwarf.TagTypedef, target), // without a name; gdb reads a pointer type only if something uses it
 	}
-	for i := range d.abbreviations {
-		if a := &d.abbreviations[i]; a.tag == dwarf.TagPointerType || a.tag == dwarf.TagReferenceType || a.tag == dwarf.TagRvalueReferenceType {
+	for i := range s.abbreviations {
+		if a := &s.abbreviations[i]; a.tag == dwarf.TagPointerType || a.tag == dwarf.TagReferenceType || a.tag == dwarf.TagRvalueReferenceType {
 			a.fields = append(a.fields, field{dwarf.AttrByteSize, formImplicitConst, []byte{4}})
 		}
 	}
+	return codes
+}
 
-	added, moved := make([][]byte, len(d.units)), make([]int, len(d.units)+1)
-	for i, u := range d.units {
-		if u.isTyped {
-			added[i] = u.addedEntries(codes)
+// addTypes comes last, since it moves the units. It returns the new abbreviations.
+func (d *debugInfo) addTypes() (abbreviations []byte) {
+	var added [][]byte // by unit
+	moved := []int{0}
+	for _, s := range d.shards {
+		codes := s.addCodes()
+		abbreviations = s.appendAbbreviations(abbreviations)
+		for _, u := range s.units {
+			var entries []byte
+			if u.isTyped {
+				entries = u.addedEntries(codes)
+			}
+			moved = append(moved, moved[len(added)]+len(entries))
+			added = append(added, entries)
 		}
-		moved[i+1] = moved[i] + len(added[i])
 	}
 	out := make([]byte, 0, len(d.data)+moved[len(d.units)])
 	for i, u := range d.units {
@@ -71,7 +82,8 @@ func (d *debugInfo) addTypes() {
 		out = append(out, d.data[u.start:u.end]...)
 		out = slices.Insert(out, len(out)-1, added[i]...) // before the zero that ends the unit's children
 	}
-	d.data, d.units = out, nil
+	d.data, d.shards, d.units = out, nil, nil
+	return abbreviations
 }
 
 func (u *compileUnit) addedEntries(codes typeCodes) (out []byte) {

@@ -61,6 +61,9 @@ const dataSymbol, cpuNeedsSymbol = "pnacl.data", "pnacl.cpu_needs"
 
 func (e *BackEnd) stubsAndData(ctx context.Context) ([]byte, error) {
 	assembly := repair.Stubs(e.Target, e.Image.Services, e.Image.Tables)
+	for _, a := range e.Image.Addresses {
+		assembly = fmt.Appendf(assembly, ".globl %s\n.set %[1]s, %d\n", a.Symbol.Name, a.Value)
+	}
 	// The bytes are the pexe's, and the assembler only copies them.
 	include := func(section, symbol string, contents []byte) error {
 		assembly = fmt.Appendf(assembly, ".section %s\n.p2align 4\n.globl %s\n.hidden %[2]s\n%[2]s: .incbin \"%[2]s\"\n", section, symbol)

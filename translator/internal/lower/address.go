@@ -128,7 +128,9 @@ func (f *function) nativeAddress(a address) *ir.Value {
 	case a.kind == earlyIndex && a.base == nil:
 		base = f.machine.Confine(&f.Builder, f.widen(f.indexed(f.frameBase(), a.index, a.scale)))
 	case a.kind == earlyIndex:
-		base = f.machine.Confine(&f.Builder, f.widen(f.indexed(f.narrow(a.base), a.index, a.scale)))
+		base = f.machine.Confine(&f.Builder, f.widen(f.indexed(f.start(a.base), a.index, a.scale)))
+	case a.base != nil && !a.base.IsLocal():
+		base = f.machine.Confine(&f.Builder, f.widen(f.start(a.base)))
 	case a.base != nil:
 		base = f.machine.Confine(&f.Builder, f.value(a.base))
 	}

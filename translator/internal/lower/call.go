@@ -18,8 +18,8 @@ func (f *function) translateCall(v *ir.Value) {
 		result = f.lowerBuiltin(v, callee)
 	default:
 		native := f.Function(callee)
-		result = f.machine.Call(&f.Builder, native.Ref(), native.Type, f.each(v.CallArgs(), f.escaping))
-		if v.Block.Terminator().Op != ir.OpUnreachable && f.mayReturn(callee, 0) {
+		result = f.machine.Call(&f.Builder, native.Ref(), native.Type, f.each(v.CallArgs(), f.passed))
+		if v.Block.Terminator().Op != ir.OpUnreachable && f.returns[callee] {
 			f.allowTailCall(result)
 		} else { // the caller of abort or of a throw is the line that a backtrace needs most
 			KeepLine(result)

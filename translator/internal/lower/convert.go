@@ -37,9 +37,7 @@ func (f *function) convert(op ir.Op, x *ir.Value, to *ir.Type) *ir.Value {
 }
 
 func (f *function) callHelper(name string, result *ir.Type, x *ir.Value) *ir.Value {
-	helper := f.symbols.Declare(name, ir.Func(result, x.Type))
-	helper.DSOLocal = true
-	return f.Call(helper, x)
+	return f.Call(f.declare(name, ir.Func(result, x.Type), true), x)
 }
 
 // clamp applies one bound of a type that is narrower than the helper's result.

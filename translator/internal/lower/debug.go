@@ -156,13 +156,16 @@ func (f *function) debugValue(v *ir.Value) *ir.Value {
 	return ir.Poison(ir.I32)
 }
 
+// VariablesHolder names the global on which the places of all variables hang.
+const VariablesHolder = "pnacl.variables"
+
 // DescribeVariables carries over the debug information. LLVM locates a global only by a symbol, and the
 // program's variables have none: so all hang on one byte, with an expression that ignores its address.
 // threadPointer is the operations that push the thread pointer; without any, thread-locals get no place.
 func (p *Program) DescribeVariables(threadPointer []uint64) (holder *ir.Global) {
 	units := p.pexe.NamedNodes("llvm.dbg.cu")
 	p.out.SetDebugUnits(units...)
-	holder = p.out.Add(ir.NewGlobal(ir.Variable, "pnacl.variables", ir.I8))
+	holder = p.out.Add(ir.NewGlobal(ir.Variable, VariablesHolder, ir.I8))
 	holder.Init, holder.Constant, holder.Visibility, holder.DSOLocal = ir.Zero(ir.I8), true, ir.Hidden, true
 	locate := func(global *ir.MD, start, rest []uint64) {
 		where := ir.NewExpression(slices.Concat([]uint64{ir.DWOpConstU, 0, ir.DWOpAnd}, start, p.inSandbox(rest, true))...)

@@ -22,6 +22,9 @@ type function struct {
 	frame    frame
 	debug    debugSlots
 	nans     nans
+
+	symbolOf  map[dataPlace]*ir.Global
+	addresses []Address
 }
 
 // phiInput is one edge's share of a phi of the source.
@@ -29,13 +32,14 @@ type phiInput struct {
 	phi, value *ir.Value
 }
 
-func translateFunction(p *Program, source *ir.Global) {
+func translateFunction(p *Program, source *ir.Global) []Address {
 	defer ir.Blame(source)
 	native, order := p.native[source], source.ReversePostorder()
 	f := &function{
 		Program: p, source: source, Builder: ir.Builder{Block: native.Define()},
 		values: make([]*ir.Value, source.NumValues), blocks: make([]*ir.Block, source.NumBlocks),
 		outgoing: make([][]phiInput, source.NumBlocks), traps: map[abi.Trap]*ir.Block{}, uses: source.Uses(),
+		symbolOf: map[dataPlace]*ir.Global{},
 	}
 	f.nans = findNaNs(source, f.uses)
 	for i, param := range source.Params {
@@ -71,6 +75,7 @@ func translateFunction(p *Program, source *ir.Global) {
 	native.RemoveDeadValues(func(v *ir.Value) bool {
 		return v.Op.IsPure() || v.Op == ir.OpLoad && v.Flags&ir.Volatile == 0 && v.Order == ir.NotAtomic
 	})
+	return f.addresses
 }
 
 func (f *function) declarePhis(b *ir.Block) {
@@ -134,7 +139,7 @@ func (f *function) terminator(v *ir.Value) {
 	case ir.OpRet:
 		var result *ir.Value
 		if len(v.Args) > 0 {
-			result = f.escaping(v.Args[0])
+			result = f.passed(v.Args[0])
 		}
 		f.leaveFrame()
 		f.Return(result)

@@ -20,11 +20,8 @@ import (
 
 // callIndirectly calls through the table of the call's own signature. Any other pointer goes to an adapter.
 func (f *function) callIndirectly(v *ir.Value) *ir.Value {
-	t, pointer, args := signature(v.Elem), f.narrow(v.Args[0]), f.each(v.CallArgs(), f.escaping)
-	wanted := t
-	if len(f.uses[v.ID]) == 0 {
-		wanted = ir.Func(ir.Void, t.Fields...)
-	}
+	t, pointer, args := signature(v.Elem), f.narrow(v.Args[0]), f.each(v.CallArgs(), f.passed)
+	wanted := wantedType(t, len(f.uses[v.ID]) > 0)
 	adapt := func() *ir.Value {
 		adapter := f.adapter(wanted, t)
 		return f.machine.Call(&f.Builder, adapter.Ref(), adapter.Type, append(slices.Clip(args), pointer))
@@ -36,7 +33,7 @@ func (f *function) callIndirectly(v *ir.Value) *ir.Value {
 	} else {
 		index, outside := locate(&f.Builder, g.Pointers, pointer)
 		result = f.choose(outside, adapt, func() *ir.Value {
-			call := f.callTable(&f.Builder, g, index, args)
+			call := f.table(g)(&f.Builder, index, args)
 			f.allowTailCall(call)
 			return call
 		})
@@ -47,12 +44,20 @@ func (f *function) callIndirectly(v *ir.Value) *ir.Value {
 	return result
 }
 
+// wantedType leaves out a result that is not used.
+func wantedType(t *ir.Type, isUsed bool) *ir.Type {
+	if isUsed {
+		return t
+	}
+	return ir.Func(ir.Void, t.Fields...)
+}
+
 func locate(b *ir.Builder, series abi.Pointers, pointer *ir.Value) (index, outside *ir.Value) {
 	index = abi.Index(b, pointer, ir.Const32(int64(series.First)), series.Shift)
 	return index, b.Compare(ir.UGE, index, ir.Const32(int64(series.Count)))
 }
 
-func (p *Program) callTable(b *ir.Builder, g *group, index *ir.Value, args []*ir.Value) *ir.Value {
+func (p *Program) table(g *group) Table {
 	if p.tables[g] == nil {
 		entries := make([]*ir.Global, len(g.Functions))
 		for i, f := range g.Functions {
@@ -60,7 +65,7 @@ func (p *Program) callTable(b *ir.Builder, g *group, index *ir.Value, args []*ir
 		}
 		p.tables[g] = p.machine.NewTable(nameOf(g.Signature), entries)
 	}
-	return p.tables[g](b, index, args)
+	return p.tables[g]
 }
 
 // lookUp gives table[index], from constants that hold 32 entries each.
@@ -148,7 +153,7 @@ func (p *Program) adapter(t, written *ir.Type) *ir.Global {
 			for _, param := range params[given:] {
 				args = append(args, ir.Zero(param))
 			}
-			call := p.callTable(inside, g, index, args)
+			call := p.table(g)(inside, index, args)
 			switch {
 			case t.Elem == ir.Void || t.Elem == result:
 				return call

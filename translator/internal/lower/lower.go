@@ -12,11 +12,12 @@
 //	                                  %q = udiv i32 %a, %b
 //	                                  store i32 %q, ptr (the Machine's address for 0x20000), align 1
 //
-// The pass builds a new module and only reads the pexe. A function is lowered when something first refers to it.
+// The pass builds a new module and only reads the pexe. Only the functions that the entry points reach are lowered.
 package lower
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
@@ -72,15 +73,26 @@ type Reach struct {
 // A Table emits a call of the function with an i32 index that is known to lie within it.
 type Table func(b *ir.Builder, index *ir.Value, args []*ir.Value) *ir.Value
 
+// Options say how to translate. Their zero value suits any Machine.
+type Options struct {
+	// Threads is how many functions may be translated at once. For more than one, the Machine's methods that take a
+	// Builder must be safe to call at once. The result is the same.
+	Threads int
+	// Relocate leaves the addresses of strings to the link.
+	Relocate bool
+}
+
 // Program is the translation of one pexe for one target.
 type Program struct {
+	Options
+	Addresses []Address // what Finish leaves to the link
+
 	pexe    *ir.Module
 	layout  *Layout
 	target  *isa.Target
 	machine Machine
 	word    *ir.Type // a native address, and a pointer while it is in a register
 	out     *ir.Module
-	symbols *ir.Symbols
 
 	native   map[*ir.Global]*ir.Global // each function's translation
 	queue    []*ir.Global              // the functions that are reached, in the order of discovery
@@ -92,12 +104,15 @@ type Program struct {
 	isLibrary bool
 	hostCalls map[*ir.Type]*ir.Global
 	returns   map[*ir.Global]bool // what mayReturn has found
+
+	declaring sync.Mutex
+	declared  map[string]*ir.Global
 }
 
 // NewProgram starts to translate pexe into out. The layout may be from before features were folded.
 func NewProgram(pexe *ir.Module, layout *Layout, target *isa.Target, machine Machine, out *ir.Module) *Program {
 	p := &Program{
-		pexe: pexe, layout: layout, target: target, machine: machine, word: ir.Int(target.Bits), out: out, symbols: out.Symbols(),
+		pexe: pexe, layout: layout, target: target, machine: machine, word: ir.Int(target.Bits), out: out, declared: map[string]*ir.Global{},
 		native: map[*ir.Global]*ir.Global{}, tables: map[*group]Table{}, adapters: map[string]*ir.Global{}, services: map[string]int{},
 		isLibrary: abi.IsLibrary(pexe), hostCalls: map[*ir.Type]*ir.Global{}, returns: map[*ir.Global]bool{}, taken: map[string]int{},
 	}
@@ -125,8 +140,9 @@ func hints(f *ir.Global) ir.AttrSet {
 // Finish translates the functions that were asked for, and all that they reach. It returns those of the pexe, in its order.
 func (p *Program) Finish() (reached []*ir.Global) {
 	for i := 0; i < len(p.queue); i++ { // the queue grows
-		translateFunction(p, p.queue[i])
+		p.survey(p.queue[i])
 	}
+	p.translateBodies()
 	for _, f := range p.pexe.Functions() {
 		if p.native[f] != nil {
 			reached = append(reached, f)
@@ -141,5 +157,16 @@ func (p *Program) intrinsic(name string, t *ir.Type, overloads ...*ir.Type) *ir.
 	for _, o := range overloads {
 		name += "." + o.Suffix()
 	}
-	return p.symbols.Declare(name, t)
+	return p.declare(name, t, false)
+}
+
+// declare adds a function to the module once all bodies are made.
+func (p *Program) declare(name string, t *ir.Type, isInImage bool) *ir.Global {
+	p.declaring.Lock()
+	defer p.declaring.Unlock()
+	if p.declared[name] == nil {
+		p.declared[name] = ir.NewGlobal(ir.Function, name, t)
+		p.declared[name].DSOLocal = isInImage
+	}
+	return p.declared[name]
 }

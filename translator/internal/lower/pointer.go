@@ -16,6 +16,14 @@ func (f *function) widen(pointer *ir.Value) *ir.Value { return f.machine.Widen(&
 
 // narrow is a pointer of the source as an i32.
 func (f *function) narrow(v *ir.Value) *ir.Value {
+	if symbol := f.symbolFor(v); symbol != nil {
+		return f.hidden(symbol)
+	}
+	return f.start(v)
+}
+
+// start is narrow, for a pointer from which an access or a step starts. A constant one is always a number.
+func (f *function) start(v *ir.Value) *ir.Value {
 	if !v.IsLocal() {
 		return ir.Const32(int64(f.layout.pointer(v)))
 	}
@@ -32,12 +40,12 @@ func (f *function) narrow(v *ir.Value) *ir.Value {
 func (f *function) pointerArithmetic(v *ir.Value) {
 	base, index, scale := v.Args[0], v.Args[1], int64(v.Elem.Size())
 	if index.Op != ir.OpConst {
-		f.define(v, f.indexed(f.narrow(base), index, uint64(scale)))
+		f.define(v, f.indexed(f.start(base), index, uint64(scale)))
 		return
 	}
 	if at, ok := f.frame.offsets[base]; ok {
 		f.frame.offsets[v] = at + int32(index.Signed()*scale)
-	} else if from := f.narrow(base); from.Op == ir.OpConst {
+	} else if from := f.start(base); from.Op == ir.OpConst {
 		f.define(v, ir.Const32(from.Signed()+index.Signed()*scale))
 	} else {
 		f.define(v, f.BinaryConst(ir.OpAdd, from, index.Signed()*scale))

@@ -19,6 +19,7 @@ func init() {
 		registersIn: a64RegistersIn,
 		rewrite:     a64Rewrite,
 		resolve:     a64Resolve,
+		number:      a64Number,
 		symbolAddress: func(e *edit, r validate.Reg, expression string) {
 			e.insert("adrp x%d, %s\nadd x%[1]d, x%[1]d, :lo12:%[2]s", r, expression)
 		},

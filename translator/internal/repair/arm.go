@@ -19,6 +19,7 @@ func init() {
 		registersIn: armRegistersRead,
 		rewrite:     armRewrite,
 		resolve:     armResolve,
+		number:      armNumber,
 		symbolAddress: func(e *edit, r validate.Reg, expression string) {
 			e.insert("%s", armAddress("", armNames[r], expression))
 		},

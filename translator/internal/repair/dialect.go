@@ -24,6 +24,8 @@ type dialect struct {
 	// resolve serves an instruction that names a symbol and is no jump or call of it. It edits it so that the validator sees
 	// the whole address, and returns that address if the instruction loads from it or puts it in a register.
 	resolve func(e *edit) origin
+	// number respells an instruction that loads a symbol's address, or a part of it, for a symbol that is a number of 32 bits.
+	number func(text, symbol string) (respelled string, ok bool)
 	// symbolAddress and frameAddress insert code that puts into r the address that it holds already.
 	symbolAddress func(e *edit, r validate.Reg, expression string)
 	frameAddress  func(e *edit, r validate.Reg, fromSP int64)

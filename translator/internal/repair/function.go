@@ -95,7 +95,11 @@ func (f *function) decode(where span) error {
 			}
 			at += length
 		}
-		in.source, in.ops = l.text, f.decoder.Ops[first:]
+		in.ops = f.decoder.Ops[first:]
+		if err := f.loadNumber(l, &in); err != nil {
+			return err
+		}
+		in.source = l.text
 		f.instructions = append(f.instructions, in)
 		if in.symbol == ThreadSymbol { // there is no such symbol, and at -O0 llc leaves code that no repair reaches
 			l.text = f.dialect.halt

@@ -43,13 +43,14 @@ type shard struct {
 	lines     []line
 	functions []span
 	data      map[string]*datum
-	labels    int // how many labels repairs have made
+	highParts map[string]string // on RISC-V, the symbol of the auipc at each label
+	labels    int               // how many labels repairs have made
 }
 
 // Assembly repairs what llc wrote with -show-mc-encoding, and lists its functions for the image's table.
 // names has the name under which a trap reports a function, by its symbol.
 func Assembly(text []byte, target *isa.Target, names map[string]string) ([]byte, error) {
-	s := &shard{target: target, dialect: dialects[target.Name], data: map[string]*datum{}}
+	s := &shard{target: target, dialect: dialects[target.Name], data: map[string]*datum{}, highParts: map[string]string{}}
 	s.machine = validate.Machine{ISA: validate.ISAs[target.Name], Hosted: target.IsHosted(), ImageSize: 1 << 28, FrameLimit: 1 << 30}
 	if s.parse(string(text)); s.dialect.prepare != nil {
 		s.dialect.prepare(s)

@@ -28,6 +28,7 @@ func init() {
 	d.preserved = 3<<8 | 0x3ff<<18
 	d.registersIn, d.rewrite, d.resolve, d.confine, d.redirect = rvRegistersIn, rvRewrite, rvResolve, confineHere, rvRedirect
 	d.confined, d.narrowed = func(r validate.Reg) string { return fmt.Sprintf("sext.w %s, %[1]s", rvNames[r]) }, rvNarrowed
+	d.prepare, d.number = rvPrepare, rvNumber
 	d.symbolAddress = func(e *edit, r validate.Reg, expression string) { e.insert("lla %s, %s", rvNames[r], expression) }
 	d.frameAddress = func(e *edit, r validate.Reg, fromSP int64) {
 		e.insert("%s", e.rvImmediate("add", r, e.machine.SP, fromSP))
@@ -118,6 +119,18 @@ func (f *function) distance(jump int) int {
 		return max(to-jump, jump-to)
 	}
 	return 0
+}
+
+func rvPrepare(s *shard) {
+	label := ""
+	for i := range s.lines {
+		if l := &s.lines[i]; strings.HasPrefix(l.label, ".Lpcrel_hi") {
+			label = l.label
+		} else if strings.HasPrefix(l.fixup, "%pcrel_hi") {
+			s.highParts[label], _ = symbolIn(l.fixup)
+			label = ""
+		}
+	}
 }
 
 func rvRewrite(e *edit) error {

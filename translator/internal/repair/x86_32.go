@@ -18,6 +18,7 @@ func init() {
 		registersIn:   x86RegistersIn,
 		rewrite:       x86_32Fence,
 		resolve:       func(e *edit) origin { return x86Resolve(e, "gs") },
+		number:        x86_32Number,
 		symbolAddress: func(e *edit, r validate.Reg, expression string) { e.insert("movl $%s, %%%s", expression, x86Longs[r]) },
 		frameAddress:  func(e *edit, r validate.Reg, fromSP int64) { e.insert("leal %d(%%esp), %%%s", fromSP, x86Longs[r]) },
 		mask:          x86Mask,

@@ -14,6 +14,7 @@ func init() {
 		comment: "#", halt: "ud2", fill: 0x90909090, preserved: 1<<3 | 1<<5 | 0xf<<12, indexesSymbols: true,
 		registersIn: x86RegistersIn,
 		resolve:     func(e *edit) origin { return x86Resolve(e, "fs") },
+		number:      x86_64Number,
 		symbolAddress: func(e *edit, r validate.Reg, expression string) {
 			e.insert("leaq %s(%%rip), %%%s", expression, x86Quads[r])
 		},

@@ -71,8 +71,15 @@ func (m *machine) riscvTable(stub *ir.Global) lower.Table {
 }
 
 // declare is for a function that package repair writes.
-func (m *machine) declare(symbol string, t *ir.Type) *ir.Global {
-	f := m.symbols.Declare(symbol, t)
-	f.DSOLocal, f.Attrs = true, m.passing(t)
+func (m *machine) declare(symbol string, t *ir.Type, hints ...ir.Attr) *ir.Global {
+	m.declaring.Lock()
+	defer m.declaring.Unlock()
+	f := m.symbols.Find(symbol)
+	if f == nil {
+		f = m.symbols.Declare(symbol, t)
+		if f.DSOLocal, f.Attrs = true, m.passing(t); hints != nil {
+			f.Attrs = f.Attrs.WithFunc(hints)
+		}
+	}
 	return f
 }

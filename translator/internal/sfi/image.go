@@ -13,10 +13,11 @@ type Image struct {
 	ReadOnlyEnd, DataEnd, Exports uint32
 	Start, ThreadMain, Call       string // symbols; Call is empty in a program
 
-	Names    map[string]string // by symbol: how a trap names a function
-	Pointers map[string]uint64 // by symbol: the pointers to functions, if there is debug information
-	Tables   []*repair.Table
-	Services []int // the slots that are called
+	Names     map[string]string // by symbol: how a trap names a function
+	Pointers  map[string]uint64 // by symbol: the pointers to functions, if there is debug information
+	Addresses []lower.Address
+	Tables    []*repair.Table
+	Services  []int // the slots that are called
 }
 
 // describe lowers the program, from its entry points.
@@ -31,6 +32,7 @@ func (m *machine) describe(pexe *ir.Module, layout *lower.Layout, program *lower
 	for _, f := range program.Finish() {
 		image.Names[program.Function(f).Name] = lower.DisplayName(f.Name)
 	}
+	image.Addresses = program.Addresses
 }
 
 // entry lets the runtime call one of the pexe's entry points with the C convention. A missing one traps.

@@ -36,6 +36,8 @@ func (m *machine) threadAddress(w nexe.ThreadWord) *ir.Value {
 	if !repair.HasThreadSymbol(m.target) {
 		return nil
 	}
+	m.declaring.Lock()
+	defer m.declaring.Unlock()
 	if m.thread == nil {
 		m.thread = m.out.Add(ir.NewGlobal(ir.Variable, repair.ThreadSymbol, ir.Array(0, ir.I32)))
 		m.thread.DSOLocal, m.thread.Align = true, 4
@@ -56,9 +58,11 @@ func (m *machine) PageRights(b *ir.Builder, pointer *ir.Value) *ir.Value {
 }
 
 func (m *machine) CallService(b *ir.Builder, slot int, args []*ir.Value) *ir.Value {
-	if !slices.Contains(m.image.Services, slot) {
-		m.image.Services = append(m.image.Services, slot)
+	m.declaring.Lock()
+	if at, known := slices.BinarySearch(m.image.Services, slot); !known {
+		m.image.Services = slices.Insert(m.image.Services, at, slot)
 	}
+	m.declaring.Unlock()
 	// The validator wants room on the stack for the arguments of any service.
 	const wordsOfAnyService = 8
 	own := abi.Signature(abi.Services[slot].Type)
@@ -88,8 +92,7 @@ func (m *machine) TrapInCaller(b *ir.Builder, reason *ir.Value) {
 }
 
 func (m *machine) trap(b *ir.Builder, symbol string, t *ir.Type, args ...*ir.Value) {
-	stub := m.declare(symbol, t)
-	stub.Attrs = stub.Attrs.WithFunc(ir.AttrSet{{Kind: ir.AttrNoReturn}, {Kind: ir.AttrNoUnwind}, {Kind: ir.AttrCold}})
+	stub := m.declare(symbol, t, ir.Attr{Kind: ir.AttrNoReturn}, ir.Attr{Kind: ir.AttrNoUnwind}, ir.Attr{Kind: ir.AttrCold})
 	lower.KeepLine(m.callStub(b, stub, args...))
 	b.Unreachable()
 }

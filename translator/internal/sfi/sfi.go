@@ -8,6 +8,8 @@
 package sfi
 
 import (
+	"sync"
+
 	"github.com/rules-pnacl/pnacl/internal/ir"
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/translator/internal/lower"
@@ -19,17 +21,19 @@ type machine struct {
 	word   *ir.Type
 	out    *ir.Module
 	image  *Image
-	thread *ir.Global // the thread block, once it is used as a variable
 
-	symbols *ir.Symbols
+	declaring sync.Mutex // guards what follows, the module's list of globals, and the image's of services
+	thread    *ir.Global // the thread block, once it is used as a variable
+	symbols   *ir.Symbols
 }
 
 // Apply translates the functions of pexe that can run. It returns them, and what else their image must hold.
-func Apply(pexe *ir.Module, layout *lower.Layout, target *isa.Target) (*ir.Module, *Image) {
+func Apply(pexe *ir.Module, layout *lower.Layout, target *isa.Target, options lower.Options) (*ir.Module, *Image) {
 	out := &ir.Module{Source: "pexe", Triple: target.Triple, DataLayout: target.DataLayout}
 	m := &machine{target: target, word: ir.Int(target.Bits), out: out, image: new(Image), symbols: out.Symbols()}
 	lower.AdoptInlinedLines(pexe)
 	program := lower.NewProgram(pexe, layout, target, m, out)
+	program.Options = options
 	m.describe(pexe, layout, program)
 	if len(pexe.NamedNodes("llvm.dbg.cu")) > 0 {
 		program.DescribeVariables(m.debugThreadPointer())
@@ -37,13 +41,15 @@ func Apply(pexe *ir.Module, layout *lower.Layout, target *isa.Target) (*ir.Modul
 		m.describeCalls()
 		m.image.Pointers = program.FunctionPointers()
 	}
-	for _, f := range out.Functions() {
+	functions := out.Functions()
+	lower.InParallel(options.Threads, len(functions), func(i int) {
+		f := functions[i]
 		m.boundSizes(f)
 		m.steer(f)
 		if target.IsRISCV() && !target.IntegerOnly {
 			disguiseDoubles(f)
 		}
-	}
+	})
 	m.flattenSignatures()
 	joinDebugLines(out)
 	return out, m.image

@@ -65,7 +65,7 @@ func TestGoldens(t *testing.T) {
 			target = forModule(t, arch)
 		}
 		irtest.Golden(t, filepath.Join("testdata", name), func(m *ir.Module) error {
-			native, _ := Apply(m, lower.LayOut(m), target)
+			native, _ := Apply(m, lower.LayOut(m), target, lower.Options{Threads: 3})
 			*m = *native
 			return nil
 		})
