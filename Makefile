@@ -17,7 +17,7 @@ ROUNDS ?= 9
 COMMIT ?= HEAD
 STARLARK = $(shell git ls-files -co --exclude-standard '*.bzl' '*.bazel' '*.BUILD' '*WORKSPACE' '*/BUILD')
 
-.PHONY: help build setup demo test quick lint lint-js lint-peers format generate gazelle ports sanitizers coverage browser hosting kernels repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist registry check-dist clean
+.PHONY: help build setup demo test quick lint lint-js lint-peers format generate gazelle ports sanitizers coverage wasm browser hosting kernels repairs crypto roundtrip bazel-large differential bench fuzz mutants validator dist registry check-dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -75,6 +75,11 @@ sanitizers: setup-test setup-ports ## Compare the sanitizers with a native clang
 
 coverage: setup-test ## Compare programs' coverage with a native build's on five ISAs, and zlib's; run libFuzzer on five
 	go test -count=1 -timeout=0 -v -run 'Instrumented|ZlibCoverage' ./tests -all-coverage
+
+wasm: setup-test setup-ports ## Run libc's suites, four ports and 200 Csmith programs as WebAssembly
+	go test -count=1 -timeout=0 -run WASISuites ./tests -all-wasi
+	PNACL_TEST_ARCH=wasm32 go test -count=1 -timeout=0 -v ./tests/ports -all -node -run 'Ports/^(zlib|lua|sqlite|fmt)$$'
+	PNACL_TEST_ARCH=wasm32 go test -count=1 -timeout=0 ./tests/differential -programs=200 -seed=$(SEED)
 
 browser: setup-test ## Run bundles in headless Chromium, with every check of the loader
 	go test -count=1 -timeout=0 -v ./tests/web -all

@@ -29,13 +29,16 @@ func run(t *testing.T, dir string, words ...string) string {
 func TestOpeningExamples(t *testing.T) {
 	testenv.Long(t)
 	t.Parallel()
-	for _, name := range strings.Fields("abi ami backtraces bitcode cli coverage cxx flags fuzzing libc linearization linking modules network profiling runtime sanitizers secrets security unwinding wasm") {
+	for _, name := range strings.Fields("abi ami backtraces bitcode cli coverage cxx flags fuzzing hosting-js libc linearization linking modules network profiling runtime sanitizers secrets security unwinding wasm") {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			page, dir := savePage(t, name)
 			session := matches("(?s)```console\n\\$ (.*?)\n```", page)
 			if session == nil {
 				t.Fatal("the page has no console block")
+			}
+			if err := os.Symlink(testenv.NodeModules(t), filepath.Join(dir, "node_modules")); err != nil { // in place of npm install
+				t.Fatal(err)
 			}
 			typeCommands(t, dir, session[0][1])
 		})
