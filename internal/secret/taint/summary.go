@@ -11,7 +11,8 @@ import (
 // on point to any member of that. This bounds the work in a tangle such as iostream, and leaves the objects outside
 // it as exact as they were.
 
-const mostPointees = 32
+// mostPointees leaves room beside the copies of one local, of which each context has its own.
+const mostPointees = mostContexts + 16
 
 type summary struct {
 	held          object // what any member holds

@@ -35,7 +35,7 @@ var passes = []pass.Pass[*program]{
 	// Before constants: libc tests for its optional parts this way.
 	newPass("null-absent", 1, nullAbsent),
 	// Before constants too, which act on the answers.
-	newPass("answer-questions", 1, answerQuestions),
+	newPass("answer-questions", 0, answerQuestions),
 	newPass("constant-propagation", 1, eachFunction(fold.Constants)),
 	// It acts on the constants just found.
 	newPass("branch-folding", 1, eachFunction(fold.Branches)),

@@ -51,7 +51,10 @@ func answerQuestions(p *program) {
 			if answers[call.Block.Func] == nil {
 				answers[call.Block.Func] = map[*ir.Value]*ir.Value{}
 			}
-			answers[call.Block.Func][call] = ask(f, call)
+			// At level 0 a debugger may ask for anything. The call still goes, or main would count as called through a pointer.
+			if answers[call.Block.Func][call] = ir.Const32(-1); p.level > 0 {
+				answers[call.Block.Func][call] = ask(f, call)
+			}
 		}
 	}
 	for asker, answer := range answers {
