@@ -22,9 +22,12 @@ func ParametersRead(f *ir.Global) int {
 	usedBy := func(v *ir.Value, counts func(user *ir.Value) bool) bool {
 		return slices.ContainsFunc(uses[v.ID], func(user *ir.Value) bool { return !user.Op.IsDebug() && counts(user) })
 	}
-	// Unoptimized code keeps each parameter in a variable, and loads it for "(void)x".
+	// Unoptimized code keeps each parameter in a variable, and loads it for "(void)x". With -g it also clears the bytes after a pointer.
 	isSink := func(slot *ir.Value) bool {
 		return slot.Op == ir.OpAlloca && !usedBy(slot, func(user *ir.Value) bool {
+			if user.Op == ir.OpGEP {
+				return usedBy(user, func(next *ir.Value) bool { return next.Op != ir.OpStore || next.Args[0] == user })
+			}
 			return (user.Op != ir.OpStore || user.Args[0] == slot) && (user.Op != ir.OpLoad || usedBy(user, func(*ir.Value) bool { return true }))
 		})
 	}
