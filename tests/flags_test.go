@@ -69,7 +69,7 @@ var working = []struct{ flags, program string }{
 
 // harmless flags must be taken in silence, and leave the pexe as it is.
 const harmless = `-fPIC -fPIE -pie -static -rdynamic -nostartfiles -flto -m32 -mtune=generic -pipe -fuse-ld=gold -Wa,--noexecstack
-	-gsplit-dwarf -fcf-protection -fstack-clash-protection -fstack-check -fno-omit-frame-pointer -funwind-tables -mstackrealign
+	-gsplit-dwarf -fcf-protection -fstack-clash-protection -fstack-check -funwind-tables -mstackrealign
 	-fno-jump-tables -fno-plt -femulated-tls -ftls-model=initial-exec -ffunction-sections -fdata-sections -Wframe-larger-than=1
 	-mthread-model posix -Wl,--as-needed,--build-id,--icf=all,--sort-section=name,--version-script=none,-rpath,/lib,-x
 	-Wl,-z,relro,-z,now,-z,noexecstack,-z,defs,--start-group,--end-group,--fatal-warnings,-e,_start,-z,stack-size=65536

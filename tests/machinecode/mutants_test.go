@@ -76,12 +76,13 @@ func newCourt(t *testing.T, target *isa.Target, plugin string, sound []byte) *co
 		"-c", sources + "/runner.c", "-o", runner + ".o",
 	})
 	command(t, testenv.Tool(t, "clang"), flags...)
+	const frameIndex = "--defsym=" + nexe.FrameIndexSymbol + "=ADDR(.eh_frame_hdr)"
 	link := []string{"-pie", "--no-dynamic-linker", "-z", "norelro"}
 	if target.Bits == 32 {
 		plugin += ",narrow=on"
 		link = []string{fmt.Sprintf("--section-start=pnacl_anchor=%#x", validate.FixedAddress+validate.LargestImage+validate.PageSize)}
 	}
-	command(t, testenv.Tool(t, "ld.lld"), slices.Concat([]string{"-static", "--eh-frame-hdr", runner + ".o", "-o", runner}, link, target.LinkFlags)...)
+	command(t, testenv.Tool(t, "ld.lld"), slices.Concat([]string{"-static", "--eh-frame-hdr", frameIndex, runner + ".o", "-o", runner}, link, target.LinkFlags)...)
 
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, target.Qemu), "-plugin", plugin, runner)
 	c := &court{t, must(cmd.StdinPipe()), must(cmd.StdoutPipe()), runner + ".log"}

@@ -3,8 +3,8 @@ package release
 import (
 	"bufio"
 	"os"
-	"syscall"
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/rules-pnacl/pnacl/internal/target/isa"

@@ -160,6 +160,8 @@ func digest(report, program string, status int) []string {
 			if match := ownFrame.FindStringSubmatch(line); wantsFrame && match != nil && strings.HasPrefix(match[2], program+":") {
 				lines, wantsFrame = append(lines, "in "+match[1]+" at "+match[2]), false
 			}
+		} else if strings.Contains(line, " global variable ") && !strings.Contains(line, program+":") {
+			continue // a neighbour from another program, which the linker has happened to put there
 		} else if said := statement.FindString(line); said != "" {
 			lines = append(lines, folder.ReplaceAllString(said, ""))
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,9 @@ import (
 
 // canaryValue is what the runtime keeps in pnacl_canary, and checks whenever a program ends.
 const canaryValue = "PNcanary"
+
+// depth depends on the size of an ISA's frames.
+var depth = regexp.MustCompile(`\d+ more calls`)
 
 // runEverywhere runs each case on each ISA. All but those that are only "confined" must also agree.
 func runEverywhere(t *testing.T, pexe string, cases []testCase, flags ...string) {
@@ -34,7 +38,7 @@ func runEverywhere(t *testing.T, pexe string, cases []testCase, flags ...string)
 					if diff := cmp.Diff(before, describeOutside(t, p.root)); diff != "" {
 						t.Errorf("the program changed files outside its folder:\n%s", diff)
 					}
-					r.stderr = strings.ReplaceAll(r.stderr, p.root, "")
+					r.stderr = depth.ReplaceAllString(strings.ReplaceAll(r.stderr, p.root, ""), "")
 					if other, seen := first[c.name]; seen && other != r && c.outcome != "confined" {
 						t.Errorf("got %q, but another ISA gave %q", r, other)
 					} else if !seen {

@@ -48,9 +48,10 @@ func carriedVariables(f *ir.Global) int {
 				if base.Op == ir.OpGEP && len(base.Args) == 2 && base.Args[1].Op == ir.OpConst {
 					base, offset = base.Args[0], base.Args[1].Int*base.Elem.Size()
 				}
-				if base.Op == ir.OpGlobal {
+				switch base.Op {
+				case ir.OpGlobal:
 					places[place{base.Global, offset}] = true
-				} else if base.Op == ir.OpParam {
+				case ir.OpParam:
 					places[place{base, offset}] = true
 				}
 			}

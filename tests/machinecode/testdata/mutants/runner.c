@@ -60,11 +60,11 @@ static void on_any_fault(int signal, struct siginfo *info, word *context) {
   on_signal(signal, info, context);
 }
 
-static void describe(struct pnacl_instance *in, struct thread *thread) {
+static void tell_layout(struct pnacl_instance *in, struct thread *thread) {
   static const uint8_t faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
   const struct image *image = &in->module->image;
   tell(TEXT, image->text_start, image->text_end);
-  tell(IMAGE, image->start, image->end);
+  tell_range(IMAGE, in->module->code.program, in->module->code.program->size);
   tell_range(SANDBOX, in->base, MEMORY_SIZE);
   tell(SANDBOX_GUARD, in->base - (IS_64_BIT ? PNACL_RESERVE_BELOW : 0), in->base + PNACL_RESERVE);
   tell(THREAD_WORDS, thread->block.transfer, &thread->block.services);
@@ -96,7 +96,7 @@ static void *usable(struct pnacl_instance *in, address at, uint32_t size, int ri
 static int run(struct pnacl_instance *in) {
   struct thread *thread = in->threads[0] ?: provide_stack(in, 0);
   set_tls(tls_handle((word *)&thread->block.registers));
-  describe(in, thread);
+  tell_layout(in, thread);
   if (!obeys(in, PNACL_START)) return FAILED;
   address at = in->shared->channels->address = (in->shared->channels->stack_pointer - 32) & -16;
   struct pnacl_frame *frame = usable(in, at, 32, PNACL_PAGE_WRITE);
@@ -119,9 +119,9 @@ HIDDEN _Noreturn void pnacl_main(word *initial_stack) {
   sys(sigaltstack, &((struct signal_stack){signal_stack, 0, sizeof signal_stack}));
   for (size_t i = 0; IS_64_BIT && i < COUNT(low_pages); i++)
     if (host_map(low_pages[i], PAGE, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != (long)low_pages[i]) quit("no room for a canary");
-  spare = reserve_addresses();
   for (bool first = true;; first = false) {
     uint32_t size = 0, status = 0;
+    if (!spare) spare = reserve_addresses(); /* on a 32-bit ISA, that includes the place of the image */
     read_all(&size, 4);
     if (size > sizeof image) quit("the image is too large");
     read_all(image, size);
