@@ -58,11 +58,7 @@ func (t *Toolchain) addRuntimes(ctx context.Context, files tree) error {
 		}
 	}
 	for _, target := range isa.Wasm {
-		library, err := target.ForModule()
-		if err != nil {
-			return err
-		}
-		if err := cmp.Or(add(t.WasmRuntime(ctx, target)), add(t.WasmRuntime(ctx, library))); err != nil {
+		if err := cmp.Or(add(t.WasmRuntime(ctx, target.Label(), false)), add(t.WasmRuntime(ctx, target.Label(), true))); err != nil {
 			return err
 		}
 	}

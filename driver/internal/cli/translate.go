@@ -156,9 +156,8 @@ func (s *Session) furnishBox(ctx context.Context, tc *toolchain.Toolchain, targe
 // runtimeObjects returns two. Only the child knows which it needs, so it reports one that a sysroot or an ISA lacks.
 func runtimeObjects(ctx context.Context, tc *toolchain.Toolchain, target *isa.Target) ([]string, error) {
 	if target.IsWasm() {
-		module, _ := target.ForModule()
-		forProgram, err := tc.WasmRuntime(ctx, target)
-		forLibrary, _ := tc.WasmRuntime(ctx, module)
+		forProgram, err := tc.WasmRuntime(ctx, target.Label(), false)
+		forLibrary, _ := tc.WasmRuntime(ctx, target.Label(), true)
 		return []string{forProgram, forLibrary}, err
 	}
 	support, err := tc.Runtime(ctx, target.Name)

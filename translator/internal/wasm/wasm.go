@@ -52,7 +52,7 @@ func (w *BackEnd) Close() { _ = os.RemoveAll(w.scratch) }
 func (w *BackEnd) Support() []func(context.Context) ([]byte, error) {
 	return []func(context.Context) ([]byte, error){func(ctx context.Context) ([]byte, error) {
 		defer timing.Phase(ctx, "translate: runtime")()
-		path, err := w.Toolchain.WasmRuntime(ctx, w.Target)
+		path, err := w.Toolchain.WasmRuntime(ctx, w.Target.Label(), w.Target.IsModule)
 		if err != nil {
 			return nil, err
 		}
