@@ -31,6 +31,8 @@ type runOptions struct {
 	forget         bool
 	noFallback     bool
 	unvalidated    bool
+	forThisCPU     bool
+	mayPostpone    bool
 	networkTimeout time.Duration
 	grants         launch.Grants
 }
@@ -52,6 +54,9 @@ The program sees no file, network address or variable that you do not grant. Fla
   pnacl run --trust publisher.pub https://example.com/app/manifest.yaml`,
 		Args: needArguments("the program to run"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			o.forThisCPU = true
+			// Whoever watches the program or times it wants the same code in every run.
+			o.mayPostpone = o.arch == "host" && !cmd.Flags().Changed("optimize") && o.grants.Timeout == 0 && !gdb.wanted() && profilePath == "" && !launch.UnderPerf()
 			program, err := s.prepare(cmd.Context(), &o, args[0])
 			if err = errors.Join(err, context.Cause(cmd.Context())); err != nil {
 				return err
@@ -140,12 +145,15 @@ func (o *runOptions) addUnvalidated(cmd *cobra.Command) {
 func (s *session) prepare(ctx context.Context, o *runOptions, name string) (program *launch.Program, err error) {
 	client := &launch.Client{
 		OptLevel: o.optLevel, Program: o.program, Timeout: o.networkTimeout,
-		HistoryDir: launch.HistoryDir(), Forget: o.forget, NoFallback: o.noFallback, Unvalidated: o.unvalidated,
+		HistoryDir: launch.HistoryDir(), Forget: o.forget, NoFallback: o.noFallback, Unvalidated: o.unvalidated, ForThisCPU: o.forThisCPU,
 		Toolchain: s.translatorIdentity, Translate: s.translateProgram,
 		Warnf: s.Logf, Tracef: func(string, ...any) {},
 	}
 	if s.Verbose {
 		client.Tracef = s.Logf
+	}
+	if o.mayPostpone {
+		client.Postpone = translateInBackground
 	}
 	if o.optLevel < 0 || o.optLevel > 3 {
 		return nil, fmt.Errorf("-O%d: the levels are 0 to 3", o.optLevel)

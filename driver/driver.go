@@ -174,7 +174,7 @@ func newRoot(s *session) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	root.AddCommand(newBazelCommand(s), newReleaseCommand(s), newLaunchCommand(s), newScanDepsCommand(s))
+	root.AddCommand(newBazelCommand(s), newReleaseCommand(s), newLaunchCommand(s), newPrepareCommand(s), newScanDepsCommand(s))
 	return root
 }
 

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
@@ -150,33 +149,13 @@ func checkFiles(ctx context.Context, b *bundle.Bundle, files []bundle.File) erro
 }
 
 func (c *Client) ownNexe(ctx context.Context, b *bundle.Bundle, p bundle.Entry, target *isa.Target, reason string) ([]byte, error) {
-	pexe := p.Pexe
+	pexe, target := p.Pexe, c.fitted(target)
 	pexe.Path = b.Source.Locate(pexe.Path)
 	c.Tracef("pnacl: running %s, translated here for %s: %s", pexe.Path, target.Label(), reason)
 	if _, err := c.Toolchain(); err != nil {
 		return nil, fmt.Errorf("%w\n  the pexe must be translated here, because %s", err, reason)
 	}
 	return c.translate(ctx, pexe, target, b.Optimization, func() ([]byte, error) { return c.fetch(ctx, b, p.Pexe) })
-}
-
-// translate calls read only if the cache lacks the translation of pexe.
-func (c *Client) translate(ctx context.Context, pexe bundle.File, target *isa.Target, optLevel int, read func() ([]byte, error)) ([]byte, error) {
-	toolchain, err := c.Toolchain()
-	if err != nil {
-		return nil, err
-	}
-	store := c.Cache
-	if toolchain == "" {
-		store = nil
-	}
-	key := cache.Key([]byte(toolchain), []byte(pexe.SHA256), []byte(target.Label()), []byte(strconv.Itoa(optLevel)))
-	return store.Bytes(ctx, "run", key, func() ([]byte, error) {
-		data, err := read()
-		if err != nil {
-			return nil, err
-		}
-		return c.Translate(ctx, bundle.Translation{Program: pexe.Path, Pexe: data, Target: target, OptLevel: optLevel})
-	})
 }
 
 // fetch reads a file of the bundle, through the cache if it is a download.

@@ -29,6 +29,11 @@ type Client struct {
 	Trust    bundle.Trust
 	Timeout  time.Duration // after which a silent server has stalled
 
+	// ForThisCPU lets a translation for a nil Target use all of this CPU, which qemu may not have.
+	ForThisCPU bool
+	// Postpone, if it is set, lets a large pexe start at -O0. It must have the translation that it gets put into the cache, without waiting for that.
+	Postpone func(bundle.Translation) error
+
 	// Unvalidated lets a nexe of version 1 run if the user names it.
 	Unvalidated bool
 
@@ -198,7 +203,7 @@ func (c *Client) fromPexe(ctx context.Context, file, location string, pexe []byt
 	if err != nil {
 		return nil, err
 	}
-	target = bundle.TargetFor(target, pexe)
+	target = bundle.TargetFor(c.fitted(target), pexe)
 	nexe, err := c.translate(ctx, bundle.Describe(location, pexe), target, optLevel, func() ([]byte, error) { return pexe, nil })
 	return &Program{Name: programName(file), Target: target, Nexe: nexe}, err
 }

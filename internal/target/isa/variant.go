@@ -69,6 +69,16 @@ func (t *Target) RunsHere() bool {
 	return t.GOARCH == runtime.GOARCH && (t.hostHas == nil || t.hostHas())
 }
 
+// BestHere returns the best variant that this machine's CPU runs, or else its ISA's baseline. It is nil on any other ISA.
+func BestHere() *Target {
+	for _, t := range slices.Backward(slices.Concat(All, Variants)) {
+		if t.GOARCH == runtime.GOARCH && t.RunsHere() {
+			return t
+		}
+	}
+	return nil
+}
+
 func hasX86V2() bool {
 	x := &cpu.X86
 	return x.HasCX16 && x.HasPOPCNT && x.HasSSE3 && x.HasSSSE3 && x.HasSSE41 && x.HasSSE42
