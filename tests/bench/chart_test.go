@@ -11,8 +11,8 @@ import (
 
 // draw writes the table into the folder build as an SVG, with a group of bars for each row and a line at 1.
 func (t *table) draw(b testing.TB, name string) {
-	const width, left, right, top, bar, gap = 720, 120, 50, 60, 13, 12
-	colours := []string{"#0b6bcb", "#e08a1e", "#8a8f98"}
+	const width, left, right, top, bar, gap = 720, 120, 50, 60, 11, 10
+	colours := []string{"#0b6bcb", "#e08a1e", "#2e9e6b", "#8a8f98"}
 	unit := (width - left - right) / slices.Max(append(slices.Concat(t.rows...), 1))
 	group := len(t.columns)*bar + gap
 	height := top + len(t.rows)*group

@@ -115,14 +115,17 @@ func (t *table) add(name string, ratios ...float64) {
 	t.names, t.rows = append(t.names, name), append(t.rows, ratios)
 }
 
-// withMean adds a row with each column's geometric mean.
+// withMean adds a row with each column's geometric mean. It leaves out malloc, where our allocator would flatter the rest.
 func (t *table) withMean() *table {
 	means := make([]float64, len(t.columns))
 	for column := range means {
-		for _, row := range t.rows {
-			means[column] += math.Log(row[column]) / float64(len(t.rows))
+		var sum, count float64
+		for i, row := range t.rows {
+			if column < len(row) && t.names[i] != "malloc" {
+				sum, count = sum+math.Log(row[column]), count+1
+			}
 		}
-		means[column] = math.Exp(means[column])
+		means[column] = math.Exp(sum / count)
 	}
 	t.add("geometric mean", means...)
 	return t

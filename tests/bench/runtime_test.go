@@ -2,6 +2,8 @@ package bench
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,20 +20,61 @@ func each(b *testing.B, measure func(p *program)) {
 }
 
 func BenchmarkRunTime(b *testing.B) {
-	t := newTable("Run time of the x86-64 nexe, over that of", "clang -O2 -flto", "wasm2c", "V8")
-	chart := newTable("Run time on x86-64, over that of clang -O2 -flto with glibc; less is better", "pnacl", "wasm2c", "V8")
+	t := newTable("Run time of the x86-64 nexe, over that of", "clang -O2 -flto", "wasm2c", "Wasmtime", "V8")
+	chart := newTable("Run time on x86-64, over that of clang -O2 -flto with glibc; less is better", "pnacl", "wasm2c", "Wasmtime", "V8")
 	each(b, func(p *program) {
-		scale, module := strconv.Itoa(p.scale), p.wasm()
-		m := race(p.b,
-			command(p.b, "", p.nexe(p.pexe(), "x86-64"), scale),
-			command(p.b, "", p.native("x86-64"), scale),
-			command(p.b, "", p.wasm2c(module), scale),
-			command(p.b, "", testenv.Tool(p.b, "node"), "--no-liftoff", testdata(p.b, "wasm/run.js"), module, scale))
-		t.add(p.name, ratio(m[0].wall, m[1].wall), ratio(m[0].wall, m[2].wall), ratio(m[0].wall, m[3].wall))
-		chart.add(p.name, ratio(m[0].wall, m[1].wall), ratio(m[2].wall, m[1].wall), ratio(m[3].wall, m[1].wall))
+		commands := [][]string{{p.nexe(p.pexe(), "x86-64")}, {p.native("x86-64")}}
+		if p.hasWasm() {
+			module := p.wasm()
+			commands = append(commands, []string{p.wasm2c(module)}, p.wasmtime(module),
+				[]string{testenv.Tool(p.b, "node"), "--no-liftoff", testdata(p.b, "wasm/run.js"), module})
+		}
+		m := p.race(commands...)
+		oursOver, overNative := []float64{ratio(m[0].wall, m[1].wall)}, []float64{ratio(m[0].wall, m[1].wall)}
+		for _, peer := range m[2:] {
+			oursOver, overNative = append(oursOver, ratio(m[0].wall, peer.wall)), append(overNative, ratio(peer.wall, m[1].wall))
+		}
+		t.add(p.name, oursOver...)
+		chart.add(p.name, overNative...)
 	})
 	t.withMean().print(b)
 	chart.withMean().draw(b, "performance.svg")
+}
+
+// BenchmarkTuned adds what a user can: this CPU, and a profile. The profile is of a tenth of the same work.
+func BenchmarkTuned(b *testing.B) {
+	cpu := isa.BestHere().Label()
+	t := newTable("Run time over that of clang -O2 -flto, where this CPU is "+cpu,
+		"nexe", "for this CPU", "and with a profile", "native, for this CPU and with a profile")
+	each(b, func(p *program) {
+		const generate = "-fprofile-generate=."
+		ours := p.profile(testenv.Driver(p.b), "run", "--dir", ".", p.nexe(p.pexe(generate), "x86-64"))
+		theirs := p.profile(p.native("x86-64", generate))
+		m := p.race([]string{p.native("x86-64")}, []string{p.nexe(p.pexe(), "x86-64")}, []string{p.nexe(p.pexe(), cpu)},
+			[]string{p.nexe(p.pexe("-fprofile-use="+ours), cpu)}, []string{p.native("x86-64", "-march="+cpu, "-fprofile-use="+theirs)})
+		t.add(p.name, ratio(m[1].wall, m[0].wall), ratio(m[2].wall, m[0].wall), ratio(m[3].wall, m[0].wall), ratio(m[4].wall, m[0].wall))
+	})
+	t.withMean().print(b)
+}
+
+// race gives each command the workload's scale.
+func (p *program) race(commands ...[]string) []sample {
+	var contenders []contender
+	for _, words := range commands {
+		contenders = append(contenders, command(p.b, "", append(slices.Clip(words), strconv.Itoa(p.scale))...))
+	}
+	return race(p.b, contenders...)
+}
+
+// profile runs an instrumented program. The file is named by its contents, so that what was compiled with it is kept while it stays the same.
+func (p *program) profile(words ...string) string {
+	const name = "merged.profdata"
+	merged := filepath.Join(kept(p.b, p.name+".run", words, func(dir string) {
+		run(p.b, dir, append(words, strconv.Itoa(p.scale/10))...)
+		run(p.b, dir, append([]string{testenv.Tool(p.b, "llvm-profdata"), "merge", "-o", name}, files(p.b, dir, "*.profraw")...)...)
+	}), name)
+	data := read(p.b, merged)
+	return filepath.Join(kept(p.b, p.name+".profile", []string{string(data)}, func(dir string) { write(p.b, filepath.Join(dir, name), data) }), name)
 }
 
 func BenchmarkInstructions(b *testing.B) {

@@ -26,7 +26,11 @@ func BenchmarkSize(b *testing.B) {
 		measure(b, "hello", made(b, "hello.pexe", []string{testenv.Driver(b), "cc", "-O2", source}),
 			made(b, "hello.wasm", []string{testenv.Tool(b, "clang"), "--target=wasm32-wasi", "-w", "-O2", "-flto", "-s", source}), "")
 	})
-	each(b, func(p *program) { measure(p.b, p.name, p.pexe(), p.wasmCommand(), p.wasm()) })
+	each(b, func(p *program) {
+		if p.hasWasm() {
+			measure(p.b, p.name, p.pexe(), p.wasmCommand(), p.wasm())
+		}
+	})
 	t.print(b)
 }
 

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -19,10 +18,7 @@ type workload struct {
 }
 
 var workloads = []workload{
-	{"zlib", 100, func(b testing.TB) []string {
-		dir := source(b, "zlib")
-		return append(files(b, dir, "adler32.c compress.c crc32.c deflate.c inf[fl]a*.c inftrees.c trees.c uncompr.c zutil.c"), "-I"+dir)
-	}},
+	{"zlib", 100, zlib},
 	{"bzip2", 130, func(b testing.TB) []string {
 		dir := source(b, "bzip2")
 		return append(files(b, dir, "blocksort.c bzlib.c *compress.c crctable.c huffman.c randtable.c"), "-I"+dir, "-DBZ_NO_STDIO")
@@ -44,10 +40,42 @@ var workloads = []workload{
 			"crypto_scalarmult/curve25519/*.c crypto_scalarmult/curve25519/ref10/*.c crypto_core/ed25519/ref10/*.c"),
 			"-I"+filepath.Join(dir, "include", "sodium"), "-DCONFIGURED=1", "-DNATIVE_LITTLE_ENDIAN")
 	}},
+	{"lz4", 100, func(b testing.TB) []string {
+		dir := filepath.Join(source(b, "lz4"), "lib")
+		return append(files(b, dir, "lz4.c lz4hc.c"), "-I"+dir)
+	}},
+	{"zstd", 60, func(b testing.TB) []string {
+		dir := filepath.Join(source(b, "zstd"), "lib")
+		return append(files(b, dir, "common/*.c compress/*.c decompress/*.c"), "-I"+dir, "-DZSTD_DISABLE_ASM", "-DZSTD_NO_INTRINSICS", "-DDYNAMIC_BMI2=0",
+			"-DZSTD_TRACE=0", "-DZSTD_EXCLUDE_BTLAZY2_BLOCK_COMPRESSOR", "-DZSTD_EXCLUDE_BTOPT_BLOCK_COMPRESSOR", "-DZSTD_EXCLUDE_BTULTRA_BLOCK_COMPRESSOR")
+	}},
+	{"brotli", 200, func(b testing.TB) []string {
+		dir := filepath.Join(source(b, "brotli"), "c")
+		return append(files(b, dir, "common/*.c dec/*.c enc/*.c"), "-I"+filepath.Join(dir, "include"))
+	}},
+	{"jpeg", 100, func(b testing.TB) []string {
+		dir := source(b, "libjpeg-turbo")
+		unused := regexp.MustCompile(`(arith|ext|565|-tj|jcstest|jdmrg...)\.c$`)
+		return append(slices.DeleteFunc(files(b, dir, "j[cd]*.c j[fi]dct*.c jerror.c jmem*.c jquant?.c jsimd_none.c jutils.c"), unused.MatchString),
+			"-I"+dir, "-I"+testdata(b, "workloads/config"))
+	}},
+	{"expat", 100, func(b testing.TB) []string {
+		dir := filepath.Join(source(b, "expat"), "expat", "lib")
+		return append(files(b, dir, "xmlparse.c xmlrole.c xmltok.c"), "-I"+dir, "-I"+testdata(b, "workloads/config"))
+	}},
 	{"floats", 100, nil},
-	{"malloc", 200, nil},
 	{"cxx", 150, nil},
+	{"threads", 150, zlib},
+	{"malloc", 200, nil},
 }
+
+func zlib(b testing.TB) []string {
+	dir := source(b, "zlib")
+	return append(files(b, dir, "adler32.c compress.c crc32.c deflate.c inf[fl]a*.c inftrees.c trees.c uncompr.c zutil.c"), "-I"+dir)
+}
+
+// hasWasm is false of the workload that needs threads, which wasi-libc lacks.
+func (w workload) hasWasm() bool { return w.name != "threads" }
 
 func files(b testing.TB, dir, patterns string) (paths []string) {
 	b.Helper()
@@ -116,13 +144,13 @@ var nativeFlags = map[string][]string{
 }
 
 // native builds with clang and glibc.
-func (p *program) native(arch string) string {
-	return p.build(".native."+arch, slices.Concat(p.clang("-fuse-ld=lld", "-static"), nativeFlags[arch], p.main())...)
+func (p *program) native(arch string, flags ...string) string {
+	return p.build(".native."+arch, slices.Concat(p.clang("-fuse-ld=lld", "-static"), nativeFlags[arch], flags, p.main())...)
 }
 
 func (p *program) pexe(flags ...string) string {
 	link := []string{testenv.Driver(p.b), map[bool]string{false: "cc", true: "c++"}[p.isCxx()], "-O2"}
-	return made(p.b, p.name+".pexe", append(link, p.objects(flags, testdata(p.b, "workloads/main.c"))...))
+	return made(p.b, p.name+".pexe", slices.Concat(link, flags, p.objects(flags, testdata(p.b, "workloads/main.c"))))
 }
 
 // objects compiles the workload, its library and any further files.
@@ -152,41 +180,4 @@ func plan(b testing.TB, dir string, words []string) string {
 
 func (p *program) nexe(pexe, arch string) string {
 	return made(p.b, p.name+".nexe."+arch, []string{testenv.Driver(p.b), "translate", "--arch", arch, pexe})
-}
-
-// wasiClang builds with wasi-libc. That has neither exceptions nor setjmp, so it pays for neither.
-func (p *program) wasiClang(flags ...string) []string {
-	return append(p.clang("--target=wasm32-wasi", "-Wl,-z,stack-size=1048576", "-s", "-mcpu=mvp", "-mbulk-memory", "-msign-ext",
-		"-mnontrapping-fptoint", "-fno-exceptions", "-D_WASI_EMULATED_SIGNAL", "-I"+testdata(p.b, "wasm/include")), flags...)
-}
-
-// wasm is a module that exports the workload.
-func (p *program) wasm() string {
-	return p.build(".wasm", p.wasiClang("-mexec-model=reactor", "-Wl,--export=work")...)
-}
-
-// wasmCommand is the whole program, as the pexe is.
-func (p *program) wasmCommand() string { return p.build(".command.wasm", p.wasiClang(p.main()...)...) }
-
-var wasiImport = regexp.MustCompile(`(?m)^\w+ (Z_wasi_snapshot_preview1Z_\w+)\(`)
-
-// wasm2c turns a module into C, and builds that as native does. Each system call fails, as in wasm/run.js.
-func (p *program) wasm2c(module string) string {
-	convert := []string{testenv.Tool(p.b, "wasm2c"), module, "-n", "module", "-o", "module.c"}
-	dir := kept(p.b, p.name+".c", convert, func(dir string) {
-		run(p.b, dir, convert...)
-		var imports []byte
-		for _, match := range wasiImport.FindAllSubmatch(read(p.b, filepath.Join(dir, "module.h")), -1) {
-			imports = fmt.Appendf(imports, "int %s(void) { return 8; }\n", match[1])
-		}
-		write(p.b, filepath.Join(dir, "imports.c"), imports)
-	})
-	words := slices.Concat([]string{
-		testenv.Tool(p.b, "clang"), "-O2", "-flto", "-fuse-ld=lld", "-static", "-w", "-I" + dir, "-I/usr/share/wabt/wasm2c", "-lm",
-		"/usr/share/wabt/wasm2c/wasm-rt-impl.c", testdata(p.b, "wasm/host.c"), testdata(p.b, "workloads/main.c"),
-	}, files(p.b, dir, "module.c imports.c"))
-	if len(read(p.b, filepath.Join(dir, "imports.c"))) > 0 {
-		words = append(words, "-DHAS_IMPORTS")
-	}
-	return made(p.b, p.name+".wasm2c", words)
 }

@@ -3,6 +3,7 @@ module github.com/rules-pnacl/pnacl/tests/bench/peers
 go 1.26.0
 
 require (
+	github.com/bytecodealliance/wasmtime-go/v48 v48.0.0
 	github.com/ncruces/go-sqlite3 v0.38.0
 	github.com/tetratelabs/wazero v1.12.0
 	modernc.org/libc v1.80.1

@@ -2,14 +2,13 @@
 #include "module.h"
 
 uint32_t work(int scale) {
-  static Z_module_instance_t instance;
+  static w2c_module instance;
   wasm_rt_init();
-  Z_module_init_module();
 #ifdef HAS_IMPORTS
-  Z_module_instantiate(&instance, NULL);
+  wasm2c_module_instantiate(&instance, NULL);
 #else
-  Z_module_instantiate(&instance);
+  wasm2c_module_instantiate(&instance);
 #endif
-  Z_moduleZ__initialize(&instance);
-  return Z_moduleZ_work(&instance, scale);
+  w2c_module_0x5Finitialize(&instance);
+  return w2c_module_work(&instance, scale);
 }

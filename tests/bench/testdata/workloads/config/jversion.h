@@ -1,0 +1,3 @@
+/* In place of what libjpeg-turbo's CMake would write. */
+#define JVERSION ""
+#define JCOPYRIGHT ""
