@@ -6,3 +6,4 @@
 #define VERSION ""
 #define BUILD ""
 #define NO_GETENV
+#define NO_PUTENV
