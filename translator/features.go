@@ -10,6 +10,11 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 )
 
+func (u *unit) hasFeature(name string) bool {
+	needs, known := u.Target.Features[name]
+	return known && (needs == "" || slices.Contains(u.features, needs))
+}
+
 // foldFeatures answers each pnacl_has_feature, and removes the side that is dead.
 // A name that this translator does not know is absent, so a newer pexe takes its plain path.
 func (u *unit) foldFeatures(context.Context) error {
@@ -19,8 +24,7 @@ func (u *unit) foldFeatures(context.Context) error {
 		if !isFeature {
 			continue
 		}
-		needs, known := u.Target.Features[name]
-		present[name] = known && (needs == "" || slices.Contains(u.features, needs))
+		present[name] = u.hasFeature(name)
 	}
 	if len(present) == 0 {
 		return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/rules-pnacl/pnacl/translator/internal/mimicry"
 	"github.com/rules-pnacl/pnacl/translator/internal/sfi"
 	"github.com/rules-pnacl/pnacl/translator/internal/wasm"
+	"github.com/rules-pnacl/pnacl/translator/internal/widen"
 )
 
 // unit is one pexe on its way to one ISA.
@@ -44,6 +45,7 @@ var passes = []pass.Pass[*unit]{
 	{Name: "fit the CPU", Run: (*unit).fitCPU},
 	{Name: "harden", Run: (*unit).harden}, // on the very IR that the link checked
 	{Name: "fold features", Run: (*unit).foldFeatures},
+	{Name: "widen vectors", Run: (*unit).widenVectors, When: (*unit).mayWiden},
 	{Name: "track annotations", Run: (*unit).trackAnnotations}, // once the control flow is final
 	{Name: "keep frame pointers", Run: (*unit).keepFramePointers},
 	{Name: "sandbox", Run: (*unit).sandbox},
@@ -85,6 +87,18 @@ func (u *unit) harden(context.Context) error {
 	}
 	defer u.layout.Extend(u.module) // by the same variables on every ISA
 	return secret.Harden(u.module, u.Target)
+}
+
+// mayWiden leaves a hardened program as the link has checked it.
+func (u *unit) mayWiden() bool {
+	return u.OptLevel > 0 && u.hasFeature("simd256") && abi.SecretMode(u.module) == ""
+}
+
+func (u *unit) widenVectors(context.Context) error {
+	for _, f := range u.module.Functions() {
+		widen.Function(f)
+	}
+	return nil
 }
 
 func (u *unit) trackAnnotations(context.Context) (err error) {

@@ -87,6 +87,7 @@ linker: secrets toolchain
 lowering: abi
 	translator/internal/repair
 	translator/internal/leakcheck
+	translator/internal/widen
 	translator/internal/lower
 	translator/internal/sfi
 	translator/internal/mimicry
