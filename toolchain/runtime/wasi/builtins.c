@@ -10,6 +10,7 @@ static pair join(uint64_t high, uint64_t low) { return (pair)high << 64 | low; }
 
 pair __multi3(pair a, pair b) {
   uint64_t a0 = (uint32_t)a, a1 = (uint64_t)a >> 32, b0 = (uint32_t)b, b1 = (uint64_t)b >> 32;
+  __asm__("" : "+r"(a0), "+r"(b0)); /* LLVM would know the sum for a wide product, and call this routine for it */
   uint64_t first = a1 * b0 + (a0 * b0 >> 32), second = a0 * b1 + (uint32_t)first;
   uint64_t high = a1 * b1 + (first >> 32) + (second >> 32);
   return join(high + (uint64_t)(a >> 64) * (uint64_t)b + (uint64_t)a * (uint64_t)(b >> 64), (uint64_t)a * (uint64_t)b);
