@@ -29,7 +29,7 @@ func run(t *testing.T, dir string, words ...string) string {
 func TestOpeningExamples(t *testing.T) {
 	testenv.Long(t)
 	t.Parallel()
-	for _, name := range strings.Fields("abi ami backtraces bitcode cli coverage cxx flags fuzzing hosting-js libc linearization linking modules network profiling runtime sanitizers secrets security unwinding wasm") {
+	for _, name := range strings.Fields("abi ami backtraces bitcode cli coverage cxx flags fuzzing hosting-js libc linearization linking modules network profiling runtime sanitizers secrets security unwinding validator wasm") {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			page, dir := savePage(t, name)
