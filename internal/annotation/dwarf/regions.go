@@ -56,8 +56,8 @@ func Track(pexe *ir.Module) (*Tracker, error) {
 	return t, nil
 }
 
-// after is the sorted set of regions that follows v.
-func after(open []uint64, v *ir.Value) []uint64 {
+// regionsAfter is the sorted set of regions that follows v.
+func regionsAfter(open []uint64, v *ir.Value) []uint64 {
 	if v.CalleeName() != abi.IntrinsicPoint {
 		return open
 	}
@@ -80,7 +80,7 @@ func openAtStart(order []*ir.Block) map[*ir.Block][]uint64 {
 		for _, b := range order {
 			open := starts[b]
 			for _, v := range b.Values {
-				open = after(open, v)
+				open = regionsAfter(open, v)
 			}
 			for _, next := range b.Succs() {
 				known, isKnown := starts[next]
@@ -107,7 +107,7 @@ func (t *Tracker) number(f *ir.Global) {
 		open := starts[b]
 		for _, v := range b.Values {
 			inside := open
-			if open = after(open, v); len(open) > len(inside) {
+			if open = regionsAfter(open, v); len(open) > len(inside) {
 				inside = open
 			}
 			if len(inside) == 0 || v.Loc == nil || v.Op.IsDebug() {

@@ -21,16 +21,16 @@ func isNull(address interval.Set) bool {
 }
 
 // reach is where a pointer leads. One that was made from a number leads to the memory that has no name.
-func (f *frame) reach(pointer value) []target {
-	if len(pointer.targets) == 0 && !isNull(pointer.number) {
+func (f *frame) reach(pointer value) []pointee {
+	if len(pointer.pointees) == 0 && !isNull(pointer.number) {
 		return f.unnamed
 	}
-	f.steps += int64(len(pointer.targets))
-	return pointer.targets
+	f.steps += int64(len(pointer.pointees))
+	return pointer.pointees
 }
 
 // places gives the offsets at which an access of some size may start, and the end that it does not pass.
-func (t target) places(size interval.Set) (starts interval.Set, end int32) {
+func (t pointee) places(size interval.Set) (starts interval.Set, end int32) {
 	limits := span{0, t.object.size}
 	if array := t.field(); array != (span{}) && (!t.offset.IsOne() || !size.IsOne()) && t.offset.Low+size.Low <= int64(array.end) {
 		limits = span{array.start, min(array.end, limits.end)}
@@ -47,7 +47,7 @@ func isSparse(starts, size interval.Set) bool {
 // weight is about how many steps it takes to merge some cells.
 func weight(cells []cell) (steps int64) {
 	for i := range cells {
-		steps += 1 + int64(len(cells[i].targets))
+		steps += 1 + int64(len(cells[i].pointees))
 	}
 	return steps
 }
@@ -59,13 +59,13 @@ func (f *frame) seen(c *cell, through view, in *contents) {
 	}
 	c.Secrecy, c.revealed = c.Turned(leak.Lent, leak.Scoped), 0
 	if s := through.Only(leak.Scoped | leak.Passing | leak.Lasting); s.Taint != 0 {
-		if c.Secrecy = s.With(c.Secrecy); len(c.targets) == 0 {
+		if c.Secrecy = s.With(c.Secrecy); len(c.pointees) == 0 {
 			*c = c.blurred()
 		}
 	}
 	if in.loadedView.Taint != 0 {
-		if len(c.targets) == 0 && c.form == mixed {
-			c.targets = f.unnamed
+		if len(c.pointees) == 0 && c.form == mixed {
+			c.pointees = f.unnamed
 		}
 		c.value = c.viewed(view{Secrecy: in.loadedView})
 	}
@@ -118,9 +118,9 @@ func (f *frame) load(pointer value, t *ir.Type) value {
 	size := int32(t.StoreSize())
 	var loaded value
 	if c, in := f.cellAt(pointer, size); c != nil && (c.form == mixed || widthOf(t) <= interval.Widest) {
-		offset := int32(pointer.targets[0].offset.Low)
+		offset := int32(pointer.pointees[0].offset.Low)
 		part := c.cut(offset, offset+size)
-		f.seen(&part, pointer.targets[0].view, in)
+		f.seen(&part, pointer.pointees[0].view, in)
 		if loaded = part.value; size <= 8 {
 			loaded = part.asScalar()
 		} else {
@@ -129,18 +129,18 @@ func (f *frame) load(pointer value, t *ir.Type) value {
 	} else {
 		loaded = valueOf(f.read(pointer, interval.One(int64(size))), t)
 	}
-	if len(pointer.targets) == 1 {
-		loaded.home = pointer.targets[0].object
+	if len(pointer.pointees) == 1 {
+		loaded.home = pointer.pointees[0].object
 	}
 	return loaded
 }
 
 // cellAt is the quick way for most accesses: it finds the one cell that has all their bytes.
 func (f *frame) cellAt(pointer value, size int32) (*cell, *contents) {
-	if len(pointer.targets) != 1 || !pointer.targets[0].offset.IsOne() {
+	if len(pointer.pointees) != 1 || !pointer.pointees[0].offset.IsOne() {
 		return nil, nil
 	}
-	in, start := f.contents(pointer.targets[0].object), int32(pointer.targets[0].offset.Low)
+	in, start := f.contents(pointer.pointees[0].object), int32(pointer.pointees[0].offset.Low)
 	if in == nil {
 		return nil, nil
 	}
@@ -152,10 +152,10 @@ func (f *frame) cellAt(pointer value, size int32) (*cell, *contents) {
 
 // isExact reports whether a pointer has one place, so that a store through it is sure to overwrite that.
 func (f *frame) isExact(pointer value) bool {
-	if len(pointer.targets) != 1 || !pointer.targets[0].offset.IsOne() {
+	if len(pointer.pointees) != 1 || !pointer.pointees[0].offset.IsOne() {
 		return false
 	}
-	in := f.contents(pointer.targets[0].object)
+	in := f.contents(pointer.pointees[0].object)
 	return in != nil && !in.isMany
 }
 
@@ -166,7 +166,7 @@ func (f *frame) write(pointer value, size interval.Set, cells []cell, isSure boo
 		o := t.object
 		for i := 0; i < len(cells) && f.contents(o) == escaped; i++ {
 			if o.isHosts {
-				f.escapeTo(&f.state, cells[i].targets, true)
+				f.escapeTo(&f.state, cells[i].pointees, true)
 			} else {
 				f.giveAway(cells[i].value)
 			}
@@ -233,7 +233,7 @@ func (f *frame) put(o *object, at span, cells []cell, overwrites bool) {
 		in.cells = coarsened(in.cells)
 	}
 	for i := 0; i < len(cells) && in.loadedView.Taint != 0; i++ {
-		f.declare(value{targets: cells[i].targets}, 0, in.loadedView)
+		f.declare(value{pointees: cells[i].pointees}, 0, in.loadedView)
 	}
 }
 
@@ -284,7 +284,7 @@ func (f *frame) store(pointer, stored value, t *ir.Type, facts *instruction) {
 		c := &cells[i]
 		// The numbers in arrays and in most secrets decide nothing, and would only make each call seem new.
 		const small = 1 << 16
-		if len(c.targets) == 0 && (facts.isOfElement || c.Taint != 0 && (size < 4 || c.number.Span() > small)) {
+		if len(c.pointees) == 0 && (facts.isOfElement || c.Taint != 0 && (size < 4 || c.number.Span() > small)) {
 			*c = c.blurred()
 		}
 		c.Secrecy = c.With(condition).Through(f.current)
@@ -306,7 +306,7 @@ func (v value) sizedBy(length value) value {
 	if length.home == nil {
 		return v
 	}
-	return v.eachTarget(func(t *target) { t.isOwn = t.isOwn || t.object == length.home })
+	return v.eachPointee(func(t *pointee) { t.isOwn = t.isOwn || t.object == length.home })
 }
 
 // copy is memcpy, memmove or memset.

@@ -381,5 +381,5 @@ func (f *frame) allocateOnStack(v *ir.Value) value {
 	} else if f.isVisible(o) {
 		f.edit(o).isMany = true
 	}
-	return value{targets: []target{{object: o, offset: interval.One(0)}}}.tainted(f.operand(v, 0).Secrecy)
+	return value{pointees: []pointee{{object: o, offset: interval.One(0)}}}.tainted(f.operand(v, 0).Secrecy)
 }

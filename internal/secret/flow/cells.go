@@ -16,7 +16,7 @@ import (
 type form uint8
 
 const (
-	mixed   form = iota // any bytes, among which may be pointers to the targets
+	mixed   form = iota // any bytes, among which may be pointers to the pointees
 	zeroed              //
 	literal             // the bytes of data
 	scalar              // one number or pointer, which is the value
@@ -60,7 +60,7 @@ func (c *cell) bytes() (data string, ok bool) {
 	switch {
 	case c.form == zeroed:
 		return string(make([]byte, c.size())), true
-	case c.form == scalar && c.number.IsOne() && len(c.targets) == 0:
+	case c.form == scalar && c.number.IsOne() && len(c.pointees) == 0:
 		return string(binary.LittleEndian.AppendUint64(nil, uint64(c.number.Low))[:c.size()]), true
 	}
 	return c.data, c.form == literal
@@ -110,7 +110,7 @@ func (c *cell) asScalar() value {
 func (v value) cell(size int32) cell {
 	v.parts = nil
 	c := cell{span: span{0, size}, value: v, form: scalar}
-	if size > 8 || v.isEmpty() || len(v.targets) == 0 && v.number.Span() >= 1<<(8*size)-1 || len(v.targets) > 0 && size != 4 {
+	if size > 8 || v.isEmpty() || len(v.pointees) == 0 && v.number.Span() >= 1<<(8*size)-1 || len(v.pointees) > 0 && size != 4 {
 		return c.blurred()
 	}
 	return c
@@ -153,7 +153,7 @@ func summary(cells []cell) (all cell) {
 	isZero := len(cells) > 0
 	for i := range cells {
 		c := &cells[i]
-		all.Secrecy, all.targets, isZero = all.With(c.Secrecy), join.targets(all.targets, c.targets), isZero && c.form == zeroed
+		all.Secrecy, all.pointees, isZero = all.With(c.Secrecy), join.pointees(all.pointees, c.pointees), isZero && c.form == zeroed
 	}
 	if isZero {
 		all.form = zeroed
@@ -245,7 +245,7 @@ func (m merger) cell(a, b cell) cell {
 	default:
 		a = a.blurred()
 	}
-	a.Secrecy, a.targets = a.With(b.Secrecy), m.targets(a.targets, b.targets)
+	a.Secrecy, a.pointees = a.With(b.Secrecy), m.pointees(a.pointees, b.pointees)
 	return a
 }
 

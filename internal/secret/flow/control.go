@@ -63,8 +63,8 @@ func (f *frame) runLoop(l *loop) {
 	}
 	if a != nil {
 		for i := 0; entry != nil && i < len(a.phis); i++ { // where a pointer began says whether it is in one field
-			if len(a.phis[i].targets) > 0 {
-				a.phis[i].targets = join.targets(a.phis[i].targets, startsOf(entry.phis[i].targets, a.phis[i].targets))
+			if len(a.phis[i].pointees) > 0 {
+				a.phis[i].pointees = join.pointees(a.phis[i].pointees, startsOf(entry.phis[i].pointees, a.phis[i].pointees))
 			}
 		}
 		f.settle(l, a, next)
@@ -77,10 +77,10 @@ func (f *frame) runLoop(l *loop) {
 	f.loops = f.loops[:len(f.loops)-1]
 }
 
-// startsOf keeps the targets that have since moved into another array.
-func startsOf(first, now []target) []target {
-	return slices.DeleteFunc(slices.Clone(first), func(t target) bool {
-		return !slices.ContainsFunc(now, func(u target) bool { return u.object == t.object && u.field() != t.field() })
+// startsOf keeps the pointees that have since moved into another array.
+func startsOf(first, now []pointee) []pointee {
+	return slices.DeleteFunc(slices.Clone(first), func(t pointee) bool {
+		return !slices.ContainsFunc(now, func(u pointee) bool { return u.object == t.object && u.field() != t.field() })
 	})
 }
 
@@ -121,8 +121,8 @@ func (f *frame) limitsOf(phi *ir.Value) (limits []int64) {
 		for _, user := range f.uses[v.ID] {
 			for i := 0; user.Op == ir.OpICmp && i < 2; i++ {
 				if other := f.operand(user, i); user.Args[i] != v {
-					if len(other.targets) == 1 {
-						other.number = other.targets[0].offset
+					if len(other.pointees) == 1 {
+						other.number = other.pointees[0].offset
 					}
 					limits = append(limits, other.number.Low, other.number.High)
 				}
@@ -271,7 +271,7 @@ func (f *frame) count(branch *ir.Value) {
 // fingerprint hashes the exact numbers and addresses from which an operand was computed.
 func (f *frame) fingerprint(user *ir.Value, i, depth int) (hash uint64) {
 	v, known := user.Args[i], f.operand(user, i)
-	if known.number.IsOne() || len(known.targets) == 1 && known.targets[0].offset.IsOne() {
+	if known.number.IsOne() || len(known.pointees) == 1 && known.pointees[0].offset.IsOne() {
 		hash = known.hash()
 	}
 	for j := 0; j < len(v.Args) && depth > 0 && v.IsLocal() && v.Op != ir.OpPhi && v.Op != ir.OpCall; j++ {

@@ -41,7 +41,7 @@ var escaped = &contents{isMany: true}
 
 func (e *engine) anyPointer() value {
 	v := unknown(ir.Ptr)
-	v.targets = e.unnamed
+	v.pointees = e.unnamed
 	return v
 }
 
@@ -66,7 +66,7 @@ func (f *frame) giveAway(v value) {
 		f.lostBy = cmp.Or(f.lostBy, v.Why)
 		f.lose(&f.state)
 	}
-	f.escape(&f.state, v.targets)
+	f.escape(&f.state, v.pointees)
 }
 
 // coarsely is the part of a coarse secrecy that can hold in this call.
@@ -91,19 +91,19 @@ func (f *frame) unseen(o *object, size int32) cell {
 	}
 	c := cell{span: span{0, size}, value: value{Secrecy: f.coarsely(s, o.isHosts)}}
 	if size >= 4 && o.isHosts {
-		c.targets = f.host.memory
+		c.pointees = f.host.memory
 	} else if size >= 4 {
-		c.targets = f.unnamed
+		c.pointees = f.unnamed
 	}
 	return c
 }
 
 // escape gives up some objects in a state, and all that they lead to.
-func (f *frame) escape(s *state, targets []target) { f.escapeTo(s, targets, false) }
+func (f *frame) escape(s *state, pointees []pointee) { f.escapeTo(s, pointees, false) }
 
-func (f *frame) escapeTo(s *state, targets []target, isToHost bool) {
+func (f *frame) escapeTo(s *state, pointees []pointee, isToHost bool) {
 	var isSeen map[*object]bool // of constants, which stay as they are
-	for work := append([]target(nil), targets...); len(work) > 0; f.steps++ {
+	for work := append([]pointee(nil), pointees...); len(work) > 0; f.steps++ {
 		o := work[len(work)-1].object
 		if work[len(work)-1].view.Taint&^leak.Returned != 0 && !isToHost {
 			f.lose(s)
@@ -132,22 +132,22 @@ func (f *frame) escapeTo(s *state, targets []target, isToHost bool) {
 }
 
 // release adds to a list what the contents of an escaping object lead to.
-func (f *frame) release(s *state, in *contents, targets []target, isToHost bool) []target {
+func (f *frame) release(s *state, in *contents, pointees []pointee, isToHost bool) []pointee {
 	if !isToHost && (len(in.declared) > 0 || in.loadedView.Taint != 0 || slices.ContainsFunc(in.cells, func(c cell) bool { return c.Taint != 0 })) {
 		f.lose(s)
 	}
 	for i := range in.cells {
-		targets = append(targets, in.cells[i].targets...)
+		pointees = append(pointees, in.cells[i].pointees...)
 	}
-	return targets
+	return pointees
 }
 
 // globalsOf lists the variables that a function, or one that it calls, may name.
-func (e *engine) globalsOf(root *ir.Global) []target {
+func (e *engine) globalsOf(root *ir.Global) []pointee {
 	if known, isKnown := e.named[root]; isKnown {
 		return known
 	}
-	var found []target
+	var found []pointee
 	isSeen, work := map[*ir.Global]bool{root: true}, []*ir.Global{root}
 	for i := 0; i < len(work); i++ { // the list grows
 		used := e.usedBy(work[i])
@@ -159,7 +159,7 @@ func (e *engine) globalsOf(root *ir.Global) []target {
 			if isSeen[g] = true; g.Kind == ir.Function {
 				work = append(work, g)
 			} else {
-				found = append(found, target{object: e.global(g)})
+				found = append(found, pointee{object: e.global(g)})
 			}
 		}
 	}

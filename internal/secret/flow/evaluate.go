@@ -64,7 +64,7 @@ func (f *frame) evaluate(v *ir.Value) (result value, goesOn bool) {
 		result = f.address(v)
 	case v.PointerIndex() >= 0:
 		pointer := f.operand(v, v.PointerIndex())
-		if len(pointer.targets) == 0 && isNull(pointer.number) && pointer.Taint == 0 && f.dependence().Taint == 0 && !f.mayBeDecoy {
+		if len(pointer.pointees) == 0 && isNull(pointer.number) && pointer.Taint == 0 && f.dependence().Taint == 0 && !f.mayBeDecoy {
 			return result, false // it traps
 		}
 		result = f.access(v, pointer)
@@ -87,18 +87,18 @@ func (f *frame) evaluate(v *ir.Value) (result value, goesOn bool) {
 func blend(t *ir.Type, from ...value) value {
 	result := unknown(t)
 	for i := range from {
-		result.Secrecy, result.targets = result.With(from[i].Secrecy), join.targets(result.targets, from[i].targets)
+		result.Secrecy, result.pointees = result.With(from[i].Secrecy), join.pointees(result.pointees, from[i].pointees)
 	}
 	return result
 }
 
 func (v value) moved(by interval.Set) value {
-	return v.eachTarget(func(t *target) { *t = t.moved(by) })
+	return v.eachPointee(func(t *pointee) { *t = t.moved(by) })
 }
 
 // scrambled is v after arithmetic that leaves it anywhere in its objects.
 func (v value) scrambled() value {
-	return v.eachTarget(func(t *target) { t.offset, t.array = anyOffset, span{} })
+	return v.eachPointee(func(t *pointee) { t.offset, t.array = anyOffset, span{} })
 }
 
 // countsUp recognizes an index that starts at 0 or more and only grows. It leaves all memory before it wraps.
@@ -112,7 +112,7 @@ func countsUp(index *ir.Value) bool {
 
 func (f *frame) address(v *ir.Value) value {
 	base, index, size := f.operand(v, 0), f.operand(v, 1), int64(v.Elem.Size())
-	if len(base.targets) == 0 && len(index.targets) > 0 && size == 1 {
+	if len(base.pointees) == 0 && len(index.pointees) > 0 && size == 1 {
 		base, index = index, base
 	}
 	count := index.numbers(32)
@@ -125,7 +125,7 @@ func (f *frame) address(v *ir.Value) value {
 	if by.IsOne() || v.Flags&ir.InBounds == 0 && by.Span() < unbounded {
 		by = by.Wrap(32).Signed(32)
 	}
-	if base.Secrecy, base.parts = base.With(index.Secrecy), nil; len(base.targets) == 0 {
+	if base.Secrecy, base.parts = base.With(index.Secrecy), nil; len(base.pointees) == 0 {
 		base.number = base.numbers(32).Plus(by).Wrap(32)
 		return base
 	}
@@ -135,7 +135,7 @@ func (f *frame) address(v *ir.Value) value {
 	const largestNumber = 8
 	isBackward := v.Args[1].Op == ir.OpXor || v.Args[1].Op == ir.OpSub && v.Args[1].Args[0].IsZero() // from the end of an array
 	isOfStructs := by.Stride() > 2*largestNumber && size <= largestNumber
-	return base.eachTarget(func(t *target) {
+	return base.eachPointee(func(t *pointee) {
 		isOwn := t.isOwn || v.Args[1].IsLocal() && (size > 1 && size <= largestNumber || index.home == t.object)
 		if t.isOwn = isOwn; !by.IsOne() && (isBackward || isOfStructs || size > largestNumber && t.field() == span{} || by.High <= 0 && int64(t.field().start) == t.offset.Low) {
 			t.offset, t.array = t.offset.Plus(by).Within(-unbounded, unbounded), span{}
@@ -153,8 +153,8 @@ func (f *frame) access(v *ir.Value, pointer value) (loaded value) {
 		if loaded = f.load(pointer, t); v.Flags&ir.Volatile != 0 && t != ir.Ptr || v.Order != ir.NotAtomic || v.Op != ir.OpLoad {
 			loaded = blend(v.Type, loaded) // the runtime or a debugger may have changed it
 		}
-		if loaded.isUnnamed() && loaded.targets[0].view.Taint == 0 && f.instructions[v.ID].isNumber {
-			loaded.targets, loaded.parts, loaded.home = nil, nil, loaded.targets[0].object
+		if loaded.isUnnamed() && loaded.pointees[0].view.Taint == 0 && f.instructions[v.ID].isNumber {
+			loaded.pointees, loaded.parts, loaded.home = nil, nil, loaded.pointees[0].object
 		}
 		loaded = loaded.tainted(pointer.Secrecy)
 	}
@@ -198,7 +198,7 @@ func (f *frame) choose(v *ir.Value) value {
 }
 
 func (f *frame) compare(pred ir.Pred, x, y value, width int) interval.Set {
-	if len(x.targets) == 0 && len(y.targets) == 0 {
+	if len(x.pointees) == 0 && len(y.pointees) == 0 {
 		if y.isConstant() && x.Taint == 0 && !slices.Contains(f.limits[:], y.number.Low) && !x.number.IsOne() {
 			copy(f.limits[1:], f.limits[:])
 			f.limits[0] = y.number.Low
@@ -218,8 +218,8 @@ func (f *frame) compare(pred ir.Pred, x, y value, width int) interval.Set {
 func (f *frame) binary(v *ir.Value, t *ir.Type, x, y value) value {
 	op, width := v.Op, widthOf(t)
 	for i, operand := range [...]*value{&x, &y} {
-		if op != ir.OpAdd && op != ir.OpAnd && v.Args[i].Op != ir.OpPtrToInt && operand.isUnnamed() && operand.targets[0].view.Taint == 0 { // most likely it is no pointer at all
-			operand.number, operand.targets = interval.All(width), nil
+		if op != ir.OpAdd && op != ir.OpAnd && v.Args[i].Op != ir.OpPtrToInt && operand.isUnnamed() && operand.pointees[0].view.Taint == 0 { // most likely it is no pointer at all
+			operand.number, operand.pointees = interval.All(width), nil
 		}
 	}
 	result := value{Secrecy: x.With(y.Secrecy), home: x.home}
@@ -234,17 +234,17 @@ func (f *frame) binary(v *ir.Value, t *ir.Type, x, y value) value {
 	case op == ir.OpLShr && x.parts != nil && y.isConstant() && y.number.Low%8 == 0 && y.number.Low > 0 && y.number.Low < int64(width):
 		size, by := int32(t.StoreSize()), int32(y.number.Low/8)
 		return valueOf(append(slice(*x.parts, by, size, 0), cell{span: span{size - by, size}, form: zeroed}), t)
-	case len(x.targets) == 0 && len(y.targets) == 0, op == ir.OpMul, op.IsDivision():
+	case len(x.pointees) == 0 && len(y.pointees) == 0, op == ir.OpMul, op.IsDivision():
 		result.number = interval.Binary(op, x.numbers(width), y.numbers(width), width)
 	default:
-		result.number, result.targets = onAddresses(op, x, y, width)
+		result.number, result.pointees = onAddresses(op, x, y, width)
 	}
 	return result
 }
 
 // onAddresses is arithmetic on integers that may be pointers.
-func onAddresses(op ir.Op, x, y value, width int) (interval.Set, []target) {
-	if len(x.targets) == 0 && op != ir.OpSub && !op.IsShift() {
+func onAddresses(op ir.Op, x, y value, width int) (interval.Set, []pointee) {
+	if len(x.pointees) == 0 && op != ir.OpSub && !op.IsShift() {
 		x, y = y, x
 	}
 	all, by := interval.All(width), y.numbers(width).Signed(width)
@@ -252,31 +252,31 @@ func onAddresses(op ir.Op, x, y value, width int) (interval.Set, []target) {
 	switch {
 	case width != 32:
 	case op == ir.OpSub && inOneObject(x, y) && x.number.IsEmpty() && y.number.IsEmpty():
-		return x.targets[0].offset.Plus(y.targets[0].offset.Negated()).Wrap(width), nil
-	case op == ir.OpSub && len(y.targets) > 0 && x.number.Span() < largestAlignment && y.number.Span() < largestAlignment && len(x.targets) > 0:
+		return x.pointees[0].offset.Plus(y.pointees[0].offset.Negated()).Wrap(width), nil
+	case op == ir.OpSub && len(y.pointees) > 0 && x.number.Span() < largestAlignment && y.number.Span() < largestAlignment && len(x.pointees) > 0:
 		return all, nil // a length
-	case len(y.targets) > 0:
+	case len(y.pointees) > 0:
 	case op == ir.OpAdd, op == ir.OpSub:
 		if op == ir.OpSub {
 			by = by.Negated()
 		}
-		return x.number.Plus(by).Wrap(width), x.moved(by).targets
+		return x.number.Plus(by).Wrap(width), x.moved(by).pointees
 	case op == ir.OpAnd && by.Low >= 0 && by.High < largestAlignment:
 		return interval.Range(0, by.High), nil
 	case op == ir.OpAnd && by.IsOne() && by.Low < 0 && by.Low >= -largestAlignment:
 		if !x.number.IsEmpty() {
 			x.number = all
 		}
-		return x.number, x.eachTarget(func(t *target) { t.offset, t.array = t.offset.Plus(interval.Range(by.Low+1, 0)), span{} }).targets
+		return x.number, x.eachPointee(func(t *pointee) { t.offset, t.array = t.offset.Plus(interval.Range(by.Low+1, 0)), span{} }).pointees
 	}
-	return all, join.targets(x.scrambled().targets, y.scrambled().targets)
+	return all, join.pointees(x.scrambled().pointees, y.scrambled().pointees)
 }
 
 func (f *frame) cast(op ir.Op, x value, from, to *ir.Type) value {
 	switch {
-	case op == ir.OpIntToPtr && len(x.targets) == 0 && x.number != interval.One(0):
-		if x.targets = f.unnamed; x.home != nil && x.home.isHosts {
-			x.targets = f.host.memory
+	case op == ir.OpIntToPtr && len(x.pointees) == 0 && x.number != interval.One(0):
+		if x.pointees = f.unnamed; x.home != nil && x.home.isHosts {
+			x.pointees = f.host.memory
 		}
 	case op == ir.OpIntToPtr, op == ir.OpPtrToInt:
 	case x.parts != nil && (op == ir.OpBitcast || op == ir.OpTrunc) && to.Scalar().Bits%8 == 0:
@@ -334,7 +334,7 @@ func (f *frame) onVectors(v *ir.Value) value {
 			made = lane(0, n)
 		}
 		for _, c := range slice(made.cells(size), 0, size, int32(n)*size) {
-			if c.Taint != 0 && len(c.targets) == 0 {
+			if c.Taint != 0 && len(c.pointees) == 0 {
 				c = c.blurred()
 			}
 			cells = appendCell(cells, c)

@@ -48,7 +48,7 @@ func (f *frame) assumeEdge(branch *ir.Value, way int) bool {
 		return f.assume(on, way == 0)
 	}
 	known, width := f.operand(branch, 0), widthOf(on.Type)
-	if len(known.targets) > 0 || width > interval.Widest {
+	if len(known.pointees) > 0 || width > interval.Widest {
 		return true
 	}
 	for i := 1; i < len(branch.Args) && !known.number.IsEmpty(); i++ {
@@ -105,30 +105,30 @@ func (f *frame) assumeComparison(test *ir.Value, holds bool) bool {
 // compared keeps of two values what a comparison leaves possible.
 func (f *frame) compared(pred ir.Pred, x, y value, width int) (value, value) {
 	switch {
-	case len(x.targets) == 0 && len(y.targets) == 0:
+	case len(x.pointees) == 0 && len(y.pointees) == 0:
 		x.number, y.number = interval.Assume(pred, x.numbers(width), y.numbers(width), width)
 	case y.isConstant() && y.number.Low == 0 && (pred == ir.EQ || pred == ir.NE):
 		if !x.number.IsEmpty() {
 			x.number, _ = interval.Assume(pred, x.number, y.number, width)
 		}
 		if pred == ir.EQ {
-			x.targets = nil
+			x.pointees = nil
 		}
-	case inOneObject(x, y) && f.isSingle(x.targets[0].object) && x.number.IsEmpty() && y.number.IsEmpty():
+	case inOneObject(x, y) && f.isSingle(x.pointees[0].object) && x.number.IsEmpty() && y.number.IsEmpty():
 		if pred >= ir.UGT && pred <= ir.ULE {
 			pred += ir.SGT - ir.UGT
 		}
-		a, b := interval.Assume(pred, x.targets[0].offset, y.targets[0].offset, interval.Widest)
+		a, b := interval.Assume(pred, x.pointees[0].offset, y.pointees[0].offset, interval.Widest)
 		if a.IsEmpty() || b.IsEmpty() {
 			return value{}, value{}
 		}
-		x, y = x.eachTarget(func(t *target) { t.offset = a }), y.eachTarget(func(t *target) { t.offset = b })
+		x, y = x.eachPointee(func(t *pointee) { t.offset = a }), y.eachPointee(func(t *pointee) { t.offset = b })
 	}
 	return x, y
 }
 
 func inOneObject(x, y value) bool {
-	return len(x.targets) == 1 && len(y.targets) == 1 && x.targets[0].object == y.targets[0].object && !x.isUnnamed()
+	return len(x.pointees) == 1 && len(y.pointees) == 1 && x.pointees[0].object == y.pointees[0].object && !x.isUnnamed()
 }
 
 func (f *frame) isSingle(o *object) bool {
@@ -181,15 +181,15 @@ func (f *frame) narrow(v *ir.Value, known value) bool {
 		return true
 	}
 	old := f.local(v)
-	if known.parts = nil; old.Taint != 0 || known.Taint != 0 || known.number == old.number && slices.EqualFunc(known.targets, old.targets, target.same) {
+	if known.parts = nil; old.Taint != 0 || known.Taint != 0 || known.number == old.number && slices.EqualFunc(known.pointees, old.pointees, pointee.same) {
 		return true
 	}
 	f.record(v, known)
-	if f.narrowCopies(v, known); len(known.targets) > 0 || v.Op != ir.OpAdd && v.Op != ir.OpZExt && v.Op != ir.OpSExt {
+	if f.narrowCopies(v, known); len(known.pointees) > 0 || v.Op != ir.OpAdd && v.Op != ir.OpZExt && v.Op != ir.OpSExt {
 		return true
 	}
 	source, width := f.operand(v, 0), widthOf(v.Args[0].Type)
-	if len(source.targets) > 0 || v.Op == ir.OpAdd && v.Args[1].Op != ir.OpConst || widthOf(v.Type) > interval.Widest {
+	if len(source.pointees) > 0 || v.Op == ir.OpAdd && v.Args[1].Op != ir.OpConst || widthOf(v.Type) > interval.Widest {
 		return true
 	}
 	implied := known.number.Wrap(width)

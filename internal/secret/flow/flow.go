@@ -2,7 +2,7 @@
 // analysis, and package taint the half that always ends.
 //
 // It is an abstract interpreter. It starts at the entry point, and runs each call anew, so every chain of calls has
-// its own values and its own blocks of the heap. A value is a taint, a strided interval and some targets (value.go).
+// its own values and its own blocks of the heap. A value is a taint, a strided interval and some pointees (value.go).
 // Memory has a state at each point, exact to the byte (cells.go, memory.go), and a store to a known place replaces
 // what was there (access.go). A branch whose condition is known goes one way. So a program with fixed sizes is
 // followed much as it runs, and where sizes are unknown the intervals bound what an index reaches.
@@ -56,14 +56,14 @@ type engine struct {
 	globals      map[*ir.Global]*object
 	stack        map[stackSite]*object
 	revelations  map[*ir.Value]revelations
-	unnamed      []target   // what the program reaches by a number: its arguments, mapped pages and thread-locals
+	unnamed      []pointee  // what the program reaches by a number: its arguments, mapped pages and thread-locals
 	lost         *object    // alive once a secret has gone out of sight
 	lostBy       *leak.Step // the way of the first
 	reachesMarks map[*ir.Global]bool
 	unwinding    *object
 	host         *host      // nil in a program
 	escaping     []escaping // found by a merge
-	named        map[*ir.Global][]target
+	named        map[*ir.Global][]pointee
 	used         map[*ir.Global][]*ir.Global
 }
 
@@ -113,12 +113,12 @@ func newEngine(m *ir.Module, coarse Coarse, linearized map[*ir.Value]bool) *engi
 		module: m, coarse: coarse, limit: limit, deadline: limit, functions: map[*ir.Global]*function{}, linearized: linearized, mayBeDecoy: len(linearized) > 0,
 		repairs: abi.SecretMode(m) == "linearize",
 		globals: map[*ir.Global]*object{}, stack: map[stackSite]*object{}, revelations: map[*ir.Value]revelations{},
-		named: map[*ir.Global][]target{}, reachesMarks: map[*ir.Global]bool{}, used: map[*ir.Global][]*ir.Global{},
+		named: map[*ir.Global][]pointee{}, reachesMarks: map[*ir.Global]bool{}, used: map[*ir.Global][]*ir.Global{},
 	}
-	e.unnamed, e.unwinding = []target{{object: e.newObject(unbounded), offset: anyOffset}}, e.newObject(4)
+	e.unnamed, e.unwinding = []pointee{{object: e.newObject(unbounded), offset: anyOffset}}, e.newObject(4)
 	e.unnamed[0].object.initial, e.unwinding.initial = escaped, &contents{cells: []cell{{span: span{0, 4}, form: zeroed}}}
 	if e.lost = e.newObject(0); abi.IsLibrary(m) {
-		e.host = &host{memory: []target{{object: e.newObject(unbounded), offset: anyOffset}}}
+		e.host = &host{memory: []pointee{{object: e.newObject(unbounded), offset: anyOffset}}}
 		e.host.memory[0].object.initial, e.host.memory[0].object.isHosts = escaped, true
 	}
 	return e

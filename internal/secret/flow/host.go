@@ -12,7 +12,7 @@ import (
 )
 
 type host struct {
-	memory []target
+	memory []pointee
 	state  state
 	merger merger
 	grew   bool // the state, or the set of its functions
@@ -21,7 +21,7 @@ type host struct {
 func (h *host) anything(t *ir.Type) value {
 	v := unknown(t)
 	if t == ir.Ptr {
-		v.targets = h.memory
+		v.pointees = h.memory
 	} else {
 		v.home = h.memory[0].object // in case it is made a pointer
 	}
@@ -31,7 +31,7 @@ func (h *host) anything(t *ir.Type) value {
 // yield is where the host gets control, and some values.
 func (f *frame) yield(given ...value) {
 	for _, v := range given {
-		f.escapeTo(&f.state, v.targets, true)
+		f.escapeTo(&f.state, v.pointees, true)
 	}
 	h := f.host
 	h.grew = f.merge(h.merger, &h.state, f.fork(&f.state)) || h.grew
@@ -52,7 +52,7 @@ func (f *frame) runLibrary() {
 	}
 	for _, name := range abi.Entries(true) {
 		if g := f.module.Find(name); g != nil && g.Kind == ir.Variable {
-			f.escapeTo(&f.state, pointerTo(f.global(g)).targets, true)
+			f.escapeTo(&f.state, pointerTo(f.global(g)).pointees, true)
 		}
 	}
 	start := f.module.Find(abi.EntryStart)

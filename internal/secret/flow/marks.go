@@ -38,7 +38,7 @@ func (f *frame) mark(v *ir.Value, mark abi.Mark) value {
 		if mark&abi.MarkMemory != 0 {
 			f.declare(marked, mark.Size(), sourceOf(v, mark))
 		}
-		marked.targets = f.reach(marked)
+		marked.pointees = f.reach(marked)
 		return marked.viewed(view{Secrecy: sourceOf(v, mark)})
 	case abi.MarkObject, abi.MarkPointerObject, abi.MarkField:
 		f.markVariable(v, mark, marked)
@@ -47,7 +47,7 @@ func (f *frame) mark(v *ir.Value, mark abi.Mark) value {
 	case abi.MarkArray, abi.MarkFirstArray:
 		f.markArray(marked, mark.Size(), mark.Kind() == abi.MarkFirstArray)
 	case abi.MarkResult:
-		return marked.eachTarget(func(t *target) { t.view.Taint |= leak.Returned })
+		return marked.eachPointee(func(t *pointee) { t.view.Taint |= leak.Returned })
 	default:
 	}
 	return marked
@@ -55,15 +55,15 @@ func (f *frame) mark(v *ir.Value, mark abi.Mark) value {
 
 // loseIfEscaped is for a mark on memory, of which only the coarse analysis can keep track if it is out of sight.
 func (f *frame) loseIfEscaped(pointer value) {
-	if slices.ContainsFunc(f.reach(pointer), func(t target) bool { return f.contents(t.object) == escaped && !t.object.isHosts }) {
+	if slices.ContainsFunc(f.reach(pointer), func(t pointee) bool { return f.contents(t.object) == escaped && !t.object.isHosts }) {
 		f.lose(&f.state)
 	}
 }
 
 func (f *frame) markArray(at value, size int64, isFirst bool) {
-	for _, t := range at.targets {
+	for _, t := range at.pointees {
 		// Of several objects, a type may be that of only one.
-		if end := t.offset.Low + size; t.offset.IsOne() && t.offset.Low >= 0 && end <= int64(t.object.size) && (len(at.targets) == 1 || t.object.isHeap) && size > 0 {
+		if end := t.offset.Low + size; t.offset.IsOne() && t.offset.Low >= 0 && end <= int64(t.object.size) && (len(at.pointees) == 1 || t.object.isHeap) && size > 0 {
 			t.object.addArray(array{span{int32(t.offset.Low), int32(end)}, isFirst || t.offset.Low == 0})
 		}
 	}
@@ -73,12 +73,12 @@ func (f *frame) markVariable(v *ir.Value, mark abi.Mark, at value) {
 	source := sourceOf(v, mark)
 	switch mark.Kind() {
 	case abi.MarkField: // at an unknown offset, as in the node of a tree, the mark would cover the links too
-		at.targets = slices.DeleteFunc(slices.Clone(at.targets), func(t target) bool { return !t.offset.IsOne() })
+		at.pointees = slices.DeleteFunc(slices.Clone(at.pointees), func(t pointee) bool { return !t.offset.IsOne() })
 		f.declare(at, mark.Size(), source)
 	case abi.MarkObject:
 		f.declare(at, unbounded, source)
 	default:
-		for _, t := range at.targets {
+		for _, t := range at.pointees {
 			if in := f.contents(t.object); f.isVisible(t.object) && in.loadedView.Taint == 0 {
 				f.edit(t.object).loadedView = source
 			}
@@ -108,7 +108,7 @@ func (f *frame) declare(pointer value, size int64, source leak.Secrecy) {
 	if size > 0 && size < unbounded {
 		length = interval.One(size)
 	}
-	for _, t := range pointer.targets {
+	for _, t := range pointer.pointees {
 		o, in := t.object, f.contents(t.object)
 		if in == escaped && !o.isHosts {
 			f.lose(&f.state)
@@ -128,14 +128,14 @@ func (f *frame) declare(pointer value, size int64, source leak.Secrecy) {
 
 // reveal makes what some objects hold now public for the pointer that a mark returns.
 func (f *frame) reveal(mark *ir.Value, pointer value) revelations {
-	if len(pointer.targets) == 0 {
+	if len(pointer.pointees) == 0 {
 		return 0
 	}
 	if _, isKnown := f.revelations[mark]; !isKnown {
 		f.revelations[mark] = 1 << len(f.revelations) // 0 past the last bit: those reveal nothing
 	}
 	bit := f.revelations[mark]
-	for _, t := range pointer.targets {
+	for _, t := range pointer.pointees {
 		if !f.isVisible(t.object) {
 			continue
 		}
@@ -164,7 +164,7 @@ func (f *frame) markSecret(pointer, length value) {
 // markPublic is pnacl_public. It can speak only of the bytes that it is sure to cover.
 func (f *frame) markPublic(pointer, length value) {
 	size := lengthOf(length)
-	for _, t := range pointer.targets {
+	for _, t := range pointer.pointees {
 		starts, end := t.places(size)
 		if !f.isVisible(t.object) || starts.IsEmpty() || int64(end) <= starts.Low {
 			continue
@@ -191,7 +191,7 @@ func asResult(cells []cell) []cell {
 	cells = slices.Clone(cells)
 	for i := range cells {
 		c := &cells[i]
-		c.value = c.eachTarget(func(t *target) { t.view.Secrecy = t.view.Turned(leak.Scoped, leak.Passing) })
+		c.value = c.eachPointee(func(t *pointee) { t.view.Secrecy = t.view.Turned(leak.Scoped, leak.Passing) })
 		c.Secrecy = c.Turned(leak.Scoped, leak.Passing)
 	}
 	return cells
@@ -208,7 +208,7 @@ func (f *frame) endScope(result value) value {
 		}
 		in := &contents{loadedView: old.loadedView.Only(leak.Lasting), isMany: old.isMany}
 		for _, c := range old.cells {
-			c.value = c.eachTarget(func(t *target) { t.view.Secrecy = stored(t.view.Secrecy) })
+			c.value = c.eachPointee(func(t *pointee) { t.view.Secrecy = stored(t.view.Secrecy) })
 			if c.Secrecy = stored(c.Secrecy); c.Taint == 0 {
 				c.revealed = 0
 			}
@@ -219,7 +219,7 @@ func (f *frame) endScope(result value) value {
 			f.state.set(o, in)
 		}
 	}
-	result = result.eachTarget(func(t *target) { t.view.Secrecy = t.view.Only(leak.Lasting) })
+	result = result.eachPointee(func(t *pointee) { t.view.Secrecy = t.view.Only(leak.Lasting) })
 	result.Secrecy = result.Only(leak.Lasting)
 	return result
 }

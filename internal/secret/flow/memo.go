@@ -28,7 +28,7 @@ type memo struct {
 func (v value) hash() uint64 {
 	const prime = 1099511628211
 	hash := (uint64(v.number.Low)*prime+uint64(v.number.High))*prime + uint64(v.Taint)
-	for _, t := range v.targets {
+	for _, t := range v.pointees {
 		hash = (hash*prime+uint64(t.object.number))*prime + uint64(t.offset.Low)
 	}
 	return hash

@@ -53,8 +53,8 @@ func (f *frame) allocator(name string, args []value) value {
 	everything := span{0, unbounded}
 	switch {
 	case strings.HasSuffix(name, "free"):
-		if len(args) == 1 && f.isExact(args[0]) && args[0].targets[0].object.isHeap && args[0].number.IsEmpty() && f.dependence().Taint == 0 {
-			f.state.set(args[0].targets[0].object, nil)
+		if len(args) == 1 && f.isExact(args[0]) && args[0].pointees[0].object.isHeap && args[0].number.IsEmpty() && f.dependence().Taint == 0 {
+			f.state.set(args[0].pointees[0].object, nil)
 		}
 		return value{}
 	case strings.HasSuffix(name, "calloc"):
@@ -95,7 +95,7 @@ func (f *frame) service(name string, args []value) (value, bool) {
 	case "heap_start":
 		return f.anyPointer(), true
 	case "readv":
-		if parts := summary(f.read(args[1], interval.Range(8, unbounded))); len(parts.targets) > 0 {
+		if parts := summary(f.read(args[1], interval.Range(8, unbounded))); len(parts.pointees) > 0 {
 			f.fill(parts.value, interval.Range(0, unbounded))
 		}
 		return unknown(ir.I32), true

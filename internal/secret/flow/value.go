@@ -13,14 +13,14 @@ const unbounded = 1 << 30
 
 var anyOffset = interval.Range(-unbounded, unbounded)
 
-// value is what is known of an SSA value: it is one of some numbers, or the address of one of some targets.
-// Integers have targets too, since pointers are copied as integers. Slices are shared, so never changed in place.
+// value is what is known of an SSA value: it is one of some numbers, or the address of one of some pointees.
+// Integers have pointees too, since pointers are copied as integers. Slices are shared, so never changed in place.
 type value struct {
 	leak.Secrecy
-	number  interval.Set
-	targets []target // in the order of their objects
-	parts   *[]cell  // of a vector or a copy of several fields: each part alone
-	home    *object  // from which the number was read, or one that it is computed from
+	number   interval.Set
+	pointees []pointee // in the order of their objects
+	parts    *[]cell   // of a vector or a copy of several fields: each part alone
+	home     *object   // from which the number was read, or one that it is computed from
 }
 
 // view is what a mark on a pointer says of the accesses through it.
@@ -35,8 +35,8 @@ type revelations uint32
 // span is the bytes from start, up to end.
 type span struct{ start, end int32 }
 
-// target is where a pointer may point.
-type target struct {
+// pointee is where a pointer may point.
+type pointee struct {
 	object *object
 	offset interval.Set
 	array  span // the field in which an offset that is not exact stays; zero if none is known
@@ -57,44 +57,46 @@ func widthOf(t *ir.Type) int {
 func unknown(t *ir.Type) value { return value{number: interval.All(widthOf(t))} }
 
 func pointerTo(o *object) value {
-	return value{targets: []target{{object: o, offset: interval.One(0)}}}
+	return value{pointees: []pointee{{object: o, offset: interval.One(0)}}}
 }
 
-func (v value) isEmpty() bool { return v.number.IsEmpty() && len(v.targets) == 0 }
+func (v value) isEmpty() bool { return v.number.IsEmpty() && len(v.pointees) == 0 }
 
 // isUnnamed reports whether all that v may point to is memory that has no name.
-func (v value) isUnnamed() bool { return len(v.targets) == 1 && v.targets[0].object.initial == escaped }
+func (v value) isUnnamed() bool {
+	return len(v.pointees) == 1 && v.pointees[0].object.initial == escaped
+}
 
 // isConstant reports whether v is one number that no secret decides.
-func (v value) isConstant() bool { return v.number.IsOne() && len(v.targets) == 0 && v.Taint == 0 }
+func (v value) isConstant() bool { return v.number.IsOne() && len(v.pointees) == 0 && v.Taint == 0 }
 
 // numbers is all that v may be when it is read as a number.
 func (v value) numbers(width int) interval.Set {
-	if len(v.targets) > 0 || v.number.IsEmpty() {
+	if len(v.pointees) > 0 || v.number.IsEmpty() {
 		return interval.All(width)
 	}
 	return v.number
 }
 
-func (t target) same(u target) bool {
+func (t pointee) same(u pointee) bool {
 	return t.object == u.object && t.offset == u.offset && t.array == u.array && t.view.Taint == u.view.Taint && t.view.reveals == u.view.reveals
 }
 
 // same ignores the ways by which secrets came.
 func (v *value) same(w *value) bool {
-	return v.Taint == w.Taint && v.number == w.number && slices.EqualFunc(v.targets, w.targets, target.same) &&
+	return v.Taint == w.Taint && v.number == w.number && slices.EqualFunc(v.pointees, w.pointees, pointee.same) &&
 		(v.parts == w.parts || v.parts != nil && w.parts != nil && sameCells(*v.parts, *w.parts))
 }
 
-func (v value) eachTarget(change func(*target)) value {
-	v.targets, v.parts = slices.Clone(v.targets), nil
-	for i := range v.targets {
-		change(&v.targets[i])
+func (v value) eachPointee(change func(*pointee)) value {
+	v.pointees, v.parts = slices.Clone(v.pointees), nil
+	for i := range v.pointees {
+		change(&v.pointees[i])
 	}
 	return v
 }
 
-func (v value) viewed(as view) value { return v.eachTarget(func(t *target) { t.view = as }) }
+func (v value) viewed(as view) value { return v.eachPointee(func(t *pointee) { t.view = as }) }
 
 // tainted adds a secret to all of v.
 func (v value) tainted(by leak.Secrecy) value {
@@ -120,7 +122,7 @@ func (v value) public() value {
 }
 
 // field is the array in which t stays once its offset is no longer exact. C does not let an index leave its array.
-func (t target) field() span {
+func (t pointee) field() span {
 	if !t.offset.IsOne() {
 		return t.array
 	}
@@ -128,7 +130,7 @@ func (t target) field() span {
 }
 
 // moved is t after adding a distance.
-func (t target) moved(by interval.Set) target {
+func (t pointee) moved(by interval.Set) pointee {
 	if !by.IsOne() {
 		t.array = t.field()
 	}
@@ -162,7 +164,7 @@ func (m merger) numbers(a, b interval.Set, width int) interval.Set {
 	return a.Join(b, width)
 }
 
-func (m merger) target(t, u target) target {
+func (m merger) pointee(t, u pointee) pointee {
 	t.view = view{t.view.With(u.view.Secrecy), t.view.reveals & u.view.reveals}
 	if t.view.Taint&leak.Returned != u.view.Taint&leak.Returned {
 		t.view.Taint &^= leak.Returned
@@ -184,13 +186,13 @@ func (m merger) target(t, u target) target {
 	return t
 }
 
-func (m merger) targets(a, b []target) []target {
-	if len(b) == 0 || slices.EqualFunc(a, b, target.same) {
+func (m merger) pointees(a, b []pointee) []pointee {
+	if len(b) == 0 || slices.EqualFunc(a, b, pointee.same) {
 		return a
 	} else if len(a) == 0 {
 		return b
 	}
-	all := make([]target, 0, max(len(a), len(b)))
+	all := make([]pointee, 0, max(len(a), len(b)))
 	for len(a) > 0 && len(b) > 0 {
 		switch x, y := a[0].object.number, b[0].object.number; {
 		case x < y:
@@ -198,7 +200,7 @@ func (m merger) targets(a, b []target) []target {
 		case x > y:
 			all, b = append(all, b[0]), b[1:]
 		default:
-			all, a, b = append(all, m.target(a[0], b[0])), a[1:], b[1:]
+			all, a, b = append(all, m.pointee(a[0], b[0])), a[1:], b[1:]
 		}
 	}
 	return append(append(all, a...), b...)
@@ -223,7 +225,7 @@ func (m merger) scalar(a, b value, width int) value {
 	if a.home == nil {
 		a.home = b.home
 	}
-	return value{Secrecy: a.With(b.Secrecy), number: m.numbers(a.number, b.number, width), targets: m.targets(a.targets, b.targets), home: a.home}
+	return value{Secrecy: a.With(b.Secrecy), number: m.numbers(a.number, b.number, width), pointees: m.pointees(a.pointees, b.pointees), home: a.home}
 }
 
 // join is the merger that does not widen.
