@@ -13,9 +13,7 @@ const (
 	AttrByVal                    AttrKind = 3
 	AttrInlineHint               AttrKind = 4
 	AttrMinSize                  AttrKind = 6
-	AttrNaked                    AttrKind = 7
 	AttrNest                     AttrKind = 8
-	AttrNoBuiltin                AttrKind = 10
 	AttrNoImplicitFloat          AttrKind = 13
 	AttrNoInline                 AttrKind = 14
 	AttrNoReturn                 AttrKind = 17
@@ -39,7 +37,6 @@ const (
 	AttrNoSync                   AttrKind = 63
 	AttrNoMerge                  AttrKind = 66
 	AttrNullPointerIsValid       AttrKind = 67
-	AttrNoUndef                  AttrKind = 68
 	AttrElementType              AttrKind = 77
 	AttrMemory                   AttrKind = 86
 )

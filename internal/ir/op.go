@@ -237,6 +237,5 @@ const (
 const (
 	CallC     = 0
 	CallFast  = 8
-	CallCold  = 9
 	CallAAPCS = 67 // arm's, with floats in general registers
 )
