@@ -12,6 +12,7 @@ import (
 
 	"github.com/rules-pnacl/pnacl/driver/internal/cli"
 	"github.com/rules-pnacl/pnacl/internal/bind"
+	"github.com/rules-pnacl/pnacl/internal/run/bundle"
 	"github.com/rules-pnacl/pnacl/internal/run/launch"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
@@ -57,7 +58,14 @@ func (s *session) translateLibrary(ctx context.Context, o *bindOptions, input st
 			return nil, err
 		}
 		if wasm.Is(module) {
-			given[isa.Wasm[0].Name] = module
+			_, target, err := bundle.ValidWasm(ctx, module)
+			if err == nil && target.WasmThreads {
+				err = errors.New("it is a module for wasm32-threads, and bindings need one for wasm32")
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", file, err)
+			}
+			given[target.Name] = module
 			continue
 		}
 		target, err := nexe.TargetOf(module)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
+	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 )
 
 const features = api.CoreFeaturesV2 | experimental.CoreFeaturesThreads
@@ -41,6 +42,13 @@ func compileWith(ctx context.Context, config wazero.RuntimeConfig, module []byte
 			err = fmt.Errorf("it is not a valid WebAssembly module: %s", printable(err.Error()))
 		}
 	}()
+	file, err := wasm.Open(module)
+	if err == nil {
+		err = file.CheckCounts()
+	}
+	if err != nil {
+		return r, nil, err
+	}
 	compiled, err = r.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), module)
 	return r, compiled, err
 }

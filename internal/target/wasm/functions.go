@@ -5,8 +5,6 @@ import (
 	"errors"
 )
 
-const importSection = 2
-
 // An Import is a function, a memory or another thing that a module asks of its host.
 type Import struct {
 	Module, Name string

@@ -19,8 +19,15 @@ const InterfaceSection = ".pnacl.interface"
 
 // The IDs of the sections that we look into.
 const (
-	CustomSection = 0
-	CodeSection   = 10
+	CustomSection    = 0
+	typeSection      = 1
+	importSection    = 2
+	exportSection    = 7
+	startSection     = 8
+	elementSection   = 9
+	CodeSection      = 10
+	dataSection      = 11
+	dataCountSection = 12
 )
 
 const magic, header = "\x00asm", magic + "\x01\x00\x00\x00"

@@ -30,6 +30,7 @@ func (w *BackEnd) Link(ctx context.Context, objects [][]byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	file.CountData()
 	names, err := w.Program.rename(file.Custom("name"))
 	if err != nil {
 		return nil, err
