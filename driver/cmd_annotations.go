@@ -21,7 +21,9 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/base/lazy"
 	"github.com/rules-pnacl/pnacl/internal/ir/bitcode"
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
+	"github.com/rules-pnacl/pnacl/internal/target/isa"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 )
 
 func newAnnotationsCommand(s *session) *cobra.Command {
@@ -29,7 +31,7 @@ func newAnnotationsCommand(s *session) *cobra.Command {
 	var region string
 	cmd := &cobra.Command{
 		Use:   "annotations [--json | --disassemble NAME] FILE",
-		Short: "List the annotations of a nexe, a pexe, an object or an archive",
+		Short: "List the annotations of a nexe, a WebAssembly module, a pexe, an object or an archive",
 		Example: `  pnacl annotations lock.nexe
   pnacl annotations --disassemble recheck lock.nexe`,
 		Args: cobra.MatchAll(needArguments("the file to read"), cobra.ExactArgs(1)),
@@ -63,10 +65,17 @@ func newAnnotationsCommand(s *session) *cobra.Command {
 	return cmd
 }
 
-// readAnnotations takes a nexe or bitcode.
+// readAnnotations takes a nexe, WebAssembly or bitcode.
 func readAnnotations(data []byte) ([]*annotation.Annotation, error) {
 	if nexe.IsELF(data) {
 		file, err := nexe.Open(data)
+		if err != nil {
+			return nil, err
+		}
+		return dwarf.Read(file)
+	}
+	if wasm.Is(data) {
+		file, err := wasm.Open(data)
 		if err != nil {
 			return nil, err
 		}
@@ -79,7 +88,7 @@ func readAnnotations(data []byte) ([]*annotation.Annotation, error) {
 	return annotation.Read(m)
 }
 
-// listedAnnotation is an item of --json. Only a nexe has ranges and locations.
+// listedAnnotation is an item of --json. Only translated code has ranges and locations.
 type listedAnnotation struct {
 	Kind      string             `json:"kind"`
 	Name      string             `json:"name"`
@@ -108,6 +117,9 @@ type listedLocation struct {
 
 func listAnnotations(data []byte, list []*annotation.Annotation) (listed []listedAnnotation) {
 	target, _ := nexe.TargetOf(data) // bitcode has neither an ISA nor locations
+	if wasm.Is(data) {
+		target = isa.Wasm[0]
+	}
 	for _, a := range list {
 		variables := []listedVariable{}
 		for _, v := range a.Variables {
@@ -159,7 +171,9 @@ var listedAddress = lazy.MustCompile(`^ *([0-9a-f]+): `)
 
 // printRegions prints the code of each annotation that name stands for.
 func (s *session) printRegions(ctx context.Context, data []byte, list []*annotation.Annotation, name string) error {
-	if !nexe.IsELF(data) {
+	if wasm.Is(data) {
+		return errors.New("only a nexe can be disassembled here; llvm-objdump -d lists a WebAssembly module")
+	} else if !nexe.IsELF(data) {
 		return errors.New("only a nexe has code to disassemble; run pnacl translate first")
 	}
 	var names []string
