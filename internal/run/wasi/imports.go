@@ -88,6 +88,8 @@ func (p *process) improve(name string, stock hostCall) hostCall {
 		return p.notingStreams(2, stock)
 	case "fd_fdstat_get":
 		return p.withTrueRights(stock)
+	case "fd_filestat_get":
+		return p.withTrueStatus(stock)
 	case "poll_oneoff":
 		return p.poll
 	case "clock_time_get":

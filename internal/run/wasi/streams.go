@@ -72,3 +72,23 @@ func (p *process) withTrueRights(stock hostCall) hostCall {
 		return 0
 	}
 }
+
+// withTrueStatus gives a standard stream its size, identity and times. wazero has only its type, so a redirected file would seem empty.
+func (p *process) withTrueStatus(stock hostCall) hostCall {
+	return func(ctx context.Context, m api.Module, args []uint64) errno {
+		fd, at := uint32(args[0]), uint32(args[1])
+		if result := stock(ctx, m, args); result != 0 || !p.isStream(fd) {
+			return result
+		}
+		s, err := statAt(int(fd), "")
+		if err != nil {
+			return errnoOf(err)
+		}
+		const typeOffset = 16
+		fileType, _ := m.Memory().ReadUint64Le(at + typeOffset)
+		for i, field := range []uint64{s.Dev, s.Ino, fileType, s.Nlink, uint64(s.Size), uint64(s.Atim), uint64(s.Mtim), uint64(s.Ctim)} {
+			m.Memory().WriteUint64Le(at+8*uint32(i), field)
+		}
+		return 0
+	}
+}
