@@ -5,8 +5,11 @@ static uint32_t trap_reason;
 /* What must reach a file before the end. */
 static void (*volatile before_exit)(void);
 
-/* One of the ABI's reasons; 128 plus a fatal signal; or 0. */
-EXPORT("pnacl_trap_reason") uint32_t get_trap_reason(void) { return trap_reason; }
+/* One of the ABI's reasons; 128 plus a fatal signal; or 0. After a trap of the engine's own, this is the first of our code to run. */
+EXPORT("pnacl_trap_reason") uint32_t get_trap_reason(void) {
+  if (!trap_reason && before_exit) before_exit();
+  return trap_reason;
+}
 
 static void print(const char *text) {
   size_t written;
