@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 
 	"github.com/rules-pnacl/pnacl/internal/base/cache"
@@ -31,6 +32,9 @@ func (c *Client) wasmFor(ctx context.Context, b *bundle.Bundle, p bundle.Entry, 
 func (c *Client) fromWasm(name string, data []byte) (*Program, error) {
 	if c.Target != nil && !c.Target.IsWasm() {
 		return nil, fmt.Errorf("%s is a WebAssembly module, not a nexe for %s; run its pexe to choose the ISA", name, c.Target.Name)
+	}
+	if ending := filepath.Ext(name); c.Target == nil && (ending == ".nexe" || ending == ".pexe") { // its user counts on the validator and seccomp
+		return nil, fmt.Errorf("%s is a WebAssembly module, despite its name; give --arch wasm32 to run it in wazero's sandbox", name)
 	}
 	if err := c.refuseBundleOptions(name); err != nil {
 		return nil, err

@@ -42,16 +42,13 @@ func (c *Client) translate(ctx context.Context, pexe bundle.File, target *isa.Ta
 	if c.Postpone == nil || store == nil || optLevel == 0 || pexe.Size < largePexe {
 		return translateAt(optLevel)
 	}
-	code, err := translateAt(0)
-	if err != nil {
-		return nil, err
-	}
 	data, err := read()
 	if err != nil {
 		return nil, err
 	}
+	code, err := translateAt(0)
 	_, isKept := store.Get("run", key(0)) // if not, no later start would find the better one either
-	if !isKept || c.Postpone(bundle.Translation{Program: pexe.Path, Pexe: data, Target: target, OptLevel: optLevel}) != nil {
+	if err != nil || !isKept || c.Postpone(bundle.Translation{Program: pexe.Path, Pexe: data, Target: target, OptLevel: optLevel}) != nil {
 		return translateAt(optLevel)
 	}
 	c.Tracef("pnacl: running %s at -O0, while -O%d is prepared for the next start", pexe.Path, optLevel)
