@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"sort"
-	"strconv"
 	"time"
 
 	pprof "github.com/google/pprof/profile"
@@ -30,6 +29,9 @@ const (
 
 // What each part takes, rounded up, with its entries in the maps and lists.
 const sampleBytes, placeBytes, locationBytes, lineBytes, functionBytes = 640, 16, 160, 32, 256
+
+// threadUnit keeps the main thread's label, since the format drops a 0 that has no unit.
+var threadUnit = map[string][]string{"thread": {"count"}}
 
 // A Recorder sums the samples of one run. Its memory grows with the number of different stacks, up to MostBytes.
 type Recorder struct {
@@ -114,8 +116,9 @@ func (r *Recorder) sample(thread, places []byte) *pprof.Sample {
 		return r.otherStacks()
 	}
 	r.room -= sampleBytes + placeBytes*len(stack)
-	number := strconv.FormatUint(uint64(binary.LittleEndian.Uint32(thread)), 10)
-	s := &pprof.Sample{Value: make([]int64, 2), Location: stack, Label: map[string][]string{"thread": {number}}}
+	// pprof matches "-tagfocus thread=1" only with a numeric label.
+	label := map[string][]int64{"thread": {int64(binary.LittleEndian.Uint32(thread))}}
+	s := &pprof.Sample{Value: make([]int64, 2), Location: stack, NumLabel: label, NumUnit: threadUnit}
 	r.samples[key], r.profile.Sample = s, append(r.profile.Sample, s)
 	return s
 }
