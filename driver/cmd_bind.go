@@ -56,7 +56,7 @@ func newBindCommand(s *session) *cobra.Command {
 	flags.StringVar(&o.language, "lang", "", "the host's `LANGUAGE`: "+bindLanguageNames())
 	flags.StringVar(&o.name, "package", "", "the `NAME` of the Go or npm package, or the prefix of the C names (default FILE's name)")
 	flags.StringVarP(&o.dir, "output", "o", "", "write into the folder `DIR`")
-	flags.StringSliceVar(&o.arches, "arch", nil, "translate only for these `ISAS` or CPU variants (default all where the language's hosts run)")
+	flags.StringSliceVar(&o.arches, "arch", nil, "translate only for these `ISAS` (default all where the language's hosts run)")
 	flags.StringArrayVar(&o.notices, "notice", nil, "put the library's licence `FILE` under licenses/, beside that of libc")
 	flags.IntVarP(&o.optLevel, "optimize", "O", cli.DefaultOptLevel(), "translate a pexe that is in no bundle at `LEVEL` 0 to 3")
 	flags.StringArrayVar(&o.modules, "module", nil, "for the Bazel rules: take the module `FILE` in place of translating")

@@ -18,6 +18,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/abi"
 	"github.com/rules-pnacl/pnacl/internal/target/cdecl"
 	"github.com/rules-pnacl/pnacl/internal/target/nexe"
+	"github.com/rules-pnacl/pnacl/internal/target/wasm"
 )
 
 type callOptions struct {
@@ -128,6 +129,9 @@ var errTimeLimit = errors.New("it passed the time limit")
 
 // readInterface takes a library pexe or a module.
 func readInterface(library []byte) (*cdecl.Interface, error) {
+	if wasm.Is(library) {
+		return nil, errors.New("this is WebAssembly, which 'pnacl call' does not run: name the library's pexe")
+	}
 	if !nexe.IsELF(library) {
 		return readPexeInterface(library)
 	}
