@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -17,13 +18,17 @@ func BenchmarkTranslate(b *testing.B) {
 	p, pnacl := named(b, "sqlite"), newTranslator(b)
 	pexe := p.pexe()
 	afterEdit := func(from, to string) contender { return pnacl.warm("-O2", p.edit("sqlite3.c", from, to).pexe()) }
+	const shorter, longer = `"ambiguous column name"`, `"the name of this column is ambiguous"`
+	edited := p.edit("sqlite3.c", shorter, longer)
 	m := race(b,
 		wholeModule(b, pexe),
 		pnacl.cold("-O0", pexe),
 		pnacl.cold("-O2", pexe),
 		afterEdit("p->nSet>=BITVEC_MXHASH", "p->nSet+(i&7)>=BITVEC_MXHASH"),
 		afterEdit("h *= 0x9e3779b1;", "h = h * 0x9e3779b1 + (h >> 7);"),
-		afterEdit(`"ambiguous column name"`, `"the name of this column is ambiguous"`))
+		afterEdit(shorter, longer),
+		pnacl.cold("-O2", p.pexe("-g", p.inPlace())),
+		pnacl.warm("-O2", edited.pexe("-g", edited.inPlace())))
 	t := newTable("Translating SQLite for x86-64", "elapsed", "CPU")
 	for _, row := range []struct {
 		name         string
@@ -34,6 +39,7 @@ func BenchmarkTranslate(b *testing.B) {
 		{"after an edit of one function, over cold", m[3], m[2]},
 		{"the same, of a function that is inlined in many", m[4], m[2]},
 		{"the same, of a string's length, which moves data", m[5], m[2]},
+		{"the same, with -g", m[7], m[6]},
 	} {
 		t.add(row.name, ratio(row.ours.wall, row.theirs.wall), ratio(row.ours.cpu, row.theirs.cpu))
 	}
@@ -49,11 +55,12 @@ func BenchmarkValidate(b *testing.B) {
 	t.print(b)
 }
 
-// validation takes one core, so its elapsed time is also its CPU time.
+// validation is given one core, so its elapsed time is also its CPU time.
 func validation(b testing.TB, path string) contender {
 	file, err := nexe.Open(read(b, path))
 	check(b, err)
 	return func() sample {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 		start := time.Now()
 		_, err := file.ValidImage()
 		check(b, err)
@@ -75,6 +82,12 @@ func (p *program) edit(name, from, to string) *program {
 		write(p.b, filepath.Join(dir, name), bytes.Replace(text, []byte(from), []byte(to), 1))
 	}), name)
 	return &edited
+}
+
+// inPlace hides from the debug information that an edited copy of sqlite3.c lies in another folder.
+func (p *program) inPlace() string {
+	path := p.arguments[slices.IndexFunc(p.arguments, func(a string) bool { return filepath.Base(a) == "sqlite3.c" })]
+	return "-fdebug-prefix-map=" + filepath.Dir(path) + "=sqlite"
 }
 
 // wholeModule runs LLVM's tools on what the sandbox pass makes of a pexe. Sandboxing and linking are not counted.
