@@ -14,7 +14,7 @@ func TestPasses(t *testing.T) {
 	for _, one := range passes {
 		t.Run(one.Name, func(t *testing.T) {
 			irtest.Golden(t, filepath.Join("testdata", one.Name), func(m *ir.Module) error {
-				return one.Run(&program{Module: m, exported: map[string]bool{"main": true}}, t.Context())
+				return one.Run(&program{Module: m, level: 2, exported: map[string]bool{"main": true}}, t.Context())
 			})
 		})
 	}
