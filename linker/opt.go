@@ -20,15 +20,18 @@ import (
 // Loops are vectorized here, for the portable machine's 128 bits, and not for each ISA: after sandboxing
 // LLVM can no longer tell which accesses overlap. The costs are those of a real CPU with 32-bit pointers and
 // 128-bit vectors, which suit all five ISAs better than WebAssembly's. Straight code must gain a little more
-// than LLVM asks for: ChaCha20 runs slower with the vectors that seem to gain least. Loops are unrolled as at -O3, which lets
-// neighbouring stores share one test for NaN, and adds a few per cent to the size.
-var vectorFlags = []string{"-mtriple=x86_64-unknown-linux-gnux32", "-mcpu=x86-64", "-slp-threshold=1", "-unroll-threshold=300"}
+// than LLVM asks for: ChaCha20 runs slower with the vectors that seem to gain least.
+var vectorFlags = []string{"-mtriple=x86_64-unknown-linux-gnux32", "-mcpu=x86-64", "-slp-threshold=1"}
+
+// unrollFlag unrolls as -O3 does, which speeds up short loops of floats and adds a few per cent to the size. A program with
+// secrets goes without it, since llc then makes branches of more of its choices.
+const unrollFlag = "-unroll-threshold=300"
 
 // runOpt passes the whole program through LLVM's link-time pipeline, or at level 0 only through its verifier
 // and the inliner of asm expressions.
 func (l *link) runOpt(ctx context.Context) error {
 	if l.OptLevel == 0 || !marks.Present(l.module) {
-		return l.opt(ctx, vectorFlags)
+		return l.opt(ctx, append(slices.Clip(vectorFlags), unrollFlag))
 	}
 	if err := l.notePublicCode(ctx); err != nil {
 		return err
