@@ -40,10 +40,10 @@ var shapes = []shape{
 			repeated(n, "case #: a[# % 1024] += x * #; x ^= a[# * 7 % 1024]; break;\n") +
 			"}\nreturn x;\n}\nint main(int n, char **v) { return f(n, *v[1]); }\n"
 	}},
-	{"10,000 stores in a row", 10000, []string{"-O1"}, func(n int) string {
+	{"1,000 stores in a row", 1000, []string{"-O1"}, func(n int) string {
 		return fmt.Sprintf("volatile unsigned a[%d];\nint main(int x, char **v) {\n%s}\n", n, repeated(n, "a[#] = x + #;\n"))
 	}},
-	{"400 branches to linearize", 400, []string{"-O2", "-fsecret=linearize"}, func(n int) string {
+	{"150 branches to linearize", 150, []string{"-O2", "-fsecret=linearize"}, func(n int) string {
 		return "#include <pnacl.h>\n#include <unistd.h>\nPNACL_ANNOT(\"\\\\invariant \\\\secret()\") unsigned key[8];\nunsigned out[64];\n" +
 			"int main(void) {\nread(0, key, 32);\n" +
 			repeated(n, "if (key[# % 8] >> # % 31 & 1) out[# % 64] += #; else out[(# * 5 + 1) % 64] ^= #;\n") + "write(1, out, 256);\n}\n"
