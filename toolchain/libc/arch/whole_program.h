@@ -1,5 +1,5 @@
-/* Questions about the whole program, which let libc leave out what cannot run. Above -O0 the link puts the answer
-   in place of each call; see linker/internal/optimize/questions.go. Otherwise whole_program.c says yes to all. */
+/* Questions about the whole program, which let libc leave out what cannot run. The link puts the answer
+   in place of each call, and at -O0 that is always yes; see linker/internal/optimize/questions.go. */
 #ifndef PNACL_WHOLE_PROGRAM_H
 #define PNACL_WHOLE_PROGRAM_H
 
