@@ -9,7 +9,7 @@ import (
 	"github.com/rules-pnacl/pnacl/internal/target/isa"
 )
 
-//go:embed runtime/services.h runtime/core/runtime.h runtime/core/causes.c runtime/wasi
+//go:embed runtime/services.h runtime/core/runtime.h runtime/core/causes.c runtime/core/text.c runtime/wasi
 var wasiFS embed.FS
 
 // WasmRuntime returns the object that holds the services over WASI, for a program or a library, and builds it on first use.

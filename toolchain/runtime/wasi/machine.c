@@ -42,18 +42,7 @@ static void *reach(address at, uint32_t size, int access) {
   type *name = reach(at, sizeof(type), PROT_WRITE);                                                \
   if (!name) return -EFAULT
 
-static size_t length_of(const char *text) {
-  size_t length = 0;
-  while (text[length]) length++;
-  return length;
-}
-
-/* The rest of a text that starts with prefix, or null. */
-static const char *after(const char *text, const char *prefix) {
-  while (*prefix)
-    if (*text++ != *prefix++) return NULL;
-  return text;
-}
+#include "../core/text.c"
 
 #define SECOND 1000000000
 #define FOREVER INT64_MAX
